@@ -1,0 +1,278 @@
+//! The command line. Names here are a promise to scripts: they may be added to, and never changed.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::formats::constraint::Platform;
+use crate::formats::modfile::{Replaced, Replacement, Source, is_folder_path};
+use crate::formats::module::{check_path, major_fits};
+use crate::formats::{Module, Name};
+use crate::resolve::Query;
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 when nothing reaches --fail-on, 1 when something does, 2 when the job could not be done.";
+
+/// Tells what a Go dependency change will break, who is responsible, and the smallest edit that works.
+#[derive(Parser)]
+#[command(name = "modclash", version, max_term_width = 100, after_help = format!("Examples:
+  modclash                                    check the module in this folder
+  modclash audit helm.sh/helm/v3@latest       see what an upgrade would break
+  modclash fix --write                        mend what check finds
+
+{EXIT_STATUS}"))]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find the conflicts that this module or workspace has now (the default)
+    #[command(after_help = "Examples:
+  modclash check
+  modclash check --recursive --format sarif -o modclash.sarif
+  go mod graph | modclash check --graph - --list modules.json")]
+    Check,
+    /// Predict what `go get` and `go mod tidy` would change and break
+    #[command(after_help = "Examples:
+  modclash audit github.com/containerd/containerd/v2@v2.0.13
+  modclash audit -u ./...
+  modclash audit --replace k8s.io/api=k8s.io/api@v0.31.1")]
+    Audit(Change),
+    /// Make one plan for all errors, and show it or write it
+    #[command(after_help = "Examples:
+  modclash fix
+  modclash fix --write github.com/prometheus/client_golang@v1.20.5")]
+    Fix {
+        #[command(flatten)]
+        change: Change,
+        /// Prove the plan with go, then change go.mod, go.sum and vendor/
+        #[arg(long)]
+        write: bool,
+    },
+    /// Show who holds a module or a package, and what has to go to be rid of it
+    #[command(after_help = "Examples:
+  modclash why github.com/containerd/containerd
+  modclash why github.com/containerd/containerd@v1.7.12
+  modclash why golang.org/x/net/html")]
+    Why {
+        #[arg(value_name = "MODULE[@VERSION]|PACKAGE")]
+        target: String,
+    },
+    /// Show what this branch introduces or resolves
+    #[command(after_help = "Examples:
+  modclash diff --base origin/main
+  modclash diff --base HEAD~1 --format github --also markdown=summary.md")]
+    Diff {
+        /// The work tree is compared with its merge base with this revision
+        #[arg(long, value_name = "REV")]
+        base: String,
+    },
+    /// Draw the conflicts of the project or of an upgrade
+    #[command(after_help = "Examples:
+  modclash graph -o conflict.svg
+  modclash graph github.com/containerd/containerd/api@v1.8.0 --format mermaid
+  modclash graph --focus google.golang.org/grpc --depth 2")]
+    Graph(Drawing),
+    /// Describe a rule, or name the rule behind an error of go
+    #[command(after_help = "Examples:
+  modclash explain
+  modclash explain ambiguous-package
+  go mod tidy 2>&1 | modclash explain -")]
+    Explain {
+        /// A rule, or - to read go's error from standard input
+        rule: Option<String>,
+    },
+    /// Show or empty modclash's own cache
+    #[command(after_help = "Examples:\n  modclash cache dir\n  modclash cache clean")]
+    Cache { action: CacheAction },
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Examples:\n  modclash completions bash > ~/.local/share/bash-completion/completions/modclash"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Examples:\n  modclash man | man -l -")]
+    Man,
+    /// Print a JSON schema
+    #[command(after_help = "Examples:\n  modclash schema report\n  modclash schema config")]
+    Schema {
+        #[arg(default_value = "report")]
+        of: SchemaOf,
+    },
+}
+
+#[derive(Args, Default)]
+pub struct Change {
+    /// What `go get` takes, such as a@v1.2.3, a@latest, a@none or a package path
+    #[arg(value_name = "MODULE@QUERY", value_parser = Query::parse)]
+    pub queries: Vec<Query>,
+    /// Also upgrade what the named packages import, as `go get -u` does
+    #[arg(short = 'u', num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "patch", value_parser = ["true", "patch"], hide_possible_values = true)]
+    pub update: Option<String>,
+    /// Try a replace: OLD[@VERSION]=NEW@VERSION or OLD[@VERSION]=./FOLDER
+    #[arg(long, value_name = "OLD=NEW", value_parser = replacement)]
+    pub replace: Vec<Replacement>,
+    /// Try an exclude
+    #[arg(long, value_name = "MODULE@VERSION", value_parser = release)]
+    pub exclude: Vec<Module>,
+    /// Try the project without a replace
+    #[arg(long, value_name = "OLD", value_parser = replaced)]
+    pub drop_replace: Vec<Replaced>,
+    /// A package of a named module that the project is going to import
+    #[arg(long, value_name = "PACKAGE", value_parser = path)]
+    pub import: Vec<Name>,
+}
+
+#[derive(Args)]
+pub struct Drawing {
+    #[command(flatten)]
+    pub change: Change,
+    /// Draw who leads to this module
+    #[arg(long, value_name = "MODULE", value_parser = path, conflicts_with = "all")]
+    pub focus: Option<Name>,
+    /// Stop this many steps from --focus, or with --all from the project
+    #[arg(long, value_name = "N")]
+    pub depth: Option<usize>,
+    /// Draw the whole selected graph
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// Run in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Input")]
+    pub folder: Option<PathBuf>,
+    /// Saved `go mod graph` output, or - for standard input
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
+    pub graph: Option<PathBuf>,
+    /// Saved `go list -m -json all` output, or - for standard input
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
+    pub list: Option<PathBuf>,
+    /// Cover every module at or below the folder (check and diff)
+    #[arg(long, global = true, help_heading = "Input", conflicts_with_all = ["graph", "list"])]
+    pub recursive: bool,
+    /// Use this file in place of the nearest modclash.toml
+    #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
+    pub config: Option<PathBuf>,
+
+    /// Download nothing, and name what could not be read
+    #[arg(long, global = true, help_heading = "Analysis")]
+    pub offline: bool,
+    /// Also run the real go command on a scratch copy
+    #[arg(long, global = true, help_heading = "Analysis", conflicts_with_all = ["graph", "list"])]
+    pub verify: bool,
+    /// Do not check that the build compiles
+    #[arg(long, global = true, help_heading = "Analysis")]
+    pub no_types: bool,
+    /// Do not search for fixes
+    #[arg(long, global = true, help_heading = "Analysis")]
+    pub no_fixes: bool,
+    /// Judge every pair of nested modules, and look up every retraction
+    #[arg(long, global = true, help_heading = "Analysis")]
+    pub deep: bool,
+    /// Type-check for this platform; may be repeated
+    #[arg(long, value_name = "GOOS/GOARCH", value_parser = Platform::parse_target, global = true, help_heading = "Analysis")]
+    pub platform: Vec<(String, String)>,
+    /// Build tags for the type check, separated by commas
+    #[arg(long, value_name = "TAGS", value_delimiter = ',', global = true, help_heading = "Analysis")]
+    pub tags: Vec<String>,
+    /// How many edits may be tried for each finding
+    #[arg(long, value_name = "N", default_value_t = 120, global = true, help_heading = "Analysis")]
+    pub budget: usize,
+    /// How long one go or git command may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 900, value_parser = clap::value_parser!(u32).range(1..), global = true, help_heading = "Analysis")]
+    pub timeout: u32,
+
+    /// Reports: text, json, markdown, sarif, github. Pictures: dot, svg, png, mermaid
+    #[arg(long, value_name = "FORMAT", hide_possible_values = true, global = true, help_heading = "Output")]
+    pub format: Option<Format>,
+    /// Write to this file in place of standard output
+    #[arg(short, long, value_name = "FILE", global = true, help_heading = "Output")]
+    pub output: Option<PathBuf>,
+    /// Write another format from the same analysis; may be repeated
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = extra_output, global = true, help_heading = "Output")]
+    pub also: Vec<(Format, PathBuf)>,
+    /// The lowest severity that gives exit status 1
+    #[arg(long, value_name = "LEVEL", default_value = "error", global = true, help_heading = "Output")]
+    pub fail_on: FailOn,
+    /// When to use colour
+    #[arg(long, value_name = "WHEN", default_value = "auto", global = true, help_heading = "Output")]
+    pub color: clap::ColorChoice,
+    /// Show notes, every change, and all that was tried
+    #[arg(short, long, global = true, help_heading = "Output", conflicts_with = "quiet")]
+    pub verbose: bool,
+    /// Show only errors and the verdict
+    #[arg(short, long, global = true, help_heading = "Output")]
+    pub quiet: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+    Github,
+    Dot,
+    Svg,
+    Png,
+    Mermaid,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Error,
+    Warning,
+    Note,
+    Never,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum CacheAction {
+    Dir,
+    Clean,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum SchemaOf {
+    Report,
+    Why,
+    Config,
+}
+
+fn path(text: &str) -> Result<Name, String> {
+    check_path(text).map(|()| text.into())
+}
+
+fn release(text: &str) -> Result<Module, String> {
+    let module = Module::parse(text)?;
+    if major_fits(&module.path, module.version) {
+        Ok(module)
+    } else {
+        Err(format!("{} is not a version of {}", module.version, module.path))
+    }
+}
+
+fn replaced(text: &str) -> Result<Replaced, String> {
+    match text.contains('@') {
+        true => release(text).map(|module| Replaced { path: module.path, version: Some(module.version) }),
+        false => path(text).map(Replaced::all_versions),
+    }
+}
+
+fn replacement(text: &str) -> Result<Replacement, String> {
+    let (old, new) = text.split_once('=').ok_or("expected OLD=NEW@VERSION or OLD=./FOLDER")?;
+    let new =
+        if is_folder_path(new) { Source::Folder(new.into()) } else { Source::Release(Module::parse(new)?) };
+    Ok(Replacement { old: replaced(old)?, new })
+}
+
+fn extra_output(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text.split_once('=').ok_or("expected FORMAT=FILE, such as sarif=modclash.sarif")?;
+    Ok((Format::from_str(format, false)?, file.into()))
+}

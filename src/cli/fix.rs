@@ -1,0 +1,122 @@
+//! `modclash fix`.
+
+use super::analysis::Analysis;
+use super::args::Change;
+use super::session::{Session, present};
+use crate::error::{Error, Result};
+use crate::findings::{FixPlan, Proof, Report, Rule};
+use crate::fixes::plan::{Plan, Planner};
+use crate::fixes::{prove, write};
+use crate::formats::text::{count, listing};
+use crate::resolve::commands;
+
+pub fn run(session: &Session, change: &Change, writes: bool) -> Result<Report> {
+    if session.options.no_fixes {
+        return Err(Error::Refused("fix cannot work with --no-fixes".into()));
+    }
+    let (project, config) = session.open()?;
+    let judge = session.judge(&project, &config, true);
+    let now = present(project, &judge)?;
+    let mut analysis = Analysis::of_change(&judge, now.clone(), change)?;
+    // A plan has to leave no error, so here it does not matter who brought one in.
+    analysis.diagnoses.iter_mut().for_each(|diagnosis| diagnosis.finding.status = None);
+    analysis.resolved.clear();
+    let planner = Planner {
+        subject: analysis.subject(&judge),
+        present: &now,
+        protected: &analysis.protected,
+        budget: session.options.budget,
+    };
+    let plan = planner.plan(&analysis.diagnoses);
+    let is_blind = analysis.diagnoses.iter().any(|found| found.is_fatal) && plan.steps.is_empty();
+    let is_complete = plan.remaining.is_empty() && !is_blind;
+    let mut answer = FixPlan {
+        complete: is_complete,
+        steps: plan.steps.clone(),
+        commands: commands_for(&plan, &analysis),
+        ..FixPlan::default()
+    };
+    let causes = analysis
+        .diagnoses
+        .iter()
+        .filter(|found| found.is_error())
+        .map(|found| found.finding.clone())
+        .collect::<Vec<_>>();
+    let reason = |path: &str| match causes
+        .iter()
+        .find(|finding| finding.modules.iter().any(|module| module.path == path))
+        .or(causes.first())
+    {
+        Some(finding) => format!(
+            "{}: {}",
+            finding.rule.name(),
+            listing(finding.modules.iter().map(|module| module.path), 2)
+        ),
+        None => "added with modclash fix".to_owned(),
+    };
+    let project = &plan.outcome.project;
+    if !answer.commands.is_empty() {
+        let proved = (is_complete && (writes || session.options.verify))
+            .then(|| prove::prove(&plan.outcome))
+            .transpose()?;
+        if let Some(Err(why)) = proved.as_ref().map(|proved| &proved.result) {
+            let help = "if the go command works in this project, this is a bug in modclash; please report it";
+            return Err(Error::advised(
+                format!("nothing was written, because go rejects the plan: {why}"),
+                help,
+            ));
+        }
+        let revisions = write::revisions(&plan, &reason, proved.as_ref())?;
+        answer.diff = write::diff(project, &revisions);
+        if let Some(proved) = &proved {
+            answer.steps.iter_mut().for_each(|step| step.proof = Proof::Go);
+            let is_vendor_stale =
+                analysis.diagnoses.iter().any(|found| found.finding.rule == Rule::OutOfSync);
+            answer.written = if writes {
+                write::commit(project, &revisions, proved, is_vendor_stale)?
+            } else {
+                Vec::new()
+            };
+        }
+    }
+    if !is_complete {
+        analysis.search_fixes(&judge, session.options.budget, false)?;
+    }
+    let mut report = analysis.report(&judge, "fix");
+    report.failed &= !is_complete;
+    report.notices.extend(closing_words(&plan, &answer, writes));
+    report.plan = Some(answer);
+    Ok(report)
+}
+
+fn commands_for(plan: &Plan, analysis: &Analysis) -> Vec<commands::Command> {
+    if !plan.outcome.scenario.steps.is_empty() {
+        return commands::for_outcome(&plan.outcome);
+    }
+    let drifts = analysis
+        .diagnoses
+        .iter()
+        .filter(|found| found.finding.rule == Rule::OutOfSync && plan.remaining.is_empty());
+    let fixes = drifts.flat_map(|found| &found.finding.fixes);
+    fixes.map(|fix| fix.commands.clone()).max_by_key(Vec::len).unwrap_or_default()
+}
+
+fn closing_words(plan: &Plan, answer: &FixPlan, writes: bool) -> Vec<String> {
+    let left = count(plan.remaining.len(), "error");
+    let verdict = match (answer.complete, answer.commands.is_empty(), writes, answer.written.is_empty()) {
+        (false, ..) if plan.remaining.is_empty() => {
+            "Too much could not be read to make a plan, so nothing was written.".to_owned()
+        }
+        (false, ..) => format!(
+            "No plan mends everything ({left} left), so nothing was written. A hold or a drop is yours to choose."
+        ),
+        (_, true, ..) | (_, _, true, true) => "There is nothing to change.".to_owned(),
+        (_, _, false, _) => "Nothing was written; --write applies this plan.".to_owned(),
+        _ => format!("Wrote {}. No error is left.", listing(&answer.written, 6)),
+    };
+    let assumed = plan.outcome.scenario.assumed.iter().filter(|_| answer.complete);
+    let kept = assumed.map(|assumption| {
+        format!("go mod tidy will drop {} again until the project imports it.", assumption.module.path)
+    });
+    kept.chain([verdict]).collect()
+}

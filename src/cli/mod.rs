@@ -1,0 +1,181 @@
+//! The command line: arguments, configuration, progress and the exit status.
+
+mod analysis;
+mod args;
+mod config;
+mod diff;
+mod draw;
+mod fix;
+mod output;
+mod reference;
+mod session;
+mod survey;
+mod verify;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use analysis::Analysis;
+use args::{Cli, Command, FailOn, Format, Options};
+use clap::Parser;
+use output::{Outputs, PICTURES, REPORTS};
+use session::{Session, present};
+
+use crate::error::{Error, Result};
+use crate::findings::{Report, Severity};
+use crate::formats::text::printable;
+use crate::outside::{go, process, progress};
+use crate::report::picture::{Canvas, Scene, mermaid};
+use crate::rules::Judge;
+use crate::{fixes, report};
+
+#[derive(Clone, Copy)]
+enum Status {
+    Passed = 0,
+    Found = 1,
+    NotDone = 2,
+}
+
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let Cli { command, options } = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { Status::NotDone } else { Status::Passed } as u8);
+        }
+    };
+    process::clean_up_on_signal();
+    if !options.quiet {
+        progress::enable();
+    }
+    let status = dispatch(&command.unwrap_or(Command::Check), &options).unwrap_or_else(|error| {
+        let red = anstyle::AnsiColor::Red.on_default().bold();
+        let mut stderr = anstream::AutoStream::new(std::io::stderr(), options.color_choice());
+        let _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&go::redact(&error.to_string())));
+        Status::NotDone
+    });
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(command: &Command, options: &Options) -> Result<Status> {
+    let text = match command {
+        Command::Explain { rule } => reference::explain(rule.as_deref())?,
+        Command::Cache { action } => reference::cache(*action)?,
+        Command::Completions { shell } => reference::completions(*shell),
+        Command::Man => reference::man()?,
+        Command::Schema { of } => reference::schema(*of),
+        _ => return analyse(command, options),
+    };
+    Outputs(vec![(Format::Json, options.output.clone())])
+        .write(options, |_| Ok(text.clone().into_bytes()))?;
+    Ok(Status::Passed)
+}
+
+fn analyse(command: &Command, options: &Options) -> Result<Status> {
+    refuse_misfits(command, options)?;
+    let allowed = match command {
+        Command::Graph(_) => PICTURES,
+        Command::Why { .. } => &REPORTS[..2],
+        _ => REPORTS,
+    };
+    let outputs = Outputs::choose(options, allowed)?;
+    let session = &Session::start(options, outputs.has(Format::Markdown))?;
+    let report = match command {
+        Command::Graph(drawing) => {
+            return Ok(if draw::run(session, drawing, &outputs)? { Status::Passed } else { Status::NotDone });
+        }
+        Command::Why { target } => return why(session, target, &outputs),
+        Command::Fix { change, write } => fix::run(session, change, *write)?,
+        Command::Diff { base } => diff::run(session, base)?,
+        Command::Audit(change) => {
+            let (project, config) = session.open()?;
+            let judge = session.judge(&project, &config, true);
+            finish(session, &judge, Analysis::audit(&judge, present(project, &judge)?, change)?, "audit")?
+        }
+        _ => survey::cover(session, "check", &survey::targets(session)?, |target| {
+            let judge = session.judge(&target.project, &target.config, true);
+            finish(
+                session,
+                &judge,
+                Analysis::check(&judge, present(target.project.clone(), &judge)?),
+                "check",
+            )
+        })?,
+    };
+    outputs.write_report(session, &report)?;
+    Ok(status(&report, options, matches!(command, Command::Fix { write: true, .. })))
+}
+
+fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
+    match command {
+        Command::Audit(change) if change.is_empty() => Err(Error::advised(
+            "audit needs a change to look at",
+            "name one, as in `modclash audit golang.org/x/net@latest` or `modclash audit -u ./...`",
+        )),
+        Command::Audit(_) | Command::Fix { .. } | Command::Diff { .. } if options.is_saved() => {
+            Err(Error::advised(
+                "this command needs the project itself",
+                "saved output works with check, why and graph",
+            ))
+        }
+        Command::Check | Command::Diff { .. } => Ok(()),
+        _ if options.recursive => Err(Error::Refused("--recursive works with check and diff".into())),
+        _ => Ok(()),
+    }
+}
+
+/// Adds the fixes, go's own verdict and the picture to an analysis, as far as they are asked for.
+fn finish(session: &Session, judge: &Judge, mut analysis: Analysis, command: &'static str) -> Result<Report> {
+    let options = session.options;
+    if !options.no_fixes {
+        analysis.search_fixes(judge, options.budget, options.verify)?;
+    }
+    let mut report = analysis.report(judge, command);
+    if options.no_fixes {
+        report.findings.iter_mut().for_each(|finding| finding.fixes.clear());
+    }
+    if options.verify {
+        verify::verify(&analysis, &mut report)?;
+    }
+    if session.wants_picture
+        && report.findings.iter().any(|f| f.counts() && f.severity > Severity::Note && !f.leaves_a_gap())
+    {
+        report.subject = if command == "diff" { "This change".into() } else { report.subject };
+        let picture = Canvas::draw(&analysis.outcome, analysis.before.as_ref(), &Scene::Conflicts(&report));
+        report.picture = Some(mermaid::render(&picture));
+    }
+    Ok(report)
+}
+
+fn why(session: &Session, target: &str, outputs: &Outputs) -> Result<Status> {
+    let (project, config) = session.open()?;
+    let judge = session.judge(&project, &config, false);
+    let answer = fixes::why::answer(&present(project, &judge)?, target)?;
+    let render = |format| {
+        if format == Format::Json {
+            report::json(&answer)
+        } else {
+            report::why::render(&answer, session.options.detail())
+        }
+    };
+    outputs.write(session.options, |format| Ok(render(format).into_bytes()))?;
+    Ok(Status::Passed)
+}
+
+fn status(report: &Report, options: &Options, has_written: bool) -> Status {
+    let threshold = match options.fail_on {
+        FailOn::Error => Some(Severity::Error),
+        FailOn::Warning => Some(Severity::Warning),
+        FailOn::Note => Some(Severity::Note),
+        FailOn::Never => None,
+    };
+    match &report.plan {
+        // An error that was found is an answer, even if more could not be read.
+        _ if report.failed && report.summary.errors == 0 => Status::NotDone,
+        Some(plan) if has_written && plan.complete => Status::Passed,
+        Some(_) if has_written => Status::Found,
+        _ if threshold.is_some_and(|severity| report.reaches(severity)) => Status::Found,
+        _ => Status::Passed,
+    }
+}

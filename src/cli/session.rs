@@ -1,0 +1,161 @@
+//! What all analysing commands share: the folder, the go command, the store and the configuration.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::args::Options;
+use super::config::Config;
+use crate::error::{Error, Result};
+use crate::findings::{Finding, Report};
+use crate::outside::process::lock;
+use crate::outside::{Go, Store, files};
+use crate::resolve::project::Basis;
+use crate::resolve::typecheck::TypeChecker;
+use crate::resolve::{Outcome, Project, Scenario, saved};
+use crate::rules::{Judge, unreadable};
+
+pub struct Session<'a> {
+    pub options: &'a Options,
+    pub folder: PathBuf,
+    pub store: Arc<Store>,
+    /// Whether an output has room for a picture.
+    pub wants_picture: bool,
+}
+
+impl<'a> Session<'a> {
+    pub fn start(options: &'a Options, wants_picture: bool) -> Result<Self> {
+        let given = options.folder.as_deref().unwrap_or(Path::new("."));
+        let folder = dunce::canonicalize(given).map_err(Error::io("open the folder", given))?;
+        if !folder.is_dir() {
+            return Err(Error::advised(
+                format!("{} is not a folder", given.display()),
+                "-C takes the folder that holds go.mod",
+            ));
+        }
+        let go = Go::find(&folder, options.offline, options.time_limit());
+        let go = if options.is_saved() { go.ok() } else { Some(go?) };
+        Ok(Self { options, folder, store: Arc::new(Store::new(go)), wants_picture })
+    }
+
+    pub fn config_for(&self, folder: &Path) -> Result<Config> {
+        Config::find(self.options.config.as_deref(), folder, &self.folder)
+    }
+
+    /// The project in the analysed folder, or the one that saved output describes.
+    pub fn open(&self) -> Result<(Project, Config)> {
+        let Options { graph, list, .. } = self.options;
+        let mut project = match self.options.is_saved() {
+            true => saved::open(graph.as_deref(), list.as_deref(), &self.folder, self.store.clone())?,
+            false => Project::open(&self.folder, self.store.clone())?,
+        };
+        let config = self.config_for(&self.folder)?;
+        skip_members(&mut project, &config);
+        Ok((project, config))
+    }
+
+    pub fn judge(&self, project: &Project, config: &Config, with_types: bool) -> Judge {
+        let Options { platform, tags, .. } = self.options;
+        let mut targets: Vec<_> = platform.iter().map(|target| (Some(target.clone()), Vec::new())).collect();
+        if targets.is_empty() {
+            targets =
+                if config.platforms.is_empty() { vec![(None, Vec::new())] } else { config.platforms.clone() };
+        }
+        let mut judge = Judge {
+            policy: config.policy.clone(),
+            deep: self.options.deep,
+            platform: None,
+            checkers: Vec::new(),
+            notices: Mutex::default(),
+        };
+        if let Some(go) = &self.store.go {
+            let platforms = targets
+                .iter()
+                .map(|(target, own)| go.platform(target.as_ref(), if tags.is_empty() { own } else { tags }));
+            judge.platform = platforms.clone().next();
+            if with_types
+                && !self.options.no_types
+                && project.saved().is_none()
+                && !judge.policy.is_off(crate::findings::Rule::ApiBreak)
+            {
+                let checker =
+                    |platform| TypeChecker::new(&self.store, go, platform, project.members[0].folder());
+                judge.checkers = platforms.map(checker).collect();
+            }
+        }
+        if project.saved().is_some() {
+            judge
+                .notice("Saved output has no imports, so missing packages and compilation were not checked.");
+        } else if judge.checkers.is_empty() {
+            judge.notice("Compilation was not checked.");
+        }
+        judge
+    }
+
+    /// Where GitHub's paths start.
+    pub fn repository_root(&self) -> &Path {
+        self.folder.ancestors().find(|ancestor| ancestor.join(".git").exists()).unwrap_or(&self.folder)
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.store.save();
+    }
+}
+
+impl Options {
+    pub fn is_saved(&self) -> bool {
+        self.graph.is_some() || self.list.is_some()
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        Duration::from_secs(self.timeout.into())
+    }
+}
+
+/// The member that the user is in is analysed whatever the configuration says.
+pub fn skip_members(project: &mut Project, config: &Config) {
+    for (index, member) in project.members.iter_mut().enumerate() {
+        member.is_skipped = project.active != Some(index) && config.skips(&member.path, member.folder());
+    }
+}
+
+/// The project as it is. A vendored one whose modules cannot be had is judged by vendor/ alone.
+pub fn present(project: Project, judge: &Judge) -> Result<Outcome> {
+    let outcome = Scenario::default().resolve(&Arc::new(project))?;
+    let is_out_of_reach =
+        |(module, failure, ..): &(crate::formats::Module, crate::outside::Failure, _, _)| {
+            failure.lack != crate::outside::Lack::Malformed && !module.version.is_placeholder()
+        };
+    if outcome.project.vendor.is_none() || !unreadable(&outcome).iter().any(is_out_of_reach) {
+        return Ok(outcome);
+    }
+    judge.notice("Only vendor/ could be read, which does not show overlaps between dependencies or what tidy would do.");
+    Scenario::default()
+        .resolve(&Arc::new(Project { basis: Basis::VendorFolder, ..Project::clone(&outcome.project) }))
+}
+
+/// Tells of the suppressions that match none of the findings.
+pub fn unused_suppressions(config: &Config, findings: &[Finding], base: &Path) -> Vec<String> {
+    let suppressions = config.policy.suppressions.iter().zip(&config.suppression_lines);
+    let unused = suppressions.filter(|(suppression, _)| {
+        !findings.iter().any(|f| {
+            f.suppressed.is_some()
+                && suppression.matches(f)
+                && f.status != Some(crate::findings::Status::Resolved)
+        })
+    });
+    let file = files::relative(&config.path, base);
+    unused
+        .map(|(suppression, line)| {
+            format!("{file}:{line}: the suppression of {} matches nothing.", suppression.rule.name())
+        })
+        .collect()
+}
+
+pub fn take_notices(judge: &Judge, report: &mut Report) {
+    report.notices.append(&mut lock(&judge.notices));
+    report.type_checked = judge.checkers.iter().map(|checker| checker.platform.name()).collect();
+    report.type_checked.dedup();
+}

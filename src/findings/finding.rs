@@ -1,0 +1,187 @@
+use std::fmt;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Fix, Rule};
+use crate::formats::{Module, Name, Version};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// How far an `ambiguous-package` has got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Overlap {
+    Unimported,
+    Suspected,
+    Masked,
+    Failing,
+}
+
+/// What a change has to do with a finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Introduced,
+    Inherited,
+    Resolved,
+}
+
+/// A range within one line. Lines and columns start at 1, and `end_column` is past the last character.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Location {
+    /// Relative to the analysed folder.
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_column: usize,
+    #[serde(skip)]
+    pub path: PathBuf,
+    #[serde(skip)]
+    pub source: String,
+    #[serde(skip)]
+    pub label: String,
+}
+
+/// `by` requires `path` at `version`.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Requirer {
+    #[schemars(with = "String")]
+    pub path: Name,
+    #[schemars(with = "String")]
+    pub version: Version,
+    pub by: Module,
+    /// `by` is a direct dependency of the project.
+    pub direct: bool,
+    /// This is the version that is selected.
+    pub decides: bool,
+}
+
+/// One package in a chain of imports.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct ImportLink {
+    #[schemars(with = "String")]
+    pub package: Name,
+    /// For a package of the project, the file and line of the import that leads on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
+    /// Only a test has the import that leads on.
+    pub test: bool,
+    /// The build constraint under which it is imported, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
+}
+
+impl fmt::Display for ImportLink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.place.as_deref().unwrap_or(&self.package))?;
+        if self.test && self.place.is_none() {
+            f.write_str(" (its tests)")?;
+        }
+        self.condition.iter().try_for_each(|condition| write!(f, " (only for {condition})"))
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct CompileError {
+    #[schemars(with = "String")]
+    pub package: Name,
+    /// In the project, relative to the analysed folder. In a dependency, relative to its module.
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<Overlap>,
+    /// For `audit` and `diff`. Only what is introduced fails them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// It arises only once the project imports the module that was named.
+    pub assumed: bool,
+    pub message: String,
+    /// With `--recursive`, the folder of the module that has the finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// The parties: the providers, or the importer and the module that it needs.
+    pub modules: Vec<Module>,
+    /// The shared, missing or broken import paths.
+    #[schemars(with = "Vec<String>")]
+    pub packages: Vec<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// The explanation, in sentences whose wording may change.
+    pub notes: Vec<String>,
+    pub required_by: Vec<Requirer>,
+    pub import_chain: Vec<ImportLink>,
+    pub compile_errors: Vec<CompileError>,
+    /// The best one first.
+    pub fixes: Vec<Fix>,
+    /// Edits that were tried and did not hold, with the reason for each.
+    pub tried: Vec<String>,
+    /// The reason from the configuration. A suppressed finding fails nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suppressed: Option<String>,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, severity: Severity, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity,
+            state: None,
+            status: None,
+            assumed: false,
+            message: message.into(),
+            folder: None,
+            modules: Vec::new(),
+            packages: Vec::new(),
+            location: None,
+            notes: Vec::new(),
+            required_by: Vec::new(),
+            import_chain: Vec::new(),
+            compile_errors: Vec::new(),
+            fixes: Vec::new(),
+            tried: Vec::new(),
+            suppressed: None,
+        }
+    }
+
+    /// Whether it can fail the run.
+    pub fn counts(&self) -> bool {
+        self.suppressed.is_none() && self.status.is_none_or(|status| status == Status::Introduced)
+    }
+
+    pub fn leaves_a_gap(&self) -> bool {
+        self.status != Some(Status::Resolved)
+            && (self.rule == Rule::NotChecked || self.state == Some(Overlap::Suspected))
+    }
+
+    /// `a.go:3 → b → c`.
+    pub fn chain_text(&self) -> Option<String> {
+        let links: Vec<String> = self.import_chain.iter().map(ToString::to_string).collect();
+        (!links.is_empty()).then(|| links.join(" → "))
+    }
+}

@@ -1,0 +1,13 @@
+//! What a report says, as plain data. The field names are the JSON format, which only ever grows.
+
+mod finding;
+mod fix;
+mod report;
+mod rule;
+mod why;
+
+pub use finding::{CompileError, Finding, ImportLink, Location, Overlap, Requirer, Severity, Status};
+pub use fix::{Cost, Dropped, Fix, FixKind, OwnImport, Proof, Removal};
+pub use report::{Assumed, Change, FixPlan, Report, SCHEMA, Verification};
+pub use rule::Rule;
+pub use why::{Chain, Why};

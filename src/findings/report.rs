@@ -1,0 +1,152 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Finding, Fix, Severity, Status};
+use crate::formats::{Module, Name, Version};
+
+/// The `schema` field of every JSON answer.
+pub const SCHEMA: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Change {
+    #[schemars(with = "String")]
+    pub path: Name,
+    /// Null for a module that is added.
+    #[schemars(with = "Option<String>")]
+    pub from: Option<Version>,
+    /// Null for a module that is removed.
+    #[schemars(with = "Option<String>")]
+    pub to: Option<Version>,
+    pub direct: bool,
+    /// It was named on the command line.
+    pub requested: bool,
+    /// The module whose requirement brings the change about.
+    pub cause: Option<Module>,
+    /// What a `replace` put in its place before the change.
+    pub replaced_before: Option<String>,
+    /// What a `replace` puts in its place after the change.
+    pub replaced_by: Option<String>,
+    /// With `--recursive`, the folder of the module that has the change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+}
+
+impl Change {
+    pub fn is_downgrade(&self) -> bool {
+        self.to.is_some() && self.to < self.from
+    }
+
+    /// The version moves and the code does not, because a `replace` holds it.
+    pub fn is_pinned(&self) -> bool {
+        self.replaced_by.is_some() && self.replaced_by == self.replaced_before
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Assumed {
+    pub module: Module,
+    #[schemars(with = "Vec<String>")]
+    pub packages: Vec<Name>,
+}
+
+/// What the real go command said, with `--verify`.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Verification {
+    pub agrees: bool,
+    /// go's error, if one of its commands failed.
+    pub go_error: Option<String>,
+    pub differences: Vec<String>,
+}
+
+/// The answer of `fix`.
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct FixPlan {
+    /// No error is left after it.
+    pub complete: bool,
+    pub steps: Vec<Fix>,
+    pub commands: Vec<Vec<String>>,
+    /// A unified diff of the go.mod and go.work files.
+    pub diff: String,
+    /// The files that `--write` changed.
+    pub written: Vec<String>,
+}
+
+/// The findings that count: not inherited, resolved or suppressed.
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Summary {
+    pub errors: usize,
+    pub warnings: usize,
+    pub notes: usize,
+    pub inherited: usize,
+    pub resolved: usize,
+    pub suppressed: usize,
+}
+
+/// The answer of `check`, `audit`, `diff` and `fix`.
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Report {
+    pub schema: u32,
+    pub command: &'static str,
+    /// What was analysed, in words.
+    pub subject: String,
+    /// False if something that the verdict needs could not be read.
+    pub complete: bool,
+    pub summary: Summary,
+    /// The build list without main modules, before replacement. After the change, if there is one.
+    pub modules: Vec<Module>,
+    pub changes: Vec<Change>,
+    pub findings: Vec<Finding>,
+    pub assumed_imports: Vec<Assumed>,
+    /// The platforms for which compilation was checked.
+    pub type_checked: Vec<String>,
+    /// How many packages were loaded, without the standard library.
+    pub package_count: usize,
+    /// Pairs of nested module paths that cannot affect the build, and were only counted.
+    pub unjudged_pairs: usize,
+    /// Limits of this run.
+    pub notices: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<Verification>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<FixPlan>,
+    /// The conflicts in Mermaid, for Markdown.
+    #[serde(skip)]
+    pub picture: Option<String>,
+    /// The gap is so large that the job counts as not done.
+    #[serde(skip)]
+    pub failed: bool,
+}
+
+impl Report {
+    pub fn new(command: &'static str, subject: String) -> Self {
+        Self { schema: SCHEMA, command, subject, complete: true, ..Self::default() }
+    }
+
+    /// Puts the findings in order and counts them.
+    pub fn conclude(&mut self) {
+        self.findings
+            .sort_by_key(|f| (!f.counts(), f.status, std::cmp::Reverse(f.severity), f.assumed, f.rule));
+        self.complete &= !self.findings.iter().any(Finding::leaves_a_gap);
+        let count = |filter: &dyn Fn(&Finding) -> bool| {
+            self.findings.iter().filter(|finding| filter(finding)).count()
+        };
+        let of = |severity| count(&|finding| finding.counts() && finding.severity == severity);
+        let with = |status| count(&|finding| finding.suppressed.is_none() && finding.status == Some(status));
+        self.summary = Summary {
+            errors: of(Severity::Error),
+            warnings: of(Severity::Warning),
+            notes: of(Severity::Note),
+            inherited: with(Status::Inherited),
+            resolved: with(Status::Resolved),
+            suppressed: count(&|finding| finding.suppressed.is_some()),
+        };
+    }
+
+    pub fn reaches(&self, severity: Severity) -> bool {
+        self.findings.iter().any(|finding| finding.counts() && finding.severity >= severity)
+    }
+
+    pub fn compares(&self) -> bool {
+        matches!(self.command, "audit" | "diff")
+    }
+}

@@ -1,0 +1,31 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{ImportLink, Removal, Requirer};
+use crate::formats::{Module, Name};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Chain {
+    pub links: Vec<ImportLink>,
+    pub only_tests: bool,
+}
+
+/// The answer of `why`.
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Why {
+    pub schema: u32,
+    pub complete: bool,
+    /// The package, if one was asked about.
+    #[schemars(with = "Option<String>")]
+    pub package: Option<Name>,
+    /// The selected module, or every module that provides the package.
+    pub modules: Vec<Module>,
+    pub replaced_by: Option<String>,
+    pub required_by: Vec<Requirer>,
+    /// A shortest chain of requirements to the version that was asked about, or else to the selected one.
+    pub requirement_chain: Vec<Module>,
+    /// The shortest chain through each direct dependency that leads there, and through the project's own import.
+    pub import_chains: Vec<Chain>,
+    pub removal: Removal,
+    pub notices: Vec<String>,
+}

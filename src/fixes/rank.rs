@@ -1,0 +1,143 @@
+//! What a fix costs, and the order in which fixes are offered.
+
+use super::hunt::Accepted;
+use super::{Remedy, Search};
+use crate::findings::{Cost, Fix, FixKind, Overlap, Proof, Removal, Severity};
+use crate::formats::{Module, Name, Version};
+use crate::resolve::{Edit, Outcome, commands};
+use crate::rules::{Diagnosis, severities};
+
+/// The version whose code a module has.
+fn effective(outcome: &Outcome, path: Name) -> Option<Version> {
+    let module = outcome.graph().selection(path)?;
+    Some(
+        outcome
+            .view()
+            .scope()
+            .release(module)
+            .filter(|release| release.path == path)
+            .unwrap_or(module)
+            .version,
+    )
+}
+
+/// The modules of go.mod whose code differs after the fix, with the old and the new version.
+fn moves(base: &Outcome, after: &Outcome, targets: &[Module]) -> Vec<(Option<Version>, Option<Version>)> {
+    let mut paths: Vec<Name> =
+        after.view().roots.list.iter().chain(targets).map(|module| module.path).collect();
+    paths.sort();
+    paths.dedup();
+    let origin = |outcome: &Outcome, path| {
+        outcome.graph().selection(path).map(|module| outcome.view().scope().origin(module))
+    };
+    paths.retain(|path| origin(base, *path) != origin(after, *path));
+    paths.into_iter().map(|path| (effective(base, path), effective(after, path))).collect()
+}
+
+fn targets(base: &Outcome, accepted: &Accepted, removal: Option<&Removal>) -> Vec<Module> {
+    let selected = |path: Name| Module::new(path, base.graph().selected(path).unwrap_or(Version::main()));
+    let proposal = &accepted.proposal;
+    let of_edits = proposal.edits.iter().filter_map(|step| match &step.edit {
+        Edit::Require(module) | Edit::Exclude(module) | Edit::DropExclude(module) => Some(*module),
+        Edit::Replace(line) => Some(
+            line.new.release().map_or(selected(line.old.path), |new| Module::new(line.old.path, new.version)),
+        ),
+        Edit::DropReplace(old) => Some(selected(old.path)),
+        Edit::DropRequire(path) => (proposal.versions.is_empty()
+            && proposal.edits.iter().all(|s| s.edit == step.edit))
+        .then(|| selected(*path)),
+        Edit::Get(_) => None,
+    });
+    let mut targets: Vec<Module> = match removal {
+        Some(removal) => {
+            let providers = removal
+                .imports
+                .iter()
+                .filter_map(|import| base.view().packages.get(import.package)?.providers().last().copied());
+            let dropped: Vec<Module> = removal.dependencies.iter().map(|dropped| dropped.module).collect();
+            if dropped.is_empty() { providers.collect() } else { dropped }
+        }
+        None => proposal.holds.iter().chain(&proposal.versions).copied().chain(of_edits).collect(),
+    };
+    let mut seen = crate::formats::Set::default();
+    targets.retain(|target| seen.insert(*target));
+    targets
+}
+
+pub fn describe(
+    search: &Search,
+    goal: &Diagnosis,
+    kind: FixKind,
+    summary: String,
+    accepted: &Accepted,
+    removal: Option<Removal>,
+) -> Fix {
+    let (base, after) = (search.base(), &accepted.trial.outcome);
+    let targets = targets(base, accepted, removal.as_ref());
+    let moved = moves(base, after, &targets);
+    let go_lines = after
+        .state
+        .manifests
+        .iter()
+        .zip(&base.state.manifests)
+        .filter(|(new, old)| new.go > old.go && old.go.is_some());
+    let is_local =
+        accepted.proposal.edits.iter().any(|step| matches!(step.edit, Edit::Replace(_) | Edit::Exclude(_)));
+    // An overlap that is only masked afterwards still fails for a consumer.
+    let left = severities(&accepted.trial.diagnoses);
+    let lingers = goal.causes.iter().any(|cause| left.get(cause) >= Some(&Severity::Warning));
+    let is_guess = accepted
+        .trial
+        .diagnoses
+        .iter()
+        .any(|found| found.finding.state == Some(Overlap::Suspected) && found.causes == goal.causes)
+        || (!base.project.has_modules()
+            && (removal.is_some() || targets.iter().any(|target| search.store().tree(*target).is_err())));
+    let cost = Cost {
+        modules_moved: moved.len(),
+        lowers: moved.iter().any(|(old, new)| new.is_some() && new < old),
+        go_line: go_lines.filter_map(|(new, _)| new.go).max().map(|go| go.to_string()),
+        reaches_consumers: !is_local && !lingers,
+    };
+    let commands = if removal.is_some() { Vec::new() } else { commands::for_outcome(after) };
+    Fix {
+        kind,
+        summary,
+        targets,
+        commands,
+        proof: if is_guess { Proof::None } else { Proof::Model },
+        cost,
+        removal,
+    }
+}
+
+pub fn ranked(search: &Search, goal: &Diagnosis, mut remedies: Vec<Remedy>) -> Vec<Remedy> {
+    let base = search.base();
+    remedies.sort_by_cached_key(|Remedy { fix, trial }| {
+        let loses_a_party = goal
+            .finding
+            .modules
+            .iter()
+            .any(|party| effective(&trial.outcome, party.path) < effective(base, party.path));
+        let steps = moves(base, &trial.outcome, &fix.targets)
+            .into_iter()
+            .filter_map(|(old, new)| Some(old?.distance(new?)));
+        let distance = steps.fold([0; 3], |sum: [u64; 3], step| {
+            [0, 1, 2].map(|place| sum[place].saturating_add(step[place]))
+        });
+        let last_resort = [FixKind::Hold, FixKind::Drop].iter().position(|kind| *kind == fix.kind);
+        let cost = &fix.cost;
+        (
+            last_resort,
+            !cost.reaches_consumers,
+            cost.lowers || loses_a_party,
+            cost.go_line.is_some(),
+            cost.modules_moved,
+            distance,
+            fix.kind,
+        )
+    });
+    let mut seen = crate::formats::Set::default();
+    remedies.retain(|remedy| seen.insert(remedy.fix.commands.clone()));
+    remedies
+}

@@ -1,0 +1,121 @@
+//! Versions of the Go language and toolchain, such as `1.21`, `1.21rc1` and `1.21.0`.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use super::Name;
+use super::version::is_number;
+
+#[derive(Debug, Clone, Copy)]
+pub struct GoVersion {
+    text: Name,
+    major: u32,
+    minor: u32,
+    stage: Stage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Language,
+    Prerelease(Name, u32),
+    Patch(u32),
+}
+
+impl GoVersion {
+    pub fn parse(text: &str) -> Option<Self> {
+        let number = |digits: &str| digits.parse().ok().filter(|_| is_number(digits));
+        let (major, rest) = text.split_once('.')?;
+        let (minor, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let (major, minor) = (number(major)?, number(minor)?);
+        let stage = if let Some(patch) = rest.strip_prefix('.') {
+            Stage::Patch(number(patch)?)
+        } else if rest.is_empty() {
+            // Before 1.21 the first release had no ".0".
+            if (major, minor) < (1, 21) { Stage::Patch(0) } else { Stage::Language }
+        } else {
+            let (kind, serial) = rest.split_at(rest.bytes().take_while(u8::is_ascii_lowercase).count());
+            Stage::Prerelease(Name::from(kind), number(serial).filter(|_| !kind.is_empty())?)
+        };
+        Some(Self { text: Name::from(text), major, minor, stage })
+    }
+
+    /// Reads the version at the start of a text such as `1.17-foo` or `1.26.3 X:jsonv2`.
+    pub fn parse_prefix(text: &str) -> Option<Self> {
+        let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '.');
+        Self::parse(&text[..end.unwrap_or(text.len())])
+    }
+
+    /// The language version `1.minor`.
+    pub fn language(minor: u32) -> Self {
+        Self::parse(&format!("1.{minor}")).expect("1.N is a Go version")
+    }
+
+    /// What go assumes for a go.mod without a `go` line.
+    pub fn undeclared() -> Self {
+        Self::language(16)
+    }
+
+    pub fn minor(self) -> u32 {
+        self.minor
+    }
+
+    pub fn at_least(self, minor: u32) -> bool {
+        let first = if minor < 21 { Stage::Patch(0) } else { Stage::Language };
+        self.key() >= (1, minor, first)
+    }
+
+    /// From 1.17 a go.mod lists all that its packages need, so go reads no further.
+    pub fn is_pruned(self) -> bool {
+        self.at_least(17)
+    }
+
+    /// From 1.21 the `go` line is a minimum that consumers have to meet.
+    pub fn binds_consumers(self) -> bool {
+        self.at_least(21)
+    }
+
+    fn key(self) -> (u32, u32, Stage) {
+        (self.major, self.minor, self.stage)
+    }
+}
+
+impl PartialEq for GoVersion {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for GoVersion {}
+
+impl Ord for GoVersion {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl PartialOrd for GoVersion {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for GoVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn orders_languages_candidates_and_releases() {
+        let ascending = ["1.9", "1.20rc1", "1.20", "1.21", "1.21beta2", "1.21rc1", "1.21.0", "1.21.10"];
+        assert!(ascending.map(|text| GoVersion::parse(text).unwrap()).is_sorted_by(|a, b| a < b));
+        assert_eq!(GoVersion::parse("1.20"), GoVersion::parse("1.20.0"));
+        assert!(!GoVersion::parse("1.17rc1").unwrap().is_pruned());
+        assert_eq!(GoVersion::parse_prefix("1.17-foo"), GoVersion::parse("1.17"));
+        assert_eq!(GoVersion::parse("1.021"), None);
+    }
+}

@@ -1,0 +1,244 @@
+//! Changes a go.mod or go.work by byte ranges, so that comments, order and line endings survive.
+
+use std::collections::BTreeMap;
+
+use super::parse::is_indirect;
+use super::syntax::{self, Line, Span, Syntax};
+use super::{Replacement, Requirement};
+use crate::error::SyntaxError;
+use crate::formats::{GoVersion, Module, Set};
+
+/// The directives that the file should end up with.
+pub struct Wanted<'a> {
+    pub go: Option<GoVersion>,
+    pub requires: &'a [Requirement],
+    pub replaces: &'a [Replacement],
+    pub excludes: &'a [Module],
+    /// The comment for a `replace` or `exclude` that is added for this module path.
+    pub reason: &'a dyn Fn(&str) -> String,
+}
+
+/// A directive as text: the words that identify it, and the words that may change.
+struct Entry {
+    verb: &'static str,
+    key: String,
+    value: String,
+    indirect: bool,
+}
+
+pub fn rewrite(text: &str, wanted: &Wanted) -> Result<String, SyntaxError> {
+    let syntax = syntax::parse(text)?;
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut editor = Editor { text, syntax: &syntax, newline, patches: Vec::new(), removed: Set::default() };
+    let mut entries: BTreeMap<(&str, String), Entry> =
+        entries(wanted).map(|entry| ((entry.verb, entry.key.clone()), entry)).collect();
+    for line in &syntax.lines {
+        let Some((verb, key, value)) = identify(line) else { continue };
+        match entries.remove(&(verb, key)) {
+            Some(entry) => editor.update(line, value, &entry),
+            None if verb == "go" => {}
+            None => editor.remove(line),
+        }
+    }
+    editor.drop_outgrown_toolchain(wanted.go);
+    editor.add(entries.into_values().collect(), wanted);
+    editor.drop_emptied_blocks();
+    Ok(editor.finish())
+}
+
+fn entries<'a>(wanted: &'a Wanted) -> impl Iterator<Item = Entry> + 'a {
+    let entry = |verb, key, value| Entry { verb, key, value, indirect: false };
+    let requires = wanted.requires.iter().map(move |Requirement { module, indirect }| Entry {
+        indirect: *indirect,
+        ..entry("require", module.path.to_string(), module.version.to_string())
+    });
+    let replaces =
+        wanted.replaces.iter().map(move |r| entry("replace", format!("{} =>", r.old), r.new.to_string()));
+    let excludes = wanted.excludes.iter().map(move |m| entry("exclude", m.to_string(), String::new()));
+    let go = wanted.go.map(|go| entry("go", String::new(), go.to_string()));
+    requires.chain(replaces).chain(excludes).chain(go)
+}
+
+/// The verb and key of a line, and the index of its first argument that may change.
+fn identify(line: &Line) -> Option<(&'static str, String, usize)> {
+    let words: Vec<&str> = line.arguments.iter().map(|token| &*token.text).collect();
+    let (verb, length) = match &*line.verb.text {
+        "go" => ("go", 0),
+        "require" => ("require", 1),
+        "exclude" => ("exclude", words.len()),
+        "replace" => ("replace", words.iter().position(|word| *word == "=>")? + 1),
+        _ => return None,
+    };
+    Some((verb, words.get(..length)?.join(" "), length))
+}
+
+struct Editor<'a> {
+    text: &'a str,
+    syntax: &'a Syntax<'a>,
+    newline: &'static str,
+    patches: Vec<(Span, String)>,
+    /// The starts of removed lines.
+    removed: Set<usize>,
+}
+
+impl<'a> Editor<'a> {
+    fn update(&mut self, line: &Line, first_value: usize, entry: &Entry) {
+        let values = &line.arguments[first_value..];
+        let (Some(first), Some(last)) = (values.first(), values.last()) else { return };
+        let words: Vec<String> = values.iter().map(|token| super::quote(&token.text)).collect();
+        if words.join(" ") != entry.value {
+            self.patches.push((first.span.start..last.span.end, entry.value.clone()));
+        }
+        if entry.verb == "require" && self.is_indirect(line) != entry.indirect {
+            let end = line.comment.as_ref().map_or(last.span.end, |comment| comment.end);
+            let comment = self.text[last.span.end..end].trim().trim_start_matches("//").trim();
+            let rest = comment.strip_prefix("indirect").filter(|_| !entry.indirect);
+            let comment = match (entry.indirect, rest.map_or(comment, |r| r.trim_start_matches(';').trim())) {
+                (true, "") => " // indirect".to_owned(),
+                (true, note) => format!(" // indirect; {note}"),
+                (false, "") => String::new(),
+                (false, note) => format!(" // {note}"),
+            };
+            self.patches.push((last.span.end..end, comment));
+        }
+    }
+
+    fn is_indirect(&self, line: &Line) -> bool {
+        line.comment.clone().is_some_and(|span| is_indirect(&self.text[span]))
+    }
+
+    fn remove(&mut self, line: &Line) {
+        self.removed.insert(line.span.start);
+        let span = if line.block.is_some() { line.span.clone() } else { self.with_gap(line.span.clone()) };
+        self.patches.push((span, String::new()));
+    }
+
+    /// Widens a paragraph by the blank line before it, so that removing it leaves one gap.
+    fn with_gap(&self, span: Span) -> Span {
+        let after = &self.text[span.end..];
+        let alone = self.text[..span.start].ends_with(&self.newline.repeat(2))
+            && (after.is_empty() || after.starts_with(self.newline));
+        span.start - if alone { self.newline.len() } else { 0 }..span.end
+    }
+
+    /// go refuses to build with a `toolchain` line that the `go` line has caught up with.
+    fn drop_outgrown_toolchain(&mut self, go: Option<GoVersion>) {
+        for line in self.syntax.lines.iter().filter(|line| line.verb.text == "toolchain") {
+            let name = line.arguments.first().and_then(|name| name.text.strip_prefix("go"));
+            if name.and_then(GoVersion::parse).is_some_and(|toolchain| Some(toolchain) <= go) {
+                self.remove(line);
+            }
+        }
+    }
+
+    fn add(&mut self, entries: Vec<Entry>, wanted: &Wanted) {
+        let newline = self.newline;
+        let mut homeless: BTreeMap<(usize, &str, bool), Vec<String>> = BTreeMap::new();
+        for entry in entries {
+            let comment = match entry.verb {
+                "replace" | "exclude" => {
+                    format!(" // {}", (wanted.reason)(entry.key.split(' ').next().unwrap_or_default()))
+                }
+                _ if entry.indirect => " // indirect".to_owned(),
+                _ => String::new(),
+            };
+            let words = format!("{} {}", entry.key, entry.value);
+            let written = format!("{}{comment}", words.trim());
+            if let Some((at, indent)) = self.place_in_block(&entry) {
+                self.patches.push((at..at, format!("{indent}{written}{newline}")));
+            } else {
+                let order = ["go", "require", "replace", "exclude"].iter().position(|v| *v == entry.verb);
+                homeless.entry((order.unwrap_or(0), entry.verb, entry.indirect)).or_default().push(written);
+            }
+        }
+        let end = self.text.len();
+        if !homeless.is_empty() && !self.text.ends_with('\n') {
+            self.patches.push((end..end, newline.to_owned()));
+        }
+        for ((_, verb, _), lines) in homeless {
+            let paragraph = match lines.as_slice() {
+                [only] => only.clone(),
+                _ => format!("({newline}\t{}{newline})", lines.join(&format!("{newline}\t"))),
+            };
+            self.patches.push((end..end, format!("{newline}{verb} {paragraph}{newline}")));
+        }
+    }
+
+    /// The sorted position in the last block that holds lines of the same kind, and its indent.
+    fn place_in_block(&self, entry: &Entry) -> Option<(usize, &'a str)> {
+        let alike = |line: &&Line| line.verb.text == entry.verb && self.is_indirect(line) == entry.indirect;
+        let block = self.syntax.lines.iter().rev().filter(alike).find_map(|line| line.block)?;
+        let lines = || self.syntax.lines.iter().filter(move |line| line.block == Some(block));
+        let last = lines().next_back()?;
+        let next = lines().find(|line| identify(line).is_some_and(|(_, key, _)| key > entry.key));
+        let at = next.map_or(last.span.end, |line| line.above.as_ref().unwrap_or(&line.span).start);
+        Some((at, &self.text[last.span.start..last.arguments.first()?.span.start]))
+    }
+
+    fn drop_emptied_blocks(&mut self) {
+        let mut emptied: BTreeMap<usize, bool> = BTreeMap::new();
+        for line in &self.syntax.lines {
+            if let Some(block) = line.block {
+                *emptied.entry(block).or_insert(true) &=
+                    self.removed.contains(&line.span.start) && line.above.is_none();
+            }
+        }
+        for (block, _) in emptied.into_iter().filter(|(_, emptied)| *emptied) {
+            let span = self.syntax.blocks[block].span.clone();
+            if !self.patches.iter().any(|(at, new)| span.contains(&at.start) && !new.is_empty()) {
+                self.patches.retain(|(at, _)| !span.contains(&at.start));
+                self.patches.push((self.with_gap(span), String::new()));
+            }
+        }
+    }
+
+    fn finish(mut self) -> String {
+        self.patches.sort_by_key(|(span, _)| (span.start, span.end));
+        let mut result = String::with_capacity(self.text.len());
+        let mut copied = 0;
+        for (span, replacement) in &self.patches {
+            result.push_str(&self.text[copied..span.start.max(copied)]);
+            result.push_str(replacement);
+            copied = copied.max(span.end);
+        }
+        result + &self.text[copied..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Dialect, parse};
+    use super::*;
+
+    fn rewritten(text: &str, target: &str) -> String {
+        let file = parse(target, Dialect::Dependency).unwrap();
+        let wanted = Wanted {
+            go: file.go_version(),
+            requires: &file.requires.iter().map(|line| line.value).collect::<Vec<_>>(),
+            replaces: &file.replacements().collect::<Vec<_>>(),
+            excludes: &file.excludes.iter().map(|line| line.value).collect::<Vec<_>>(),
+            reason: &|path| format!("because of {path}"),
+        };
+        rewrite(text, &wanted).unwrap()
+    }
+
+    #[test]
+    fn keeps_comments_order_and_line_endings() {
+        let text = "module m\n\ngo 1.21\n\ntoolchain go1.22.0\n\nrequire (\n  z.com/z v1.0.0 // pinned\n  \
+                    // About a.\n  a.com/a v1.0.0 // indirect; note\n  b.com/b v1.0.0\n)\n\n\
+                    exclude (\n\tq.com/q v1.0.0\n)\n";
+        let target = "go 1.23.0\nrequire z.com/z v1.1.0 // indirect\nrequire a.com/a v1.0.0\n\
+                      require zz.com/n v0.1.0\nreplace a.com/a => ./a";
+        let expected = "module m\n\ngo 1.23.0\n\nrequire (\n  z.com/z v1.1.0 // indirect; pinned\n  \
+                        // About a.\n  a.com/a v1.0.0 // note\n  zz.com/n v0.1.0\n)\n\n\
+                        replace a.com/a => ./a // because of a.com/a\n";
+        assert_eq!(rewritten(text, target), expected);
+        assert_eq!(rewritten(&text.replace('\n', "\r\n"), target), expected.replace('\n', "\r\n"));
+    }
+
+    #[test]
+    fn changes_nothing_when_nothing_differs() {
+        let text = "module m\ngo 1.21\nrequire \"a.com/a\"   v1.0.0//indirect\nreplace a.com/a => \"./a b\"";
+        assert_eq!(rewritten(text, text), text);
+    }
+}

@@ -1,0 +1,169 @@
+//! What go.mod and go.work mean. Strict for the project's own files, lenient for dependencies.
+
+pub mod edit;
+mod parse;
+mod syntax;
+
+use std::fmt;
+
+pub use parse::{Dialect, MAX_SIZE, parse};
+pub use syntax::Span;
+
+use super::{GoVersion, Module, Name, Version};
+
+/// A directive and the position of its arguments.
+#[derive(Debug, Clone)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Requirement {
+    pub module: Module,
+    pub indirect: bool,
+}
+
+/// The left side of a `replace`: one version, or all versions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Replaced {
+    pub path: Name,
+    pub version: Option<Version>,
+}
+
+/// Where the code of a module comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Source {
+    Release(Module),
+    Folder(Name),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Replacement {
+    pub old: Replaced,
+    pub new: Source,
+}
+
+#[derive(Debug, Clone)]
+pub struct Retraction {
+    pub low: Version,
+    pub high: Version,
+    pub reason: String,
+}
+
+#[derive(Debug, Default, Clone)]
+pub struct ModFile {
+    pub module: Option<Spanned<Name>>,
+    pub go: Option<Spanned<GoVersion>>,
+    pub toolchain: Option<String>,
+    pub requires: Vec<Spanned<Requirement>>,
+    pub replaces: Vec<Spanned<Replacement>>,
+    pub excludes: Vec<Spanned<Module>>,
+    pub retractions: Vec<Retraction>,
+    pub tools: Vec<Name>,
+    pub ignores: Vec<String>,
+    /// The member folders of a go.work.
+    pub uses: Vec<Spanned<String>>,
+    /// Versions such as `v1.2` or `main`, which go has to rewrite before it builds.
+    pub unresolved: Vec<Span>,
+}
+
+impl ModFile {
+    pub fn path(&self) -> Option<Name> {
+        self.module.as_ref().map(|module| module.value)
+    }
+
+    pub fn go_version(&self) -> Option<GoVersion> {
+        self.go.as_ref().map(|go| go.value)
+    }
+
+    pub fn required(&self) -> impl DoubleEndedIterator<Item = Module> {
+        self.requires.iter().map(|line| line.value.module)
+    }
+
+    pub fn required_version(&self, path: Name) -> Option<Version> {
+        self.required().filter(|module| module.path == path).map(|module| module.version).max()
+    }
+
+    pub fn replacements(&self) -> impl Iterator<Item = Replacement> {
+        self.replaces.iter().map(|line| line.value)
+    }
+
+    pub fn replacement_of(&self, path: Name) -> Option<Replacement> {
+        self.replacements().find(|replacement| replacement.old.path == path)
+    }
+
+    pub fn retraction_of(&self, version: Version) -> Option<&Retraction> {
+        self.retractions.iter().find(|range| (range.low..=range.high).contains(&version))
+    }
+}
+
+impl Replaced {
+    pub fn all_versions(path: Name) -> Self {
+        Self { path, version: None }
+    }
+
+    pub fn covers(self, module: Module) -> bool {
+        self.path == module.path && self.version.is_none_or(|version| version == module.version)
+    }
+
+    /// As `go mod edit` takes it.
+    pub fn argument(self) -> String {
+        self.version.map_or(self.path.to_string(), |version| format!("{}@{version}", self.path))
+    }
+}
+
+impl Source {
+    pub fn release(self) -> Option<Module> {
+        match self {
+            Self::Release(module) => Some(module),
+            Self::Folder(_) => None,
+        }
+    }
+
+    /// As `go mod edit` takes it.
+    pub fn argument(self) -> String {
+        match self {
+            Self::Release(module) => module.argument(),
+            Self::Folder(folder) => folder.to_string(),
+        }
+    }
+}
+
+pub fn is_folder_path(text: &str) -> bool {
+    let windows_drive = matches!(text.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+    matches!(text, "." | "..")
+        || ["./", ".\\", "../", "..\\", "/", "\\"].iter().any(|start| text.starts_with(start))
+        || windows_drive
+}
+
+/// Quotes a word where the syntax needs it.
+pub fn quote(word: &str) -> String {
+    let special = |c: char| c.is_whitespace() || c.is_control() || "\"'`()[]{},".contains(c);
+    if word.contains(special) || word.contains("//") || word.contains("/*") {
+        serde_json::Value::from(word).to_string()
+    } else {
+        word.to_owned()
+    }
+}
+
+impl fmt::Display for Replaced {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.argument().replace('@', " "))
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Release(module) => module.fmt(f),
+            Self::Folder(folder) => f.write_str(&quote(folder)),
+        }
+    }
+}
+
+impl fmt::Display for Replacement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} => {}", self.old, self.new)
+    }
+}

@@ -1,0 +1,160 @@
+//! Child processes and scratch folders, none of which outlives an interrupted run.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use crate::error::{Error, Result};
+
+const INTERRUPTED: i32 = 130;
+
+struct Leftovers {
+    children: Vec<Weak<Mutex<Child>>>,
+    folders: Vec<PathBuf>,
+}
+
+static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { children: Vec::new(), folders: Vec::new() });
+static WRITING: Mutex<()> = Mutex::new(());
+
+/// Locks a mutex whose data stays valid even if another thread panicked.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn clean_up_on_signal() {
+    // An embedding program may have its own handler, which then stays.
+    let _ = ctrlc::set_handler(|| {
+        let _writing = lock(&WRITING);
+        let leftovers = lock(&LEFTOVERS);
+        leftovers.children.iter().filter_map(Weak::upgrade).for_each(|child| stop(&child));
+        for folder in &leftovers.folders {
+            let _ = fs::remove_dir_all(folder);
+        }
+        std::process::exit(INTERRUPTED);
+    });
+}
+
+/// Makes a signal wait until `work` is done.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _writing = lock(&WRITING);
+    work()
+}
+
+fn stop(child: &Mutex<Child>) {
+    let mut child = lock(child);
+    let _ = child.kill();
+    let _ = child.wait();
+}
+
+/// A child with three pipes, stopped when dropped.
+pub struct Running(Arc<Mutex<Child>>);
+
+impl Running {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        let mut leftovers = lock(&LEFTOVERS);
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let child = Arc::new(Mutex::new(child));
+        leftovers.children.retain(|child| child.strong_count() > 0);
+        leftovers.children.push(Arc::downgrade(&child));
+        Ok(Self(child))
+    }
+
+    pub fn pipes(&self) -> (impl Write + Send + use<>, impl Read + Send + use<>, impl Read + Send + use<>) {
+        let mut child = lock(&self.0);
+        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+        let ((input, output), errors) = pipes.expect("the pipes are taken once");
+        (input, output, errors)
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        stop(&self.0);
+        // If a signal ended the child, this waits for the exit instead of reporting a failure.
+        drop(lock(&LEFTOVERS));
+    }
+}
+
+pub struct Output {
+    pub succeeded: bool,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+}
+
+/// Runs a command to its end, or to the time limit, which gives `ErrorKind::TimedOut`.
+pub fn run(command: &mut Command, input: Vec<u8>, limit: Duration) -> io::Result<Output> {
+    let started = Instant::now();
+    let running = Running::start(command)?;
+    let (mut stdin, stdout, stderr) = running.pipes();
+    thread::spawn(move || stdin.write_all(&input));
+    let [stdout, stderr] = [drain(stdout), drain(stderr)].map(|pipe| {
+        pipe.recv_timeout(limit.saturating_sub(started.elapsed())).map_err(|_| {
+            let message = format!("no answer within {} s (--timeout sets the limit)", limit.as_secs());
+            io::Error::new(io::ErrorKind::TimedOut, message)
+        })
+    });
+    let (stdout, stderr) = (stdout?, String::from_utf8_lossy(&stderr?).into_owned());
+    let succeeded = lock(&running.0).wait()?.success();
+    Ok(Output { succeeded, stdout, stderr })
+}
+
+pub fn drain(mut pipe: impl Read + Send + 'static) -> mpsc::Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        let _ = pipe.read_to_end(&mut bytes);
+        sender.send(bytes)
+    });
+    receiver
+}
+
+/// A temporary folder.
+pub struct Scratch {
+    path: PathBuf,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        Self::inside(&std::env::temp_dir())
+    }
+
+    /// The name starts with a dot, so go passes over it even inside a project.
+    pub fn inside(parent: &Path) -> Result<Self> {
+        let mut leftovers = lock(&LEFTOVERS);
+        let made = dunce::canonicalize(parent)
+            .and_then(|parent| tempfile::Builder::new().prefix(".modclash-").tempdir_in(parent));
+        let path = made.map_err(Error::io("create a scratch folder in", parent))?.keep();
+        leftovers.folders.push(path.clone());
+        Ok(Self { path })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let _no_clean_up_meanwhile = lock(&LEFTOVERS);
+        let file = self.path.join(name);
+        fs::create_dir_all(file.parent().unwrap_or(&self.path))
+            .and_then(|()| fs::write(&file, contents))
+            .map_err(Error::io("write", &file))?;
+        Ok(file)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let mut leftovers = lock(&LEFTOVERS);
+        let _ = fs::remove_dir_all(&self.path);
+        leftovers.folders.retain(|folder| *folder != self.path);
+    }
+}

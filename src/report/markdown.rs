@@ -1,0 +1,202 @@
+//! Markdown, for a pull request's comment and a job's summary.
+
+use std::fmt::Write;
+
+use super::words;
+use crate::findings::{Change, Finding, Fix, Report, Severity, Status};
+use crate::formats::text::{count, printable};
+
+/// A comment holds 65,536 characters, and the Action adds a marker.
+const MAX_SIZE: usize = 64_000;
+
+/// How much goes in. Each is tried in turn, until the result fits.
+struct Room {
+    findings: usize,
+    fixes: usize,
+    rows: usize,
+    picture: bool,
+}
+
+const ROOMS: [Room; 5] = [
+    Room { findings: 100, fixes: 8, rows: 1000, picture: true },
+    Room { findings: 30, fixes: 3, rows: 100, picture: true },
+    Room { findings: 15, fixes: 1, rows: 20, picture: false },
+    Room { findings: 3, fixes: 1, rows: 0, picture: false },
+    Room { findings: 0, fixes: 0, rows: 0, picture: false },
+];
+
+pub fn render(report: &Report, mermaid: Option<&str>) -> String {
+    let fitting = ROOMS.iter().map(|room| within(report, mermaid, room)).find(|text| text.len() <= MAX_SIZE);
+    fitting.unwrap_or_else(|| heading(report))
+}
+
+fn heading(report: &Report) -> String {
+    let mark = match (report.summary.errors, report.summary.warnings) {
+        (0, 0) if report.complete => "✅",
+        (0, _) => "⚠️",
+        _ => "❌",
+    };
+    format!("### {mark} modclash: {}\n", escape(&words::clipped(&words::verdict(report), 2000)))
+}
+
+fn within(report: &Report, mermaid: Option<&str>, room: &Room) -> String {
+    let mut out = heading(report);
+    let (main, minor): (Vec<&Finding>, Vec<&Finding>) =
+        report.findings.iter().partition(|f| f.counts() && f.severity > Severity::Note);
+    main.iter().take(room.findings).for_each(|found| finding(&mut out, found, room));
+    if main.len() > room.findings {
+        let _ = writeln!(
+            out,
+            "\n{} did not fit here. Run modclash to see all.",
+            count(main.len() - room.findings, "more finding")
+        );
+    }
+    if let Some(plan) = report.plan.as_ref().filter(|plan| !plan.commands.is_empty() && room.findings > 0) {
+        let _ = write!(
+            out,
+            "\n{}\n{}",
+            fenced("sh", &words::command_lines(&plan.commands).join("\n")),
+            fenced("diff", &plan.diff)
+        );
+    }
+    if let Some(picture) = mermaid.filter(|_| room.picture && !main.is_empty()) {
+        folded(&mut out, "Picture", &fenced("mermaid", picture));
+    }
+    if !report.changes.is_empty() {
+        folded(&mut out, &count(report.changes.len(), "module change"), &changes(&report.changes, room.rows));
+    }
+    let (resolved, others): (Vec<&Finding>, Vec<&Finding>) =
+        minor.into_iter().partition(|f| f.status == Some(Status::Resolved));
+    for (noun, findings) in [("resolved finding", resolved), ("other finding", others)]
+        .into_iter()
+        .filter(|(_, list)| !list.is_empty())
+    {
+        let line = |f: &&Finding| {
+            format!("- {} `{}`: {}\n", f.severity.name(), f.rule.name(), escape(&words::headline(f)))
+        };
+        folded(
+            &mut out,
+            &count(findings.len(), noun),
+            &findings.iter().take(room.rows).map(line).collect::<String>(),
+        );
+    }
+    let notices: Vec<String> =
+        words::notices(report).iter().take(room.findings).map(|notice| escape(notice)).collect();
+    let _ = writeln!(
+        out,
+        "\n<sub>{}</sub>",
+        format!("{}. {}", words::extent(report), notices.join(" ")).trim_end()
+    );
+    out
+}
+
+fn finding(out: &mut String, finding: &Finding, room: &Room) {
+    let _ = writeln!(
+        out,
+        "\n#### {} `{}`: {}\n",
+        finding.severity.name(),
+        finding.rule.name(),
+        escape(&words::headline(finding))
+    );
+    let errors = words::compile_errors(finding, false);
+    if !errors.is_empty() {
+        let _ = writeln!(out, "{}", fenced("text", &errors.join("\n")));
+    }
+    let place = finding.location.iter().map(|at| format!("{}, line {}", at.file, at.line));
+    place.chain(words::details(finding)).for_each(|line| out.push_str(&format!("- {}\n", escape(&line))));
+    let mut fixes = finding.fixes.iter().take(room.fixes);
+    if let Some(best) = fixes.next() {
+        out.push_str(&fix("Fix", best));
+    }
+    let others: Vec<String> = fixes.map(|other| fix("Or", other)).collect();
+    if !others.is_empty() {
+        folded(out, &count(others.len(), "other way"), others.concat().trim_start());
+    }
+    if finding.fixes.is_empty() && !finding.tried.is_empty() {
+        folded(
+            out,
+            "What was tried",
+            &finding.tried.iter().map(|line| format!("- {}\n", escape(line))).collect::<String>(),
+        );
+    }
+}
+
+fn fix(lead: &str, fix: &Fix) -> String {
+    let cost = words::cost(fix).map_or(String::new(), |cost| format!(" ({cost})"));
+    let body = match &fix.removal {
+        Some(removal) => {
+            words::removal_lines(removal, 5).iter().map(|line| format!("- {}\n", escape(line))).collect()
+        }
+        None => fenced("sh", &words::command_lines(&fix.commands).join("\n")),
+    };
+    format!("\n**{lead}:** {}\n\n{body}", escape(&format!("{}{cost}", fix.summary)))
+}
+
+fn changes(changes: &[Change], rows: usize) -> String {
+    let mut ordered: Vec<&Change> = changes.iter().collect();
+    ordered.sort_by_key(|change| !words::stands_out(change));
+    let row = |change: &&Change| {
+        format!("| {} |\n", words::change_row(change).map(|cell| escape(&cell)).join(" | "))
+    };
+    let table: String = ordered.iter().take(rows).map(row).collect();
+    let rest =
+        if changes.len() > rows { format!("\nand {} more\n", changes.len() - rows) } else { String::new() };
+    format!("| Module | From | To | Why |\n|---|---|---|---|\n{table}{rest}")
+}
+
+fn folded(out: &mut String, title: &str, body: &str) {
+    let _ = write!(out, "\n<details><summary>{title}</summary>\n\n{body}\n</details>\n");
+}
+
+/// The fence is longer than any run of backticks inside.
+fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n", printable(text.trim_end()))
+}
+
+/// Keeps text on one line, and from becoming markup, a link or a mention.
+fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    let mut previous = ' ';
+    for c in printable(text).chars() {
+        match c {
+            '\n' | '\t' => escaped.push(' '),
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', c]),
+            '@' | '#' if !previous.is_alphanumeric() => escaped.extend([c, '\u{200b}']),
+            '/' if previous == ':' => escaped.extend(['\u{200b}', c]),
+            _ => escaped.push(c),
+        }
+        previous = c;
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::findings::Rule;
+
+    #[test]
+    fn a_huge_report_loses_detail_and_keeps_its_verdict() {
+        let mut report = Report::new("check", "example.com/app".into());
+        let long = Finding {
+            notes: vec!["x".repeat(3000)],
+            ..Finding::new(Rule::ApiBreak, Severity::Error, "broken")
+        };
+        report.findings = vec![long; 500];
+        report.conclude();
+        let text = render(&report, None);
+        assert!(text.len() <= MAX_SIZE);
+        assert!(text.contains("has 500 errors") && text.contains("485 more findings"), "{}", &text[..200]);
+    }
+
+    #[test]
+    fn foreign_text_stays_text() {
+        assert_eq!(escape("<b>[a](b) @team\n|`"), "&lt;b&gt;\\[a\\](b) @\u{200b}team \\|\\`");
+        assert!(fenced("text", "```\n# out").starts_with("````text\n"));
+    }
+}

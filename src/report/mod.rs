@@ -1,0 +1,24 @@
+//! Reports: one file for each format.
+
+pub mod explain;
+pub mod github;
+pub mod markdown;
+pub mod picture;
+pub mod sarif;
+pub mod text;
+pub mod why;
+mod words;
+
+use std::path::Path;
+
+use crate::findings::Location;
+use crate::outside::files;
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("reports have only string keys") + "\n"
+}
+
+/// GitHub wants paths from the root of the repository.
+fn path_from(root: &Path, location: &Location) -> String {
+    files::relative(&location.path, root)
+}

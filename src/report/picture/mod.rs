@@ -1,0 +1,116 @@
+//! Pictures: a few nodes that explain a conflict, in Graphviz's language or Mermaid's.
+
+pub mod dot;
+pub mod mermaid;
+mod sketch;
+
+pub use sketch::{Canvas, Scene};
+
+use crate::formats::Module;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Project,
+    Dependency,
+    /// A module that a finding names.
+    Party,
+    /// The packages at issue.
+    Problem,
+    /// Several modules, counted.
+    Crowd,
+}
+
+pub struct Node {
+    pub shape: Shape,
+    pub title: String,
+    pub lines: Vec<String>,
+    /// It belongs to the set of dependencies to drop.
+    pub dropped: bool,
+    /// A published module, to link to.
+    pub module: Option<Module>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stroke {
+    Requires,
+    /// The requirement that sets the selected version.
+    Decides,
+    /// From a party to the packages at issue.
+    Concerns,
+}
+
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    pub stroke: Stroke,
+    pub label: String,
+}
+
+#[derive(Default)]
+pub struct Picture {
+    pub title: String,
+    pub caption: Vec<String>,
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+impl Picture {
+    /// Explains only what the picture has.
+    fn legend(&self) -> String {
+        let has = |stroke| self.edges.iter().any(|edge| edge.stroke == stroke);
+        let entries = [
+            (true, "arrow: requires, at that version"),
+            (has(Stroke::Decides), "thick arrow: sets the selected version"),
+            (self.nodes.iter().any(|node| node.shape == Shape::Party), "thick box: party to the conflict"),
+            (self.nodes.iter().any(|node| node.dropped), "✕: in the set to drop"),
+        ];
+        entries
+            .iter()
+            .filter(|(is_used, _)| *is_used)
+            .map(|(_, entry)| *entry)
+            .collect::<Vec<_>>()
+            .join("  ·  ")
+    }
+}
+
+impl Node {
+    fn heading(&self) -> String {
+        if self.dropped { format!("✕ {}", self.title) } else { self.title.clone() }
+    }
+}
+
+/// Breaks text into lines of about `width` characters, after a space or a slash.
+fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    let separator = if text.contains(' ') && width > 40 { ' ' } else { '/' };
+    for piece in crate::formats::text::printable(text).split_inclusive([separator, ' ']) {
+        match lines.last_mut() {
+            Some(line)
+                if line.chars().count() < 4 || line.chars().count() + piece.chars().count() <= width =>
+            {
+                line.push_str(piece)
+            }
+            _ => lines.push(piece.to_owned()),
+        }
+    }
+    lines.iter().map(|line| line.trim_end().replace(['\n', '\t'], " ")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text() {
+        let node = Node {
+            shape: Shape::Party,
+            title: "a\"<b>\\N&é`#x;".into(),
+            lines: Vec::new(),
+            dropped: false,
+            module: None,
+        };
+        let picture = Picture { title: "t".into(), nodes: vec![node], ..Picture::default() };
+        assert!(dot::render(&picture, &|_| true).contains("a&quot;&lt;b&gt;\\\\N&amp;é`#x;"));
+        assert!(mermaid::render(&picture).contains("a#34;#60;b#62;#92;N#38;é#96;#35;x#59;"));
+    }
+}

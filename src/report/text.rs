@@ -1,0 +1,246 @@
+//! The report for a terminal. It always has colour codes, which the output stream may strip.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+use comfy_table::{Table, presets};
+
+use super::words;
+use crate::findings::{Change, Finding, Fix, FixPlan, Report, Severity, Status};
+use crate::formats::text::{count, listing, printable};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+const GREEN: Style = AnsiColor::Green.on_default().bold();
+const RED: Style = AnsiColor::Red.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+
+/// More warnings than this are only counted, so that a report fits on a screen.
+const SHOWN_WARNINGS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Quiet,
+    Normal,
+    Verbose,
+}
+
+pub fn render(report: &Report, detail: Detail) -> String {
+    let mut out = String::new();
+    let colour = match (report.summary.errors, report.summary.warnings) {
+        (0, 0) if report.complete => GREEN,
+        (0, _) => YELLOW,
+        _ => RED,
+    };
+    let verdict =
+        format!("{colour}{}{colour:#} ({})\n", printable(&words::verdict(report)), words::extent(report));
+    if report.compares() {
+        out.push_str(&verdict);
+    }
+    let hidden = findings(&mut out, report, detail);
+    if detail != Detail::Quiet {
+        changes(&mut out, &report.changes, detail);
+    }
+    if let Some(plan) = &report.plan {
+        self::plan(&mut out, plan);
+    }
+    let mut footer =
+        if report.compares() || report.plan.as_ref().is_some_and(|plan| !plan.commands.is_empty()) {
+            String::new()
+        } else {
+            verdict
+        };
+    for notice in hidden.into_iter().chain(words::notices(report)).filter(|_| detail != Detail::Quiet) {
+        let _ = writeln!(footer, "{}", printable(&notice));
+    }
+    if !footer.is_empty() && out.lines().nth(1).is_some() {
+        out.push('\n');
+    }
+    (out + &footer).trim_start_matches('\n').to_owned()
+}
+
+/// Returns a sentence about the findings that are only counted.
+fn findings(out: &mut String, report: &Report, detail: Detail) -> Option<String> {
+    let mut hidden: BTreeMap<(&str, &str), usize> = BTreeMap::new();
+    let mut warnings = 0;
+    for finding in &report.findings {
+        let is_old_error =
+            finding.severity == Severity::Error && finding.suppressed.is_none() && !finding.counts();
+        warnings += usize::from(finding.counts() && finding.severity == Severity::Warning);
+        match (detail, finding.counts(), finding.severity) {
+            (Detail::Verbose, ..) | (_, true, Severity::Error) => in_full(out, finding, detail),
+            (Detail::Normal, true, Severity::Warning) if warnings <= SHOWN_WARNINGS => in_short(out, finding),
+            (Detail::Normal, ..) if is_old_error => {
+                let _ = writeln!(
+                    out,
+                    "\n{DIM}error[{}]{DIM:#}: {}",
+                    finding.rule.name(),
+                    printable(&words::headline(finding))
+                );
+            }
+            _ => {
+                let kind = match finding.status {
+                    _ if finding.suppressed.is_some() => "suppressed finding",
+                    Some(Status::Resolved) => "resolved finding",
+                    Some(Status::Inherited) => "older finding",
+                    _ => finding.severity.name(),
+                };
+                *hidden.entry((kind, finding.rule.name())).or_default() += 1;
+            }
+        }
+    }
+    let entries: Vec<_> = hidden.into_iter().collect();
+    let kinds = entries.chunk_by(|a, b| a.0.0 == b.0.0).map(|rules| {
+        let total = count(rules.iter().map(|(_, number)| number).sum(), rules[0].0.0);
+        match rules[0].0.0 {
+            "note" | "warning" => format!(
+                "{total} ({})",
+                rules.iter().map(|((_, rule), _)| *rule).collect::<Vec<_>>().join(", ")
+            ),
+            _ => total,
+        }
+    });
+    (!entries.is_empty()).then(|| format!("-v also shows {}.", listing(kinds, 6)))
+}
+
+fn diagnostic(finding: &Finding, with_source: bool, notes: Vec<String>) -> String {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let safe = |text: &str| printable(text).into_owned();
+    let mut group =
+        Group::with_title(level.primary_title(safe(&words::headline(finding))).id(finding.rule.name()));
+    if let Some(location) = &finding.location {
+        let offset = |column: usize| {
+            location.source.char_indices().nth(column - 1).map_or(location.source.len(), |(at, _)| at)
+        };
+        let mark = AnnotationKind::Primary.span(offset(location.column)..offset(location.end_column));
+        let mark = mark.label(Some(safe(&location.label)).filter(|label| !label.is_empty()));
+        group = match with_source && printable(&location.source) == location.source {
+            true => group.element(
+                Snippet::source(&location.source)
+                    .line_start(location.line)
+                    .path(safe(&location.file))
+                    .annotation(mark),
+            ),
+            false => group
+                .element(Origin::path(safe(&location.file)).line(location.line).char_column(location.column)),
+        };
+    }
+    let notes = notes.iter().map(|note| Level::NOTE.no_name().message(safe(note)));
+    Renderer::styled().term_width(200).render(&[group.elements(notes)])
+}
+
+fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
+    let verbose = detail == Detail::Verbose;
+    let notes = [words::compile_errors(finding, verbose), words::details(finding)].concat();
+    let _ = writeln!(out, "\n{}", diagnostic(finding, true, notes));
+    for (position, fix) in finding.fixes.iter().enumerate() {
+        self::fix(out, if position == 0 { "\nfix" } else { " or" }, fix, verbose);
+    }
+    let has_commands = finding.fixes.iter().any(|fix| fix.kind < crate::findings::FixKind::Hold);
+    let is_budget = |line: &&String| line.contains("--budget");
+    let tried: Vec<&String> =
+        finding.tried.iter().filter(|line| verbose || !has_commands || is_budget(line)).collect();
+    if !tried.is_empty() {
+        let _ = writeln!(out, "\n{BOLD}tried{BOLD:#}:");
+        tried.iter().for_each(|line| out.push_str(&format!("  - {}\n", printable(line))));
+    }
+}
+
+fn in_short(out: &mut String, finding: &Finding) {
+    const SHOWN_NOTES: usize = 3;
+    let skipped = if finding.notes.len() > SHOWN_NOTES || finding.state.is_some() {
+        finding.notes.len().saturating_sub(1)
+    } else {
+        0
+    };
+    let rendered = diagnostic(finding, false, finding.notes[skipped..].to_vec());
+    let is_gutter = |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
+    let _ = writeln!(
+        out,
+        "\n{}",
+        rendered.lines().filter(|line| !is_gutter(line)).collect::<Vec<_>>().join("\n")
+    );
+    if let Some(best) = finding.fixes.first() {
+        fix(out, "fix", best, false);
+    }
+}
+
+fn fix(out: &mut String, lead: &str, fix: &Fix, verbose: bool) {
+    let cost = words::cost(fix).map_or(String::new(), |cost| format!(" {DIM}({cost}){DIM:#}"));
+    let _ = writeln!(out, "{GREEN}{lead}{GREEN:#}: {}{cost}", printable(&fix.summary));
+    let removal = fix
+        .removal
+        .iter()
+        .flat_map(|removal| words::removal_lines(removal, if verbose { usize::MAX - 1 } else { 3 }));
+    for line in words::command_lines(&fix.commands).into_iter().chain(removal) {
+        let _ = writeln!(out, "     {}", printable(&line));
+    }
+}
+
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header.iter().copied());
+    table.add_rows(
+        rows.into_iter().map(|row| row.iter().map(|cell| printable(cell).into_owned()).collect::<Vec<_>>()),
+    );
+    table.trim_fmt()
+}
+
+fn changes(out: &mut String, changes: &[Change], detail: Detail) {
+    let (shown, others): (Vec<&Change>, Vec<&Change>) =
+        changes.iter().partition(|change| detail == Detail::Verbose || words::stands_out(change));
+    if !changes.is_empty() {
+        out.push('\n');
+    }
+    if !shown.is_empty() {
+        let rendered = table(
+            &["module", "from", "to", ""],
+            shown.iter().map(|change| words::change_row(change).to_vec()),
+        );
+        let is_surprise = |change: &Change| {
+            change.is_pinned()
+                || (!change.requested && (change.is_downgrade() || change.direct && change.to.is_none()))
+        };
+        let styles = [BOLD]
+            .into_iter()
+            .chain(shown.iter().map(|change| if is_surprise(change) { YELLOW } else { Style::new() }));
+        rendered
+            .lines()
+            .zip(styles)
+            .for_each(|(line, style)| out.push_str(&format!("{style}{line}{style:#}\n")));
+    }
+    if !others.is_empty() {
+        let _ = writeln!(out, " {} (-v lists them)", words::other_changes(&others));
+    }
+}
+
+fn plan(out: &mut String, plan: &FixPlan) {
+    if plan.commands.is_empty() {
+        return;
+    }
+    let title = if plan.complete { "plan" } else { "partial plan, which leaves the errors above" };
+    let _ = writeln!(out, "\n{BOLD}{title}{BOLD:#}:");
+    for step in &plan.steps {
+        let cost = words::cost(step).map_or(String::new(), |cost| format!(" {DIM}({cost}){DIM:#}"));
+        let _ = writeln!(out, "  - {}{cost}", printable(&step.summary));
+    }
+    out.push_str(if plan.steps.is_empty() { "" } else { "\n" });
+    words::command_lines(&plan.commands)
+        .iter()
+        .for_each(|line| out.push_str(&format!("  {}\n", printable(line))));
+    out.push_str(if plan.diff.is_empty() { "" } else { "\n" });
+    for line in plan.diff.lines() {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => AnsiColor::Green.on_default(),
+            Some(b'-') => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        let _ = writeln!(out, "{style}{}{style:#}", printable(line));
+    }
+}

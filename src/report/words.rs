@@ -1,0 +1,259 @@
+//! Wording that several formats share.
+
+use crate::findings::{Change, Finding, Fix, FixKind, Proof, Report, Status};
+use crate::formats::text::{count, listing};
+
+/// How many of the compiler's messages a finding shows.
+const SHOWN_ERRORS: usize = 3;
+
+/// The verdict in one line.
+pub fn verdict(report: &Report) -> String {
+    let (summary, subject) = (&report.summary, &report.subject);
+    let counts = [(summary.errors, "error"), (summary.warnings, "warning")];
+    let found = listing(
+        counts.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)),
+        2,
+    );
+    let mut line = match (report.command, summary.errors > 0, report.complete, found.is_empty()) {
+        ("audit", true, ..) => format!("{subject} would break the project: {found}"),
+        ("diff", true, ..) => format!("{subject} breaks the project: {found}"),
+        (_, false, false, _) => format!("{subject} could not be checked in full"),
+        ("audit", _, _, true) => format!("{subject} would break nothing"),
+        ("audit", ..) => format!("{subject} would break nothing, with {found}"),
+        ("diff", _, _, true) => format!("{subject} introduces no conflict"),
+        ("diff", ..) => format!("{subject} introduces no error, and {found}"),
+        (.., true) => format!("{subject} has no conflicts"),
+        (_, false, ..) => format!("{subject} has no errors, and {found}"),
+        _ => format!("{subject} has {found}"),
+    };
+    if summary.errors > 0 && !report.complete {
+        line.push_str(", and could not be checked in full");
+    }
+    if summary.resolved > 0 {
+        line.push_str(&format!("; it resolves {}", count(summary.resolved, "finding")));
+    }
+    line
+}
+
+/// What was looked at.
+pub fn extent(report: &Report) -> String {
+    let mut parts = vec![count(report.modules.len(), "module")];
+    parts.extend((report.package_count > 0).then(|| count(report.package_count, "package")));
+    parts.extend(
+        (!report.type_checked.is_empty())
+            .then(|| format!("type-checked for {}", listing(&report.type_checked, 4))),
+    );
+    parts.join(", ")
+}
+
+/// The sentences that belong under every report.
+pub fn notices(report: &Report) -> Vec<String> {
+    let assumed = report.assumed_imports.iter().map(|assumed| {
+        let what = if let [only] = assumed.packages[..] {
+            only.to_string()
+        } else {
+            format!("{} of its packages", assumed.packages.len())
+        };
+        format!(
+            "Nothing imports {} yet, so it is taken as imported ({what}); --import narrows that.",
+            assumed.module.path
+        )
+    });
+    let verified =
+        report.verification.iter().map(|verification| match (verification.agrees, &verification.go_error) {
+            (true, None) => "Verified: the real go command gives the same result.".to_owned(),
+            (true, Some(_)) => "Verified: the real go command fails too.".to_owned(),
+            (false, _) => format!(
+                "go disagrees, which is a bug in modclash; please report it. This report follows go: {}.",
+                listing(&verification.differences, 3)
+            ),
+        });
+    assumed.chain(report.notices.iter().cloned()).chain(verified).collect()
+}
+
+/// Marks such as `(there before)` that follow a finding's message.
+pub fn headline(finding: &Finding) -> String {
+    let marks = [
+        finding.folder.as_ref().filter(|folder| *folder != ".").map(|folder| format!("in {folder}")),
+        finding.assumed.then(|| "once it is imported".to_owned()),
+        (finding.status == Some(Status::Inherited)).then(|| "there before".to_owned()),
+        (finding.status == Some(Status::Resolved)).then(|| "resolved".to_owned()),
+        finding.suppressed.as_ref().map(|reason| format!("suppressed: {reason}")),
+    ];
+    marks.iter().flatten().fold(finding.message.clone(), |line, mark| format!("{line} ({mark})"))
+}
+
+pub fn compile_errors(finding: &Finding, verbose: bool) -> Vec<String> {
+    let shown = if verbose { usize::MAX } else { SHOWN_ERRORS };
+    let line = |error: &crate::findings::CompileError| {
+        let message =
+            if verbose { error.message.as_str() } else { error.message.lines().next().unwrap_or_default() };
+        if error.line == 0 {
+            format!("{}: {message}", error.package)
+        } else {
+            format!("{}:{}:{}: {message}", error.file, error.line, error.column)
+        }
+    };
+    let hidden = finding.compile_errors.len().saturating_sub(shown);
+    let lines = finding.compile_errors.iter().take(shown).map(line);
+    lines.chain((hidden > 0).then(|| format!("and {hidden} more"))).collect()
+}
+
+/// The notes with the chain of imports, which reads best before the consequence.
+pub fn details(finding: &Finding) -> Vec<String> {
+    let mut notes = finding.notes.clone();
+    let place = if finding.compile_errors.is_empty() { notes.len().saturating_sub(1) } else { notes.len() };
+    notes.splice(place..place, finding.chain_text().map(|chain| format!("imported: {chain}")));
+    notes
+}
+
+/// A command as a POSIX shell takes it.
+pub fn shell(command: &[String]) -> String {
+    let is_plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "@%+=:,./_-".contains(c))
+    };
+    let word = |word: &String| {
+        if is_plain(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+    };
+    command.iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// Commands to paste. A long list of flags gets a line for each.
+pub fn command_lines(commands: &[Vec<String>]) -> Vec<String> {
+    const LONG: usize = 6;
+    let lines = |command: &Vec<String>| -> Vec<String> {
+        let Some(first) = command
+            .iter()
+            .position(|word| word.contains(['=', '@']))
+            .filter(|first| command.len() - first >= LONG)
+        else {
+            return vec![shell(command)];
+        };
+        let rest = command[first..].chunks(1).map(|word| format!("  {}", shell(word)));
+        let mut lines: Vec<String> = [shell(&command[..first])].into_iter().chain(rest).collect();
+        lines.iter_mut().rev().skip(1).for_each(|line| line.push_str(" \\"));
+        lines
+    };
+    commands.iter().flat_map(lines).collect()
+}
+
+/// What a fix costs, if that is worth saying.
+pub fn cost(fix: &Fix) -> Option<String> {
+    let cost = &fix.cost;
+    let is_directive = matches!(fix.kind, FixKind::Replace | FixKind::Exclude);
+    let local = if is_directive {
+        "does not reach consumers, and blocks `go install pkg@version`"
+    } else {
+        "does not protect consumers"
+    };
+    let parts = [
+        (cost.modules_moved > 1 && fix.kind != FixKind::Drop)
+            .then(|| format!("moves {} modules", cost.modules_moved)),
+        cost.go_line.as_ref().map(|go| format!("raises the go line to {go}")),
+        (!cost.reaches_consumers && fix.kind != FixKind::Drop).then(|| local.to_owned()),
+        (fix.proof == Proof::None).then(|| "not proved, for lack of data".to_owned()),
+        (fix.proof == Proof::Go).then(|| "proved with go".to_owned()),
+    ];
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())
+}
+
+/// For a `drop`: one line for each thing that has to go.
+pub fn removal_lines(removal: &crate::findings::Removal, shown: usize) -> Vec<String> {
+    let dependencies = removal.dependencies.iter().map(|dropped| {
+        let files =
+            (!dropped.files.is_empty()).then(|| format!("imported by {}", listing(&dropped.files, shown)));
+        let leaving = (dropped.modules_leaving > 0)
+            .then(|| format!("takes {} with it", count(dropped.modules_leaving, "other module")));
+        let facts: Vec<String> = files.into_iter().chain(leaving).collect();
+        if facts.is_empty() {
+            dropped.module.path.to_string()
+        } else {
+            format!("{}: {}", dropped.module.path, facts.join("; "))
+        }
+    });
+    let imports = removal
+        .imports
+        .iter()
+        .map(|import| format!("{}: imported by {}", import.package, listing(&import.files, shown)));
+    dependencies.chain(imports).collect()
+}
+
+/// Whether a change is listed without `-v`.
+pub fn stands_out(change: &Change) -> bool {
+    change.direct
+        || change.requested
+        || change.is_downgrade()
+        || change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some()
+}
+
+/// The cells of a row in the table of changes: module, from, to, remark.
+pub fn change_row(change: &Change) -> [String; 4] {
+    let unasked = if change.requested { "" } else { ", not asked for" };
+    let event = match (change.from, change.to) {
+        (None, _) => Some("added".to_owned()),
+        (_, None) if change.direct && !change.requested => Some(format!("REMOVED{unasked}")),
+        (_, None) => Some("removed".to_owned()),
+        _ if change.is_pinned() => {
+            change.replaced_by.as_ref().map(|new| format!("NO EFFECT: a replace holds it at {new}"))
+        }
+        _ if change.replaced_by != change.replaced_before => Some(
+            change
+                .replaced_by
+                .as_ref()
+                .map_or("no longer replaced".to_owned(), |new| format!("now replaced by {new}")),
+        ),
+        _ if change.is_downgrade() => {
+            Some(if change.requested { "lowered".to_owned() } else { format!("LOWERED{unasked}") })
+        }
+        _ => None,
+    };
+    let cause = match (change.cause, change.to > change.from) {
+        (Some(cause), true) => Some(format!("required by {cause}")),
+        (Some(cause), false) => Some(format!("because of {}", cause.path)),
+        (None, _) => change.requested.then(|| "as asked".to_owned()),
+    };
+    let version = |version: Option<_>| {
+        version.map_or("-".to_owned(), |version: crate::formats::Version| version.to_string())
+    };
+    let folder = change.folder.iter().filter(|folder| *folder != ".").map(|folder| format!("in {folder}"));
+    let remark: Vec<String> = event.into_iter().chain(cause).chain(folder).collect();
+    [change.path.to_string(), version(change.from), version(change.to), remark.join("; ")]
+}
+
+/// `12 other modules change: 9 raised, 2 added and 1 removed`.
+pub fn other_changes(changes: &[&Change]) -> String {
+    let tally = |word: &str, filter: fn(&Change) -> bool| {
+        Some(changes.iter().filter(|change| filter(change)).count())
+            .filter(|number| *number > 0)
+            .map(|number| format!("{number} {word}"))
+    };
+    let kinds = [
+        tally("raised", |change| change.from.is_some() && change.to > change.from),
+        tally("added", |change| change.from.is_none()),
+        tally("removed", |change| change.to.is_none()),
+    ];
+    format!("{}: {}", count(changes.len(), "indirect change"), listing(kinds.into_iter().flatten(), 3))
+}
+
+/// A finding as plain text, for an annotation or a SARIF result.
+pub fn plain(finding: &Finding) -> String {
+    let mut lines = vec![headline(finding)];
+    lines.extend(compile_errors(finding, false));
+    if let Some(fix) = finding.fixes.first() {
+        lines.push(format!("\nFix: {}", fix.summary));
+        lines.extend(fix.commands.iter().map(|command| format!("  {}", shell(command))));
+    }
+    lines.extend(finding.fixes.iter().skip(1).take(3).map(|fix| format!("Or: {}", fix.summary)));
+    lines.push(String::new());
+    lines.extend(details(finding));
+    crate::formats::text::printable(lines.join("\n").trim_end()).into_owned()
+}
+
+/// At most `limit` bytes of a text.
+pub fn clipped(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let end = (0..=limit.saturating_sub(3)).rev().find(|end| text.is_char_boundary(*end)).unwrap_or(0);
+    format!("{}…", &text[..end])
+}

@@ -1,0 +1,284 @@
+//! The module graph, and the versions that it selects.
+
+use std::collections::VecDeque;
+use std::sync::OnceLock;
+
+use petgraph::Direction;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Scope, Trouble};
+use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Pruning {
+    Pruned,
+    Unpruned,
+    Workspace,
+}
+
+impl Pruning {
+    pub fn of(go: Option<GoVersion>) -> Self {
+        if go.is_some_and(GoVersion::is_pruned) { Self::Pruned } else { Self::Unpruned }
+    }
+}
+
+/// A main module and what its go.mod requires.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Top {
+    pub module: Module,
+    pub pruning: Pruning,
+    pub requires: Vec<Module>,
+}
+
+struct Node {
+    module: Module,
+    /// The pruning of its go.mod, once that has been read.
+    read: Option<Pruning>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    edges: DiGraph<Node, ()>,
+    nodes: Map<Module, NodeIndex>,
+    selected: Map<Name, Version>,
+    pub mains: Vec<Module>,
+    /// The highest `go` line that a dependency demands, and that dependency.
+    pub demanded_go: Option<(GoVersion, Module)>,
+    pub troubles: Vec<(Module, Trouble)>,
+    parents: OnceLock<Vec<Option<NodeIndex>>>,
+}
+
+impl Graph {
+    /// Reads go.mod files as far as pruning allows, and those of `unpruned` wherever they are mentioned.
+    pub fn load(scope: &Scope, tops: &[Top], unpruned: &Set<Module>) -> Self {
+        let mut walk =
+            Walk { scope, unpruned, graph: Self::default(), seen: Set::default(), queue: Vec::new() };
+        for top in tops {
+            scope.warm(&top.requires, top.pruning == Pruning::Unpruned);
+            walk.graph.mains.push(top.module);
+            walk.graph.add(top.module, top.pruning, top.requires.iter().copied());
+            top.requires.iter().for_each(|root| walk.enqueue(*root, top.pruning));
+        }
+        walk.run();
+        if scope.is_workspace && scope.project.has_modules() {
+            walk.follow_upgrades(tops);
+        }
+        walk.graph
+    }
+
+    fn node(&mut self, module: Module) -> NodeIndex {
+        *self.nodes.entry(module).or_insert_with(|| {
+            let selected = self.selected.entry(module.path).or_insert(module.version);
+            if module.is_main() || (!selected.is_main() && module.version > *selected) {
+                *selected = module.version;
+            }
+            self.edges.add_node(Node { module, read: None })
+        })
+    }
+
+    fn add(&mut self, module: Module, pruning: Pruning, requires: impl DoubleEndedIterator<Item = Module>) {
+        let from = self.node(module);
+        self.edges[from].read = Some(pruning);
+        // petgraph lists the newest edge first, and the order of go.mod has to come out.
+        for required in requires.rev() {
+            let to = self.node(required);
+            self.edges.add_edge(from, to, ());
+        }
+    }
+
+    pub fn selected(&self, path: Name) -> Option<Version> {
+        self.selected.get(&path).copied()
+    }
+
+    pub fn selection(&self, path: Name) -> Option<Module> {
+        self.selected(path).map(|version| Module::new(path, version))
+    }
+
+    pub fn is_selected(&self, module: Module) -> bool {
+        self.selected(module.path) == Some(module.version)
+    }
+
+    /// The selected modules without the main ones, by path.
+    pub fn build_list(&self) -> Vec<Module> {
+        let mut list: Vec<Module> = self.modules().filter(|m| !m.is_main() && self.is_selected(*m)).collect();
+        list.sort();
+        list
+    }
+
+    /// Every version that is mentioned.
+    pub fn modules(&self) -> impl Iterator<Item = Module> {
+        self.edges.node_weights().map(|node| node.module)
+    }
+
+    pub fn contains(&self, module: Module) -> bool {
+        self.nodes.contains_key(&module)
+    }
+
+    /// The mentioned versions of one path, ascending.
+    pub fn versions_of(&self, path: Name) -> Vec<Module> {
+        let mut versions: Vec<Module> = self.modules().filter(|module| module.path == path).collect();
+        versions.sort();
+        versions
+    }
+
+    /// The pruning of the module's go.mod, if the graph holds its requirements.
+    pub fn pruning_of(&self, module: Module) -> Option<Pruning> {
+        self.edges[*self.nodes.get(&module)?].read
+    }
+
+    fn neighbours(&self, module: Module, direction: Direction) -> impl Iterator<Item = Module> {
+        let nodes = self
+            .nodes
+            .get(&module)
+            .into_iter()
+            .flat_map(move |node| self.edges.neighbors_directed(*node, direction));
+        nodes.map(|node| self.edges[node].module)
+    }
+
+    pub fn requirements(&self, module: Module) -> impl Iterator<Item = Module> {
+        self.neighbours(module, Direction::Outgoing)
+    }
+
+    pub fn requirers(&self, module: Module) -> impl Iterator<Item = Module> {
+        self.neighbours(module, Direction::Incoming)
+    }
+
+    /// Who requires any version of `path`, and which: the highest version first.
+    pub fn demands(&self, path: Name) -> Vec<(Module, Version)> {
+        let of = |module: Module| self.requirers(module).map(move |requirer| (requirer, module.version));
+        let mut demands: Vec<_> = self.versions_of(path).into_iter().flat_map(of).collect();
+        demands.sort_by(|a, b| b.1.cmp(&a.1).then(b.0.is_main().cmp(&a.0.is_main())).then(a.0.cmp(&b.0)));
+        demands.dedup();
+        demands
+    }
+
+    /// A shortest chain of requirements from a main module to this one.
+    pub fn chain_to(&self, module: Module) -> Vec<Module> {
+        let parents = self.parents.get_or_init(|| {
+            let mut parents = vec![None; self.edges.node_count()];
+            let mut queue: VecDeque<NodeIndex> = self.mains.iter().map(|main| self.nodes[main]).collect();
+            while let Some(node) = queue.pop_front() {
+                for next in self.edges.neighbors(node) {
+                    if parents[next.index()].is_none() {
+                        parents[next.index()] = Some(node);
+                        queue.push_back(next);
+                    }
+                }
+            }
+            parents
+        });
+        let upward = std::iter::successors(self.nodes.get(&module).copied(), |node| parents[node.index()]);
+        let mut chain: Vec<Module> = upward.map(|node| self.edges[node].module).collect();
+        chain.reverse();
+        chain
+    }
+
+    /// For each module that leads to one of `targets`, its next step on a shortest way there.
+    /// Main modules lead everywhere and are left out. A target is its own next step.
+    pub fn routes_to(&self, targets: impl IntoIterator<Item = Module>) -> Map<Module, Module> {
+        let mut queue: VecDeque<Module> = targets.into_iter().collect();
+        let mut routes: Map<Module, Module> = queue.iter().map(|target| (*target, *target)).collect();
+        while let Some(module) = queue.pop_front() {
+            for requirer in self.requirers(module).filter(|requirer| !requirer.is_main()) {
+                routes.entry(requirer).or_insert_with(|| {
+                    queue.push_back(requirer);
+                    module
+                });
+            }
+        }
+        routes
+    }
+}
+
+/// Follows the result of [`Graph::routes_to`] from `start` to a target.
+pub fn follow(routes: &Map<Module, Module>, start: Module) -> Vec<Module> {
+    std::iter::successors(Some(start), |module| routes.get(module).copied().filter(|next| next != module))
+        .collect()
+}
+
+struct Walk<'a> {
+    scope: &'a Scope,
+    unpruned: &'a Set<Module>,
+    graph: Graph,
+    seen: Set<(Module, Pruning)>,
+    queue: Vec<(Module, Pruning)>,
+}
+
+impl Walk<'_> {
+    fn enqueue(&mut self, module: Module, pruning: Pruning) {
+        if self.seen.insert((module, pruning)) {
+            self.queue.push((module, pruning));
+        }
+    }
+
+    fn run(&mut self) {
+        while !self.queue.is_empty() {
+            let level = std::mem::take(&mut self.queue);
+            self.scope.fetch_mod_files(level.iter().map(|(module, _)| *module));
+            level.into_iter().for_each(|(module, pruning)| self.visit(module, pruning));
+        }
+    }
+
+    fn visit(&mut self, module: Module, pruning: Pruning) {
+        let own = self.graph.pruning_of(module).unwrap_or_else(|| self.read(module));
+        let saved = self.scope.project.saved();
+        let next = if pruning == Pruning::Unpruned { pruning } else { own };
+        for required in self.graph.requirements(module).collect::<Vec<_>>() {
+            let followed = match saved {
+                // The output shows what go read. A root's lines were there because it was a root.
+                Some(saved) => saved.requirements.contains_key(&required) && !saved.roots.contains(&required),
+                None => pruning != Pruning::Pruned || own == Pruning::Unpruned,
+            };
+            if followed || self.unpruned.contains(&required) {
+                self.enqueue(required, next);
+            }
+        }
+    }
+
+    fn read(&mut self, module: Module) -> Pruning {
+        let (file, trouble) = self.scope.inspect(module);
+        self.graph.troubles.extend(trouble.map(|trouble| (module, trouble)));
+        let file = file.unwrap_or_default();
+        let pruning = Pruning::of(file.go_version());
+        self.graph.add(
+            module,
+            pruning,
+            file.required().filter(|required| !self.scope.is_excluded(*required)),
+        );
+        if let Some(go) = file.go_version().filter(|go| go.binds_consumers())
+            && self.graph.demanded_go.is_none_or(|(highest, _)| go > highest)
+        {
+            self.graph.demanded_go = Some((go, module));
+        }
+        pruning
+    }
+
+    /// In a workspace, a requirement that another member outbids is read like a member.
+    fn follow_upgrades(&mut self, tops: &[Top]) {
+        let mut paths: Vec<Name> = tops.iter().map(|top| top.module.path).collect();
+        let mut done: Set<Module> = tops.iter().map(|top| top.module).collect();
+        loop {
+            let mut wanted = Vec::new();
+            for module in paths.iter().filter_map(|path| self.graph.selection(*path)) {
+                if !done.contains(&module) {
+                    wanted.push(module);
+                    continue;
+                }
+                let outbid =
+                    self.graph.requirements(module).filter(|required| !self.graph.is_selected(*required));
+                wanted.extend(outbid.filter_map(|required| self.graph.selection(required.path)));
+            }
+            wanted.retain(|module| done.insert(*module));
+            if wanted.is_empty() {
+                return;
+            }
+            for module in wanted {
+                self.enqueue(module, Pruning::Workspace);
+                if !paths.contains(&module.path) {
+                    paths.push(module.path);
+                }
+            }
+            self.run();
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Resolution: a model of how the go command selects modules and finds packages.
+//!
+//! [`Scenario::resolve`] is the entry: a project and a set of edits in, an [`Outcome`] out.
+
+pub mod assume;
+pub mod build_plan;
+pub mod commands;
+mod constrain;
+mod get;
+pub mod graph;
+pub mod loader;
+mod minimal;
+pub mod outcome;
+pub mod packages;
+pub mod project;
+pub mod query;
+pub mod roots;
+pub mod saved;
+pub mod scenario;
+pub mod scope;
+pub mod state;
+mod tidy;
+pub mod typecheck;
+pub mod versions;
+
+pub use graph::Graph;
+pub use outcome::{Outcome, Stage, View};
+pub use packages::{Found, Loaded, Packages, Search};
+pub use project::Project;
+pub use query::{Query, Request, Wish};
+pub use scenario::{Edit, Scenario, Step};
+pub use scope::{Fault, Scope, Trouble};
+pub use state::{Manifest, State};

@@ -1,0 +1,161 @@
+//! A project as it would be after a scenario, and what each go command would see on the way.
+
+use std::sync::Arc;
+
+pub use super::get::Named;
+use super::roots::Roots;
+use super::{Fault, Found, Graph, Packages, Project, Scenario, Scope, State};
+use crate::formats::module::looks_standard;
+use crate::formats::{Module, Name, Set};
+
+/// The go command whose view this is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// The load with which `go get` ends. It is a view only if it fails.
+    Get,
+    Build,
+    /// A build in a workspace whose members tidy would change.
+    BuildAfterTidy,
+    /// The first, second or later `go mod tidy`.
+    Tidy(usize),
+    /// Tidy's check that Go 1.16 could load a `go 1.17` module.
+    OldGo,
+    /// The go.mod as it is written, where tidy would change it. The packages are those after tidy.
+    Untidy,
+    Saved,
+}
+
+#[derive(Clone)]
+pub struct View {
+    pub roots: Roots,
+    pub packages: Arc<Packages>,
+    pub stage: Stage,
+}
+
+impl View {
+    pub fn new(roots: Roots, packages: Packages, stage: Stage) -> Self {
+        Self { roots, packages: Arc::new(packages), stage }
+    }
+
+    pub fn scope(&self) -> &Arc<Scope> {
+        &self.roots.scope
+    }
+
+    pub fn graph(&self) -> &Arc<Graph> {
+        self.roots.graph()
+    }
+
+    /// Tidy passes over a missing package that a later Go may have in its standard library.
+    pub fn stops_tidy(&self) -> bool {
+        self.packages.list.iter().any(|loaded| match loaded.found {
+            Found::Missing(_) => !looks_standard(&loaded.path),
+            _ => loaded.has_failed(),
+        })
+    }
+
+    /// Whether the module provides a package that the project needs, alone or not.
+    pub fn uses(&self, path: Name) -> bool {
+        self.stage != Stage::Get
+            && self
+                .packages
+                .list
+                .iter()
+                .any(|loaded| loaded.in_all && loaded.providers().iter().any(|m| m.path == path))
+    }
+}
+
+/// Packages that a member is taken to import, so that tidy keeps their module.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Assumption {
+    pub member: usize,
+    pub module: Module,
+    pub packages: Vec<Name>,
+}
+
+#[derive(Clone)]
+pub struct Outcome {
+    pub project: Arc<Project>,
+    pub scenario: Scenario,
+    /// After the edits, and before any tidy.
+    pub edited: State,
+    /// After the last tidy that passes.
+    pub state: State,
+    /// The first is the one that a build would have.
+    pub views: Vec<View>,
+    pub faults: Vec<(Arc<Scope>, Fault)>,
+    pub named: Vec<Named>,
+    pub graph_after_get: Option<Arc<Graph>>,
+    /// Why `go get` itself would fail.
+    pub refusal: Option<String>,
+    /// Workspace members that cannot be tidied, because they need unpublished siblings.
+    pub untidied: Vec<usize>,
+}
+
+impl Outcome {
+    pub(super) fn new(project: &Arc<Project>, scenario: &Scenario) -> Self {
+        Self {
+            project: project.clone(),
+            scenario: scenario.clone(),
+            edited: project.state(),
+            state: project.state(),
+            views: Vec::new(),
+            faults: Vec::new(),
+            named: Vec::new(),
+            graph_after_get: None,
+            refusal: None,
+            untidied: Vec::new(),
+        }
+    }
+
+    pub fn view(&self) -> &View {
+        &self.views[0]
+    }
+
+    pub fn graph(&self) -> &Arc<Graph> {
+        self.view().graph()
+    }
+
+    /// The graph of go.mod as it stands before tidy, which is what `go list -m all` prints.
+    pub fn written_graph(&self) -> Arc<Graph> {
+        let written = self.views.iter().rfind(|view| matches!(view.stage, Stage::Untidy | Stage::Build));
+        written.unwrap_or(self.view()).graph().clone()
+    }
+
+    pub fn written_roots(&self) -> Roots {
+        Roots::of(&Scope::whole(&self.project, &self.edited), &self.edited)
+    }
+
+    pub fn was_changed_by_tidy(&self) -> bool {
+        self.state
+            .manifests
+            .iter()
+            .zip(&self.edited.manifests)
+            .any(|(tidied, written)| !tidied.selects_like(written))
+    }
+
+    /// Whether go get or tidy would fail.
+    pub fn stops_go(&self) -> bool {
+        let is_tidy = |view: &&View| !matches!(view.stage, Stage::Build | Stage::BuildAfterTidy);
+        self.refusal.is_some()
+            || !self.faults.is_empty()
+            || self.views.iter().filter(is_tidy).any(View::stops_tidy)
+    }
+
+    pub fn is_direct(&self, path: Name) -> bool {
+        self.state.manifests.iter().any(|manifest| manifest.is_direct(path))
+            || self.views.iter().any(|view| view.roots.direct.contains(&path))
+    }
+
+    pub fn direct_paths(&self) -> Set<Name> {
+        let listed =
+            self.state.manifests.iter().flat_map(|manifest| &manifest.requires).filter(|line| !line.indirect);
+        let imported = self.views.iter().flat_map(|view| view.roots.direct.iter().copied());
+        listed.map(|line| line.module.path).chain(imported).collect()
+    }
+
+    pub fn is_named(&self, path: Name) -> bool {
+        self.named
+            .iter()
+            .any(|named| named.module.map_or(named.query.stem() == path, |module| module.path == path))
+    }
+}

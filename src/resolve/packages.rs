@@ -1,0 +1,317 @@
+//! Which module provides each import, for a set of packages and all that they import.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::graph::Pruning;
+use super::roots::Roots;
+use crate::formats::constraint::Platform;
+use crate::formats::module::{check_path, looks_standard, prefixes, relative_to};
+use crate::formats::{Map, Module, Name, Set};
+use crate::outside::tree::Use;
+use crate::outside::{Failure, Package};
+
+/// What came of looking for a new module to provide a package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    NotTried,
+    Available(Module),
+    Nowhere,
+    Failed(Failure),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Found {
+    Standard,
+    In(Module),
+    /// Longest path first. With a single module, the other provider is the standard library.
+    Ambiguous(Vec<Module>),
+    Missing(Search),
+    /// A module that could provide it cannot be read.
+    Unknown(Module, Failure),
+    Invalid,
+}
+
+#[derive(Clone)]
+pub struct Loaded {
+    pub path: Name,
+    pub found: Found,
+    pub package: Option<Arc<Package>>,
+    /// The project or its own tests need it, as opposed to the tests of a dependency.
+    pub in_all: bool,
+    pub imports: Vec<usize>,
+    pub test_imports: Vec<usize>,
+    /// Modules that were looked at and do not provide it.
+    pub passed_over: Vec<Module>,
+}
+
+impl Loaded {
+    pub fn module(&self) -> Option<Module> {
+        match self.found {
+            Found::In(module) => Some(module),
+            _ => None,
+        }
+    }
+
+    pub fn dependency(&self) -> Option<Module> {
+        self.module().filter(|module| !module.is_main())
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.module().is_some_and(Module::is_main)
+    }
+
+    pub fn providers(&self) -> &[Module] {
+        match &self.found {
+            Found::In(module) => std::slice::from_ref(module),
+            Found::Ambiguous(modules) => modules,
+            _ => &[],
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        !matches!(self.found, Found::Standard | Found::In(_))
+    }
+
+    pub fn uses(&self) -> &[Use] {
+        self.package.as_ref().map_or(&[], |package| &package.uses)
+    }
+
+    pub fn all_imports(&self) -> impl Iterator<Item = usize> {
+        self.imports.iter().chain(&self.test_imports).copied()
+    }
+}
+
+/// Whose tests are loaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tests {
+    None,
+    Own,
+    /// Also those of every package that the project needs.
+    OfAll,
+    Recursive,
+}
+
+type Gate<'a> = &'a dyn Fn(&[(Name, Module)]) -> Set<Name>;
+
+#[derive(Clone, Copy)]
+pub struct Walk<'a> {
+    pub start: &'a [Name],
+    pub tests: Tests,
+    /// Without one, the files of all platforms count, as they do for tidy.
+    pub platform: Option<&'a Platform>,
+    /// Imports that the project's own files are taken not to have.
+    pub given_up: &'a Set<Name>,
+    /// Given packages and their modules, names those whose imports are not to be followed.
+    pub gate: Option<Gate<'a>>,
+}
+
+#[derive(Default, Clone)]
+pub struct Packages {
+    /// The starting packages come first.
+    pub list: Vec<Loaded>,
+    pub start_count: usize,
+    index: Map<Name, usize>,
+}
+
+impl Packages {
+    pub fn load(roots: &Roots, walk: Walk) -> Self {
+        let mut packages = Self::default();
+        for path in walk.start {
+            packages.add(*path, true);
+        }
+        packages.start_count = packages.list.len();
+        packages.close(roots, walk, 0, true);
+        if walk.tests == Tests::OfAll {
+            let needed = packages.list.len();
+            for index in 0..needed {
+                if packages.list[index].dependency().is_some() {
+                    packages.list[index].test_imports = packages.add_imports(index, walk, true, false);
+                }
+            }
+            packages.close(roots, walk, needed, false);
+        }
+        packages
+    }
+
+    fn add(&mut self, path: Name, in_all: bool) -> usize {
+        *self.index.entry(path).or_insert_with(|| {
+            self.list.push(Loaded { in_all, ..unresolved(path, Found::Missing(Search::NotTried)) });
+            self.list.len() - 1
+        })
+    }
+
+    fn add_imports(&mut self, index: usize, walk: Walk, in_test: bool, in_all: bool) -> Vec<usize> {
+        let Some(package) = self.list[index].package.clone() else { return Vec::new() };
+        let is_own = self.list[index].is_own();
+        let counts = |used: &&Use| {
+            used.in_test == in_test
+                && walk.platform.map_or(used.seen_by_tidy, |platform| platform.builds(&used.condition))
+                && !(is_own && walk.given_up.contains(&used.path))
+                && !is_app_engine(&used.path)
+        };
+        let mut imports: Vec<usize> =
+            package.uses.iter().filter(counts).map(|used| self.add(used.path, in_all)).collect();
+        imports.sort_unstable();
+        imports.dedup();
+        imports
+    }
+
+    /// Resolves the packages from `start` on, level by level, so that downloads come in batches.
+    fn close(&mut self, roots: &Roots, walk: Walk, mut start: usize, in_all: bool) {
+        while start < self.list.len() {
+            let level = start..self.list.len();
+            start = level.end;
+            let paths: Vec<Name> = self.list[level.clone()].iter().map(|loaded| loaded.path).collect();
+            for (index, loaded) in level.clone().zip(locate(roots, &paths)) {
+                self.list[index] = Loaded { in_all, ..loaded };
+            }
+            let held = walk.gate.map(|gate| {
+                let provided =
+                    self.list[level.clone()].iter().filter_map(|p| Some((p.path, p.dependency()?)));
+                gate(&provided.collect::<Vec<_>>())
+            });
+            for index in level {
+                if held.as_ref().is_some_and(|held| held.contains(&self.list[index].path)) {
+                    continue;
+                }
+                self.list[index].imports = self.add_imports(index, walk, false, in_all);
+                if walk.tests == Tests::Recursive || (walk.tests != Tests::None && self.list[index].is_own())
+                {
+                    self.list[index].test_imports = self.add_imports(index, walk, true, in_all);
+                }
+            }
+        }
+    }
+
+    pub fn position(&self, path: Name) -> Option<usize> {
+        self.index.get(&path).copied()
+    }
+
+    pub fn get(&self, path: Name) -> Option<&Loaded> {
+        self.position(path).map(|index| &self.list[index])
+    }
+
+    /// The modules that provide the packages which pass the filter, sorted.
+    pub fn dependencies(&self, filter: impl Fn(&Loaded) -> bool) -> Vec<Module> {
+        let distinct: Set<Module> =
+            self.list.iter().filter(|p| filter(p)).filter_map(Loaded::dependency).collect();
+        let mut modules: Vec<Module> = distinct.into_iter().collect();
+        modules.sort();
+        modules
+    }
+
+    /// The packages that import one of `targets`, themselves or in a loaded test.
+    pub fn importers(&self, targets: &Set<usize>) -> impl Iterator<Item = &Loaded> {
+        self.list.iter().filter(|loaded| loaded.all_imports().any(|index| targets.contains(&index)))
+    }
+
+    /// For each package that leads to one of `targets`, its next step on a shortest way there.
+    pub fn routes_to(&self, targets: &[usize]) -> Map<usize, usize> {
+        let mut importers = vec![Vec::new(); self.list.len()];
+        for (index, loaded) in self.list.iter().enumerate() {
+            loaded.imports.iter().for_each(|import| importers[*import].push((index, false)));
+            loaded.test_imports.iter().for_each(|import| importers[*import].push((index, true)));
+        }
+        let mut routes: Map<usize, usize> = targets.iter().map(|target| (*target, *target)).collect();
+        let mut queue: VecDeque<usize> = targets.iter().copied().collect();
+        let mut through_tests = VecDeque::new();
+        // Ways through the tests of dependencies are taken last, since they explain less.
+        loop {
+            while let Some(index) = queue.pop_front() {
+                for &(importer, in_test) in &importers[index] {
+                    if in_test && !self.list[importer].is_own() {
+                        through_tests.push_back((importer, index));
+                    } else if *routes.entry(importer).or_insert(usize::MAX) == usize::MAX {
+                        routes.insert(importer, index);
+                        queue.push_back(importer);
+                    }
+                }
+            }
+            let Some((importer, index)) = through_tests.pop_front() else { return routes };
+            routes.entry(importer).or_insert_with(|| {
+                queue.push_back(importer);
+                index
+            });
+        }
+    }
+}
+
+fn is_app_engine(path: &str) -> bool {
+    matches!(path.split('/').next(), Some("appengine" | "appengine_internal"))
+}
+
+fn unresolved(path: Name, found: Found) -> Loaded {
+    Loaded {
+        path,
+        found,
+        package: None,
+        in_all: false,
+        imports: Vec::new(),
+        test_imports: Vec::new(),
+        passed_over: Vec::new(),
+    }
+}
+
+/// Finds the provider of each path: among the roots of a pruned module first, and else in the whole graph.
+pub fn locate(roots: &Roots, paths: &[Name]) -> Vec<Loaded> {
+    let in_graph = |paths: &[Name]| {
+        let graph = roots.graph();
+        locate_among(roots, paths, &|path| graph.selection(path))
+    };
+    if roots.pruning != Pruning::Pruned {
+        return in_graph(paths);
+    }
+    let mut located =
+        locate_among(roots, paths, &|path| roots.version(path).map(|version| Module::new(path, version)));
+    let missing: Vec<&mut Loaded> =
+        located.iter_mut().filter(|loaded| matches!(loaded.found, Found::Missing(_))).collect();
+    if !missing.is_empty() {
+        let paths: Vec<Name> = missing.iter().map(|loaded| loaded.path).collect();
+        missing.into_iter().zip(in_graph(&paths)).for_each(|(slot, loaded)| *slot = loaded);
+    }
+    located
+}
+
+fn locate_among(roots: &Roots, paths: &[Name], select: &dyn Fn(Name) -> Option<Module>) -> Vec<Loaded> {
+    let candidates =
+        |path: &Name| prefixes(path).filter_map(ustr::existing_ustr).filter_map(select).collect();
+    let candidates: Vec<Vec<Module>> = paths.iter().map(candidates).collect();
+    let distinct: Set<Module> = candidates.iter().flatten().copied().collect();
+    // A tidy go.mod of a pruned module lists what the build needs, so one download can get it all.
+    let likely = if roots.pruning == Pruning::Unpruned { &[] } else { roots.list.as_slice() };
+    roots.scope.fetch_trees(distinct, likely);
+    paths
+        .par_iter()
+        .zip(candidates)
+        .with_min_len(8)
+        .map(|(path, modules)| locate_one(roots, *path, modules))
+        .collect()
+}
+
+fn locate_one(roots: &Roots, path: Name, candidates: Vec<Module>) -> Loaded {
+    if check_path(&path).is_err() {
+        return unresolved(path, Found::Invalid);
+    }
+    let mut loaded = unresolved(path, Found::Missing(Search::NotTried));
+    let mut providers = Vec::new();
+    for module in candidates {
+        match roots.scope.package(module, relative_to(&path, &module.path).unwrap_or_default()) {
+            Ok(Some(package)) => {
+                loaded.package = Some(package);
+                providers.push(module);
+            }
+            Ok(None) => loaded.passed_over.push(module),
+            Err(failure) => return unresolved(path, Found::Unknown(module, failure)),
+        }
+    }
+    match (providers.as_slice(), looks_standard(&path) && roots.scope.store().is_standard(path)) {
+        ([], false) => {}
+        ([], true) => loaded.found = Found::Standard,
+        ([only], false) => loaded.found = Found::In(*only),
+        _ => (loaded.found, loaded.package) = (Found::Ambiguous(providers), None),
+    }
+    loaded
+}

@@ -1,0 +1,278 @@
+//! A module or a workspace as it is on the disk.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::saved::Saved;
+use super::versions::{self, Selector};
+use super::{Manifest, State};
+use crate::error::{Error, Result, SyntaxError};
+use crate::formats::gosum::GoSum;
+use crate::formats::modfile::{self, Dialect, ModFile};
+use crate::formats::module::{is_within, join, relative_to};
+use crate::formats::vendor::VendorList;
+use crate::formats::{Name, Version};
+use crate::outside::{Store, files};
+
+/// A go.mod or go.work of the project.
+#[derive(Default, Clone)]
+pub struct Document {
+    pub path: PathBuf,
+    pub text: String,
+    pub file: ModFile,
+    /// The go.sum or go.work.sum beside it.
+    pub sums: Option<String>,
+}
+
+impl Document {
+    fn read(path: &Path, base: &Path, store: &Store) -> Result<Self> {
+        let text = files::read_mod_file(path)?;
+        let resolver = |path: Name, query: &str| -> Result<Version, String> {
+            let selector = Selector::parse(query)?;
+            versions::pick(store, path, &selector, None, &|_| true)
+                .map_err(|failure| failure.message.to_string())
+        };
+        let is_work = path.file_name().is_none_or(|name| name != "go.mod");
+        let dialect = if is_work { Dialect::Workspace(&resolver) } else { Dialect::Main(&resolver) };
+        let file =
+            modfile::parse(&text, dialect).map_err(|error| error.in_file(files::relative(path, base)))?;
+        let mut document = Self { path: path.to_owned(), text, file, sums: None };
+        document.sums = files::read_if_present(&document.sums_path())?;
+        if let Some(sums) = &document.sums {
+            if let Some(line) = GoSum::parse(sums).malformed_line {
+                let name = files::relative(&document.sums_path(), base);
+                let problem = format!("{name}:{line}: expected a module, a version and a checksum");
+                return Err(Error::advised(problem, "delete that line, then run `go mod tidy`"));
+            }
+            store.trust(sums);
+        }
+        Ok(document)
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    pub fn sums_path(&self) -> PathBuf {
+        match self.path.file_name().unwrap_or_default().to_string_lossy() {
+            name if name == "go.mod" => self.folder().join("go.sum"),
+            name => self.folder().join(format!("{name}.sum")),
+        }
+    }
+}
+
+/// A main module.
+#[derive(Clone)]
+pub struct Member {
+    pub path: Name,
+    pub document: Document,
+    /// It can be imported, and its own packages are not analysed.
+    pub is_skipped: bool,
+    packages: OnceLock<Vec<Name>>,
+}
+
+impl Member {
+    pub fn new(path: Name, document: Document) -> Self {
+        Self { path, document, is_skipped: false, packages: OnceLock::new() }
+    }
+
+    fn read(go_mod: &Path, base: &Path, store: &Store) -> Result<Self> {
+        let document = Document::read(go_mod, base, store)?;
+        let nameless =
+            || SyntaxError::at("", 0, "there is no `module` line").in_file(files::relative(go_mod, base));
+        Ok(Self::new(document.file.path().ok_or_else(nameless)?, document))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.document.folder()
+    }
+
+    /// What `./...` matches in the module's folder.
+    pub fn packages(&self, store: &Store) -> &[Name] {
+        self.packages.get_or_init(|| {
+            let enters = |folder: &str| is_walked(folder) && !self.ignores(folder);
+            let folders = store.local_tree(self.folder()).folders("", &enters);
+            folders.iter().map(|folder| join(&self.path, folder)).collect()
+        })
+    }
+
+    fn ignores(&self, folder: &str) -> bool {
+        self.document.file.ignores.iter().any(|pattern| match pattern.strip_prefix("./") {
+            Some(anchored) => is_within(folder, anchored.trim_end_matches('/')),
+            None => format!("/{folder}/").contains(&format!("/{}/", pattern.trim_matches('/'))),
+        })
+    }
+}
+
+/// Whether a `...` pattern enters this folder of a module.
+pub fn is_walked(folder: &str) -> bool {
+    let mut elements = folder.rsplit('/');
+    let name = elements.next().unwrap_or_default();
+    !name.starts_with(['.', '_']) && name != "testdata" && elements.next() != Some("vendor")
+}
+
+#[derive(Clone)]
+pub struct Vendor {
+    pub folder: PathBuf,
+    pub list: Arc<VendorList>,
+}
+
+/// Where the facts about dependencies come from.
+#[derive(Clone)]
+pub enum Basis {
+    ModuleCache,
+    /// vendor/ alone, because the modules cannot be had.
+    VendorFolder,
+    SavedOutput(Arc<Saved>),
+}
+
+#[derive(Clone)]
+pub struct Project {
+    pub store: Arc<Store>,
+    /// The analysed folder. File names and commands in a report are relative to it.
+    pub folder: PathBuf,
+    pub members: Vec<Member>,
+    /// The member that holds the analysed folder, or the only one.
+    pub active: Option<usize>,
+    pub work: Option<Document>,
+    pub vendor: Option<Vendor>,
+    pub basis: Basis,
+    /// For an exported revision: its root, and the root of the work tree.
+    pub stands_for: Option<(PathBuf, PathBuf)>,
+}
+
+impl Project {
+    /// Opens the project that go would use in `folder`.
+    pub fn open(folder: &Path, store: Arc<Store>) -> Result<Self> {
+        Self::open_with(folder, Self::work_file(folder).as_deref(), store)
+    }
+
+    pub fn work_file(folder: &Path) -> Option<PathBuf> {
+        match env::var_os("GOWORK").filter(|value| !value.is_empty() && value != "auto") {
+            Some(value) if value == "off" => None,
+            Some(value) => Some(folder.join(value)),
+            None => files::find_upward(folder, "go.work"),
+        }
+    }
+
+    pub fn open_with(folder: &Path, work_file: Option<&Path>, store: Arc<Store>) -> Result<Self> {
+        let nearest = files::find_upward(folder, "go.mod");
+        let work = work_file.map(|path| Document::read(path, folder, &store)).transpose()?;
+        let members = match (&work, &nearest) {
+            (Some(work), _) => read_members(work, folder, &store)?,
+            (None, Some(go_mod)) => vec![Member::read(go_mod, folder, &store)?],
+            (None, None) => {
+                return Err(Error::advised(
+                    format!("there is no go.mod in {} or above it", folder.display()),
+                    "run modclash in a Go module, name one with -C, or pass saved output with --graph and --list",
+                ));
+            }
+        };
+        let active = members.iter().position(|member| Some(&member.document.path) == nearest.as_ref());
+        if let (Some(work), Some(go_mod), None) = (&work, &nearest, active)
+            && go_mod.parent().is_some_and(|own| own.starts_with(work.folder()) && own != work.folder())
+        {
+            return Err(Error::advised(
+                format!("{} is not a member of the workspace {}", go_mod.display(), work.path.display()),
+                "add it with `go work use .`, or set GOWORK=off to analyse it alone",
+            ));
+        }
+        let active = active.or((members.len() == 1).then_some(0));
+        let vendor = read_vendor(work.as_ref().unwrap_or(&members[0].document), work.is_some(), &store)?;
+        Ok(Self {
+            store,
+            folder: folder.to_owned(),
+            members,
+            active,
+            work,
+            vendor,
+            basis: Basis::ModuleCache,
+            stands_for: None,
+        })
+    }
+
+    pub fn state(&self) -> State {
+        State {
+            manifests: self.members.iter().map(|member| Manifest::of(&member.document.file)).collect(),
+            work: self.work.as_ref().map(|work| Manifest::of(&work.file)),
+        }
+    }
+
+    pub fn saved(&self) -> Option<&Saved> {
+        match &self.basis {
+            Basis::SavedOutput(saved) => Some(saved),
+            _ => None,
+        }
+    }
+
+    /// Whether go.mod files and whole modules can be read, so that tidy can be followed.
+    pub fn has_modules(&self) -> bool {
+        matches!(self.basis, Basis::ModuleCache)
+    }
+
+    pub fn member(&self, path: Name) -> Option<usize> {
+        self.members.iter().position(|member| member.path == path)
+    }
+
+    pub fn owns(&self, package: &str) -> bool {
+        self.members.iter().any(|member| {
+            let folder = relative_to(package, &member.path);
+            folder.is_some_and(|folder| self.store.local_tree(member.folder()).provides(folder))
+        })
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.members.iter().map(|member| &member.document).chain(&self.work)
+    }
+
+    /// The folder that a `replace` names. What an exported revision lacks is taken from the work tree.
+    pub fn replacement_folder(&self, document: &Document, name: &str) -> PathBuf {
+        let folder = files::join_lexically(document.folder(), name);
+        match self.stands_for.as_ref().filter(|_| !folder.join("go.mod").is_file()) {
+            Some((export, real)) => {
+                files::join_lexically(&real.join(files::relative(document.folder(), export)), name)
+            }
+            None => folder,
+        }
+    }
+
+    /// A path as a report names it.
+    pub fn name_of(&self, path: &Path) -> String {
+        files::relative(path, &self.folder)
+    }
+}
+
+fn read_members(work: &Document, base: &Path, store: &Store) -> Result<Vec<Member>> {
+    let fault = |offset, message: String| {
+        SyntaxError::at(&work.text, offset, message).in_file(files::relative(&work.path, base))
+    };
+    let mut members: Vec<Member> = Vec::new();
+    for used in &work.file.uses {
+        let go_mod = files::join_lexically(work.folder(), &used.value).join("go.mod");
+        if !go_mod.is_file() {
+            return Err(fault(used.span.start, format!("there is no go.mod in {:?}", used.value)));
+        }
+        let member = Member::read(&go_mod, base, store)?;
+        if members.iter().any(|other| other.path == member.path) {
+            return Err(fault(used.span.start, format!("{} is in the workspace twice", member.path)));
+        }
+        members.push(member);
+    }
+    if members.is_empty() {
+        return Err(fault(0, "the workspace has no members; add one with `go work use`".into()));
+    }
+    Ok(members)
+}
+
+/// The vendor folder, if go builds from it.
+fn read_vendor(owner: &Document, is_workspace: bool, store: &Store) -> Result<Option<Vendor>> {
+    let folder = owner.folder().join("vendor");
+    let by_default = owner.file.go_version().is_some_and(|go| go.at_least(14));
+    let mode = store.go.as_ref().and_then(|go| go.flag("mod"));
+    if !folder.is_dir() || !mode.map_or(by_default, |mode| mode == "vendor") {
+        return Ok(None);
+    }
+    let list = VendorList::parse(&files::read_if_present(&folder.join("modules.txt"))?.unwrap_or_default());
+    Ok((list.for_workspace == is_workspace).then(|| Vendor { folder, list: Arc::new(list) }))
+}

@@ -1,0 +1,209 @@
+//! What-if: a list of edits, followed by `go mod tidy` until nothing changes.
+
+use std::sync::Arc;
+
+use super::loader;
+use super::outcome::Assumption;
+use super::packages::{Tests, Walk};
+use super::project::Basis;
+use super::roots::Roots;
+use super::versions::Selector;
+use super::{
+    Found, Manifest, Outcome, Packages, Project, Request, Scope, Search, Stage, State, View, Wish, get, tidy,
+};
+use crate::error::Result;
+use crate::formats::modfile::{Replaced, Replacement, Requirement};
+use crate::formats::{Module, Name, Set};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Edit {
+    Get(Request),
+    Require(Module),
+    DropRequire(Name),
+    Replace(Replacement),
+    DropReplace(Replaced),
+    Exclude(Module),
+    DropExclude(Module),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Step {
+    /// The member whose go.mod changes. Without one, go.work does.
+    pub member: Option<usize>,
+    pub edit: Edit,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Scenario {
+    pub steps: Vec<Step>,
+    pub assumed: Vec<Assumption>,
+    /// Packages that the project's own files are taken not to import any more.
+    pub given_up: Set<Name>,
+}
+
+impl Edit {
+    /// What `go mod edit` does.
+    fn apply(&self, manifest: &mut Manifest) {
+        match self {
+            Self::Get(request) => {
+                for query in &request.queries {
+                    match query.wish {
+                        Wish::Version(Selector::Exact(version)) => {
+                            Self::Require(Module::new(query.stem().into(), version)).apply(manifest);
+                        }
+                        _ => Self::DropRequire(query.stem().into()).apply(manifest),
+                    }
+                }
+            }
+            Self::Require(module) => {
+                let listed = manifest.requires.iter().find(|line| line.module.path == module.path);
+                let indirect = listed.is_some_and(|line| line.indirect);
+                Self::DropRequire(module.path).apply(manifest);
+                manifest.requires.push(Requirement { module: *module, indirect });
+            }
+            Self::DropRequire(path) => manifest.requires.retain(|line| line.module.path != *path),
+            Self::Replace(new) => {
+                let is_covered =
+                    |old: Replaced| old.path == new.old.path && (new.old.version.is_none() || old == new.old);
+                manifest.replaces.retain(|replacement| !is_covered(replacement.old));
+                manifest.replaces.push(*new);
+            }
+            Self::DropReplace(old) => manifest.replaces.retain(|replacement| replacement.old != *old),
+            Self::Exclude(module) if manifest.excludes.contains(module) => {}
+            Self::Exclude(module) => manifest.excludes.push(*module),
+            Self::DropExclude(module) => manifest.excludes.retain(|excluded| excluded != module),
+        }
+    }
+}
+
+impl Scenario {
+    /// Fails only where an argument of `go get` stands for nothing or contradicts another.
+    pub fn resolve(&self, project: &Arc<Project>) -> Result<Outcome> {
+        let mut outcome = Outcome::new(project, self);
+        let mut refused = Vec::new();
+        for Step { member, edit } in &self.steps {
+            match (edit, *member) {
+                (Edit::Get(request), Some(member)) if project.has_modules() => {
+                    let scope = Scope::alone(project, &outcome.state, member);
+                    let got = get::run(&scope, &mut outcome.state, request)?;
+                    outcome.named.extend(got.named);
+                    refused.extend(got.failing);
+                    outcome.graph_after_get = Some(got.graph);
+                    outcome.refusal = outcome.refusal.or(got.refusal);
+                    outcome.faults.extend(scope.faults().into_iter().map(|fault| (scope.clone(), fault)));
+                }
+                (_, Some(member)) => edit.apply(&mut outcome.state.manifests[member]),
+                (_, None) => outcome.state.work.iter_mut().for_each(|work| edit.apply(work)),
+            }
+        }
+        outcome.edited = outcome.state.clone();
+        match project.basis {
+            Basis::ModuleCache => self.follow_tidy(project, &mut outcome),
+            Basis::VendorFolder => {
+                outcome.views.push(self.build_view(project, &vendored(project, &outcome.state)))
+            }
+            Basis::SavedOutput(_) => outcome.views.push(self.graph_view(project, &mut outcome.state)),
+        }
+        outcome.views.extend(refused);
+        for view in &outcome.views {
+            view.graph();
+            outcome
+                .faults
+                .extend(view.scope().faults().into_iter().map(|fault| (view.scope().clone(), fault)));
+        }
+        Ok(outcome)
+    }
+
+    /// The packages from which loading starts.
+    fn start(&self, scope: &Scope) -> Vec<Name> {
+        let own = scope
+            .mains()
+            .filter(|member| !member.is_skipped)
+            .flat_map(|member| member.packages(scope.store()).iter().chain(&member.document.file.tools));
+        let assumed = self.assumed.iter().filter(|assumption| scope.members.contains(&assumption.member));
+        let start = own.chain(assumed.flat_map(|assumption| &assumption.packages));
+        start.copied().filter(|path| !self.given_up.contains(path) || scope.project.owns(path)).collect()
+    }
+
+    fn follow_tidy(&self, project: &Arc<Project>, outcome: &mut Outcome) {
+        for member in (0..project.members.len()).filter(|member| !project.members[*member].is_skipped) {
+            let scope = Scope::alone(project, &outcome.state, member);
+            let mut tidied = outcome.state.clone();
+            let views = tidy::until_settled(&scope, &mut tidied, &self.start(&scope), &self.given_up);
+            if project.work.is_some() && needs_its_siblings(&views[0]) {
+                outcome.untidied.push(member);
+            } else {
+                outcome.state = tidied;
+                outcome.views.extend(views);
+            }
+        }
+        if let Some(work) = &mut outcome.state.work {
+            work.go = outcome.state.manifests.iter().map(|manifest| manifest.go).fold(work.go, Ord::max);
+            outcome.views.insert(0, self.build_view(project, &outcome.state));
+            let mut pairs = outcome.state.manifests.iter().zip(&outcome.edited.manifests);
+            if self.steps.is_empty() && pairs.any(|(tidied, written)| !tidied.selects_like(written)) {
+                outcome.views[0].stage = Stage::BuildAfterTidy;
+                outcome.views.push(self.build_view(project, &outcome.edited));
+            }
+        } else if self.steps.is_empty() && outcome.view().roots.list != outcome.written_roots().list {
+            let (roots, packages) = (outcome.written_roots().expanded(), outcome.view().packages.clone());
+            outcome.views.push(View { roots, packages, stage: Stage::Untidy });
+        }
+    }
+
+    /// What `go build` and `go test` see in this state, on any platform. Nothing is added to it.
+    pub fn build_view(&self, project: &Arc<Project>, state: &State) -> View {
+        let scope = Scope::whole(project, state);
+        let roots = Roots::of(&scope, state);
+        let start = self.start(&scope);
+        let walk =
+            Walk { start: &start, tests: Tests::Own, platform: None, given_up: &self.given_up, gate: None };
+        let mut packages = Packages::load(&roots, walk);
+        if project.has_modules() && scope.is_workspace {
+            loader::search_missing(&roots, &mut packages);
+            loader::check_paths(&roots);
+        }
+        View::new(roots, packages, Stage::Build)
+    }
+
+    /// Saved output has no imports, so the roots are only brought into line with the graph.
+    fn graph_view(&self, project: &Arc<Project>, state: &mut State) -> View {
+        let scope = Scope::whole(project, state);
+        let mut roots = Roots::of(&scope, state);
+        if !self.steps.is_empty() && !scope.is_workspace {
+            let pruning = roots.pruning;
+            let settled = roots.with(super::graph::Pruning::Pruned, roots.list.clone()).expanded();
+            roots = settled.with(pruning, settled.list.clone());
+            roots.write_to(&mut state.manifests[0]);
+        }
+        View::new(roots, Packages::default(), Stage::Saved)
+    }
+}
+
+/// A member that works only inside its workspace cannot be tidied, and that is no fault of a dependency.
+fn needs_its_siblings(view: &View) -> bool {
+    let project = &view.scope().project;
+    view.scope().faults().iter().any(|fault| project.member(fault.module.path).is_some())
+        || view.packages.list.iter().any(|loaded| match loaded.found {
+            Found::Missing(search) => search == Search::NotTried,
+            Found::Unknown(module, _) => project.member(module.path).is_some(),
+            _ => false,
+        })
+}
+
+/// vendor/modules.txt knows which modules provide packages, and an unpruned go.mod does not list them all.
+fn vendored(project: &Project, state: &State) -> State {
+    let mut state = state.clone();
+    let providers = project.vendor.iter().flat_map(|vendor| &vendor.list.modules);
+    for module in providers.filter(|module| project.member(module.path).is_none()) {
+        if state
+            .manifests
+            .iter()
+            .all(|manifest| manifest.required_version(module.path) != Some(module.version))
+        {
+            state.manifests.iter_mut().for_each(|manifest| Edit::DropRequire(module.path).apply(manifest));
+            state.manifests[0].requires.push(Requirement { module: *module, indirect: true });
+        }
+    }
+    state
+}

@@ -1,0 +1,290 @@
+//! What one go command sees: its main modules, and dependencies through `replace` and `exclude`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Once};
+
+use super::project::{Basis, Member};
+use super::{Graph, Project, State};
+use crate::formats::modfile::{ModFile, Replaced, Source};
+use crate::formats::module::join;
+use crate::formats::{GoVersion, Map, Module, Name, Set};
+use crate::outside::process::lock;
+use crate::outside::{Failure, Fetched, Lack, Package, Store, Tree, files};
+
+/// Where the files of a module are.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Release(Module),
+    Folder(PathBuf),
+}
+
+/// What makes go give up on a module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trouble {
+    /// Its go.mod declares this other path.
+    Renamed(Name),
+    Unavailable(Failure),
+    TooNew(GoVersion),
+    /// A replacement makes it the same code as this other module.
+    SameAs(Module),
+    /// With `go 1.17`, tidy refuses because Go 1.16 would take a package from this module instead.
+    OldGoSelects(Module),
+}
+
+#[derive(Clone)]
+pub struct Fault {
+    pub module: Module,
+    pub trouble: Trouble,
+    /// The graph in which it was met.
+    pub graph: Arc<Graph>,
+}
+
+pub struct Scope {
+    pub project: Arc<Project>,
+    /// Indices of the members that are main modules here.
+    pub members: Vec<usize>,
+    pub is_workspace: bool,
+    replaces: Map<Replaced, (Source, Origin)>,
+    excludes: Set<Module>,
+    faults: Mutex<Vec<Fault>>,
+    warmed: Once,
+    /// Graphs that were loaded, since tidy asks for the same roots many times.
+    pub(super) graphs: Mutex<Vec<(super::roots::Key, Arc<Graph>)>>,
+}
+
+impl Scope {
+    /// One member on its own, as `go get` and `go mod tidy` see it.
+    pub fn alone(project: &Arc<Project>, state: &State, member: usize) -> Arc<Self> {
+        Self::new(project, state, vec![member], false)
+    }
+
+    /// What `go build` sees: the workspace if there is one.
+    pub fn whole(project: &Arc<Project>, state: &State) -> Arc<Self> {
+        Self::new(project, state, (0..project.members.len()).collect(), project.work.is_some())
+    }
+
+    fn new(project: &Arc<Project>, state: &State, members: Vec<usize>, is_workspace: bool) -> Arc<Self> {
+        let own = members.iter().map(|&index| (&state.manifests[index], &project.members[index].document));
+        let work = state.work.as_ref().zip(project.work.as_ref()).filter(|_| is_workspace);
+        let overridden: Set<Name> = work
+            .iter()
+            .flat_map(|(work, _)| &work.replaces)
+            .filter(|r| r.old.version.is_none())
+            .map(|r| r.old.path)
+            .collect();
+        let mut replaces = Map::default();
+        for (index, (manifest, document)) in own.clone().chain(work).enumerate() {
+            let in_force = manifest
+                .replaces
+                .iter()
+                .filter(|r| index == members.len() || !overridden.contains(&r.old.path));
+            replaces.extend(in_force.map(|replacement| {
+                let origin = match replacement.new {
+                    Source::Release(module) => Origin::Release(module),
+                    Source::Folder(folder) => Origin::Folder(project.replacement_folder(document, &folder)),
+                };
+                (replacement.old, (replacement.new, origin))
+            }));
+        }
+        Arc::new(Self {
+            project: project.clone(),
+            excludes: own.flat_map(|(manifest, _)| manifest.excludes.iter().copied()).collect(),
+            members,
+            is_workspace,
+            replaces,
+            faults: Mutex::default(),
+            warmed: Once::new(),
+            graphs: Mutex::default(),
+        })
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.project.store
+    }
+
+    pub fn mains(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().map(|&index| &self.project.members[index])
+    }
+
+    pub fn main(&self, path: Name) -> Option<&Member> {
+        self.mains().find(|member| member.path == path)
+    }
+
+    pub fn is_excluded(&self, module: Module) -> bool {
+        self.excludes.contains(&module)
+    }
+
+    pub fn replaced(&self) -> impl Iterator<Item = Replaced> {
+        self.replaces.keys().copied()
+    }
+
+    fn replacement_entry(&self, module: Module) -> Option<(&Replaced, &(Source, Origin))> {
+        let exact =
+            self.replaces.get_key_value(&Replaced { path: module.path, version: Some(module.version) });
+        exact
+            .or_else(|| self.replaces.get_key_value(&Replaced::all_versions(module.path)))
+            .filter(|_| !module.is_main())
+    }
+
+    /// The `replace` that applies to this version.
+    pub fn replacement(&self, module: Module) -> Option<(Replaced, Source)> {
+        self.replacement_entry(module).map(|(old, (new, _))| (*old, *new))
+    }
+
+    pub fn origin(&self, module: Module) -> Origin {
+        match (self.replacement_entry(module), module.is_main().then(|| self.main(module.path)).flatten()) {
+            (_, Some(member)) => Origin::Folder(member.folder().to_owned()),
+            (Some((_, (_, origin))), _) => origin.clone(),
+            _ => Origin::Release(module),
+        }
+    }
+
+    /// The published version whose code the module has, unless that is in a local folder.
+    pub fn release(&self, module: Module) -> Option<Module> {
+        match self.replacement_entry(module) {
+            Some((_, (source, _))) => source.release(),
+            None => (!module.is_main()).then_some(module),
+        }
+    }
+
+    fn releases(&self, modules: impl IntoIterator<Item = Module>) -> Vec<Module> {
+        modules.into_iter().filter_map(|module| self.release(module)).collect()
+    }
+
+    /// The go.mod that stands for the module, whatever path it declares.
+    pub fn mod_file(&self, module: Module) -> Fetched<Arc<ModFile>> {
+        match (&self.project.basis, self.origin(module)) {
+            (Basis::VendorFolder, _) => Ok(Arc::default()),
+            (Basis::SavedOutput(saved), origin) => match (saved.requirements.get(&module), origin) {
+                (Some(recorded), _) => Ok(recorded.clone()),
+                (None, Origin::Release(release)) => self.store().mod_file(release),
+                (None, Origin::Folder(_)) => Ok(Arc::default()),
+            },
+            (_, Origin::Release(release)) => self.store().mod_file(release),
+            (_, Origin::Folder(folder)) => self.store().local_mod_file(&folder),
+        }
+    }
+
+    /// The go.mod if it can be read, and what go would hold against it.
+    pub fn inspect(&self, module: Module) -> (Option<Arc<ModFile>>, Option<Trouble>) {
+        let file = match self.mod_file(module) {
+            Ok(file) => file,
+            Err(failure) => return (None, Some(Trouble::Unavailable(failure))),
+        };
+        let release = self.release(module);
+        let other =
+            |declared: &Name| *declared != module.path && release.is_some_and(|r| r.path != *declared);
+        let local = self.store().go.as_ref().map(|go| go.version);
+        let too_new =
+            file.go_version().filter(|go| go.binds_consumers() && local.is_some_and(|local| *go > local));
+        let trouble = file.path().filter(other).map(Trouble::Renamed).or(too_new.map(Trouble::TooNew));
+        (Some(file), trouble)
+    }
+
+    /// Gets the go.mod files of these modules in one go.
+    pub fn fetch_mod_files(&self, modules: impl IntoIterator<Item = Module>) {
+        let recorded =
+            |module: &Module| self.project.saved().is_some_and(|s| s.requirements.contains_key(module));
+        if !matches!(self.project.basis, Basis::VendorFolder) {
+            self.store()
+                .fetch_mod_files(&self.releases(modules.into_iter().filter(|module| !recorded(module))));
+        }
+    }
+
+    /// With a cold module cache, lets go fetch the whole graph below these roots at once.
+    pub fn warm(&self, roots: &[Module], unpruned: bool) {
+        const WORTH_A_COMMAND: usize = 8;
+        if !self.project.has_modules() || self.store().is_offline() {
+            return;
+        }
+        if self.store().read_mod_files(&self.releases(roots.iter().copied())).len() < WORTH_A_COMMAND {
+            return;
+        }
+        self.warmed.call_once(|| {
+            let mut directives = String::new();
+            for root in roots.iter().filter(|root| !root.is_main()) {
+                let _ = writeln!(directives, "require {root}");
+            }
+            for (old, (_, origin)) in &self.replaces {
+                let new = match origin {
+                    Origin::Release(module) => Source::Release(*module),
+                    Origin::Folder(folder) => Source::Folder(Name::from(&folder.to_string_lossy())),
+                };
+                let _ = writeln!(directives, "replace {old} => {new}");
+            }
+            for excluded in &self.excludes {
+                let _ = writeln!(directives, "exclude {excluded}");
+            }
+            self.store().warm_graph(&directives, unpruned);
+        });
+    }
+
+    /// Gets the source of these modules in one go. If any has to be downloaded, `likely` comes along.
+    pub fn fetch_trees(&self, modules: impl IntoIterator<Item = Module>, likely: &[Module]) {
+        if matches!(self.project.basis, Basis::VendorFolder) {
+            return;
+        }
+        let elsewhere = |module: &Module| self.saved_folder(*module).is_none();
+        let mut absent = self.store().read_trees(&self.releases(modules.into_iter().filter(elsewhere)));
+        if !absent.is_empty() {
+            absent.extend(self.releases(likely.iter().copied()));
+            self.store().fetch_trees(&absent);
+        }
+    }
+
+    fn saved_folder(&self, module: Module) -> Option<&PathBuf> {
+        let is_its_own = |folder: &&PathBuf| match self.release(module) {
+            // Another fix may have replaced it, and go may have been stopped while it extracted.
+            Some(release) => {
+                folder.to_string_lossy().ends_with(&format!("@{}", release.version))
+                    && !files::is_half_extracted(folder)
+            }
+            None => folder.join("go.mod").is_file(),
+        };
+        self.project.saved()?.folders.get(&module).filter(is_its_own).filter(|folder| folder.is_dir())
+    }
+
+    pub fn tree(&self, module: Module) -> Fetched<Arc<Tree>> {
+        let store = self.store();
+        if let Some(folder) = self.saved_folder(module) {
+            return Ok(store.local_tree(folder));
+        }
+        match (&self.project.basis, self.origin(module), &self.project.vendor) {
+            (Basis::VendorFolder, _, Some(vendor)) if !module.is_main() => {
+                Ok(store.local_tree(&vendor.folder.join(module.path)))
+            }
+            (Basis::SavedOutput(_), Origin::Folder(_), _) => {
+                Err(Failure::new(Lack::Offline, "its folder is not on this machine"))
+            }
+            (_, Origin::Release(release), _) => store.tree(release),
+            (_, Origin::Folder(folder), _) if module.is_main() => Ok(store.local_tree(&folder)),
+            (_, Origin::Folder(folder), _) => {
+                store.local_mod_file(&folder).map(|_| store.local_tree(&folder))
+            }
+        }
+    }
+
+    /// The package in a folder of a module.
+    pub fn package(&self, module: Module, folder: &str) -> Fetched<Option<Arc<Package>>> {
+        if let (Basis::VendorFolder, Some(vendor), false) =
+            (&self.project.basis, &self.project.vendor, module.is_main())
+            && vendor.list.packages.get(&join(&module.path, folder)) != Some(&module)
+        {
+            return Ok(None);
+        }
+        Ok(self.tree(module)?.package(folder))
+    }
+
+    /// Notes something that would stop the go command. The model goes on.
+    pub fn record(&self, module: Module, trouble: Trouble, graph: &Arc<Graph>) {
+        let mut faults = lock(&self.faults);
+        if !faults.iter().any(|fault| fault.module == module && fault.trouble == trouble) {
+            faults.push(Fault { module, trouble, graph: graph.clone() });
+        }
+    }
+
+    pub fn faults(&self) -> Vec<Fault> {
+        lock(&self.faults).clone()
+    }
+}

@@ -1,0 +1,53 @@
+//! The directives of a project as plain values, which edits change without touching a file.
+
+use crate::formats::modfile::{ModFile, Replacement, Requirement};
+use crate::formats::{GoVersion, Module, Name, Version};
+
+/// What one go.mod or go.work says.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Manifest {
+    pub go: Option<GoVersion>,
+    pub requires: Vec<Requirement>,
+    pub replaces: Vec<Replacement>,
+    pub excludes: Vec<Module>,
+}
+
+impl Manifest {
+    pub fn of(file: &ModFile) -> Self {
+        Self {
+            go: file.go_version(),
+            requires: file.requires.iter().map(|line| line.value).collect(),
+            replaces: file.replacements().collect(),
+            excludes: file.excludes.iter().map(|line| line.value).collect(),
+        }
+    }
+
+    pub fn required(&self) -> impl Iterator<Item = Module> {
+        self.requires.iter().map(|requirement| requirement.module)
+    }
+
+    pub fn required_version(&self, path: Name) -> Option<Version> {
+        self.required().filter(|module| module.path == path).map(|module| module.version).max()
+    }
+
+    pub fn is_direct(&self, path: Name) -> bool {
+        self.requires.iter().any(|requirement| requirement.module.path == path && !requirement.indirect)
+    }
+
+    /// Whether both select the same modules. Order and `// indirect` marks do not matter to that.
+    pub fn selects_like(&self, other: &Self) -> bool {
+        let sorted = |manifest: &Self| {
+            let mut modules: Vec<Module> = manifest.required().collect();
+            modules.sort();
+            modules
+        };
+        self.go == other.go && sorted(self) == sorted(other)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct State {
+    /// One for each member of the project, in the same order.
+    pub manifests: Vec<Manifest>,
+    pub work: Option<Manifest>,
+}

@@ -1,0 +1,180 @@
+//! Version queries such as `latest`, `v1.7` and `<v2.0.0`.
+
+use std::fmt;
+
+use crate::formats::module::major_fits;
+use crate::formats::text::listing;
+use crate::formats::{Module, Name, Version};
+use crate::outside::{Failure, Fetched, Lack, Store};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Selector {
+    Exact(Version),
+    Latest,
+    Upgrade,
+    Patch,
+    /// `v1` or `v1.7`.
+    Prefix(String),
+    Compared(&'static str, Version),
+    /// A commit, a branch or a tag that is no version.
+    Revision(String),
+}
+
+impl Selector {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        for operator in ["<=", ">=", "<", ">"] {
+            if let Some(bound) = text.strip_prefix(operator) {
+                let version =
+                    Version::parse(bound).ok_or(format!("{bound:?} is not a version such as v1.2.3"))?;
+                if matches!(operator, "<=" | ">") && bound.matches('.').count() < 2 {
+                    return Err(format!("{text} is ambiguous; write {operator}{version}"));
+                }
+                return Ok(Self::Compared(operator, version));
+            }
+        }
+        let is_revision = |c: char| c.is_ascii_alphanumeric() || "-._+/".contains(c);
+        Ok(match (text, Version::parse(text)) {
+            ("latest", _) => Self::Latest,
+            ("upgrade", _) => Self::Upgrade,
+            ("patch", _) => Self::Patch,
+            (_, Some(_)) if text.matches('.').count() < 2 => Self::Prefix(text.into()),
+            (_, Some(version)) => Self::Exact(version),
+            _ if text.is_empty()
+                || text.starts_with(['-', '/'])
+                || text.contains("..")
+                || !text.chars().all(is_revision) =>
+            {
+                return Err(format!("{text:?} is not a version, a commit or a branch"));
+            }
+            _ => Self::Revision(text.into()),
+        })
+    }
+
+    pub fn needs_listing(&self) -> bool {
+        !matches!(self, Self::Exact(_) | Self::Revision(_))
+    }
+
+    pub fn matches(&self, version: Version, current: Option<Version>) -> bool {
+        match (self, current) {
+            (Self::Exact(wanted), _) => version == *wanted,
+            (Self::Upgrade, Some(current)) => version >= current,
+            (Self::Patch, Some(current)) => {
+                version >= current && (version.major(), version.minor()) == (current.major(), current.minor())
+            }
+            // A pre-release of v1.7.0 comes before v1.7, and is no part of it.
+            (Self::Prefix(prefix), _) => {
+                version.as_str().starts_with(&format!("{prefix}.")) && Version::parse(prefix) <= Some(version)
+            }
+            (Self::Compared("<", bound), _) => version < *bound,
+            (Self::Compared("<=", bound), _) => version <= *bound,
+            (Self::Compared(">", bound), _) => version > *bound,
+            (Self::Compared(_, bound), _) => version >= *bound,
+            _ => true,
+        }
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(version) => version.fmt(f),
+            Self::Latest => f.write_str("latest"),
+            Self::Upgrade => f.write_str("upgrade"),
+            Self::Patch => f.write_str("patch"),
+            Self::Prefix(text) | Self::Revision(text) => f.write_str(text),
+            Self::Compared(operator, bound) => write!(f, "{operator}{bound}"),
+        }
+    }
+}
+
+/// The author's reason, if the newest go.mod of the module retracts this version.
+pub fn retraction(store: &Store, module: Module) -> Fetched<Option<String>> {
+    let Some(latest) = store.listing(module.path)?.latest else { return Ok(None) };
+    Ok(store.mod_file(module.at(latest))?.retraction_of(module.version).map(|range| range.reason.clone()))
+}
+
+/// The published versions that are not retracted, ascending.
+pub fn usable(store: &Store, path: Name) -> Fetched<Vec<Version>> {
+    let mut versions = store.listing(path)?.versions.clone();
+    versions.retain(|version| !matches!(retraction(store, Module::new(path, *version)), Ok(Some(_))));
+    Ok(versions)
+}
+
+/// The version that go takes for a query. `allowed` stands for the project's `exclude` lines.
+pub fn pick(
+    store: &Store,
+    path: Name,
+    selector: &Selector,
+    current: Option<Version>,
+    allowed: &dyn Fn(Version) -> bool,
+) -> Fetched<Version> {
+    let no_match = |why: &str| Failure::new(Lack::Absent, why);
+    let named = match selector {
+        Selector::Exact(version) if major_fits(&path, *version) => {
+            store.mod_file(Module::new(path, *version)).map(|_| *version)
+        }
+        // go adds `+incompatible` where that is what the tag means.
+        Selector::Exact(version) => store.revision(path, version.as_str()),
+        Selector::Revision(revision) => store.revision(path, revision),
+        _ => {
+            return pick_listed(store, path, selector, current, allowed)?
+                .ok_or(no_match("no version matches"));
+        }
+    }?;
+    if allowed(named) { Ok(named) } else { Err(no_match("go.mod excludes that version")) }
+}
+
+fn pick_listed(
+    store: &Store,
+    path: Name,
+    selector: &Selector,
+    current: Option<Version>,
+    allowed: &dyn Fn(Version) -> bool,
+) -> Fetched<Option<Version>> {
+    let mut versions = usable(store, path)?;
+    versions.retain(|version| selector.matches(*version, current) && allowed(*version));
+    let wants_incompatible = current.is_some_and(Version::is_incompatible)
+        || matches!(selector, Selector::Compared(_, bound) if !major_fits(&path, *bound))
+        || matches!(selector, Selector::Prefix(text) if Version::parse(text).is_some_and(|v| !major_fits(&path, v)));
+    if let Some(last) = versions.iter().rev().find(|version| !version.is_incompatible()).copied()
+        && !wants_incompatible
+        && versions.last() != Some(&last)
+        && store.has_own_mod_file(Module::new(path, last))
+    {
+        versions.retain(|version| !version.is_incompatible());
+    }
+    if !matches!(selector, Selector::Compared(">" | ">=", _)) {
+        versions.reverse();
+    }
+    let listed = versions.iter().find(|version| !version.is_prerelease()).or(versions.first()).copied();
+    let stays = current
+        .filter(|current| matches!(selector, Selector::Upgrade | Selector::Patch) && allowed(*current));
+    let takes_commit = match selector {
+        Selector::Latest => true,
+        Selector::Upgrade => current.is_none_or(Version::is_pseudo),
+        Selector::Patch => current.is_none(),
+        _ => false,
+    };
+    let is_fit = |version: &Version| {
+        takes_commit
+            && selector.matches(*version, current)
+            && allowed(*version)
+            && !matches!(retraction(store, Module::new(path, *version)), Ok(Some(_)))
+    };
+    Ok(listed.or(store.listing(path)?.latest.filter(is_fit)).or(stays))
+}
+
+/// For a message about a version that does not exist: the published ones around it.
+pub fn nearest(store: &Store, path: Name, wanted: Option<Version>) -> Option<String> {
+    let published = store.listing(path).ok()?;
+    let releases: Vec<&Version> =
+        published.versions.iter().filter(|version| !version.is_prerelease()).collect();
+    let all = if releases.is_empty() {
+        published.versions.iter().chain(&published.latest).collect()
+    } else {
+        releases
+    };
+    let at = wanted.map_or(all.len(), |wanted| all.partition_point(|version| **version < wanted));
+    let around = &all[at.saturating_sub(2)..all.len().min(at + 2)];
+    (!around.is_empty()).then(|| listing(around, 4))
+}

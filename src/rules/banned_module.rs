@@ -1,0 +1,73 @@
+//! `banned-module`: a module that the project's configuration forbids is in the build.
+
+use super::policy::Ban;
+use super::{Diagnosis, Problem, Subject, distinct, evidence};
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::text::listing;
+use crate::formats::{Module, Name};
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    let (view, bans) = (subject.outcome.view(), &subject.judge.policy.bans);
+    if bans.is_empty() {
+        return Vec::new();
+    }
+    let in_the_build = match subject.project().saved() {
+        Some(_) => distinct(view.roots.list.iter().filter_map(|root| view.graph().selection(root.path))),
+        None => distinct(view.packages.list.iter().filter(|p| p.in_all).flat_map(|p| p.providers()).copied()),
+    };
+    // What counts is the code that is built, so a replacement is judged in place of the original.
+    let code = |module: Module| {
+        view.scope().release(module).filter(|release| release.path == module.path).unwrap_or(module)
+    };
+    let covers = |ban: &&Ban, module: Module| {
+        ban.covers(code(module)) || view.scope().release(module).is_some_and(|r| ban.covers(r))
+    };
+    let banned = in_the_build.into_iter().filter(|module| !module.is_main());
+    banned
+        .filter_map(|module| {
+            bans.iter().filter(|ban| covers(ban, module)).find_map(|ban| diagnose(subject, ban, module))
+        })
+        .collect()
+}
+
+fn diagnose(subject: Subject, ban: &Ban, module: Module) -> Option<Diagnosis> {
+    let (view, graph) = (subject.outcome.view(), subject.outcome.graph());
+    let provided =
+        view.packages.list.iter().enumerate().filter(|(_, p)| p.in_all && p.providers().contains(&module));
+    let (targets, packages): (_, Vec<Name>) = provided.map(|(index, loaded)| (index, loaded.path)).unzip();
+    let imports_it = |loaded: &&crate::resolve::Loaded| {
+        let targets: &crate::formats::Set<usize> = &targets;
+        loaded.in_all && (loaded.is_own() || loaded.imports.iter().any(|index| targets.contains(index)))
+    };
+    let mut users: Vec<Module> = match subject.project().saved() {
+        Some(_) => graph
+            .demands(module.path)
+            .into_iter()
+            .map(|(user, _)| user)
+            .filter(|user| graph.is_selected(*user))
+            .collect(),
+        None => distinct(
+            view.packages.importers(&targets).filter(imports_it).filter_map(|loaded| loaded.module()),
+        ),
+    };
+    users.retain(|user| user.path != module.path);
+    let had_users = !users.is_empty();
+    users.retain(|user| !ban.allowed_importers.iter().any(|allowed| allowed.matches(&user.path)));
+    if had_users && users.is_empty() {
+        return None;
+    }
+    let brought =
+        had_users.then(|| format!("it is brought in by {}", listing(users.iter().map(|user| user.path), 4)));
+    let finding = Finding {
+        modules: [vec![module], users.clone()].concat(),
+        location: subject.locate(graph, module, "is banned"),
+        notes: subject.movement(graph, module).into_iter().chain(brought).collect(),
+        required_by: evidence::requirers(subject.outcome, graph, module.path),
+        import_chain: if subject.explains { evidence::import_chain(view, &packages) } else { Vec::new() },
+        packages,
+        ..Finding::new(Rule::BannedModule, Severity::Error, format!("{module} is banned: {}", ban.reason))
+    };
+    let causes: Vec<_> =
+        users.iter().map(|user| user.path).chain([module.path]).map(|user| (module.path, user)).collect();
+    Some(Diagnosis::new(finding, causes, Problem::Banned(module)))
+}

@@ -1,0 +1,63 @@
+//! How the build list differs after a change, and which module brings each difference about.
+
+use super::distinct;
+use crate::findings::Change;
+use crate::formats::{Module, Name, Set};
+use crate::resolve::{Graph, Outcome};
+
+/// The module whose requirement selects this version. One that the user named is preferred,
+/// then one that has itself changed.
+pub fn cause(before: &Outcome, after: &Outcome, graph: &Graph, module: Module) -> Option<Module> {
+    if after.is_named(module.path) {
+        return None;
+    }
+    let requirers = graph.requirers(module).filter(|requirer| !requirer.is_main());
+    let changed = requirers.filter(|requirer| before.graph().pruning_of(*requirer).is_none());
+    changed.min_by_key(|m| (!after.is_named(m.path), !graph.is_selected(*m), !after.is_direct(m.path), *m))
+}
+
+/// Direct dependencies come first.
+pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> Vec<Change> {
+    let direct: Set<Name> = before.direct_paths().union(&after.direct_paths()).copied().collect();
+    let replacement = |outcome: &Outcome, module: Option<Module>| {
+        outcome.view().scope().replacement(module?).map(|(_, source)| source.to_string())
+    };
+    let paths = distinct(new.build_list().into_iter().chain(old.build_list()).map(|module| module.path));
+    let change = |path: Name| {
+        let [from, to] = [old, new].map(|graph| graph.selection(path).filter(|module| !module.is_main()));
+        let (replaced_before, replaced_by) = (replacement(before, from), replacement(after, to));
+        (from != to || replaced_before != replaced_by).then(|| Change {
+            path,
+            from: from.map(|module| module.version),
+            to: to.map(|module| module.version),
+            direct: direct.contains(&path),
+            requested: after.is_named(path),
+            cause: match to.filter(|_| to > from) {
+                Some(risen) => cause(before, after, new, risen),
+                None => from.filter(|_| to < from).and_then(|fallen| cause_of_fall(after, old, new, fallen)),
+            },
+            replaced_before,
+            replaced_by,
+            folder: None,
+        })
+    };
+    let mut changes: Vec<Change> = paths.into_iter().filter_map(change).collect();
+    changes.sort_by_key(|change| (!change.requested, !change.direct, change.path));
+    changes
+}
+
+/// A module falls because it required too much of a named one, or because its requirer has changed.
+fn cause_of_fall(after: &Outcome, old: &Graph, new: &Graph, fallen: Module) -> Option<Module> {
+    if after.is_named(fallen.path) {
+        return None;
+    }
+    let now = |module: Module| new.selection(module.path).unwrap_or(module);
+    let limit =
+        old.requirements(fallen).find(|m| after.is_named(m.path) && new.selected(m.path) < Some(m.version));
+    let former = || {
+        old.requirers(fallen)
+            .filter(|m| !m.is_main() && !new.is_selected(*m))
+            .min_by_key(|m| (!after.is_named(m.path), *m))
+    };
+    limit.or_else(former).map(now)
+}

@@ -1,0 +1,165 @@
+//! `ignored-replace`: a dependency works only with its own `replace`, which go ignores in this project.
+
+use std::collections::BTreeMap;
+
+use super::not_checked::unreadable;
+use super::{Diagnosis, Problem, Subject, distinct};
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::modfile::{Replaced, Replacement, Source};
+use crate::formats::module::major_fits;
+use crate::formats::text::{count, listing};
+use crate::formats::{Module, Name, Version};
+use crate::outside::{Failure, Lack};
+use crate::resolve::{Graph, Scope};
+
+const WHY: &str = "go applies only the replace lines of the main module";
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    let mut needs: BTreeMap<Module, (Vec<Module>, &Scope, &Graph)> = BTreeMap::new();
+    for (module, failure, scope, graph) in unreadable(subject.outcome) {
+        if let Some(user) = user_with_replace(scope, graph, module, failure) {
+            needs.entry(user).or_insert((Vec::new(), scope, graph)).0.push(module);
+        }
+    }
+    let errors = needs
+        .into_iter()
+        .map(|(user, (modules, scope, graph))| diagnose(subject, scope, graph, user, modules));
+    errors.chain(unused_forks(subject)).collect()
+}
+
+/// The dependency that requires this unpublished version, and has a `replace` for it.
+pub fn user_with_replace(scope: &Scope, graph: &Graph, module: Module, failure: Failure) -> Option<Module> {
+    let is_made_up = module.version.is_placeholder() || module.version.as_str() == "v0.0.0";
+    let is_unpublished = failure.lack == Lack::Absent
+        || module.version.is_placeholder()
+        || (is_made_up && failure.lack != Lack::Offline);
+    let replaces_it = |user: &Module| {
+        scope.mod_file(*user).is_ok_and(|file| file.replacements().any(|r| r.old.covers(module)))
+    };
+    let users = graph.requirers(module).filter(|user| !user.is_main()).filter(replaces_it);
+    users
+        .min_by_key(|user| (!graph.is_selected(*user), *user))
+        .filter(|_| is_unpublished && scope.replacement(module).is_none())
+}
+
+/// The user's own `replace` of `path` with published code, unless the project replaces that path too.
+pub fn fork_of(scope: &Scope, user: Module, path: Name) -> Option<(Module, Replacement)> {
+    let fork = scope.mod_file(user).ok()?.replacement_of(path).filter(|fork| fork.new.release().is_some())?;
+    (!user.is_main() && scope.replaced().all(|old| old.path != path)).then_some((user, fork))
+}
+
+/// Turns a finding of another rule into one of this, once the fork has been shown to be the cause.
+pub fn recast(mut diagnosis: Diagnosis, user: Module, fork: Replacement) -> Diagnosis {
+    let finding = &mut diagnosis.finding;
+    let message = format!("{user} works only with its own replace of {} by {}", fork.old.path, fork.new);
+    let symptom = std::mem::replace(&mut finding.message, message);
+    finding.notes.splice(0..0, [format!("{WHY}, so {symptom}")]);
+    finding.modules = distinct([user].into_iter().chain(finding.modules.iter().copied()));
+    finding.rule = Rule::IgnoredReplace;
+    let copied = Replacement { old: Replaced::all_versions(fork.old.path), new: fork.new };
+    diagnosis.problem = Problem::NeedsReplaces(vec![vec![copied]]);
+    diagnosis
+}
+
+fn diagnose(subject: Subject, scope: &Scope, graph: &Graph, user: Module, modules: Vec<Module>) -> Diagnosis {
+    let what =
+        if let [only] = modules[..] { only.to_string() } else { count(modules.len(), "module version") };
+    let mut finding = Finding::new(
+        Rule::IgnoredReplace,
+        Severity::Error,
+        format!("{user} requires {what}, which only its own replace lines provide"),
+    );
+    finding.modules = [vec![user], modules.clone()].concat();
+    finding.location = subject.locate(
+        graph,
+        user,
+        &format!("needs a replace for {}", listing(modules.iter().map(|m| m.path), 2)),
+    );
+    finding.notes.extend(subject.movement(graph, user));
+    finding.notes.push(format!("{WHY}, so it looks for {} and fails", modules[0].argument()));
+    let options = replacement_options(scope, graph, user, &modules);
+    Diagnosis::about(finding, modules.iter().map(|module| module.path), Problem::NeedsReplaces(options))
+}
+
+/// The user's block of replacements, with each local folder mapped to a release that may match it.
+fn replacement_options(
+    scope: &Scope,
+    graph: &Graph,
+    user: Module,
+    needed: &[Module],
+) -> Vec<Vec<Replacement>> {
+    let Ok(file) = scope.mod_file(user) else { return Vec::new() };
+    let release = scope.release(user).unwrap_or(user).version;
+    // Kubernetes publishes the staging modules of v1.x.y as v0.x.y.
+    let staged = release.as_str().strip_prefix("v1.").and_then(|rest| Version::parse(&format!("v0.{rest}")));
+    let is_made_up = |module: &Module| module.version.is_placeholder() || module.version.as_str() == "v0.0.0";
+    let whole =
+        file.required().filter(|m| needed.contains(m) || (is_made_up(m) && scope.replacement(*m).is_none()));
+    let whole: Vec<Module> =
+        whole.filter(|module| graph.contains(*module) && scope.main(module.path).is_none()).collect();
+    let at_commit = |path| release.commit().and_then(|(_, hash)| scope.store().revision(path, hash).ok());
+    let newest = |path| scope.store().listing(path).ok()?.latest;
+    let guesses: [&dyn Fn(Name) -> Option<Version>; 4] =
+        [&|_| staged, &|_| Some(release), &at_commit, &newest];
+    let block = |modules: &[Module], guess: &dyn Fn(Name) -> Option<Version>| -> Option<Vec<Replacement>> {
+        let lines =
+            modules.iter().filter_map(|module| file.replacements().find(|line| line.old.covers(*module)));
+        let published = |line: Replacement| {
+            let guessed = || {
+                guess(line.old.path)
+                    .filter(|v| major_fits(&line.old.path, *v))
+                    .map(|v| Module::new(line.old.path, v))
+            };
+            let new = Source::Release(line.new.release().or_else(guessed)?);
+            Some(Replacement { old: Replaced::all_versions(line.old.path), new })
+        };
+        lines.map(published).collect()
+    };
+    let exists = |block: &Vec<Replacement>| {
+        let first =
+            block.iter().find(|line| line.old.path == needed[0].path).and_then(|line| line.new.release());
+        first.is_some_and(|release| scope.store().mod_file(release).is_ok())
+    };
+    let Some(guess) =
+        guesses.into_iter().find(|guess| block(needed, guess).is_some_and(|block| exists(&block)))
+    else {
+        return Vec::new();
+    };
+    let mut options: Vec<_> =
+        [whole.as_slice(), needed].into_iter().filter_map(|modules| block(modules, guess)).collect();
+    options.dedup();
+    options
+}
+
+/// Notes for dependencies that are built here without the fork that their authors use.
+fn unused_forks(subject: Subject) -> Vec<Diagnosis> {
+    let view = subject.outcome.view();
+    let providers = view.packages.dependencies(|loaded| loaded.in_all);
+    let mut diagnoses = Vec::new();
+    for &user in &providers {
+        let Ok(file) = view.scope().mod_file(user) else { continue };
+        let is_fork =
+            |line: &Replacement| line.new.release().is_some_and(|release| release.path != line.old.path);
+        let imports = |path: Name| {
+            let own =
+                view.packages.list.iter().filter(|loaded| loaded.in_all && loaded.module() == Some(user));
+            own.flat_map(|loaded| &loaded.imports)
+                .filter_map(|i| view.packages.list[*i].module())
+                .find(|m| m.path == path)
+        };
+        let forks =
+            file.replacements().filter(is_fork).filter_map(|line| fork_of(view.scope(), user, line.old.path));
+        for (original, fork) in forks.filter_map(|(_, fork)| Some((imports(fork.old.path)?, fork))) {
+            let message =
+                format!("{user} is built with {original}, and its authors use {} instead", fork.new);
+            let finding = Finding {
+                modules: vec![user, original],
+                location: subject.locate(view.graph(), user, &format!("has `replace {fork}`")),
+                notes: vec![format!("{WHY}; copy that line if you want the fork's behaviour")],
+                ..Finding::new(Rule::IgnoredReplace, Severity::Note, message)
+            };
+            diagnoses.push(Diagnosis::new(finding, [(user.path, original.path)], Problem::Unsearched));
+        }
+    }
+    diagnoses
+}

@@ -1,0 +1,181 @@
+//! `missing-package`: a loaded import has no provider, and tidy cannot find one.
+
+use std::collections::BTreeMap;
+
+use super::overlaps::provides;
+use super::{Diagnosis, Problem, Provider, Subject, distinct, evidence, ignored_replace};
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::module::{join, looks_standard, prefixes, relative_to, split_major};
+use crate::formats::text::{count, listing};
+use crate::formats::{Module, Name, Set, Version};
+use crate::resolve::{Found, Loaded, Search, Stage, Trouble, View, versions};
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    // An unread go.mod may require the very version that has the package.
+    if subject
+        .outcome
+        .faults
+        .iter()
+        .any(|(_, fault)| matches!(fault.trouble, Trouble::Unavailable(f) if !f.is_certain()))
+    {
+        return Vec::new();
+    }
+    let mut seen = Set::default();
+    let mut diagnoses = Vec::new();
+    for view in &subject.outcome.views {
+        let mut groups: BTreeMap<Name, (Option<Module>, Vec<Name>)> = BTreeMap::new();
+        for loaded in view
+            .packages
+            .list
+            .iter()
+            .filter(|loaded| is_lost(subject, view, loaded) && seen.insert(loaded.path))
+        {
+            let home = home_of(subject, view, loaded.path);
+            groups
+                .entry(home.map_or(loaded.path, |module| module.path))
+                .or_insert((home, Vec::new()))
+                .1
+                .push(loaded.path);
+        }
+        diagnoses
+            .extend(groups.into_values().map(|(home, packages)| diagnose(subject, view, home, packages)));
+    }
+    diagnoses
+}
+
+fn is_lost(subject: Subject, view: &View, loaded: &Loaded) -> bool {
+    let is_built = || {
+        subject.judge.platform.as_ref().is_some_and(|p| evidence::built(view, p, true).contains(&loaded.path))
+    };
+    match loaded.found {
+        // Tidy passes over these, so only a build can fail.
+        Found::Missing(Search::Nowhere) if looks_standard(&loaded.path) => loaded.in_all && is_built(),
+        // The workspace as it is written lacks the package, and tidy mends that.
+        Found::Missing(_)
+            if view.stage == Stage::Build && subject.outcome.view().stage == Stage::BuildAfterTidy =>
+        {
+            false
+        }
+        Found::Missing(Search::Nowhere) | Found::Invalid => true,
+        Found::Missing(Search::Available(_)) => matches!(view.stage, Stage::Tidy(_) | Stage::Get),
+        _ => false,
+    }
+}
+
+/// The selected module in which the package would be.
+fn home_of(subject: Subject, view: &View, package: Name) -> Option<Module> {
+    let former = subject.before.and_then(|before| before.view().packages.get(package)?.module());
+    let selected = |path| view.graph().selection(path);
+    former
+        .and_then(|module| selected(module.path))
+        .or_else(|| prefixes(&package).map(Name::from).find_map(selected))
+}
+
+fn diagnose(subject: Subject, view: &View, home: Option<Module>, packages: Vec<Name>) -> Diagnosis {
+    let targets: Set<usize> = packages.iter().filter_map(|path| view.packages.position(*path)).collect();
+    let users = distinct(view.packages.importers(&targets).filter_map(Loaded::module));
+    let outsiders: Vec<Module> = users.iter().copied().filter(|user| Some(*user) != home).collect();
+    let what = if let [only] = packages[..] { only.to_string() } else { count(packages.len(), "package") };
+    let imports = if users.len() == 1 { "imports" } else { "import" };
+    let message = match (home, users.is_empty()) {
+        (_, true) => format!("no module provides {what}"),
+        (Some(home), _) => format!("{} {imports} {what}, which {home} does not have", listing(&users, 2)),
+        (None, _) => format!("{} {imports} {what}, which no module provides", listing(&users, 2)),
+    };
+    let mut finding = Finding::new(Rule::MissingPackage, Severity::Error, message);
+    finding.modules = distinct(home.into_iter().chain(users.iter().copied()));
+    finding.packages = packages.clone();
+    let home = home.filter(|module| !module.is_main());
+    let good = home
+        .filter(|_| subject.explains)
+        .and_then(|home| known_good(subject, view, home, &users, packages[0]));
+    if subject.explains {
+        explain(subject, view, home, good, &mut finding);
+    }
+    let fork = home.and_then(|home| {
+        users.iter().find_map(|user| ignored_replace::fork_of(view.scope(), *user, home.path))
+    });
+    let fork_has_it = |(_, fork): &(Module, crate::formats::modfile::Replacement)| {
+        let tree = fork.new.release().and_then(|release| view.scope().store().tree(release).ok());
+        tree.zip(relative_to(&packages[0], &fork.old.path))
+            .is_some_and(|(tree, folder)| tree.provides(folder))
+    };
+    if let Some((user, fork)) = fork.filter(fork_has_it) {
+        return ignored_replace::recast(Diagnosis::about(finding, packages, Problem::Unsearched), user, fork);
+    }
+    let providers = home.map(|module| Provider { module, good }).into_iter().collect();
+    Diagnosis::about(finding, packages, Problem::Mismatch { users: outsiders, providers })
+}
+
+/// A version of `home` that has the package: the one from before the change, or one that a user requires.
+fn known_good(
+    subject: Subject,
+    view: &View,
+    home: Module,
+    users: &[Module],
+    package: Name,
+) -> Option<Version> {
+    let before = subject.before.and_then(|before| before.graph().selected(home.path));
+    let required =
+        users.iter().filter_map(|user| view.scope().mod_file(*user).ok()?.required_version(home.path));
+    let folder = relative_to(&package, &home.path)?;
+    let has_it = |version: &Version| {
+        view.scope().store().tree(home.at(*version)).is_ok_and(|tree| tree.provides(folder))
+    };
+    before.into_iter().chain(required).find(has_it)
+}
+
+fn explain(
+    subject: Subject,
+    view: &View,
+    home: Option<Module>,
+    good: Option<Version>,
+    finding: &mut Finding,
+) {
+    let (graph, package) = (view.graph(), finding.packages[0]);
+    if finding.packages.len() > 1 {
+        finding.notes.push(format!("missing: {}", listing(&finding.packages, 3)));
+    }
+    if let Some(home) = home {
+        let folders = finding.packages.iter().filter_map(|path| relative_to(path, &home.path));
+        let folders = folders.map(|folder| if folder.is_empty() { "its root package" } else { folder });
+        finding.location = subject.locate(graph, home, &format!("lacks {}", listing(folders, 2)));
+        finding.notes.extend(subject.movement(graph, home).or_else(|| subject.held_by(graph, home)));
+        finding.required_by = evidence::requirers(subject.outcome, graph, home.path);
+        finding.notes.extend(good.map(|good| match good < home.version {
+            true => format!("the last version that has it is {}", last_with(view, home, good, package)),
+            false => format!("{} has it", home.at(good)),
+        }));
+        finding.notes.extend(new_home(view, home, package));
+    } else {
+        finding.location = finding
+            .modules
+            .last()
+            .and_then(|user| subject.locate(graph, *user, &format!("imports {package}")));
+    }
+    finding.import_chain = evidence::import_chain(view, &finding.packages);
+    finding.notes.push(match looks_standard(&package) {
+        true => "it is not in the standard library of this Go either, so go build fails".to_owned(),
+        false => evidence::consequence(subject, view, &finding.packages),
+    });
+}
+
+/// Bisects between a version that has the package and the selected one.
+fn last_with(view: &View, home: Module, good: Version, package: Name) -> Version {
+    let store = view.scope().store();
+    let mut between = versions::usable(store, home.path).unwrap_or_default();
+    between.retain(|version| good < *version && *version < home.version && !version.is_prerelease());
+    let folder = relative_to(&package, &home.path).unwrap_or_default();
+    let has_it = |version: &Version| store.tree(home.at(*version)).is_ok_and(|tree| tree.provides(folder));
+    between[..between.partition_point(has_it)].last().copied().unwrap_or(good)
+}
+
+/// Another major version in the build list that has the same folder.
+fn new_home(view: &View, home: Module, package: Name) -> Option<String> {
+    let folder = relative_to(&package, &home.path)?;
+    let is_sibling =
+        |other: &Module| other.path != home.path && split_major(&other.path).0 == split_major(&home.path).0;
+    let has_it = |other: &Module| provides(view.scope(), *other, join(&other.path, folder)) == Ok(true);
+    let other = view.graph().build_list().into_iter().filter(is_sibling).rfind(has_it)?;
+    Some(format!("{other} has it as {}", join(&other.path, folder)))
+}

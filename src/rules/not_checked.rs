@@ -1,0 +1,149 @@
+//! `not-checked`: something that the verdict needs could not be read.
+
+use std::collections::BTreeMap;
+
+use super::{Diagnosis, Problem, Subject, distinct, ignored_replace};
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::text::{count, listing};
+use crate::formats::{Module, Name, Set};
+use crate::outside::{Failure, Lack};
+use crate::resolve::{Found, Graph, Outcome, Scope, Search, Trouble};
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    let mut diagnoses = modules(subject);
+    diagnoses.extend(too_new(subject));
+    diagnoses.extend(searches(subject));
+    diagnoses.extend(files(subject));
+    diagnoses
+}
+
+pub fn gap(
+    message: String,
+    notes: Vec<String>,
+    names: impl IntoIterator<Item = Name>,
+    is_fatal: bool,
+) -> Diagnosis {
+    let finding = Finding { notes, ..Finding::new(Rule::NotChecked, Severity::Warning, message) };
+    Diagnosis { is_fatal, ..Diagnosis::about(finding, names, Problem::Unsearched) }
+}
+
+/// The modules whose go.mod or source was needed and could not be had.
+pub fn unreadable(outcome: &Outcome) -> Vec<(Module, Failure, &Scope, &Graph)> {
+    let of_faults = outcome.faults.iter().filter_map(|(scope, fault)| match fault.trouble {
+        Trouble::Unavailable(failure) => Some((fault.module, failure, &**scope, &*fault.graph)),
+        _ => None,
+    });
+    let of_packages = outcome.views.iter().flat_map(|view| {
+        view.packages.list.iter().filter_map(move |loaded| match loaded.found {
+            Found::Unknown(module, failure) => Some((module, failure, &**view.scope(), &**view.graph())),
+            _ => None,
+        })
+    });
+    let mut seen = Set::default();
+    of_faults.chain(of_packages).filter(|(module, ..)| seen.insert(*module)).collect()
+}
+
+fn advice(lack: Lack) -> &'static str {
+    match lack {
+        Lack::Offline => "run modclash once with downloads allowed, or run `go mod download`",
+        Lack::Unreachable => {
+            "check the network, GOPROXY and GOPRIVATE; `go mod download` should fail in the same way"
+        }
+        Lack::Absent => {
+            "go fails here too; require a version that exists, or set GOPRIVATE if the module is private"
+        }
+        Lack::Malformed => "go fails here too",
+    }
+}
+
+fn modules(subject: Subject) -> Vec<Diagnosis> {
+    let mut groups: BTreeMap<Lack, Vec<(Module, Failure, &Graph)>> = BTreeMap::new();
+    for (module, failure, scope, graph) in unreadable(subject.outcome) {
+        if ignored_replace::user_with_replace(scope, graph, module, failure).is_none() {
+            groups.entry(failure.lack).or_default().push((module, failure, graph));
+        }
+    }
+    let diagnose = |(lack, mut group): (Lack, Vec<(Module, Failure, &Graph)>)| {
+        group.sort_by_key(|(module, ..)| *module);
+        let modules: Vec<Module> = group.iter().map(|(module, ..)| *module).collect();
+        let (first, failure, graph) = group[0];
+        let mut notes = vec![format!("{first}: {}", failure.message)];
+        notes.extend(subject.held_by(graph, first).filter(|_| failure.is_certain()));
+        notes.push(advice(lack).into());
+        // go builds a workspace without reading what one member requires of another.
+        let is_sibling = |module: &Module| subject.project().member(module.path).is_some();
+        let is_fatal = lack != Lack::Offline && !modules.iter().all(is_sibling);
+        let message = format!("{} could not be read", listing(&modules, 2));
+        let mut diagnosis = gap(message, notes, modules.iter().map(|module| module.path), is_fatal);
+        diagnosis.finding.location = subject.locate(graph, first, "could not be read");
+        diagnosis.finding.modules = modules;
+        diagnosis
+    };
+    groups.into_iter().map(diagnose).collect()
+}
+
+fn too_new(subject: Subject) -> Option<Diagnosis> {
+    let installed = subject.project().store.go.as_ref()?.version;
+    let of_dependencies = subject.outcome.faults.iter().filter_map(|(_, fault)| match fault.trouble {
+        Trouble::TooNew(needed) => Some((needed, fault.module, &*fault.graph)),
+        _ => None,
+    });
+    let own = subject.project().members.iter().filter(|_| subject.project().saved().is_none()).filter_map(
+        |member| {
+            let needed = member.document.file.go_version().filter(|go| *go > installed)?;
+            Some((needed, Module::main(member.path), &**subject.outcome.graph()))
+        },
+    );
+    let (needed, module, graph) =
+        of_dependencies.chain(own).max_by_key(|(needed, module, _)| (*needed, *module))?;
+    let toolchain =
+        if needed.to_string().matches('.').count() == 1 { format!("{needed}.0") } else { needed.to_string() };
+    let notes = subject
+        .held_by(graph, module)
+        .into_iter()
+        .chain([format!("install that Go, or run with GOTOOLCHAIN=go{toolchain}")]);
+    let message = format!("{module} needs Go {needed}, and Go {installed} is installed");
+    let mut diagnosis = gap(message, notes.collect(), [module.path], true);
+    diagnosis.finding.location = subject.locate(graph, module, &format!("needs Go {needed}"));
+    diagnosis.finding.modules = vec![module];
+    diagnosis.problem = Problem::Upgrade;
+    Some(diagnosis)
+}
+
+fn searches(subject: Subject) -> Option<Diagnosis> {
+    let loaded = subject.outcome.views.iter().flat_map(|view| &view.packages.list);
+    let failed = loaded.filter_map(|loaded| match loaded.found {
+        Found::Missing(Search::Failed(failure)) => Some((loaded.path, failure)),
+        _ => None,
+    });
+    let failed: Vec<(Name, Failure)> = failed.collect();
+    let (failure, packages) = (failed.first()?.1, distinct(failed.iter().map(|(path, _)| *path)));
+    let message =
+        format!("no selected module provides {}, and the search for another failed", listing(&packages, 2));
+    let notes = vec![failure.message.to_string(), advice(failure.lack).into()];
+    let mut diagnosis = gap(message, notes, packages.iter().copied(), failure.lack != Lack::Offline);
+    diagnosis.finding.packages = packages;
+    Some(diagnosis)
+}
+
+fn files(subject: Subject) -> Option<Diagnosis> {
+    if let Some(saved) = subject.project().saved().filter(|saved| !saved.errors.is_empty()) {
+        let notes = saved
+            .errors
+            .iter()
+            .take(3)
+            .map(|(module, why)| format!("{module}: {}", crate::outside::go::redact(why)));
+        let message =
+            format!("go could not load {} when the list was saved", count(saved.errors.len(), "module"));
+        let mut diagnosis =
+            gap(message, notes.collect(), saved.errors.iter().map(|(module, _)| module.path), false);
+        diagnosis.finding.modules = saved.errors.iter().map(|(module, _)| *module).collect();
+        return Some(diagnosis);
+    }
+    let loaded = subject.outcome.view().packages.list.iter();
+    let unread =
+        loaded.filter_map(|loaded| Some((loaded.path, loaded.package.as_ref()?.unreadable.clone()?)));
+    let (packages, reasons): (Vec<Name>, Vec<String>) = unread.unzip();
+    let message = format!("files of {} could not be read", listing(&packages, 2));
+    (!packages.is_empty()).then(|| gap(message, reasons.into_iter().take(3).collect(), packages, true))
+}

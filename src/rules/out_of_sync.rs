@@ -1,0 +1,212 @@
+//! `out-of-sync`: go refuses to build until `go mod tidy` or `go mod vendor` has been run.
+
+use super::{Diagnosis, Problem, Subject, distinct, evidence};
+use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
+use crate::formats::gosum::GoSum;
+use crate::formats::modfile::Replacement;
+use crate::formats::text::listing;
+use crate::formats::{Module, Name, Set};
+use crate::resolve::graph::Pruning;
+use crate::resolve::packages::{Tests, Walk};
+use crate::resolve::project::Vendor;
+use crate::resolve::{Found, Search, Stage, Trouble, commands, loader};
+
+/// What is out of step, and the modules concerned.
+type Drift = (String, Vec<Module>);
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    let project = subject.project();
+    let mends_itself = project.store.go.as_ref().is_some_and(|go| go.flag("mod") == Some("mod"));
+    let mut drifts: Vec<(&str, Drift)> = Vec::from_iter(old_go(subject).map(|drift| ("go 1.17", drift)));
+    // An audit is followed by tidy, which mends all of this.
+    if subject.outcome.scenario.steps.is_empty() && project.saved().is_none() && !mends_itself {
+        let go_mod = go_mod(subject);
+        let other = match &project.vendor {
+            Some(vendor) => vendor_folder(subject, vendor).map(|drift| ("vendor/", drift)),
+            None => go_sum(subject).filter(|_| go_mod.is_none()).map(|drift| ("go.sum", drift)),
+        };
+        drifts.extend(go_mod.map(|drift| ("go.mod", drift)).into_iter().chain(other));
+    }
+    drifts.into_iter().map(|(file, drift)| diagnose(subject, file, drift)).collect()
+}
+
+fn diagnose(subject: Subject, file: &str, (message, modules): Drift) -> Diagnosis {
+    let (project, outcome) = (subject.project(), subject.outcome);
+    let mut finding = Finding::new(Rule::OutOfSync, Severity::Warning, message);
+    let first = modules.first().copied().unwrap_or(outcome.graph().mains[0]);
+    finding.location = subject.locate(outcome.graph(), first, &format!("is out of step with {file}"));
+    if file == "go 1.17" {
+        finding.notes.push("go mod tidy fails; raise the go line, or run it with -compat=1.17".into());
+        finding.modules = modules;
+        return Diagnosis::about(finding, [file.into()], Problem::Unsearched);
+    }
+    finding.notes.push("go refuses to build until that is mended".into());
+    let is_untidy =
+        |member: &usize| !outcome.state.manifests[*member].selects_like(&outcome.edited.manifests[*member]);
+    let members = (0..project.members.len()).filter(|member| project.work.is_none() || is_untidy(member));
+    let tidy = members
+        .filter(|_| file != "vendor/")
+        .map(|member| commands::go_in(project, Some(member), &["mod", "tidy"]));
+    let mut commands: Vec<_> = tidy.collect();
+    if project.work.is_some() && file == "go.mod" {
+        commands.push(commands::go_in(project, None, &["work", "use"]));
+    }
+    commands.extend(commands::vendor(project));
+    if !outcome.views.iter().any(|view| view.stops_tidy()) || !project.has_modules() {
+        let proof = if project.has_modules() { Proof::Model } else { Proof::None };
+        finding.fixes.push(Fix {
+            proof,
+            ..Fix::ready(FixKind::Tidy, format!("bring {file} into step"), modules.clone(), commands)
+        });
+    }
+    finding.modules = modules;
+    Diagnosis::about(finding, [file.into()], Problem::Unsearched)
+}
+
+fn old_go(subject: Subject) -> Option<Drift> {
+    subject.outcome.faults.iter().find_map(|(_, fault)| match fault.trouble {
+        Trouble::OldGoSelects(other) => Some((
+            format!("go.mod selects {}, and Go 1.16 would select {other}", fault.module),
+            vec![fault.module],
+        )),
+        _ => None,
+    })
+}
+
+fn go_mod(subject: Subject) -> Option<Drift> {
+    let (project, outcome) = (subject.project(), subject.outcome);
+    if let Some(document) = project.documents().find(|document| !document.file.unresolved.is_empty()) {
+        let version = &document.text[document.file.unresolved[0].clone()];
+        return Some((
+            format!("{} names {version}, which is not a full version", project.name_of(&document.path)),
+            Vec::new(),
+        ));
+    }
+    if let Some(work) = &project.work {
+        let needed = project.members.iter().filter_map(|member| member.document.file.go_version()).max();
+        let needed = needed.filter(|go| go.binds_consumers() && work.file.go_version() < Some(*go));
+        let too_old =
+            needed.map(|go| (format!("a member needs go {go}, and go.work names an older one"), Vec::new()));
+        return too_old.or_else(|| unlisted_in_workspace(subject));
+    }
+    if !project.has_modules() || !outcome.was_changed_by_tidy() && !outcome.view().stops_tidy() {
+        return None;
+    }
+    let (written, manifest) = (outcome.written_roots(), &outcome.edited.manifests[0]);
+    if let Some(excluded) = manifest.required().find(|module| manifest.excludes.contains(module)) {
+        return Some((format!("go.mod both requires and excludes {excluded}"), vec![excluded]));
+    }
+    let start = project.members[0].packages(&project.store);
+    let platform = subject.judge.platform.as_ref();
+    let walk = Walk { start, tests: Tests::Own, platform, given_up: &Set::default(), gate: None };
+    let settled = loader::settle(written.clone(), walk, false);
+    let added_by_tidy = |path: Name| outcome.view().packages.get(path)?.dependency();
+    let missing = settled.packages.list.iter().filter(|loaded| matches!(loaded.found, Found::Missing(_)));
+    let absent = distinct(missing.filter_map(|loaded| added_by_tidy(loaded.path)));
+    let needed: Vec<Module> =
+        settled.roots.list.iter().copied().filter(|m| !written.list.contains(m)).chain(absent).collect();
+    match (needed.is_empty(), manifest.go) {
+        (false, _) => {
+            Some((format!("go.mod does not list {}, which the build needs", listing(&needed, 2)), needed))
+        }
+        (true, Some(go)) if settled.roots.go > go => {
+            Some((format!("go.mod says go {go}, and a dependency needs {}", settled.roots.go), Vec::new()))
+        }
+        _ => None,
+    }
+}
+
+fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
+    let written = subject.outcome.views.iter().rfind(|view| view.stage == Stage::Build)?;
+    let available = written.packages.list.iter().filter_map(|loaded| match loaded.found {
+        Found::Missing(Search::Available(module)) => Some(module),
+        _ => None,
+    });
+    let needed = distinct(available);
+    (!needed.is_empty())
+        .then(|| (format!("no member requires {}, which the build needs", listing(&needed, 2)), needed))
+}
+
+/// In a workspace go adds what is missing to go.work.sum by itself.
+fn go_sum(subject: Subject) -> Option<Drift> {
+    let (project, view) = (subject.project(), subject.outcome.view());
+    let sums = GoSum::parse(project.members[0].document.sums.as_deref().unwrap_or_default());
+    if project.work.is_some() {
+        return None;
+    }
+    let written = subject.outcome.written_roots();
+    let is_unpruned = written.pruning == Pruning::Unpruned;
+    let lacks = |module: &Module, contents: bool| {
+        let has = |release| if contents { sums.has_contents(release) } else { sums.has_mod_file(release) };
+        (is_unpruned || written.version(module.path) == Some(module.version))
+            && !view.scope().release(*module).is_none_or(has)
+    };
+    let unverified = |loaded: &crate::resolve::Loaded| {
+        let consulted =
+            loaded.providers().iter().chain(&loaded.passed_over).filter(|module| lacks(module, true));
+        consulted.chain(loaded.providers().iter().filter(|module| lacks(module, false))).next().copied()
+    };
+    let needed = view.packages.list.iter().filter(|loaded| loaded.in_all);
+    let mut suspects: Vec<(Name, Module)> =
+        needed.filter_map(|loaded| Some((loaded.path, unverified(loaded)?))).collect();
+    if let Some(platform) = subject.judge.platform.as_ref().filter(|_| !suspects.is_empty()) {
+        let built = evidence::built(view, platform, true);
+        suspects.retain(|(path, _)| built.contains(path));
+    }
+    let graph = is_unpruned.then(|| subject.outcome.written_graph());
+    let read =
+        graph.iter().flat_map(|graph| graph.modules().filter(|module| graph.pruning_of(*module).is_some()));
+    let modules = distinct(
+        suspects.into_iter().map(|(_, module)| module).chain(read.filter(|module| lacks(module, false))),
+    );
+    (!modules.is_empty()).then(|| (format!("go.sum has no checksum for {}", listing(&modules, 2)), modules))
+}
+
+pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
+    let (list, state, view) = (&vendor.list, &subject.outcome.edited, subject.outcome.view());
+    let required: Vec<Module> = distinct(state.manifests.iter().flat_map(|manifest| manifest.required()));
+    let explicit: Set<Module> = list.explicit.iter().copied().collect();
+    let mut differing: Vec<Module> =
+        required.iter().copied().filter(|module| !explicit.contains(module)).collect();
+    differing.extend(list.explicit.iter().filter(|module| !required.contains(module)));
+    let mut differing: Vec<Module> =
+        differing.into_iter().filter(|m| subject.project().member(m.path).is_none()).collect();
+    // In a workspace the folders are written relative to go.work, so only releases are compared.
+    let is_comparable = |line: &&Replacement| state.work.is_none() || line.new.release().is_some();
+    let written: Vec<&Replacement> =
+        state.manifests.iter().chain(&state.work).flat_map(|m| &m.replaces).collect();
+    let same = |a: &Replacement, b: &Replacement| a.old.path == b.old.path && a.new == b.new;
+    let unrecorded = written
+        .iter()
+        .copied()
+        .filter(|line| state.work.is_none() && !list.replacements.iter().any(|other| same(line, other)));
+    let outdated = list
+        .replacements
+        .iter()
+        .filter(is_comparable)
+        .filter(|line| !written.iter().any(|other| same(line, other)));
+    let version = |line: &Replacement| {
+        line.old.version.or(view.graph().selected(line.old.path)).unwrap_or(crate::formats::Version::main())
+    };
+    differing.extend(unrecorded.chain(outdated).map(|line| Module::new(line.old.path, version(line))));
+    if !differing.is_empty() {
+        let paths = distinct(differing.iter().map(|module| module.path));
+        return Some((
+            format!("vendor/modules.txt and go.mod disagree about {}", listing(paths, 2)),
+            differing,
+        ));
+    }
+    let is_absent = |loaded: &&crate::resolve::Loaded| match loaded.found {
+        Found::In(module) => !module.is_main() && !vendor.folder.join(loaded.path).is_dir(),
+        Found::Missing(Search::NotTried) => !crate::formats::module::looks_standard(&loaded.path),
+        _ => false,
+    };
+    let mut absent: Vec<_> =
+        view.packages.list.iter().filter(|loaded| loaded.in_all).filter(is_absent).collect();
+    if let Some(platform) = subject.judge.platform.as_ref().filter(|_| !absent.is_empty()) {
+        let built = evidence::built(view, platform, true);
+        absent.retain(|loaded| built.contains(&loaded.path));
+    }
+    let message = format!("vendor/ lacks {}", listing(absent.iter().map(|loaded| loaded.path), 2));
+    (!absent.is_empty()).then(|| (message, distinct(absent.iter().filter_map(|loaded| loaded.module()))))
+}

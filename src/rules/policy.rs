@@ -1,0 +1,101 @@
+//! What the project's configuration says about findings.
+
+use super::Diagnosis;
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::module::is_within;
+use crate::formats::{Map, Module, Name};
+use crate::resolve::versions::Selector;
+
+/// A module or package path, or with `/...` everything below it too.
+#[derive(Debug, Clone)]
+pub struct Pattern(pub String);
+
+impl Pattern {
+    pub fn matches(&self, path: &str) -> bool {
+        self.0.strip_suffix("/...").map_or(self.0 == path, |root| is_within(path, root))
+    }
+}
+
+#[derive(Clone)]
+pub struct Suppression {
+    pub rule: Rule,
+    pub module: Option<Pattern>,
+    pub package: Option<Pattern>,
+    pub reason: String,
+}
+
+impl Suppression {
+    pub fn matches(&self, finding: &Finding) -> bool {
+        let covers = |pattern: &Pattern| {
+            !finding.packages.is_empty() && finding.packages.iter().all(|path| pattern.matches(path))
+        };
+        self.rule == finding.rule
+            && self
+                .module
+                .as_ref()
+                .is_none_or(|pattern| finding.modules.iter().any(|module| pattern.matches(&module.path)))
+            && self.package.as_ref().is_none_or(covers)
+    }
+}
+
+#[derive(Clone)]
+pub struct Ban {
+    pub module: Pattern,
+    /// All of them have to match. Without any, every version is banned.
+    pub versions: Vec<Selector>,
+    pub reason: String,
+    pub allowed_importers: Vec<Pattern>,
+}
+
+impl Ban {
+    pub fn covers(&self, module: Module) -> bool {
+        let matches = |selector: &Selector| match selector {
+            Selector::Exact(version) => *version == module.version,
+            other => other.matches(module.version, None),
+        };
+        self.module.matches(&module.path) && self.versions.iter().all(matches)
+    }
+}
+
+/// Modules that are released together.
+#[derive(Clone)]
+pub struct Family {
+    pub name: String,
+    pub modules: Vec<Pattern>,
+}
+
+impl Family {
+    pub fn has(&self, path: Name) -> bool {
+        self.modules.iter().any(|pattern| pattern.matches(&path))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Policy {
+    /// `None` switches a rule off.
+    pub severities: Map<Rule, Option<Severity>>,
+    pub suppressions: Vec<Suppression>,
+    pub bans: Vec<Ban>,
+    pub families: Vec<Family>,
+}
+
+impl Policy {
+    pub fn is_off(&self, rule: Rule) -> bool {
+        self.severities.get(&rule) == Some(&None)
+    }
+
+    pub fn apply(&self, mut diagnoses: Vec<Diagnosis>) -> Vec<Diagnosis> {
+        for Diagnosis { finding, .. } in &mut diagnoses {
+            let matching = self.suppressions.iter().find(|suppression| suppression.matches(finding));
+            finding.suppressed = matching.map(|suppression| suppression.reason.clone());
+            match self.severities.get(&finding.rule) {
+                Some(Some(severity)) => finding.severity = *severity,
+                // A gap can be kept quiet, but the report stays incomplete.
+                Some(None) if finding.leaves_a_gap() => finding.suppressed = Some("the rule is off".into()),
+                _ => {}
+            }
+        }
+        diagnoses.retain(|found| !self.is_off(found.finding.rule) || found.finding.leaves_a_gap());
+        diagnoses
+    }
+}

@@ -1,0 +1,72 @@
+//! `retracted-version`: a retracted version is selected, or a stray `+incompatible` tag wins.
+
+use super::{Diagnosis, Problem, Subject, evidence};
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::text::count;
+use crate::formats::{Module, Name};
+use crate::outside::Fetched;
+use crate::resolve::versions;
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    let (view, store) = (subject.outcome.view(), &subject.project().store);
+    // Each look-up asks the proxy, so only what changes and what go.mod lists is looked up.
+    let is_wanted = |module: &Module| {
+        let has_changed = subject.before.is_some_and(|before| !before.graph().is_selected(*module));
+        subject.judge.deep
+            || (has_changed && (view.roots.version(module.path).is_some() || view.uses(module.path)))
+    };
+    let is_published = |module: &Module| view.scope().replacement(*module).is_none();
+    let modules: Vec<Module> =
+        view.graph().build_list().into_iter().filter(is_wanted).filter(is_published).collect();
+    store.fetch_listings(&modules.iter().map(|module| module.path).collect::<Vec<Name>>());
+    let latest =
+        modules.iter().filter_map(|module| Some(module.at(store.listing(module.path).ok()?.latest?)));
+    store.fetch_mod_files(&latest.collect::<Vec<_>>());
+    let verdicts: Vec<_> = modules.iter().map(|module| complaint(subject, *module)).collect();
+    let unknown = verdicts.iter().filter(|verdict| verdict.is_err()).count();
+    if unknown > 0 && subject.explains {
+        subject.judge.notice(format!("Retractions could not be looked up for {}.", count(unknown, "module")));
+    }
+    let found =
+        modules.into_iter().zip(verdicts).filter_map(|(module, verdict)| Some((module, verdict.ok()??)));
+    found.map(|(module, (message, why))| diagnose(subject, module, message, why)).collect()
+}
+
+fn complaint(subject: Subject, module: Module) -> Fetched<Option<(String, String)>> {
+    let store = &subject.project().store;
+    if let Some(reason) = versions::retraction(store, module)? {
+        let why = if reason.is_empty() {
+            "they give no reason".to_owned()
+        } else {
+            format!("their reason: {reason}")
+        };
+        return Ok(Some((format!("the authors of {module} have retracted it"), why)));
+    }
+    let latest = store
+        .listing(module.path)?
+        .latest
+        .filter(|latest| module.version.is_incompatible() && !latest.is_incompatible());
+    // Some modules really live on in their +incompatible tags, so somebody has to want the other line.
+    let mentioned = subject.outcome.graph().versions_of(module.path).into_iter();
+    let mut wanted = mentioned.chain(subject.before.and_then(|before| before.graph().selection(module.path)));
+    let is_real = |other: Module| !other.version.is_incompatible() && store.has_own_mod_file(other);
+    Ok(latest.filter(|_| wanted.any(is_real)).map(|latest| {
+        let why = format!("the releases with a go.mod go up to {latest}, and go takes the highest number that anyone requires");
+        (format!("{module} is a tag from before modules, and it outranks the real releases"), why)
+    }))
+}
+
+fn diagnose(subject: Subject, module: Module, message: String, why: String) -> Diagnosis {
+    let graph = subject.outcome.graph();
+    let finding = Finding {
+        modules: vec![module],
+        location: subject.locate(graph, module, &format!("{} would be selected", module.version)),
+        notes: [why]
+            .into_iter()
+            .chain(subject.movement(graph, module).or_else(|| subject.held_by(graph, module)))
+            .collect(),
+        required_by: evidence::requirers(subject.outcome, graph, module.path),
+        ..Finding::new(Rule::RetractedVersion, Severity::Warning, message)
+    };
+    Diagnosis::about(finding, [module.path], Problem::BadVersion(module))
+}

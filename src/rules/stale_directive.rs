@@ -1,0 +1,162 @@
+//! `stale-directive`: a `replace` or `exclude` of the project no longer changes anything that matters.
+
+use super::{Diagnosis, Problem, Subject, evidence, severities};
+use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
+use crate::formats::modfile::{Replacement, Source, Span};
+use crate::formats::{Module, Name, Set, Version};
+use crate::resolve::project::Document;
+use crate::resolve::scope::Origin;
+use crate::resolve::{Edit, Outcome, Step, View, commands};
+
+/// Each trial resolves the project again, and may download.
+const MAX_TRIALS: usize = 10;
+
+enum Need {
+    Needed,
+    Stale(&'static str),
+    Unknown,
+}
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    let (project, outcome) = (subject.project(), subject.outcome);
+    let is_sound = outcome.faults.is_empty()
+        && outcome.untidied.is_empty()
+        && !outcome.views.iter().any(View::stops_tidy);
+    if !project.has_modules() || !is_sound || !outcome.scenario.steps.is_empty() {
+        return Vec::new();
+    }
+    let mut trials = 0;
+    let mut diagnoses = Vec::new();
+    for (index, document) in project.documents().enumerate() {
+        let member = (index < project.members.len()).then_some(index);
+        let views: Vec<&View> = outcome
+            .views
+            .iter()
+            .filter(|view| view.scope().is_workspace || view.scope().members == [index])
+            .collect();
+        let replaces = document.file.replaces.iter().map(|line| {
+            let selected = outcome.graph().selected(line.value.old.path);
+            let module = Module::new(
+                line.value.old.path,
+                line.value.old.version.or(selected).unwrap_or(Version::main()),
+            );
+            (Edit::DropReplace(line.value.old), module, &line.span, need_of_replace(&views, line.value))
+        });
+        let excludes = document.file.excludes.iter();
+        let excludes = excludes.map(|line| {
+            (Edit::DropExclude(line.value), line.value, &line.span, need_of_exclude(&views, line.value))
+        });
+        for (edit, module, span, need) in replaces.chain(excludes) {
+            let step = Step { member, edit };
+            let why = match need {
+                Need::Stale(why) => why,
+                Need::Unknown if subject.judge.deep || trials < MAX_TRIALS => {
+                    trials += 1;
+                    if !changes_nothing(subject, &step) {
+                        continue;
+                    }
+                    "every package comes from the same code without it"
+                }
+                _ => continue,
+            };
+            diagnoses.push(diagnose(subject, document, span, module, step, why));
+        }
+    }
+    diagnoses
+}
+
+fn need_of_replace(views: &[&View], line: Replacement) -> Need {
+    let mentioned = |view: &&View| view.graph().versions_of(line.old.path);
+    let all: Vec<Module> = views.iter().flat_map(mentioned).collect();
+    let is_made_up = |module: &Module| module.version.is_placeholder() || module.version.as_str() == "v0.0.0";
+    // A block of staging modules is kept whole, so that any of them can be imported.
+    let is_staging = matches!(line.new, Source::Folder(folder) if folder.contains("staging/"));
+    if is_staging || all.iter().any(|module| is_made_up(module) && line.old.covers(*module)) {
+        return Need::Needed;
+    }
+    let covered: Vec<Module> = all.into_iter().filter(|module| line.old.covers(*module)).collect();
+    let changed = || covered.iter().filter(|module| line.new != Source::Release(**module));
+    let is_read = |module: &Module| {
+        views
+            .iter()
+            .any(|view| view.graph().pruning_of(*module).is_some() || view.graph().is_selected(*module))
+    };
+    let provides = |module: &Module| {
+        views.iter().any(|view| view.packages.list.iter().any(|p| p.module() == Some(*module)))
+    };
+    if covered.is_empty() {
+        Need::Stale("nothing requires what it replaces")
+    } else if !changed().any(is_read) {
+        Need::Stale(
+            "the same version is selected without it, though it does hold that version through upgrades",
+        )
+    } else if changed().any(provides) {
+        Need::Needed
+    } else {
+        Need::Unknown
+    }
+}
+
+fn need_of_exclude(views: &[&View], excluded: Module) -> Need {
+    let is_required = |view: &&View| {
+        let mut read = view.graph().modules().filter(|module| view.graph().pruning_of(*module).is_some());
+        read.any(|module| {
+            view.scope().mod_file(module).is_ok_and(|file| file.required().any(|m| m == excluded))
+        })
+    };
+    if views.iter().any(is_required) { Need::Unknown } else { Need::Stale("nothing requires that version") }
+}
+
+fn changes_nothing(subject: Subject, step: &Step) -> bool {
+    let mut scenario = subject.outcome.scenario.clone();
+    scenario.steps.push(step.clone());
+    let Ok(without) = scenario.resolve(&subject.outcome.project) else { return false };
+    let code = |outcome: &Outcome| -> Set<(Name, Origin)> {
+        let of_view = |view: &View| {
+            view.packages
+                .dependencies(|_| true)
+                .into_iter()
+                .map(|m| (m.path, view.scope().origin(m)))
+                .collect::<Vec<_>>()
+        };
+        outcome.views.iter().flat_map(of_view).collect()
+    };
+    let found = |outcome| severities(&Subject { outcome, explains: false, ..subject }.diagnose(None));
+    let (with, view) = (found(subject.outcome), without.view());
+    // `go list -m all` looks up every selected version, even one that nothing reads.
+    let exists = match step.edit {
+        Edit::DropReplace(old) => {
+            view.graph().selection(old.path).is_none_or(|module| view.scope().mod_file(module).is_ok())
+        }
+        _ => true,
+    };
+    exists
+        && code(&without) == code(subject.outcome)
+        && without.state.manifests.iter().zip(&subject.outcome.state.manifests).all(|(a, b)| a.go == b.go)
+        && found(&without).iter().all(|(cause, severity)| with.get(cause) >= Some(severity))
+}
+
+fn diagnose(
+    subject: Subject,
+    document: &Document,
+    span: &Span,
+    module: Module,
+    step: Step,
+    why: &str,
+) -> Diagnosis {
+    let project = subject.project();
+    let verb = if matches!(step.edit, Edit::DropReplace(_)) { "replace" } else { "exclude" };
+    let directive =
+        format!("{verb} {}", document.text[span.clone()].split_whitespace().collect::<Vec<_>>().join(" "));
+    let mut commands = commands::for_steps(project, std::slice::from_ref(&step));
+    commands.extend(step.member.map(|member| commands::go_in(project, Some(member), &["mod", "tidy"])));
+    commands.extend(commands::vendor(project));
+    let finding = Finding {
+        modules: vec![module],
+        location: evidence::location(project, document, span, "can go"),
+        notes: vec![why.into()],
+        fixes: vec![Fix::ready(FixKind::Remove, format!("remove the {verb}"), vec![module], commands)],
+        ..Finding::new(Rule::StaleDirective, Severity::Note, format!("`{directive}` changes nothing"))
+    };
+    Diagnosis::about(finding, [Name::from(&directive)], Problem::Unsearched)
+}

@@ -1,0 +1,98 @@
+//! `version-skew`: modules that are released in lockstep are at different releases.
+
+use std::collections::BTreeMap;
+
+use super::policy::{Family, Pattern};
+use super::{Diagnosis, Problem, Subject};
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::text::listing;
+use crate::formats::{Module, Version};
+use crate::resolve::Outcome;
+
+const TABLE: &str = include_str!("lockstep.txt");
+
+fn built_in() -> impl Iterator<Item = Family> {
+    TABLE.split("\n[").skip(1).filter_map(|section| {
+        let (name, modules) = section.split_once(']')?;
+        Some(Family {
+            name: name.into(),
+            modules: modules.split_whitespace().map(|path| Pattern(path.into())).collect(),
+        })
+    })
+}
+
+pub fn check(subject: Subject) -> Vec<Diagnosis> {
+    let (now, earlier) = (in_the_build(subject.outcome), subject.before.map(in_the_build));
+    let mut diagnoses = Vec::new();
+    for family in subject.judge.policy.families.iter().cloned().chain(built_in()) {
+        let lagged: Vec<Skew> = earlier.iter().flat_map(|earlier| skews(&family, earlier)).collect();
+        let lagged_before = |module: &Module| {
+            lagged.iter().any(|skew| skew.behind.iter().any(|(m, _)| m.path == module.path))
+        };
+        for skew in skews(&family, &now) {
+            let is_new = earlier.is_some() && !skew.behind.iter().all(|(module, _)| lagged_before(module));
+            diagnoses.push(diagnose(
+                subject,
+                &family,
+                &skew,
+                if is_new { Severity::Warning } else { Severity::Note },
+            ));
+        }
+    }
+    diagnoses
+}
+
+/// The modules that provide a package, each with the release that its code has.
+fn in_the_build(outcome: &Outcome) -> Vec<(Module, Version)> {
+    let view = outcome.view();
+    let modules = match outcome.project.saved() {
+        Some(saved) if saved.has_graph => view.roots.list.clone(),
+        _ => view.packages.dependencies(|loaded| loaded.in_all),
+    };
+    let release = |module: Module| view.scope().release(module).map(|release| (module, release.version));
+    modules.into_iter().filter_map(release).filter(|(_, version)| !version.is_pseudo()).collect()
+}
+
+struct Skew {
+    leader: (Module, Version),
+    behind: Vec<(Module, Version)>,
+}
+
+/// Patch releases are left out of it, and each major number is a series of its own.
+fn skews(family: &Family, modules: &[(Module, Version)]) -> Vec<Skew> {
+    let mut series: BTreeMap<&str, Vec<(Module, Version)>> = BTreeMap::new();
+    for entry in modules.iter().filter(|(module, _)| family.has(module.path)) {
+        series.entry(entry.1.major()).or_default().push(*entry);
+    }
+    let skew = |mut members: Vec<(Module, Version)>| {
+        let leader = members.iter().copied().min_by_key(|(_, version)| std::cmp::Reverse(*version))?;
+        members.retain(|(_, version)| version.minor() != leader.1.minor());
+        (!members.is_empty()).then_some(Skew { leader, behind: members })
+    };
+    series.into_values().filter_map(skew).collect()
+}
+
+fn diagnose(
+    subject: Subject,
+    family: &Family,
+    Skew { leader, behind }: &Skew,
+    severity: Severity,
+) -> Diagnosis {
+    let (graph, (leader, release)) = (subject.outcome.graph(), *leader);
+    let named = listing(behind.iter().map(|(module, version)| module.at(*version)), 2);
+    let message = format!("{} is ahead of {named}", leader.at(release));
+    let aligned: Vec<Module> = behind.iter().map(|(module, _)| module.at(release)).collect();
+    let mut notes = Vec::from_iter(subject.movement(graph, leader));
+    notes.push(format!("the {} modules are released and tested together", family.name));
+    if severity == Severity::Note {
+        let arguments: Vec<String> = aligned.iter().map(|module| module.argument()).collect();
+        notes.push(format!("`go get {}` aligns them", arguments.join(" ")));
+    }
+    let finding = Finding {
+        modules: [leader].into_iter().chain(behind.iter().map(|(module, _)| *module)).collect(),
+        location: subject.locate(graph, behind[0].0, &format!("belongs with {release}")),
+        notes,
+        ..Finding::new(Rule::VersionSkew, severity, message)
+    };
+    Diagnosis::about(finding, behind.iter().map(|(module, _)| module.path), Problem::Skew(aligned))
+}

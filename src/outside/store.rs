@@ -3,6 +3,7 @@
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use rayon::prelude::*;
@@ -23,6 +24,9 @@ pub struct Listing {
     /// What `@latest` names when retractions are disregarded. For an untagged module, a pseudo-version.
     pub latest: Option<Version>,
 }
+
+/// Shorter than the time for which public proxies keep a version list themselves.
+const LISTING_LIFE: Duration = Duration::from_secs(5 * 60);
 
 type Memo<K, V> = Mutex<Map<K, Fetched<V>>>;
 
@@ -174,6 +178,10 @@ impl Store {
         };
         unknown.sort();
         unknown.dedup();
+        unknown.retain(|path| match self.recent_listing(*path) {
+            Some(listing) => lock(&self.listings).insert(*path, Ok(Arc::new(listing))).is_some(),
+            None => true,
+        });
         let queries: Vec<String> = unknown.iter().map(|path| format!("{path}@latest")).collect();
         let listings = self.proxy.list_versions(&queries).into_iter().map(|answer| {
             let answer = answer?;
@@ -185,7 +193,32 @@ impl Store {
                 _ => Ok(Arc::new(Listing { versions, latest: Version::parse(&answer.version) })),
             }
         });
-        lock(&self.listings).extend(unknown.into_iter().zip(listings));
+        for (path, listing) in unknown.into_iter().zip(listings) {
+            if let (Ok(Listing { versions, latest }), Some(proxy)) =
+                (listing.as_deref(), self.remote_proxy(path))
+            {
+                let versions: Vec<&str> = versions.iter().map(|version| version.as_str()).collect();
+                self.cache.put(
+                    &["versions", proxy, &path],
+                    &(SystemTime::now(), versions, latest.map(Version::as_str)),
+                );
+            }
+            lock(&self.listings).insert(path, listing);
+        }
+    }
+
+    /// The proxy setting, if asking about this module takes a round trip that is worth saving.
+    fn remote_proxy(&self, path: Name) -> Option<&str> {
+        let go = self.go.as_ref().filter(|go| !go.offline && !self.is_private(path))?;
+        Some(go.settings.goproxy.as_str()).filter(|proxy| proxy.starts_with("https://"))
+    }
+
+    fn recent_listing(&self, path: Name) -> Option<Listing> {
+        let (time, versions, latest): (SystemTime, Vec<String>, Option<String>) =
+            self.cache.get(&["versions", self.remote_proxy(path)?, &path])?;
+        let versions = versions.iter().filter_map(|version| Version::parse(version)).collect();
+        (time.elapsed().ok()? < LISTING_LIFE)
+            .then(|| Listing { versions, latest: latest.as_deref().and_then(Version::parse) })
     }
 
     pub fn listing(&self, path: Name) -> Fetched<Arc<Listing>> {

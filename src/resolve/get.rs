@@ -1,6 +1,5 @@
 //! `go get`.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::constrain::{self, Contradiction, Musts};
@@ -144,8 +143,7 @@ impl Get<'_> {
 
     /// `all` applies its version to the module of every package that the project needs.
     fn name_everything(&mut self, own: &[Name], query: &Query) -> Result<Vec<Name>> {
-        let walk =
-            Walk { start: own, tests: Tests::Own, platform: None, given_up: &Set::default(), gate: None };
+        let walk = Walk { start: own, tests: Tests::Own, platform: None, given_up: &Set::default() };
         let packages = Packages::load(&self.roots, walk);
         let provided: Vec<_> = packages.list.iter().filter_map(|p| Some((p.path, p.dependency()?))).collect();
         for found in query::updates_of(self.scope, &self.initial, &provided, &self.selector(query)) {
@@ -208,40 +206,33 @@ impl Get<'_> {
     /// Loads what the named packages import, and adds or raises modules for it. Tells whether to go on.
     fn upgrade_imports(&mut self, start: &[Name]) -> Result<bool> {
         let graph = self.roots.graph().clone();
-        let wanted: RefCell<Vec<Candidates>> = RefCell::default();
-        let gate = |packages: &[(Name, Module)]| -> Set<Name> {
-            let Some(selector) = &self.request.update else { return Set::default() };
-            let free: Vec<_> =
-                packages.iter().copied().filter(|(_, m)| !self.musts.contains_key(&m.path)).collect();
-            let updates = free.iter().zip(query::updates_of(self.scope, &graph, &free, selector));
-            let moving = updates.filter(|((_, module), found)| {
-                !found.providers.is_empty() && !found.providers.contains(module)
-            });
-            moving.map(|((path, _), found)| (wanted.borrow_mut().push(found), *path).1).collect()
-        };
-        let walk =
-            Walk { start, tests: Tests::None, platform: None, given_up: &Set::default(), gate: Some(&gate) };
+        let walk = Walk { start, tests: Tests::None, platform: None, given_up: &Set::default() };
         let settled = loader::settle(self.roots.clone(), walk, false);
         let is_open = |found: &Found| matches!(found, Found::Missing(_) | Found::Ambiguous(_));
         let open: Vec<Name> =
             settled.packages.list.iter().filter(|p| is_open(&p.found)).map(|p| p.path).collect();
-        let mut wanted = wanted.into_inner();
+        let mut wanted = self.updates(&graph, settled.met);
         wanted.extend(query::providers_of(self.scope, &graph, &open, &Selector::Latest));
         self.roots = settled.roots;
         let upgrades: Vec<Module> = wanted.iter().filter_map(|found| self.choose(found)).collect();
         Ok(!wanted.iter().all(|found| found.providers.is_empty()) && self.constrain(&upgrades)?)
     }
 
+    /// With `-u`, where each package could come from, unless it is up to date.
+    fn updates(&self, graph: &Graph, mut met: Vec<(Name, Module)>) -> Vec<Candidates> {
+        let Some(selector) = &self.request.update else { return Vec::new() };
+        met.retain(|(_, module)| !self.musts.contains_key(&module.path));
+        let updates = met.iter().zip(query::updates_of(self.scope, graph, &met, selector));
+        updates
+            .filter(|((_, module), found)| !found.providers.contains(module))
+            .map(|(_, found)| found)
+            .collect()
+    }
+
     /// In the end go loads the named packages for this platform, and fails if it cannot.
     fn check_imports(&mut self, start: &[Name]) -> Option<(String, View)> {
         let platform = self.scope.store().go.as_ref()?.platform(None, &[]);
-        let walk = Walk {
-            start,
-            tests: Tests::None,
-            platform: Some(&platform),
-            given_up: &Set::default(),
-            gate: None,
-        };
+        let walk = Walk { start, tests: Tests::None, platform: Some(&platform), given_up: &Set::default() };
         let mut packages = Packages::load(&self.roots, walk);
         loader::check_paths(&self.roots);
         let why = packages.list.iter().find_map(|loaded| match loaded.found {

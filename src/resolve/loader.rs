@@ -9,6 +9,8 @@ use crate::formats::{Map, Module, Name, Set};
 pub struct Settled {
     pub roots: Roots,
     pub packages: Packages,
+    /// Each package with its module, from every load on the way.
+    pub met: Vec<(Name, Module)>,
 }
 
 /// With `tidying`, a missing import brings in a new module, and the `// indirect` marks start afresh.
@@ -16,9 +18,11 @@ pub fn settle(mut roots: Roots, walk: Walk, tidying: bool) -> Settled {
     if roots.pruning == Pruning::Unpruned {
         roots = roots.expanded();
     }
+    let mut met = Vec::new();
     loop {
         roots = roots.matching_go_line();
         let mut packages = Packages::load(&roots, walk);
+        met.extend(packages.list.iter().filter_map(|loaded| Some((loaded.path, loaded.dependency()?))));
         let next = adjust(&roots, &packages, tidying);
         let again = next.go != roots.go || (next.list != roots.list && is_outdated(&packages, &next));
         roots = next;
@@ -29,7 +33,7 @@ pub fn settle(mut roots: Roots, walk: Walk, tidying: bool) -> Settled {
         let next = if added.is_empty() { None } else { Some(roots.updated(&[], &added)) };
         match next.filter(|next| next.list != roots.list) {
             Some(next) => roots = next,
-            None => return Settled { roots, packages },
+            None => return Settled { roots, packages, met },
         }
     }
 }

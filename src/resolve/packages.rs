@@ -94,8 +94,6 @@ pub enum Tests {
     Recursive,
 }
 
-type Gate<'a> = &'a dyn Fn(&[(Name, Module)]) -> Set<Name>;
-
 #[derive(Clone, Copy)]
 pub struct Walk<'a> {
     pub start: &'a [Name],
@@ -104,8 +102,6 @@ pub struct Walk<'a> {
     pub platform: Option<&'a Platform>,
     /// Imports that the project's own files are taken not to have.
     pub given_up: &'a Set<Name>,
-    /// Given packages and their modules, names those whose imports are not to be followed.
-    pub gate: Option<Gate<'a>>,
 }
 
 #[derive(Default, Clone)]
@@ -168,15 +164,7 @@ impl Packages {
             for (index, loaded) in level.clone().zip(locate(roots, &paths)) {
                 self.list[index] = Loaded { in_all, ..loaded };
             }
-            let held = walk.gate.map(|gate| {
-                let provided =
-                    self.list[level.clone()].iter().filter_map(|p| Some((p.path, p.dependency()?)));
-                gate(&provided.collect::<Vec<_>>())
-            });
             for index in level {
-                if held.as_ref().is_some_and(|held| held.contains(&self.list[index].path)) {
-                    continue;
-                }
                 self.list[index].imports = self.add_imports(index, walk, false, in_all);
                 if walk.tests == Tests::Recursive || (walk.tests != Tests::None && self.list[index].is_own())
                 {

@@ -202,7 +202,7 @@ pub fn providers_of(scope: &Scope, graph: &Graph, packages: &[Name], selector: &
     candidates_among(scope, graph, &wanted, selector)
 }
 
-/// Like [`providers_of`] for packages that have a provider, which is asked first.
+/// Like [`providers_of`] for packages that have a provider. The selected modules are asked first.
 pub fn updates_of(
     scope: &Scope,
     graph: &Graph,
@@ -211,8 +211,10 @@ pub fn updates_of(
 ) -> Vec<Candidates> {
     let queries: Vec<Query> =
         packages.iter().map(|(path, _)| Query { pattern: path.to_string(), wish: Wish::Unstated }).collect();
-    let wanted: Vec<_> =
-        queries.iter().zip(packages).map(|(query, (_, module))| (query, vec![module.path])).collect();
+    let selected = |query: &Query| {
+        module_paths(scope, query.stem()).into_iter().filter(|path| graph.selected(*path).is_some()).collect()
+    };
+    let wanted: Vec<_> = queries.iter().map(|query| (query, selected(query))).collect();
     let mut found = candidates_among(scope, graph, &wanted, selector);
     let lost: Vec<usize> = (0..found.len()).filter(|index| found[*index].providers.is_empty()).collect();
     let paths: Vec<Name> = lost.iter().map(|index| packages[*index].0).collect();

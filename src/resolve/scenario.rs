@@ -156,8 +156,7 @@ impl Scenario {
         let scope = Scope::whole(project, state);
         let roots = Roots::of(&scope, state);
         let start = self.start(&scope);
-        let walk =
-            Walk { start: &start, tests: Tests::Own, platform: None, given_up: &self.given_up, gate: None };
+        let walk = Walk { start: &start, tests: Tests::Own, platform: None, given_up: &self.given_up };
         let mut packages = Packages::load(&roots, walk);
         if project.has_modules() && scope.is_workspace {
             loader::search_missing(&roots, &mut packages);

@@ -25,8 +25,8 @@ pub fn until_settled(
     loop {
         let roots = Roots::for_writing(scope, state);
         let tests = if roots.go.at_least(16) { Tests::OfAll } else { Tests::Recursive };
-        let walk = Walk { start, tests, platform: None, given_up, gate: None };
-        let Settled { roots, packages } = loader::settle(roots, walk, true);
+        let walk = Walk { start, tests, platform: None, given_up };
+        let Settled { roots, packages, .. } = loader::settle(roots, walk, true);
         let needed = needed_roots(&roots, &packages);
         if roots.go.binds_consumers() {
             loader::inspect_providers(&roots, &packages);
@@ -128,6 +128,9 @@ fn seen_by_old_go(needed: &Roots, view: &View) -> Option<View> {
     let roots = needed.with(Pruning::Unpruned, needed.list.clone());
     let mut packages = Packages::clone(&view.packages);
     let paths: Vec<Name> = packages.list.iter().map(|loaded| loaded.path).collect();
+    if let Some((_, module)) = roots.graph().demanded_go.filter(|(go, _)| *go > needed.go) {
+        roots.scope.record(module, Trouble::OldGoSelects(module), roots.graph());
+    }
     let mut is_ambiguous = false;
     for (loaded, old) in packages.list.iter_mut().zip(locate(&roots, &paths)) {
         match (loaded.dependency(), &old.found) {

@@ -65,6 +65,9 @@ fn diagnose(subject: Subject, file: &str, (message, modules): Drift) -> Diagnosi
 
 fn old_go(subject: Subject) -> Option<Drift> {
     subject.outcome.faults.iter().find_map(|(_, fault)| match fault.trouble {
+        Trouble::OldGoSelects(same) if same == fault.module => {
+            Some((format!("Go 1.16 would read the go.mod of {same} in another way"), vec![same]))
+        }
         Trouble::OldGoSelects(other) => Some((
             format!("go.mod selects {}, and Go 1.16 would select {other}", fault.module),
             vec![fault.module],
@@ -98,7 +101,7 @@ fn go_mod(subject: Subject) -> Option<Drift> {
     }
     let start = project.members[0].packages(&project.store);
     let platform = subject.judge.platform.as_ref();
-    let walk = Walk { start, tests: Tests::Own, platform, given_up: &Set::default(), gate: None };
+    let walk = Walk { start, tests: Tests::Own, platform, given_up: &Set::default() };
     let settled = loader::settle(written.clone(), walk, false);
     let added_by_tidy = |path: Name| outcome.view().packages.get(path)?.dependency();
     let missing = settled.packages.list.iter().filter(|loaded| matches!(loaded.found, Found::Missing(_)));
@@ -120,6 +123,7 @@ fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
     let written = subject.outcome.views.iter().rfind(|view| view.stage == Stage::Build)?;
     let available = written.packages.list.iter().filter_map(|loaded| match loaded.found {
         Found::Missing(Search::Available(module)) => Some(module),
+        Found::Missing(_) => subject.outcome.view().packages.get(loaded.path)?.dependency(),
         _ => None,
     });
     let needed = distinct(available);

@@ -120,7 +120,12 @@ fn audit_agrees_with_go_get_and_tidy() {
         }
         let audit = world.modclash(&format!("audit {arguments} --no-types --no-fixes --format json"));
         let copy = world.copy();
-        let mut go = world.sh_in(&copy, &format!("go get {arguments}"));
+        let mut go = world.sh_in(&copy, &format!("ulimit -t 5; go get {arguments}"));
+        // On a few graphs go get loops for ever.
+        if !matches!(go.code, 0 | 1) {
+            eprintln!("seed {seed}: go get {arguments} does not end, so there is nothing to compare");
+            return Vec::new();
+        }
         let report = (!audit.stdout.is_empty()).then(|| audit.json());
         if let (0, Some(report)) = (go.code, &report) {
             import_assumed(report, &copy);

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Prints the commit to compare with, after fetching enough history to reach the merge base.
+# Prints nothing if the event has no base.
+set -euo pipefail
+
+event() { jq -r "$1 // empty" "$GITHUB_EVENT_PATH"; }
+
+base=$INPUT_BASE
+if [ -z "$base" ]; then
+  case $GITHUB_EVENT_NAME in
+    pull_request | pull_request_target) base=$(event .pull_request.base.sha) ;;
+    merge_group) base=$(event .merge_group.base_sha) ;;
+    push) base=$(event .before) ;;
+  esac
+fi
+# A push that creates a branch has a base of zeros.
+if [[ $base =~ ^0*$ ]]; then exit 0; fi
+if [[ $base == -* ]]; then
+  echo "the base must not start with a dash" >&2
+  exit 2
+fi
+
+# A checkout without stored credentials needs the token. The environment keeps it off the command line.
+if [ -n "$INPUT_TOKEN" ] && ! git config --get-regexp '^http\..*extraheader$' >/dev/null; then
+  index=${GIT_CONFIG_COUNT:-0}
+  export GIT_CONFIG_COUNT=$((index + 1))
+  export "GIT_CONFIG_KEY_$index=http.$GITHUB_SERVER_URL/.extraheader"
+  export "GIT_CONFIG_VALUE_$index=AUTHORIZATION: basic $(printf 'x-access-token:%s' "$INPUT_TOKEN" | base64 | tr -d '\n')"
+fi
+
+fetch() { git fetch --quiet --no-tags --no-recurse-submodules "$@" >&2; }
+is_shallow() { [ "$(git rev-parse --is-shallow-repository)" = true ]; }
+resolve() { git rev-parse --verify --quiet "$1^{commit}"; }
+
+if ! commit=$(resolve "$base"); then
+  depth=()
+  if is_shallow; then depth=(--depth=1); fi
+  if ! fetch ${depth[@]+"${depth[@]}"} origin "${base#origin/}"; then
+    # A forced push can leave the old commit unreachable.
+    if [ -z "$INPUT_BASE" ] && [ "$GITHUB_EVENT_NAME" = push ]; then exit 0; fi
+    echo "the base could not be fetched" >&2
+    exit 2
+  fi
+  commit=$(resolve FETCH_HEAD)
+fi
+for deepen in --deepen=2 --deepen=100 --unshallow; do
+  if git merge-base "$commit" HEAD >/dev/null || ! is_shallow; then break; fi
+  fetch "$deepen" origin "$commit" "$(git rev-parse HEAD)"
+done
+echo "$commit"

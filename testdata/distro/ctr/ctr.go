@@ -1,0 +1,5 @@
+package ctr
+
+import (
+	_ "github.com/containerd/containerd/cmd/ctr/app"
+)

@@ -1,0 +1,7 @@
+#![no_main]
+
+use modclash_fuzz::formats::{saved_graph, text};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = saved_graph::parse(&text::decode(bytes));
+});

@@ -1,0 +1,7 @@
+#![no_main]
+
+use modclash_fuzz::formats::{saved_list, text};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let _ = saved_list::parse(&text::decode(bytes));
+});

@@ -206,7 +206,7 @@ pub struct Options {
     /// Show notes, every change, and all that was tried
     #[arg(short, long, global = true, help_heading = "Output", conflicts_with = "quiet")]
     pub verbose: bool,
-    /// Show only errors and the verdict
+    /// Show only errors, their best fix, and the verdict
     #[arg(short, long, global = true, help_heading = "Output")]
     pub quiet: bool,
 }

@@ -2,7 +2,7 @@
 
 use super::hunt::Accepted;
 use super::{Remedy, Search};
-use crate::findings::{Cost, Fix, FixKind, Overlap, Proof, Removal, Severity};
+use crate::findings::{Cost, Fix, FixKind, Proof, Removal, Severity};
 use crate::formats::{Module, Name, Version};
 use crate::resolve::{Edit, Outcome, commands};
 use crate::rules::{Diagnosis, severities};
@@ -86,13 +86,12 @@ pub fn describe(
     // An overlap that is only masked afterwards still fails for a consumer.
     let left = severities(&accepted.trial.diagnoses);
     let lingers = goal.causes.iter().any(|cause| left.get(cause) >= Some(&Severity::Warning));
-    let is_guess = accepted
-        .trial
-        .diagnoses
-        .iter()
-        .any(|found| found.finding.state == Some(Overlap::Suspected) && found.causes == goal.causes)
-        || (!base.project.has_modules()
-            && (removal.is_some() || targets.iter().any(|target| search.store().tree(*target).is_err())));
+    // Without imports, nothing shows whether a dependency can be dropped or works at another version.
+    let is_unread = |target: &Module| {
+        effective(after, target.path) == Some(target.version) && search.store().tree(*target).is_err()
+    };
+    let is_guess = !base.project.has_modules()
+        && (matches!(kind, FixKind::Drop | FixKind::Upgrade) || targets.iter().any(is_unread));
     let cost = Cost {
         modules_moved: moved.len(),
         lowers: moved.iter().any(|(old, new)| new.is_some() && new < old),

@@ -218,3 +218,51 @@ fn add_file(package: &mut Package, name: &str, header: &Header, keep_places: boo
         place: keep_places.then(|| (name.into(), import.line)),
     }));
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::outside::Go;
+
+    /// `MODCLASH_SCAN=FOLDER` compares every module of that project, in place of the standard library.
+    #[test]
+    fn imports_are_those_that_go_lists() {
+        let project = std::env::var_os("MODCLASH_SCAN").map(PathBuf::from);
+        let folder = project.clone().unwrap_or_else(std::env::temp_dir);
+        let go = Go::find(&folder, false, Duration::from_secs(900)).unwrap();
+        let list =
+            |arguments: &[&str]| go.run(go.command(&folder).arg("list").args(arguments)).unwrap().text();
+        let modules = project.map(|_| list(&["-m", "-e", "-f", "{{if .Dir}}{{.Path}}/...{{end}}", "all"]));
+        let format = "{{.Dir}}|{{join .GoFiles \" \"}} {{join .CgoFiles \" \"}}|{{join .Imports \" \"}} {{join .TestImports \" \"}} {{join .XTestImports \" \"}}";
+        let patterns = modules.as_deref().unwrap_or("std").split_whitespace();
+        let listing = list(&["-e", "-f", format].into_iter().chain(patterns).collect::<Vec<_>>());
+        let mut platform = go.platform(None, &[]);
+        platform.tags.extend(
+            list(&["-f", "{{join context.ToolTags \" \"}}", "unsafe"]).split_whitespace().map(Into::into),
+        );
+        let mut compared = 0;
+        for line in listing.lines() {
+            let [dir, files, imports] = line.split('|').collect::<Vec<_>>()[..] else { continue };
+            let Some(package) = scan(Path::new(dir), false).filter(|_| !files.trim().is_empty()) else {
+                continue;
+            };
+            let ours: BTreeSet<&str> = package
+                .uses
+                .iter()
+                .filter(|used| platform.builds(&used.condition))
+                .map(|used| used.path.as_str())
+                .collect();
+            let theirs = imports
+                .split_whitespace()
+                .filter(|path| *path != "C")
+                .map(|path| path.trim_start_matches("vendor/"));
+            assert_eq!(ours, theirs.collect(), "{dir}");
+            compared += 1;
+        }
+        eprintln!("{compared} packages were compared");
+        assert!(compared > 200);
+    }
+}

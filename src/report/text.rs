@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
 use super::words;
-use crate::findings::{Change, Finding, Fix, FixPlan, Report, Severity, Status};
+use crate::findings::{Change, Finding, Fix, FixPlan, Removal, Report, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -139,7 +139,8 @@ fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
     let verbose = detail == Detail::Verbose;
     let notes = [words::compile_errors(finding, verbose), words::details(finding)].concat();
     let _ = writeln!(out, "\n{}", diagnostic(finding, true, notes));
-    for (position, fix) in finding.fixes.iter().enumerate() {
+    let shown = if detail == Detail::Quiet { 1 } else { usize::MAX };
+    for (position, fix) in finding.fixes.iter().enumerate().take(shown) {
         self::fix(out, if position == 0 { "\nfix" } else { " or" }, fix, verbose);
     }
     let has_commands = finding.fixes.iter().any(|fix| fix.kind < crate::findings::FixKind::Hold);
@@ -174,9 +175,13 @@ fn in_short(out: &mut String, finding: &Finding) {
 fn fix(out: &mut String, lead: &str, fix: &Fix, verbose: bool) {
     let cost = words::cost(fix).map_or(String::new(), |cost| format!(" {DIM}({cost}){DIM:#}"));
     let _ = writeln!(out, "{GREEN}{lead}{GREEN:#}: {}{cost}", printable(&fix.summary));
+    let has_files = |removal: &&Removal| {
+        removal.dependencies.iter().any(|dropped| !dropped.files.is_empty()) || !removal.imports.is_empty()
+    };
     let removal = fix
         .removal
         .iter()
+        .filter(has_files)
         .flat_map(|removal| words::removal_lines(removal, if verbose { usize::MAX - 1 } else { 3 }));
     for line in words::command_lines(&fix.commands).into_iter().chain(removal) {
         let _ = writeln!(out, "     {}", printable(&line));

@@ -10,10 +10,14 @@ use crate::formats::{Map, Module, Name, Set, Version};
 /// The version that each path must have. `None` removes it.
 pub type Musts = BTreeMap<Name, Option<Version>>;
 
-/// A chain of requirements from one forced version to a version above another.
-pub struct Contradiction(pub Vec<Module>);
+pub enum Impasse {
+    /// A chain of requirements from one forced version to a version above another.
+    Contradiction(Vec<Module>),
+    /// go would lower and raise the same modules for ever.
+    Endless,
+}
 
-pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, Contradiction> {
+pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, Impasse> {
     let start = if old.pruning == Pruning::Pruned { old.list.clone() } else { old.graph().build_list() };
     let mut working = Musts::new();
     for module in start.iter().chain(upgrades) {
@@ -22,7 +26,8 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, C
     }
     working.extend(musts);
     let mut rejected: Set<Module> = Set::default();
-    loop {
+    let mut seen = Set::default();
+    while seen.insert((working.clone(), rejected.len())) {
         let list: Vec<Module> =
             working.iter().filter_map(|(path, version)| Some(Module::new(*path, (*version)?))).collect();
         let (graph, raised) = extend(old, &list, &working);
@@ -33,7 +38,7 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, C
             let is_unreadable = chain.last().is_some_and(|last| !exceeds(*last, musts));
             let selected = graph.selection(root.path).filter(|selected| *selected != root);
             if musts.contains_key(&root.path) && !is_unreadable {
-                return Err(Contradiction(chain));
+                return Err(Impasse::Contradiction(chain));
             }
             // What cannot be read stays, and is reported when the result is loaded.
             let stays = is_unreadable && (musts.contains_key(&root.path) || old.graph().is_selected(root));
@@ -44,12 +49,12 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, C
                 continue;
             }
             rejected.insert(root);
-            let is_out =
-                |module: &Module| rejected.contains(module) || verdicts.is_bad(*module, Pruning::Pruned);
-            working.insert(
-                root.path,
-                earlier(old, root).find(|module| !is_out(module)).map(|module| module.version),
-            );
+            // go judges each earlier version by the pruning of the one that it leaves.
+            let is_usable = |module: &Module| {
+                rejected.extend(verdicts.is_bad(*module, verdicts.roots[&root]).then_some(*module));
+                !rejected.contains(module)
+            };
+            working.insert(root.path, earlier(old, root).find(is_usable).map(|module| module.version));
             stepped = true;
         }
         if stepped {
@@ -57,14 +62,14 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, C
         }
         let before = working.clone();
         for (path, version) in working.iter_mut().filter(|(path, _)| !musts.contains_key(path)) {
-            let selected =
-                graph.selection(*path).filter(|module| !module.is_main() && !rejected.contains(module));
+            let selected = graph.selection(*path).filter(|module| !module.is_main());
             *version = selected.map(|module| module.version).max(*version);
         }
         if working == before {
             return Ok(finish(old, list, musts, &graph));
         }
     }
+    Err(Impasse::Endless)
 }
 
 fn exceeds(module: Module, musts: &Musts) -> bool {
@@ -130,14 +135,17 @@ impl Verdicts {
             |root: &Module| graph.pruning_of(*root).filter(|_| pruning == Pruning::Pruned).unwrap_or(pruning);
         let mut verdicts =
             Self { roots: roots.map(|root| (*root, depth(root))).collect(), bad: Map::default() };
-        let too_high = graph.modules().filter(|module| !module.is_main() && exceeds(*module, musts));
+        let anywhere =
+            |module: Module, reason: Module| ((module, Pruning::Pruned), (reason, Pruning::Pruned));
+        let too_high = || graph.modules().filter(|module| !module.is_main() && exceeds(*module, musts));
+        let requirers =
+            |high: Module| graph.requirers(high).filter(|m| !m.is_main()).map(move |m| anywhere(m, high));
         // What contradicts is spread first, so that it is the reason wherever both apply.
-        for seeds in
-            [too_high.collect(), graph.troubles.iter().map(|(module, _)| *module).collect::<Vec<_>>()]
-        {
-            let seed = |module| ((module, Pruning::Pruned), (module, Pruning::Pruned));
-            verdicts.spread(graph, seeds.into_iter().map(seed).collect());
-        }
+        verdicts.spread(
+            graph,
+            too_high().map(|high| anywhere(high, high)).chain(too_high().flat_map(requirers)).collect(),
+        );
+        verdicts.spread(graph, graph.troubles.iter().map(|(module, _)| anywhere(*module, *module)).collect());
         verdicts
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::constrain::{self, Contradiction, Musts};
+use super::constrain::{self, Impasse, Musts};
 use super::loader;
 use super::packages::{Tests, Walk};
 use super::query::{self, Candidates};
@@ -40,7 +40,12 @@ pub fn run(scope: &Arc<Scope>, state: &mut State, request: &Request) -> Result<G
     let start: Vec<Name> = named.iter().flat_map(|named| named.packages.iter().copied()).collect();
     let mut stop = None;
     if !start.is_empty() {
-        while get.upgrade_imports(&start)? {}
+        let mut seen = Set::default();
+        while get.upgrade_imports(&start)? {
+            if !seen.insert(get.roots.list.clone()) {
+                return Err(endless());
+            }
+        }
         stop = get.check_imports(&start);
     }
     let graph = get.roots.graph().clone();
@@ -48,6 +53,13 @@ pub fn run(scope: &Arc<Scope>, state: &mut State, request: &Request) -> Result<G
     let unusable = scope.faults().first().map(|fault| format!("go cannot use {}", fault.module));
     let (refusal, failing) = stop.unzip();
     Ok(Got { named, graph, refusal: unusable.or(refusal), failing })
+}
+
+fn endless() -> Error {
+    Error::advised(
+        "go get would never end: each module that it lowers to reach that version is raised again by another",
+        "ask for a later version, or pin this one with --replace",
+    )
 }
 
 struct Get<'a> {
@@ -180,24 +192,21 @@ impl Get<'_> {
 
     /// Tells whether the roots changed.
     fn constrain(&mut self, upgrades: &[Module]) -> Result<bool> {
-        let roots =
-            constrain::apply(&self.roots, upgrades, &self.musts).map_err(|Contradiction(chain)| {
-                let last = chain[chain.len() - 1];
-                let asked =
-                    self.musts.get(&last.path).copied().flatten().map_or("none", |version| version.as_str());
-                let chain: Vec<String> = chain.iter().map(|module| module.argument()).collect();
-                Error::advised(
-                    format!(
-                        "the arguments contradict each other: {}, not @{asked}",
-                        chain.join(" requires ")
-                    ),
-                    format!(
-                        "leave out {}@{asked}, or name an older {}",
-                        last.path,
-                        chain[0].split('@').next().unwrap_or_default()
-                    ),
-                )
-            })?;
+        let roots = constrain::apply(&self.roots, upgrades, &self.musts).map_err(|impasse| {
+            let Impasse::Contradiction(chain) = impasse else { return endless() };
+            let last = chain[chain.len() - 1];
+            let asked =
+                self.musts.get(&last.path).copied().flatten().map_or("none", |version| version.as_str());
+            let chain: Vec<String> = chain.iter().map(|module| module.argument()).collect();
+            Error::advised(
+                format!("the arguments contradict each other: {}, not @{asked}", chain.join(" requires ")),
+                format!(
+                    "leave out {}@{asked}, or name an older {}",
+                    last.path,
+                    chain[0].split('@').next().unwrap_or_default()
+                ),
+            )
+        })?;
         let changed = roots.list != self.roots.list || roots.go != self.roots.go;
         self.roots = if changed { roots.expanded() } else { roots };
         Ok(changed)
@@ -215,7 +224,7 @@ impl Get<'_> {
         wanted.extend(query::providers_of(self.scope, &graph, &open, &Selector::Latest));
         self.roots = settled.roots;
         let upgrades: Vec<Module> = wanted.iter().filter_map(|found| self.choose(found)).collect();
-        Ok(!wanted.iter().all(|found| found.providers.is_empty()) && self.constrain(&upgrades)?)
+        self.constrain(&upgrades)
     }
 
     /// With `-u`, where each package could come from, unless it is up to date.

@@ -188,6 +188,7 @@ impl Roots {
         let direct = keep.iter().filter(|module| self.direct.contains(&module.path));
         let listed: Vec<Name> = still_selected.chain(direct).map(|module| module.path).collect();
         let mut roots = self.minimal(&keep, &listed);
+        roots.take_go_line(graph);
         roots.take_go_line(&roots.graph().clone());
         roots
     }

@@ -9,7 +9,7 @@ use crate::formats::{Module, Name, Set};
 use crate::resolve::graph::Pruning;
 use crate::resolve::packages::{Tests, Walk};
 use crate::resolve::project::Vendor;
-use crate::resolve::{Found, Search, Stage, Trouble, commands, loader};
+use crate::resolve::{Found, Loaded, Search, Stage, Trouble, commands, loader};
 
 /// What is out of step, and the modules concerned.
 type Drift = (String, Vec<Module>);
@@ -121,14 +121,21 @@ fn go_mod(subject: Subject) -> Option<Drift> {
 
 fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
     let written = subject.outcome.views.iter().rfind(|view| view.stage == Stage::Build)?;
-    let available = written.packages.list.iter().filter_map(|loaded| match loaded.found {
+    let is_mended = |loaded: &&Loaded| match loaded.found {
+        Found::Missing(Search::Available(_)) => true,
+        Found::Missing(_) => {
+            !subject.outcome.view().packages.get(loaded.path).is_some_and(Loaded::has_failed)
+        }
+        _ => false,
+    };
+    let missing: Vec<&Loaded> = written.packages.list.iter().filter(is_mended).collect();
+    let provider = |loaded: &&Loaded| match loaded.found {
         Found::Missing(Search::Available(module)) => Some(module),
-        Found::Missing(_) => subject.outcome.view().packages.get(loaded.path)?.dependency(),
-        _ => None,
-    });
-    let needed = distinct(available);
-    (!needed.is_empty())
-        .then(|| (format!("no member requires {}, which the build needs", listing(&needed, 2)), needed))
+        _ => subject.outcome.view().packages.get(loaded.path)?.dependency(),
+    };
+    let paths = listing(missing.iter().map(|loaded| loaded.path), 2);
+    let message = format!("until the members are tidied, no module of the workspace provides {paths}");
+    (!missing.is_empty()).then(|| (message, distinct(missing.iter().filter_map(provider))))
 }
 
 /// In a workspace go adds what is missing to go.work.sum by itself.
@@ -145,7 +152,7 @@ fn go_sum(subject: Subject) -> Option<Drift> {
         (is_unpruned || written.version(module.path) == Some(module.version))
             && !view.scope().release(*module).is_none_or(has)
     };
-    let unverified = |loaded: &crate::resolve::Loaded| {
+    let unverified = |loaded: &Loaded| {
         let consulted =
             loaded.providers().iter().chain(&loaded.passed_over).filter(|module| lacks(module, true));
         consulted.chain(loaded.providers().iter().filter(|module| lacks(module, false))).next().copied()
@@ -200,7 +207,7 @@ pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
             differing,
         ));
     }
-    let is_absent = |loaded: &&crate::resolve::Loaded| match loaded.found {
+    let is_absent = |loaded: &&Loaded| match loaded.found {
         Found::In(module) => !module.is_main() && !vendor.folder.join(loaded.path).is_dir(),
         Found::Missing(Search::NotTried) => !crate::formats::module::looks_standard(&loaded.path),
         _ => false,

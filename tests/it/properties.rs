@@ -121,10 +121,13 @@ fn audit_agrees_with_go_get_and_tidy() {
         let audit = world.modclash(&format!("audit {arguments} --no-types --no-fixes --format json"));
         let copy = world.copy();
         let mut go = world.sh_in(&copy, &format!("ulimit -t 5; go get {arguments}"));
-        // On a few graphs go get loops for ever.
+        // On a few graphs go get loops for ever, which modclash has to say.
         if !matches!(go.code, 0 | 1) {
-            eprintln!("seed {seed}: go get {arguments} does not end, so there is nothing to compare");
-            return Vec::new();
+            return faults(
+                seed,
+                &world,
+                (audit.code != 2).then(|| format!("go get {arguments} does not end")),
+            );
         }
         let report = (!audit.stdout.is_empty()).then(|| audit.json());
         if let (0, Some(report)) = (go.code, &report) {

@@ -117,7 +117,8 @@ impl Config {
         let top = folder.ancestors().find(|ancestor| ancestor.join(".git").exists());
         let owner = ["go.work", "go.mod"].iter().find_map(|name| files::find_upward(folder, name));
         let top = top.or(owner.as_deref().and_then(Path::parent)).unwrap_or(folder);
-        let nearest = files::find_upward(folder, FILE_NAME).filter(|file| file.starts_with(top));
+        let nearest = files::find_upward(folder, FILE_NAME)
+            .filter(|file| file.starts_with(top) || file.starts_with(base));
         let Some(path) = given.map(|path| base.join(path)).or(nearest) else { return Ok(Self::default()) };
         let text = files::read_saved(&path)?;
         let config = parse(&text).map_err(|error| error.in_file(files::relative(&path, base)))?;

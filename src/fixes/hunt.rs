@@ -186,7 +186,7 @@ impl<'a> Hunt<'a> {
             _ if self.search.store().is_offline() => {
                 "other versions cannot be looked up without downloads".to_owned()
             }
-            _ => "there is no such version".to_owned(),
+            _ => "there is no other version to try".to_owned(),
         };
         for setback in 0..MAX_SETBACKS {
             let Some(version) = ladder::first(versions.clone(), look) else { break };

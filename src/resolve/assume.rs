@@ -3,7 +3,7 @@
 use super::outcome::{Assumption, Named};
 use super::project::is_walked;
 use super::versions::Selector;
-use super::{Edit, Outcome, Query, Scenario, Wish};
+use super::{Edit, Outcome, Query, Scenario, View, Wish};
 use crate::error::{Error, Result};
 use crate::formats::constraint::Platform;
 use crate::formats::module::{is_within, join, relative_to};
@@ -36,7 +36,12 @@ pub fn resolve(
         let Some(module) = named.module else { continue };
         let mut packages: Vec<Name> =
             chosen.iter().filter(|(m, _)| *m == module).map(|(_, path)| *path).collect();
-        let is_used = |outcome: &Outcome| outcome.views.iter().any(|view| view.uses(module.path));
+        // Tidy looks at one member alone, whatever the others import.
+        let is_used = |outcome: &Outcome| {
+            let counts =
+                |view: &&View| view.scope().members == [member] || outcome.untidied.contains(&member);
+            outcome.views.iter().filter(counts).any(|view| view.uses(module.path))
+        };
         if packages.is_empty() && !is_used(&outcome) && !is_used(before) {
             packages = importable(&outcome, named, module, platform);
         }

@@ -54,7 +54,16 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
                 rejected.extend(verdicts.is_bad(*module, verdicts.roots[&root]).then_some(*module));
                 !rejected.contains(module)
             };
-            working.insert(root.path, earlier(old, root).find(is_usable).map(|module| module.version));
+            let lower = earlier(old, root).find(is_usable).map(|module| module.version);
+            // Coming from above, go never steps past the version that it started with.
+            if old
+                .graph()
+                .selected(root.path)
+                .is_some_and(|start| start < root.version && lower < Some(start))
+            {
+                return Err(Impasse::Endless);
+            }
+            working.insert(root.path, lower);
             stepped = true;
         }
         if stepped {

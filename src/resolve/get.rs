@@ -57,7 +57,7 @@ pub fn run(scope: &Arc<Scope>, state: &mut State, request: &Request) -> Result<G
 
 fn endless() -> Error {
     Error::advised(
-        "go get would never end: each module that it lowers to reach that version is raised again by another",
+        "go get would never end: what it lowers to reach that version is raised again by other modules",
         "ask for a later version, or pin this one with --replace",
     )
 }

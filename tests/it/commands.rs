@@ -75,8 +75,9 @@ fn verify_asks_go() {
 #[test]
 fn go_wins_where_it_disagrees() {
     let world = World::case("audit/safe-upgrade");
+    // The model trusts what is in the module cache, and go compares it with go.sum.
     world.report("audit example.com/chart@latest");
-    world.write("go.sum", world.read("go.sum").replace("h1:", "h1:A"));
+    world.write("go.sum", world.read("go.sum").replace(".0 h1:", ".0 h1:A"));
     world.modclash("audit example.com/chart@latest --verify").exits(1).says("go disagrees");
 }
 
@@ -95,14 +96,14 @@ fn an_audit_in_a_workspace_reports_the_other_members() {
 
 #[test]
 fn fix_keeps_the_file_as_it_was_written() {
-    let world = World::case("fix/exclude-selects-another");
-    let original = format!("// Keep me.\n{}", world.read("app/go.mod")).replace('\n', "\r\n");
-    world.write("app/go.mod", &original);
-    world.sh("chmod 640 app/go.mod && modclash fix --write").exits(0);
-    let written = world.read("app/go.mod");
-    assert!(written.starts_with("// Keep me.\r\n") && written.contains("// ambiguous-package"), "{written}");
+    let world = World::case("rules/fork-replace-ignored");
+    let original = format!("// Keep me.\n{}", world.read("go.mod")).replace('\n', "\r\n");
+    world.write("go.mod", &original);
+    world.sh("chmod 640 go.mod && modclash fix --write").exits(0);
+    let written = world.read("go.mod");
+    assert!(written.starts_with("// Keep me.\r\n") && written.contains("// ignored-replace"), "{written}");
     assert_eq!(written.matches('\n').count(), written.matches("\r\n").count());
-    assert_eq!(world.project.join("app/go.mod").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(world.project.join("go.mod").metadata().unwrap().permissions().mode() & 0o777, 0o640);
     world.modclash("fix --write").exits(0).says("nothing to change");
 }
 
@@ -127,10 +128,10 @@ fn fix_takes_no_hold_or_drop_by_itself() {
         .exits(1)
         .says("nothing was written")
         .says("tried");
-    World::case("types/own-code-breaks")
-        .modclash("fix --write example.com/tool@v1.1.0")
+    World::case("rules/module-renamed")
+        .modclash("fix --write example.com/old/merge@latest")
         .exits(1)
-        .says("stay on");
+        .says("v0.3.0");
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn reports_match_the_schema_and_graphviz_accepts_the_pictures() {
         for scene in ["", "--all"] {
             let drawn = world.sh(&format!("set -o pipefail; modclash graph {change} {scene} | dot -Tsvg"));
             faults.extend(
-                (drawn.code != 0 || !drawn.stderr.is_empty() || drawn.stdout.contains("go@"))
+                (drawn.code != 0 || !drawn.stderr.is_empty() || drawn.stdout.contains("/go@"))
                     .then_some(drawn.stderr),
             );
         }

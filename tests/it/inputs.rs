@@ -11,8 +11,11 @@ fn with_saved_output(case: &str) -> World {
 #[test]
 fn saved_output_gives_the_finding_and_a_fix_that_holds() {
     let world = with_saved_output("check/split-imported");
-    for input in ["--graph graph.txt", "--list list.json", "--graph graph.txt --list list.json"] {
-        let report = world.modclash(&format!("check {input} --format json")).exits(1).json();
+    // A list alone does not show that go.mod has both indirect modules, so it gives only a warning.
+    for (input, status) in
+        [("--graph graph.txt", 1), ("--list list.json", 0), ("--graph graph.txt --list list.json", 1)]
+    {
+        let report = world.modclash(&format!("check {input} --format json")).exits(status).json();
         assert_eq!(versions(&report["modules"]), world.build_list(&world.project), "{input}");
         let fix = &findings(&report, "ambiguous-package")[0]["fixes"][0];
         assert!(versions(&fix["targets"]).contains("example.com/box@v1.2.0"), "{input}: {fix}");

@@ -97,15 +97,19 @@ impl Change {
 impl Analysis {
     fn of(judge: &Judge, outcome: Outcome, before: Option<Outcome>) -> Self {
         let subject = Subject { judge, outcome: &outcome, before: before.as_ref(), explains: true };
-        let mut diagnoses = subject.diagnose(None);
+        let (mut diagnoses, breaks) = std::thread::scope(|threads| {
+            let diagnoses = threads.spawn(|| subject.diagnose(None));
+            let breaks =
+                api_break::check(subject, Standard { baseline: before.as_ref(), ..Standard::default() });
+            (diagnoses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), breaks)
+        });
         if !outcome.scenario.assumed.is_empty()
             && let Ok(unassumed) =
                 (Scenario { assumed: Vec::new(), ..outcome.scenario.clone() }).resolve(&outcome.project)
         {
             rules::mark_assumed(&mut diagnoses, &Subject { outcome: &unassumed, ..subject }.diagnose(None));
         }
-        diagnoses
-            .extend(api_break::check(subject, Standard { baseline: before.as_ref(), ..Standard::default() }));
+        diagnoses.extend(breaks);
         let protected = outcome.named.iter().filter_map(|named| named.module).collect();
         Self { outcome, before, diagnoses, resolved: Vec::new(), protected }
     }
@@ -227,8 +231,9 @@ impl Judge {
             match outcome.view().scope().replacement(module).filter(|(_, new)| new.release() != Some(module))
             {
                 Some((_, new)) => self.notice(format!(
-                    "A replace holds {} at {new}, so its code would not change.",
-                    module.path
+                    "A replace holds {} at {}, so its code would not change.",
+                    module.path,
+                    new.name_for(module.path)
                 )),
                 None if after < Some(module.version) => {
                     self.notice(format!("Nothing imports {module}, so go mod tidy would undo that."))

@@ -73,7 +73,15 @@ impl Sacrifice {
     pub fn for_packages(outcome: &Outcome, paths: &[Name]) -> Self {
         let targets: Vec<usize> =
             paths.iter().filter_map(|path| outcome.view().packages.position(*path)).collect();
-        Self::of_imports(outcome, &targets, &|loaded| paths.contains(&loaded.path))
+        let mut sacrifice = Self::of_imports(outcome, &targets, &|loaded| paths.contains(&loaded.path));
+        // A dependency that has other imports stays, and only these go.
+        let given_up = sacrifice.given_up();
+        let others = entry_points(outcome).into_iter().map(|index| &outcome.view().packages.list[index]);
+        for module in others.filter(|loaded| !given_up.contains(&loaded.path)).filter_map(Loaded::dependency)
+        {
+            sacrifice.own_imports.extend(sacrifice.dependencies.remove(&module).unwrap_or_default());
+        }
+        sacrifice
     }
 
     /// Every direct dependency that leads to the module, by its go.mod or by its imports.

@@ -42,7 +42,8 @@ pub fn read_saved(path: &Path) -> Result<String> {
         true => read_limited(io::stdin().lock(), 0, MAX_SAVED_SIZE, Path::new("standard input"))?,
         false => read(path, MAX_SAVED_SIZE)?,
     };
-    Ok(text::decode(&bytes).into_owned())
+    let text = text::decode(&bytes);
+    Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
 }
 
 /// A file such as go.sum, which need not exist.

@@ -5,8 +5,10 @@ use std::process::Command;
 use std::time::Duration;
 use std::{env, io};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use super::cache::Cache;
+use super::go_inputs;
 use super::process::{self, Output};
 use crate::error::{Error, Result};
 use crate::formats::GoVersion;
@@ -30,7 +32,7 @@ const VARIABLES: [&str; 13] = [
 ];
 const OLDEST_MINOR: u32 = 21;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub struct Settings {
     pub goroot: PathBuf,
@@ -57,9 +59,9 @@ pub struct Go {
     timeout: Duration,
 }
 
-impl Go {
-    /// Asks in `folder`, so that a `toolchain` line there has its effect.
-    pub fn find(folder: &Path, offline: bool, timeout: Duration) -> Result<Self> {
+impl Settings {
+    /// Also tells whether go could answer inside the project.
+    fn ask(folder: &Path, offline: bool, timeout: Duration) -> Result<(Self, bool)> {
         let ask = |folder: &Path, with_project: bool| {
             let mut command = Command::new("go");
             command.args(["env", "-json"]).args(VARIABLES).current_dir(folder);
@@ -73,11 +75,37 @@ impl Go {
         };
         // A broken go.mod stops `go env`, and modclash has the better message for it.
         let mut output = ask(folder, true)?;
-        if !output.succeeded {
+        let is_for_project = output.succeeded;
+        if !is_for_project {
             output = ask(&env::temp_dir(), false)?;
         }
         let settings: Settings = serde_json::from_slice(&output.stdout)
             .map_err(|_| Error::Refused(format!("`go env` failed: {}", complaint(&output.stderr))))?;
+        Ok((settings, is_for_project))
+    }
+}
+
+impl Go {
+    /// Asks in `folder`, so that a `toolchain` line there has its effect.
+    pub fn find(folder: &Path, offline: bool, timeout: Duration) -> Result<Self> {
+        let (cache, inputs) = (Cache::open(), go_inputs::gather(folder));
+        let key = inputs
+            .as_ref()
+            .map(|inputs| ["go env", if offline { "offline" } else { "" }, &inputs.description]);
+        let settings = match key.and_then(|key| cache.get(&key)) {
+            Some(settings) => settings,
+            None => {
+                let (settings, is_for_project) = Settings::ask(folder, offline, timeout)?;
+                // A version manager's shim, or a switch of toolchain, depends on more than is known here.
+                let home = dunce::canonicalize(settings.goroot.join("bin")).ok();
+                let is_plain = is_for_project
+                    && inputs.as_ref().and_then(|inputs| inputs.program.parent()) == home.as_deref();
+                if let Some(key) = key.filter(|_| is_plain && !settings.goproxy.contains('@')) {
+                    cache.put(&key, &settings);
+                }
+                settings
+            }
+        };
         let number = settings.goversion.split_once("go").map_or("", |(_, number)| number);
         let version = GoVersion::parse_prefix(number).filter(|version| version.at_least(OLDEST_MINOR));
         let version = version.ok_or_else(|| {

@@ -4,6 +4,7 @@ pub mod cache;
 pub mod files;
 pub mod git;
 pub mod go;
+mod go_inputs;
 pub mod graphviz;
 pub mod helper;
 pub mod process;

@@ -1,12 +1,16 @@
 //! A spinner on standard error, shown only on a terminal and only while something is slow.
 
 use std::io::IsTerminal;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::process::lock;
+use crate::formats::text::printable;
+
 static SPINNER: OnceLock<ProgressBar> = OnceLock::new();
+static RUNNING: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub fn enable() {
     if std::io::stderr().is_terminal() {
@@ -15,20 +19,28 @@ pub fn enable() {
     }
 }
 
-/// Shows `activity` while `work` runs, and then what was shown before.
+/// Shows `activity` while `work` runs, unless something that started later is running too.
 pub fn during<T>(activity: impl Into<String>, work: impl FnOnce() -> T) -> T {
     let Some(spinner) = SPINNER.get() else { return work() };
-    let outer = spinner.message();
-    if outer.is_empty() {
+    let activity = printable(&activity.into()).into_owned();
+    update(spinner, |running| running.push(activity.clone()));
+    let result = work();
+    update(spinner, |running| running.retain(|other| *other != activity));
+    result
+}
+
+fn update(spinner: &ProgressBar, change: impl FnOnce(&mut Vec<String>)) {
+    let mut running = lock(&RUNNING);
+    if running.is_empty() {
         spinner.reset();
         spinner.enable_steady_tick(Duration::from_millis(120));
     }
-    spinner.set_message(activity.into());
-    let result = work();
-    if outer.is_empty() {
-        spinner.disable_steady_tick();
-        spinner.finish_and_clear();
+    change(&mut running);
+    match running.last() {
+        Some(latest) => spinner.set_message(latest.clone()),
+        None => {
+            spinner.disable_steady_tick();
+            spinner.finish_and_clear();
+        }
     }
-    spinner.set_message(outer);
-    result
 }

@@ -193,9 +193,12 @@ pub fn change_row(change: &Change) -> [String; 4] {
         (None, _) => Some("added".to_owned()),
         (_, None) if change.direct && !change.requested => Some(format!("REMOVED{unasked}")),
         (_, None) => Some("removed".to_owned()),
-        _ if change.is_pinned() => {
-            change.replaced_by.as_ref().map(|new| format!("NO EFFECT: a replace holds it at {new}"))
-        }
+        _ if change.is_pinned() => change.replaced_by.as_ref().map(|new| {
+            format!(
+                "NO EFFECT: a replace holds it at {}",
+                new.trim_start_matches(&format!("{} ", change.path))
+            )
+        }),
         _ if change.replaced_by != change.replaced_before => Some(
             change
                 .replaced_by

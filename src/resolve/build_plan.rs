@@ -223,7 +223,7 @@ impl Planner<'_> {
         plan
     }
 
-    /// Finds the packages that the view has not loaded: those behind an ambiguous or a swapped one.
+    /// Finds the packages that the view has not loaded: those behind a swapped one.
     fn locate(&self, paths: impl Iterator<Item = Name>) -> Map<Name, Loaded> {
         let unknown: Vec<Name> = paths.filter(|path| self.view.packages.get(*path).is_none()).collect();
         locate(&self.view.roots, &unknown).into_iter().map(|loaded| (loaded.path, loaded)).collect()
@@ -237,8 +237,8 @@ impl Planner<'_> {
         languages: &mut Map<Module, u32>,
     ) -> Option<Unit> {
         let (scope, store) = (self.view.scope(), self.view.scope().store());
-        // Of several providers the innermost is taken, since it is the one that remains after a split.
-        let provider = loaded.and_then(|loaded| loaded.providers().first().copied());
+        // An ambiguous package counts as absent, since any error against a guess would only follow from it.
+        let provider = loaded.and_then(Loaded::module);
         let swapped = self.swaps.iter().find_map(|swap| {
             let folder = relative_to(&path, &swap.module.path)?;
             let (tree, file) = match &swap.origin {

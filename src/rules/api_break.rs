@@ -131,7 +131,10 @@ impl<'a> Check<'a> {
         let failures = self.checker.failures(&plan, &[index])?;
         let texts =
             failures.iter().flat_map(|(_, verdict)| &verdict.messages).map(|message| message.text.clone());
-        Ok(Some((texts.collect(), plan.units[index].module == unit.module)))
+        Ok(Some((
+            texts.collect(),
+            plan.units[index].module == unit.module || plan.units[index].dir == unit.dir,
+        )))
     }
 
     fn sift(&self, index: usize, verdict: &Verdict) -> Result<Break, String> {
@@ -276,7 +279,7 @@ impl<'a> Check<'a> {
             let pin = view
                 .scope()
                 .replacement(module)
-                .map(|(_, new)| format!("a replace holds {} at {new}", module.path));
+                .map(|(_, new)| format!("a replace holds {} at {}", module.path, new.name_for(module.path)));
             finding.notes.extend(pin.or_else(|| subject.movement(graph, module)).or_else(|| {
                 let raisers = graph.requirers(module).map(|raiser| subject.requirer_name(raiser));
                 Some(format!("{module} is required by {}", listing(raisers, 3)))
@@ -293,7 +296,9 @@ impl<'a> Check<'a> {
                 .push("no other module was found to blame, so it is probably too old for this Go".into());
         }
         let pin = view.scope().replacement(unit.module);
-        finding.notes.extend(pin.map(|(_, new)| format!("a replace holds {} at {new}", unit.module.path)));
+        finding.notes.extend(pin.map(|(_, new)| {
+            format!("a replace holds {} at {}", unit.module.path, new.name_for(unit.module.path))
+        }));
         let chain: Vec<usize> = self
             .plan
             .chain_to(first.unit)

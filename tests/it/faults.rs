@@ -42,7 +42,7 @@ fn a_damaged_cache_changes_no_answer() {
 fn a_type_checker_that_dies_gives_an_incomplete_report() {
     let mut world = World::case("types/change-is-harmless");
     world.modclash("check").exits(0);
-    // The Go runtime of the helper stops at this, and so would go, which the module cache makes unnecessary.
+    // The helper's Go runtime stops at a nonsensical GOMEMLIMIT, from which a wrapper shields go.
     let go = world.sh("command -v go").stdout;
     world.write("../bin/go", format!("#!/bin/sh\nunset GOMEMLIMIT\nexec {} \"$@\"\n", go.trim()));
     world.sh("chmod +x ../bin/go && echo 'var _ = 1' >> $(ls *.go | head -n 1)").exits(0);
@@ -134,4 +134,13 @@ fn depth_and_density_are_no_problem() {
     for command in ["check", "why example.com/m20000", "graph --focus example.com/m99"] {
         world.modclash(&format!("{command} --graph graph.txt --offline")).exits(0);
     }
+}
+
+#[test]
+fn a_changed_go_setting_is_noticed() {
+    let mut world = World::case("check/nested-but-healthy");
+    let settings = world.root.join("go-settings");
+    world.set("GOENV", settings.display()).modclash("check").exits(0).never_says("plan9");
+    world.sh("go env -w GOOS=plan9 GOARCH=amd64").exits(0);
+    world.modclash("check").exits(0).says("plan9/amd64");
 }

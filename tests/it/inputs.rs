@@ -33,6 +33,7 @@ fn saved_output_reads_the_same_however_it_was_saved() {
             windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             windows.into_bytes(),
+            clean.replace('\n', "\r").into_bytes(),
             format!(
                 "go: downloading example.com/box v1.0.0\n\n{}",
                 clean.replacen('\n', "\ngo: downloading a.b/c v1.0.0\n", 2)

@@ -121,6 +121,14 @@ impl Source {
         }
     }
 
+    /// Only the version, if it is one of the module that it replaces.
+    pub fn name_for(self, replaced: Name) -> String {
+        match self.release().filter(|release| release.path == replaced) {
+            Some(release) => release.version.to_string(),
+            None => self.to_string(),
+        }
+    }
+
     /// As `go mod edit` takes it.
     pub fn argument(self) -> String {
         match self {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::{Node, Picture, Shape, Stroke, wrapped};
 use crate::formats::Module;
 
-const NODE_WIDTH: usize = 30;
+const NODE_WIDTH: usize = 24;
 const CAPTION_WIDTH: usize = 125;
 /// Beyond this, the best layout takes Graphviz minutes.
 const MANY_EDGES: usize = 500;
@@ -19,13 +19,13 @@ pub fn render(picture: &Picture, is_public: &dyn Fn(Module) -> bool) -> String {
     };
     let _ = writeln!(
         out,
-        "  graph [rankdir=LR, bgcolor=white, fontname=Helvetica, pad=0.25, nodesep=0.25, ranksep=0.3{hurry}];"
+        "  graph [rankdir=LR, bgcolor=white, fontname=Helvetica, pad=0.25, nodesep=0.25, ranksep=0.2, fontsize=16{hurry}];"
     );
     let _ = writeln!(
         out,
-        "  node [shape=box, style=\"rounded,filled\", fillcolor=white, color=\"#57606a\", fontname=Helvetica, fontsize=13];"
+        "  node [shape=box, style=\"rounded,filled\", fillcolor=white, color=\"#57606a\", fontname=Helvetica, fontsize=15];"
     );
-    let _ = writeln!(out, "  edge [color=\"#6e7781\", fontname=Helvetica, fontsize=12];");
+    let _ = writeln!(out, "  edge [color=\"#6e7781\", fontname=Helvetica, fontsize=14];");
     let _ = writeln!(out, "  label=<{}>;", caption(picture));
     for (index, node) in picture.nodes.iter().enumerate() {
         let link = node.module.filter(|module| is_public(*module));
@@ -34,6 +34,9 @@ pub fn render(picture: &Picture, is_public: &dyn Fn(Module) -> bool) -> String {
         });
         let _ = writeln!(out, "  n{index} [label=<{}>{}{link}];", label(node), style(node));
     }
+    let problems = picture.nodes.iter().enumerate().filter(|(_, node)| node.shape == Shape::Problem);
+    let problems: String = problems.map(|(index, _)| format!(" n{index};")).collect();
+    out.extend((!problems.is_empty()).then(|| format!("  {{ rank=sink;{problems} }}\n")));
     for edge in &picture.edges {
         let style = match edge.stroke {
             Stroke::Requires => "",
@@ -78,7 +81,7 @@ fn caption(picture: &Picture) -> String {
             .collect()
     };
     let body: String = picture.caption.iter().map(|line| rows(line, "", "")).collect();
-    let legend = rows(&picture.legend(), "<FONT POINT-SIZE=\"12\" COLOR=\"#57606a\">", "</FONT>");
+    let legend = rows(&picture.legend(), "<FONT POINT-SIZE=\"14\" COLOR=\"#57606a\">", "</FONT>");
     format!(
         "<TABLE BORDER=\"0\" CELLSPACING=\"1\"><TR><TD> </TD></TR>{}{body}{legend}</TABLE>",
         rows(&picture.title, "<B>", "</B>")

@@ -180,6 +180,8 @@ impl<'a> Canvas<'a> {
             let drop = finding.fixes.iter().skip(1).find(|fix| fix.removal.is_some() && shown == 1);
             self.picture.caption.extend(drop.map(|fix| format!("Or: {}", fix.summary)));
         }
+        let broken = findings[..shown].iter().filter(|finding| finding.rule == Rule::ApiBreak);
+        broken.for_each(|finding| self.drawn_holders(finding.modules[0]));
         self.picture.caption.extend(
             (shown < findings.len())
                 .then(|| format!("Not drawn: {}", count(findings.len() - shown, "more finding"))),
@@ -252,7 +254,12 @@ impl<'a> Canvas<'a> {
         for requirer in own.iter().filter(|_| shows_own) {
             self.require(requirer.by, party.at(requirer.version), !is_decided);
         }
-        let shown = if limit == 1 && !is_decided && !own.is_empty() { 0 } else { shown };
+        let shown = match limit {
+            1 if !is_decided && !own.is_empty() => 0,
+            // A crowd of one takes as much room as its name.
+            2.. if others.len() == shown + 1 => others.len(),
+            _ => shown,
+        };
         for requirer in &others[..shown] {
             self.require(requirer.by, party.at(requirer.version), is_decided);
             self.anchor(requirer.by, None);
@@ -265,6 +272,18 @@ impl<'a> Canvas<'a> {
             let highest =
                 others[shown..].iter().map(|requirer| requirer.version).max().map(short).unwrap_or_default();
             self.connect(crowd, node, Stroke::Requires, format!("≤ {highest}"));
+        }
+    }
+
+    /// For a module whose code the change moves, connects those of its requirers that are drawn anyway.
+    fn drawn_holders(&mut self, module: Module) {
+        let has_moved = self.before.is_some_and(|before| !before.graph().is_selected(module));
+        if has_moved && self.outcome.view().scope().replacement(module).is_none() {
+            for requirer in evidence::requirers(self.outcome, self.graph, module.path) {
+                if requirer.direct && self.nodes.contains_key(&requirer.by.path) {
+                    self.require(requirer.by, module.at(requirer.version), true);
+                }
+            }
         }
     }
 

@@ -241,6 +241,17 @@ impl Judge {
                 None => {}
             }
         }
+        for step in &outcome.scenario.steps {
+            if let Edit::Replace(line) = &step.edit
+                && !outcome
+                    .graph()
+                    .versions_of(line.old.path)
+                    .into_iter()
+                    .any(|module| line.old.covers(module))
+            {
+                self.notice(format!("Nothing requires {}, so that replace would have no effect.", line.old));
+            }
+        }
         for named in outcome.named.iter().filter(|named| named.query.wish == crate::resolve::Wish::Gone) {
             if let Some(back) = outcome.graph().selection(named.query.stem().into()) {
                 self.notice(format!(

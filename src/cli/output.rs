@@ -32,6 +32,14 @@ impl Outputs {
             "mmd" => Some(Format::Mermaid),
             other => Format::from_str(other, true).ok(),
         });
+        if let Some(other @ ("pdf" | "jpg" | "jpeg" | "gif" | "html")) =
+            extension.filter(|_| options.format.is_none())
+        {
+            return Err(Error::advised(
+                format!("modclash cannot write {other} files"),
+                "--help lists the formats",
+            ));
+        }
         let main =
             options.format.or(by_extension.filter(|format| allowed.contains(format))).unwrap_or(allowed[0]);
         let extra = options.also.iter().map(|(format, file)| (*format, Some(file.clone())));

@@ -6,7 +6,7 @@ use super::proposal::Proposal;
 use crate::findings::FixKind;
 use crate::formats::text::listing;
 use crate::formats::{Module, Name, Version};
-use crate::resolve::Edit;
+use crate::resolve::{Edit, Wish};
 use crate::rules::{Provider, evidence};
 
 impl Hunt<'_> {
@@ -240,8 +240,12 @@ impl Hunt<'_> {
         for (path, attempt) in attempts.into_iter().filter(|(_, attempt)| attempt.is_ok() || !has_hold) {
             self.record(FixKind::Hold, &format!("take another version of {path}"), attempt, describe);
         }
-        let all: Option<Vec<Module>> = moved.iter().map(|named| Some(named.at(earlier(named)?))).collect();
-        if let Some(all) = all.filter(|all| all.len() > 1 && !has_hold) {
+        let removed = self.base().named.iter().filter(|named| named.query.wish == Wish::Gone);
+        let removed = removed
+            .filter_map(|named| self.search.subject.before?.graph().selection(named.query.stem().into()));
+        let all: Option<Vec<Module>> =
+            moved.iter().map(|named| Some(named.at(earlier(named)?))).chain(removed.map(Some)).collect();
+        if let Some(all) = all.filter(|all| (all.len() > 1 || all.len() > moved.len()) && !has_hold) {
             self.record(FixKind::Hold, "keep the present versions", self.attempt(&holding(all)), describe);
         }
     }

@@ -18,6 +18,9 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
     check_path(path).map_err(Error::Refused)?;
     let (path, graph) = (Name::from(path), outcome.graph());
     let loaded = outcome.view().packages.get(path);
+    if outcome.project.store.is_standard(path) && graph.selected(path).is_none() {
+        return Err(Error::Refused(format!("{path} is in the standard library, which no module provides")));
+    }
     let mut why = Why { schema: SCHEMA, ..Why::default() };
     let targets: Vec<Name> = if let Some(module) = graph.selection(path).filter(|module| !module.is_main()) {
         why.modules.push(module);

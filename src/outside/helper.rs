@@ -57,6 +57,13 @@ pub struct Message {
     pub left_out: bool,
 }
 
+impl Message {
+    /// The file is then left out of the type check.
+    pub fn is_syntax_error(&self) -> bool {
+        self.text.starts_with("syntax error: ")
+    }
+}
+
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Verdict {

@@ -37,11 +37,12 @@ pub fn verdict(report: &Report) -> String {
 
 /// What was looked at.
 pub fn extent(report: &Report) -> String {
+    let what = if report.compares() || !report.changes.is_empty() { "" } else { "dependencies " };
     let mut parts = vec![count(report.modules.len(), "module")];
     parts.extend((report.package_count > 0).then(|| count(report.package_count, "package")));
     parts.extend(
         (!report.type_checked.is_empty())
-            .then(|| format!("type-checked for {}", listing(&report.type_checked, 4))),
+            .then(|| format!("{what}type-checked for {}", listing(&report.type_checked, 4))),
     );
     parts.join(", ")
 }

@@ -288,9 +288,18 @@ pub fn explain_failure(scope: &Scope, graph: &Graph, query: &Query, failure: Opt
             format!("{query}: versions that start with {} have the module path {right}", version.major());
         return Error::advised(problem, format!("name it as {right}@{version}"));
     }
-    let Some(failure) = failure else {
+    if let Wish::Version(Selector::Revision(text)) = &query.wish
+        && Version::parse(&format!("v{text}")).is_some()
+    {
+        let help = format!("versions start with v, as in {}@v{text}", query.pattern);
+        return Error::advised(format!("{query}: there is no such commit or branch"), help);
+    }
+    let paths = module_paths(scope, query.stem());
+    let hostless =
+        paths.is_empty().then(|| Failure::new(Lack::Absent, "a module path starts with a host name"));
+    let Some(failure) = failure.or(hostless) else {
         return Error::Refused(format!(
-            "{query}: the module exists, but has no such package at that version"
+            "{query}: no module of that path was found, and no shorter one has such a package"
         ));
     };
     if !failure.is_certain() {
@@ -301,7 +310,6 @@ pub fn explain_failure(scope: &Scope, graph: &Graph, query: &Query, failure: Opt
         };
         return Error::advised(format!("cannot look up {query}: {}", failure.message), help);
     }
-    let paths = module_paths(scope, query.stem());
     store.fetch_listings(&paths);
     if let Some((path, near)) =
         paths.iter().find_map(|path| Some((path, versions::nearest(store, *path, wanted)?)))
@@ -318,6 +326,7 @@ pub fn explain_failure(scope: &Scope, graph: &Graph, query: &Query, failure: Opt
     }
     let known = graph.build_list();
     let help = match nearest(query.stem(), known.iter().map(|module| module.path.as_str())) {
+        _ if query.pattern == "patch" => "write -u=patch, with the equals sign".to_owned(),
         near if near.is_empty() => "check the spelling, and GOPRIVATE if the module is private".to_owned(),
         near => format!("the build list has {}", listing(near, 3)),
     };

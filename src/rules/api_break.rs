@@ -1,6 +1,6 @@
 //! `api-break`: a package in the build does not compile against the selected versions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::blame::{self, Blame};
 use super::{
@@ -85,6 +85,7 @@ impl<'a> Check<'a> {
         let judged: Vec<usize> =
             (0..self.plan.units.len()).filter(|index| is_judged(&self.plan.units[*index])).collect();
         let (mut breaks, mut unread, mut left_out) = (Vec::<Break>::new(), Vec::new(), Vec::new());
+        let mut unparsed_files = BTreeSet::new();
         for (index, verdict) in self.checker.failures(&self.plan, &judged)? {
             let unit = &self.plan.units[index];
             let mut found = self.sift(index, &verdict)?;
@@ -93,6 +94,10 @@ impl<'a> Check<'a> {
             let reported: Vec<&Message> = siblings.flat_map(|other| &other.messages).collect();
             found.messages.retain(|message| !reported.contains(&message));
             unread.extend((!verdict.failure.is_empty()).then(|| (unit.path, verdict.failure.clone())));
+            let unparsed =
+                verdict.messages.iter().filter(|message| unit.module.is_main() && message.is_syntax_error());
+            unparsed_files
+                .extend(unparsed.map(|message| self.subject.project().name_of(&unit.dir.join(message.file))));
             if !found.messages.is_empty() {
                 breaks.push(found);
             } else if !unit.module.is_main()
@@ -108,6 +113,14 @@ impl<'a> Check<'a> {
         diagnoses.extend(self.excluded_by_constraints(left_out));
         diagnoses.extend(unread.into_iter().map(|(path, why)| {
             not_checked::gap(format!("{path} could not be type-checked"), vec![why], [path], true)
+        }));
+        diagnoses.extend(unparsed_files.iter().map(|file| {
+            not_checked::gap(
+                format!("{file} has a syntax error, so it was not type-checked"),
+                Vec::new(),
+                [file.into()],
+                false,
+            )
         }));
         Ok(diagnoses)
     }
@@ -144,6 +157,7 @@ impl<'a> Check<'a> {
             |message: &Message| earlier.as_ref().is_some_and(|(texts, _)| texts.contains(&message.text));
         let is_added =
             |message: &Message| earlier.as_ref().is_some_and(|(_, is_same)| *is_same) && !was_there(message);
+        let has_syntax_error = verdict.messages.iter().any(Message::is_syntax_error);
         let is_real = |message: &&Message| {
             let is_known = self
                 .standard
@@ -158,6 +172,7 @@ impl<'a> Check<'a> {
                 || match (unit.module.is_main(), verdict.downstream, verdict.near_cgo) {
                     (true, true, _) => is_undefined && !was_there(message),
                     (true, false, _) => !was_there(message),
+                    _ if has_syntax_error => message.is_syntax_error(),
                     _ if message.left_out => is_added(message),
                     (_, true, _) => is_undefined,
                     (_, _, true) => is_undefined || is_added(message),

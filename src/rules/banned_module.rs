@@ -11,6 +11,16 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     if bans.is_empty() {
         return Vec::new();
     }
+    for path in bans.iter().map(|ban| Name::from(&ban.module.0)).filter(|_| subject.explains) {
+        if let Some(module) =
+            view.packages.get(path).and_then(|loaded| loaded.module()).filter(|m| m.path != path)
+        {
+            subject.judge.notice(format!(
+                "The ban of {path} matches nothing, since that is a package of {}.",
+                module.path
+            ));
+        }
+    }
     let in_the_build = match subject.project().saved() {
         Some(_) => distinct(view.roots.list.iter().filter_map(|root| view.graph().selection(root.path))),
         None => distinct(view.packages.list.iter().filter(|p| p.in_all).flat_map(|p| p.providers()).copied()),

@@ -31,7 +31,10 @@ pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> V
             from: from.map(|module| module.version),
             to: to.map(|module| module.version),
             direct: direct.contains(&path),
-            requested: after.is_named(path),
+            // After `@none`, tidy may bring a module back, which nobody asked for.
+            requested: after.is_named(path)
+                && (to.is_none()
+                    || after.named.iter().any(|named| named.module.is_some_and(|m| m.path == path))),
             cause: match to.filter(|_| to > from) {
                 Some(risen) => cause(before, after, new, risen),
                 None => from.filter(|_| to < from).and_then(|fallen| cause_of_fall(after, old, new, fallen)),

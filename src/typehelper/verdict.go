@@ -61,10 +61,11 @@ func (w *world) check(u *unit, imports *importSet) *verdict {
 			report(syntax[0].Pos, "syntax error: "+syntax[0].Msg)
 		} else if err != nil {
 			result.Failure = err.Error()
+		} else {
+			files = append(files, file)
 		}
-		files = append(files, file)
 	}
-	if len(result.Messages) > 0 || result.Failure != "" {
+	if result.Failure != "" {
 		return result
 	}
 	config := types.Config{Importer: imports, Sizes: w.sizes, FakeImportC: true, GoVersion: u.Language}

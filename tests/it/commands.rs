@@ -288,3 +288,19 @@ fn diff_copes_with_odd_bases() {
         .exits(0);
     world.modclash("diff --base HEAD -C moved").exits(1).says("The base could not be read");
 }
+
+#[test]
+fn a_syntax_error_in_the_project_hides_no_break() {
+    let world = World::case_with("types/own-code-breaks", "-- project/draft.go --\npackage app\nfunc f( {\n");
+    world
+        .modclash("audit example.com/tool@v1.1.0")
+        .exits(1)
+        .says("undefined: spec.Split")
+        .says("draft.go has a syntax error");
+}
+
+#[test]
+fn a_removal_that_breaks_can_be_held() {
+    let world = World::case("audit/package-removed");
+    world.modclash("audit example.com/rpc@none").exits(1).says("stay on example.com/rpc v1.0.0");
+}

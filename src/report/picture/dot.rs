@@ -6,7 +6,7 @@ use super::{Node, Picture, Shape, Stroke, wrapped};
 use crate::formats::Module;
 
 const NODE_WIDTH: usize = 24;
-const CAPTION_WIDTH: usize = 125;
+const CAPTION_WIDTH: usize = 140;
 /// Beyond this, the best layout takes Graphviz minutes.
 const MANY_EDGES: usize = 500;
 

@@ -235,10 +235,22 @@ mod tests {
         let go = Go::find(&folder, false, Duration::from_secs(900)).unwrap();
         let list =
             |arguments: &[&str]| go.run(go.command(&folder).arg("list").args(arguments)).unwrap().text();
-        let modules = project.map(|_| list(&["-m", "-e", "-f", "{{if .Dir}}{{.Path}}/...{{end}}", "all"]));
         let format = "{{.Dir}}|{{join .GoFiles \" \"}} {{join .CgoFiles \" \"}}|{{join .Imports \" \"}} {{join .TestImports \" \"}} {{join .XTestImports \" \"}}";
-        let patterns = modules.as_deref().unwrap_or("std").split_whitespace();
-        let listing = list(&["-e", "-f", format].into_iter().chain(patterns).collect::<Vec<_>>());
+        // Outside module mode, go lists a module's packages without needing their imports.
+        let of_module = |dir: &str| {
+            let mut command = go.command(Path::new(dir));
+            go.run(command.env("GO111MODULE", "off").args(["list", "-e", "-f", format, "./..."]))
+                .unwrap()
+                .text()
+        };
+        let listing = match project {
+            Some(_) => list(&["-m", "-e", "-f", "{{.Dir}}", "all"])
+                .lines()
+                .filter(|dir| !dir.is_empty())
+                .map(of_module)
+                .collect(),
+            None => list(&["-e", "-f", format, "std"]),
+        };
         let mut platform = go.platform(None, &[]);
         platform.tags.extend(
             list(&["-f", "{{join context.ToolTags \" \"}}", "unsafe"]).split_whitespace().map(Into::into),

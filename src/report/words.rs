@@ -148,8 +148,13 @@ pub fn cost(fix: &Fix) -> Option<String> {
         "does not protect consumers"
     };
     let parts = [
-        (cost.modules_moved > 1 && fix.kind != FixKind::Drop)
-            .then(|| format!("moves {} modules", cost.modules_moved)),
+        (cost.modules_moved > 1 && fix.kind != FixKind::Drop).then(|| {
+            format!(
+                "moves {} modules{}",
+                cost.modules_moved,
+                if cost.lowers { ", not all of them up" } else { "" }
+            )
+        }),
         cost.go_line.as_ref().map(|go| format!("raises the go line to {go}")),
         (!cost.reaches_consumers && fix.kind != FixKind::Drop).then(|| local.to_owned()),
         (fix.proof == Proof::None).then(|| "not proved, for lack of data".to_owned()),

@@ -70,8 +70,16 @@ fn need_of_replace(views: &[&View], line: Replacement) -> Need {
     let all: Vec<Module> = views.iter().flat_map(mentioned).collect();
     let is_made_up = |module: &Module| module.version.is_placeholder() || module.version.as_str() == "v0.0.0";
     // A block of staging modules is kept whole, so that any of them can be imported.
-    let is_staging = matches!(line.new, Source::Folder(folder) if folder.contains("staging/"));
-    if is_staging || all.iter().any(|module| is_made_up(module) && line.old.covers(*module)) {
+    let is_staging =
+        |line: Replacement| matches!(line.new, Source::Folder(folder) if folder.contains("staging/"));
+    let is_staged_upstream = |view: &&View| {
+        let mut files = view.roots.list.iter().filter_map(|root| view.scope().mod_file(*root).ok());
+        files.any(|file| file.replacement_of(line.old.path).is_some_and(is_staging))
+    };
+    if is_staging(line)
+        || (all.is_empty() && views.iter().any(is_staged_upstream))
+        || all.iter().any(|module| is_made_up(module) && line.old.covers(*module))
+    {
         return Need::Needed;
     }
     let covered: Vec<Module> = all.into_iter().filter(|module| line.old.covers(*module)).collect();

@@ -160,8 +160,10 @@ impl Planner<'_> {
             start.iter().map(|(path, files)| (*path, *files, None)).collect();
         let mut languages = Map::default();
         let mut holds: Map<Name, bool> = Map::default();
-        let mut builds =
-            |condition: Name| *holds.entry(condition).or_insert_with(|| self.platform.builds(&condition));
+        let mut builds = |condition: Name| {
+            condition.is_empty()
+                || *holds.entry(condition).or_insert_with(|| self.platform.builds(&condition))
+        };
         let mut wanted: Vec<Vec<(Name, Files)>> = Vec::new();
         while !level.is_empty() {
             let located = self.locate(level.iter().map(|(path, ..)| *path));

@@ -184,6 +184,9 @@ impl<'a> Check<'a> {
     }
 
     fn diagnose_all(&self, breaks: Vec<Break>) -> Result<Vec<Diagnosis>, String> {
+        if breaks.is_empty() {
+            return Ok(Vec::new());
+        }
         let own = (0..self.plan.units.len()).filter(|index| self.plan.units[*index].module.is_main());
         let tools = self.subject.project().members.iter().flat_map(|member| &member.document.file.tools);
         let start = own.chain(tools.filter_map(|tool| self.plan.position(*tool, Files::Library)));

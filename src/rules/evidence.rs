@@ -111,7 +111,9 @@ impl Subject<'_> {
         };
         Some(match super::changes::cause(before, self.outcome, graph, module) {
             Some(cause) => format!("{verb}, because {cause} requires it"),
-            None if self.outcome.is_named(module.path) => format!("{verb}, as you asked"),
+            None if self.outcome.named.iter().any(|named| named.module == Some(module)) => {
+                format!("{verb}, as you asked")
+            }
             None => verb,
         })
     }

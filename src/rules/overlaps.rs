@@ -51,8 +51,11 @@ type Nested = Vec<(Module, Module)>;
 /// The nested pairs of the view: those that can affect the build, and the others.
 fn nested(subject: Subject, view: &View) -> (Nested, Nested) {
     let graph = view.graph();
-    let paths = view.packages.list.iter().flat_map(|loaded| prefixes(loaded.path.as_str()));
-    let could_provide: Set<&str> = paths.collect();
+    let mut could_provide: Set<&str> = Set::default();
+    for loaded in &view.packages.list {
+        // Once a prefix is known, so are all the shorter ones.
+        prefixes(loaded.path.as_str()).all(|prefix| could_provide.insert(prefix));
+    }
     let children = graph.build_list().into_iter().chain(graph.mains.iter().copied());
     let pairs = children.flat_map(|child| {
         let parents = prefixes(child.path.as_str()).skip(1).filter_map(ustr::existing_ustr);

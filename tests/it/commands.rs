@@ -302,5 +302,9 @@ fn a_syntax_error_in_the_project_hides_no_break() {
 #[test]
 fn a_removal_that_breaks_can_be_held() {
     let world = World::case("types/own-code-breaks");
-    world.modclash("audit example.com/spec@none").exits(1).says("stay on example.com/spec v0.1.0");
+    world
+        .modclash("audit example.com/spec@none")
+        .exits(1)
+        .says("go get example.com/spec@v0.1.0")
+        .never_says("as you asked");
 }

@@ -154,7 +154,8 @@ impl Proxy {
         }
         let sums = lock(&self.sums);
         let output = self.prepare(&sums, directives).and_then(|folder| {
-            go.run(go.command(&folder).args(arguments)).map_err(|error| error.to_string())
+            go.run(go.command(&folder).env("GOMAXPROCS", parallelism()).args(arguments))
+                .map_err(|error| error.to_string())
         });
         output.map_err(|message| *self.stalled.get_or_init(|| Failure::new(Lack::Unreachable, &message)))
     }
@@ -167,6 +168,12 @@ impl Proxy {
         scratch.write("go.sum", sums).map_err(|error| error.to_string())?;
         Ok(scratch.path().to_owned())
     }
+}
+
+/// go makes as many requests at once as it has processors, which is too few on a small machine.
+fn parallelism() -> String {
+    let processors = std::thread::available_parallelism().map_or(1, usize::from);
+    std::env::var("GOMAXPROCS").unwrap_or_else(|_| processors.max(12).to_string())
 }
 
 fn answers_by_query(output: &Output) -> Map<String, Answer> {

@@ -52,9 +52,8 @@ impl Graph {
     /// Reads go.mod files as far as pruning allows, and those of `unpruned` wherever they are mentioned.
     pub fn load(scope: &Scope, tops: &[Top], unpruned: &Set<Module>) -> Self {
         let mut walk =
-            Walk { scope, unpruned, graph: Self::default(), seen: Set::default(), queue: Vec::new() };
+            Walk { scope, tops, unpruned, graph: Self::default(), seen: Set::default(), queue: Vec::new() };
         for top in tops {
-            scope.warm(&top.requires, top.pruning == Pruning::Unpruned);
             walk.graph.mains.push(top.module);
             walk.graph.add(top.module, top.pruning, top.requires.iter().copied());
             top.requires.iter().for_each(|root| walk.enqueue(*root, top.pruning));
@@ -198,6 +197,7 @@ pub fn follow(routes: &Map<Module, Module>, start: Module) -> Vec<Module> {
 
 struct Walk<'a> {
     scope: &'a Scope,
+    tops: &'a [Top],
     unpruned: &'a Set<Module>,
     graph: Graph,
     seen: Set<(Module, Pruning)>,
@@ -214,7 +214,13 @@ impl Walk<'_> {
     fn run(&mut self) {
         while !self.queue.is_empty() {
             let level = std::mem::take(&mut self.queue);
-            self.scope.fetch_mod_files(level.iter().map(|(module, _)| *module));
+            let wanted = level.iter().map(|(module, _)| *module);
+            self.scope.warm(
+                wanted.clone(),
+                &self.tops[0].requires,
+                self.tops[0].pruning == Pruning::Unpruned,
+            );
+            self.scope.fetch_mod_files(wanted);
             level.into_iter().for_each(|(module, pruning)| self.visit(module, pruning));
         }
     }

@@ -166,7 +166,7 @@ impl Roots {
 
     /// go's spot check: no go.mod of these roots asks for more than is listed.
     fn agree_with(&self, checked: &[Module]) -> bool {
-        self.scope.warm(&self.list, false);
+        self.scope.warm(checked.iter().copied(), &self.list, false);
         self.scope.fetch_mod_files(checked.iter().copied());
         checked.iter().all(|module| match self.scope.inspect(*module) {
             (Some(file), None) => {

@@ -192,13 +192,13 @@ impl Scope {
         }
     }
 
-    /// With a cold module cache, lets go fetch the whole graph below these roots at once.
-    pub fn warm(&self, roots: &[Module], unpruned: bool) {
+    /// If many of the `wanted` go.mod files are absent, lets go fetch the whole graph below the roots at once.
+    pub fn warm(&self, wanted: impl Iterator<Item = Module>, roots: &[Module], unpruned: bool) {
         const WORTH_A_COMMAND: usize = 8;
         if !self.project.has_modules() || self.store().is_offline() {
             return;
         }
-        if self.store().read_mod_files(&self.releases(roots.iter().copied())).len() < WORTH_A_COMMAND {
+        if self.store().read_mod_files(&self.releases(wanted)).len() < WORTH_A_COMMAND {
             return;
         }
         self.warmed.call_once(|| {

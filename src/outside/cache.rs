@@ -25,8 +25,7 @@ pub struct Cache {
 
 impl Cache {
     pub fn open() -> Self {
-        let moved = std::env::var_os("MODCLASH_CACHE").filter(|folder| !folder.is_empty());
-        let folder = match moved {
+        let folder = match super::files::path_from_env("MODCLASH_CACHE") {
             Some(folder) => std::path::absolute(folder).ok(),
             None => etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("modclash")),
         };

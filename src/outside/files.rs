@@ -55,6 +55,11 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// The path in an environment variable. An empty one counts as unset, as it does for go.
+pub fn path_from_env(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
 pub fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

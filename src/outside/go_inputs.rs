@@ -50,11 +50,11 @@ pub fn gather(folder: &Path) -> Option<Inputs> {
 
 /// The file that `go env -w` writes.
 fn user_settings() -> Option<PathBuf> {
-    let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let folder = match env::consts::OS {
-        "windows" => set("AppData"),
-        "macos" => Some(set("HOME")?.join("Library/Application Support")),
-        _ => set("XDG_CONFIG_HOME").or_else(|| Some(set("HOME")?.join(".config"))),
+        "windows" => files::path_from_env("AppData"),
+        "macos" => Some(files::path_from_env("HOME")?.join("Library/Application Support")),
+        _ => files::path_from_env("XDG_CONFIG_HOME")
+            .or_else(|| Some(files::path_from_env("HOME")?.join(".config"))),
     };
     Some(folder?.join("go/env"))
 }

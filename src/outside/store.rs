@@ -178,9 +178,10 @@ impl Store {
         };
         unknown.sort();
         unknown.dedup();
-        unknown.retain(|path| match self.recent_listing(*path) {
-            Some(listing) => lock(&self.listings).insert(*path, Ok(Arc::new(listing))).is_some(),
-            None => true,
+        unknown.retain(|path| {
+            let Some(listing) = self.recent_listing(*path) else { return true };
+            lock(&self.listings).insert(*path, Ok(Arc::new(listing)));
+            false
         });
         let queries: Vec<String> = unknown.iter().map(|path| format!("{path}@latest")).collect();
         let listings = self.proxy.list_versions(&queries).into_iter().map(|answer| {
@@ -260,10 +261,9 @@ impl Store {
 }
 
 fn default_module_cache() -> PathBuf {
-    let set = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let gopath = set("GOPATH").and_then(|list| env::split_paths(&list).next());
+    let gopath = files::path_from_env("GOPATH").and_then(|list| env::split_paths(&list).next());
     let gopath = gopath.or(env::home_dir().map(|home| home.join("go"))).unwrap_or_default();
-    set("GOMODCACHE").map_or(gopath.join("pkg/mod"), PathBuf::from)
+    files::path_from_env("GOMODCACHE").unwrap_or(gopath.join("pkg/mod"))
 }
 
 fn parse_dependency(text: &str, name: &str) -> Fetched<Arc<ModFile>> {

@@ -231,6 +231,8 @@ impl Get<'_> {
     fn updates(&self, graph: &Graph, mut met: Vec<(Name, Module)>) -> Vec<Candidates> {
         let Some(selector) = &self.request.update else { return Vec::new() };
         met.retain(|(_, module)| !self.musts.contains_key(&module.path));
+        met.sort();
+        met.dedup();
         let updates = met.iter().zip(query::updates_of(self.scope, graph, &met, selector));
         updates
             .filter(|((_, module), found)| !found.providers.contains(module))

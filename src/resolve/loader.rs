@@ -9,7 +9,7 @@ use crate::formats::{Map, Module, Name, Set};
 pub struct Settled {
     pub roots: Roots,
     pub packages: Packages,
-    /// Each package with its module, from every load on the way.
+    /// Each package with its module, from every load on the way. Empty for tidy, which has no use for it.
     pub met: Vec<(Name, Module)>,
 }
 
@@ -22,7 +22,9 @@ pub fn settle(mut roots: Roots, walk: Walk, tidying: bool) -> Settled {
     loop {
         roots = roots.matching_go_line();
         let mut packages = Packages::load(&roots, walk);
-        met.extend(packages.list.iter().filter_map(|loaded| Some((loaded.path, loaded.dependency()?))));
+        if !tidying {
+            met.extend(packages.list.iter().filter_map(|loaded| Some((loaded.path, loaded.dependency()?))));
+        }
         let next = adjust(&roots, &packages, tidying);
         let again = next.go != roots.go || (next.list != roots.list && is_outdated(&packages, &next));
         roots = next;

@@ -292,13 +292,13 @@ impl<'a> Check<'a> {
             (_, Some(blame)) => subject.locate(graph, blame.module, &format!("breaks {}", unit.module.path)),
             (_, None) => subject.locate(graph, unit.module, "does not compile"),
         };
+        let pin = |module: Module| {
+            let (_, new) = view.scope().replacement(module)?;
+            Some(format!("a replace holds {} at {}", module.path, new.name_for(module.path)))
+        };
         for blame in blames {
             let module = blame.module;
-            let pin = view
-                .scope()
-                .replacement(module)
-                .map(|(_, new)| format!("a replace holds {} at {}", module.path, new.name_for(module.path)));
-            finding.notes.extend(pin.or_else(|| subject.movement(graph, module)).or_else(|| {
+            finding.notes.extend(pin(module).or_else(|| subject.movement(graph, module)).or_else(|| {
                 let raisers = graph.requirers(module).map(|raiser| subject.requirer_name(raiser));
                 Some(format!("{module} is required by {}", listing(raisers, 3)))
             }));
@@ -313,10 +313,7 @@ impl<'a> Check<'a> {
                 .notes
                 .push("no other module was found to blame, so it is probably too old for this Go".into());
         }
-        let pin = view.scope().replacement(unit.module);
-        finding.notes.extend(pin.map(|(_, new)| {
-            format!("a replace holds {} at {}", unit.module.path, new.name_for(unit.module.path))
-        }));
+        finding.notes.extend(pin(unit.module));
         let chain: Vec<usize> = self
             .plan
             .chain_to(first.unit)

@@ -83,6 +83,9 @@ fn experiments(check: &Check, found: &Break) -> Vec<Experiment> {
     );
     let own_file = scope.mod_file(broken).ok().filter(|_| !broken.is_main());
     let before = check.standard.baseline.filter(|_| !found.is_inherited).map(|baseline| baseline.view());
+    let is_same_user = before.is_some_and(|view| {
+        view.graph().selection(broken.path).map(|old| view.scope().origin(old)) == Some(scope.origin(broken))
+    });
     let (mut changed, mut asked_for) = (Vec::new(), Vec::new());
     for module in suspects {
         let differs = |origin: &Origin| *origin != scope.origin(module);
@@ -98,10 +101,6 @@ fn experiments(check: &Check, found: &Break) -> Vec<Experiment> {
         let own = fork.and_then(|fork| fork.new.release()).or(required).map(Origin::Release).filter(differs);
         // A module's replace with another version of the same path is a pin, not a fork.
         let fork = fork.filter(|fork| fork.new.release().is_some_and(|release| release.path != module.path));
-        let is_same_user = before.is_some_and(|view| {
-            view.graph().selection(broken.path).map(|old| view.scope().origin(old))
-                == Some(scope.origin(broken))
-        });
         let [first, second] =
             if is_same_user { [&mut changed, &mut asked_for] } else { [&mut asked_for, &mut changed] };
         second.extend(

@@ -8,7 +8,7 @@ use super::args::Options;
 use super::config::Config;
 use crate::error::{Error, Result};
 use crate::findings::{Finding, Report};
-use crate::outside::process::lock;
+use crate::formats::lock;
 use crate::outside::{Go, Store, files};
 use crate::resolve::project::Basis;
 use crate::resolve::typecheck::TypeChecker;
@@ -35,7 +35,7 @@ impl<'a> Session<'a> {
         }
         let go = Go::find(&folder, options.offline, options.time_limit());
         let go = if options.is_saved() { go.ok() } else { Some(go?) };
-        Ok(Self { options, folder, store: Arc::new(Store::new(go)), wants_picture })
+        Ok(Self { options, store: Arc::new(Store::new(go, &folder)), folder, wants_picture })
     }
 
     pub fn config_for(&self, folder: &Path) -> Result<Config> {

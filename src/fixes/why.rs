@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::removal::Sacrifice;
 use crate::error::{Error, Result};
 use crate::findings::{Chain, SCHEMA, Why};
-use crate::formats::module::{check_path, prefixes};
+use crate::formats::module::check_path;
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, Version};
 use crate::resolve::Outcome;
@@ -78,8 +78,9 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
 /// The modules that have a package which nothing imports. Saved output can only go by the path.
 fn unimported_home(outcome: &Outcome, package: Name) -> Option<Vec<Module>> {
     let scope = outcome.view().scope();
-    let selected = prefixes(&package)
-        .filter_map(|path| outcome.graph().selection(path.into()))
+    let selected = package
+        .prefixes()
+        .filter_map(|path| outcome.graph().selection(path))
         .filter(|module| !module.is_main());
     let homes: Vec<Module> = selected
         .filter(|module| crate::rules::overlaps::provides(scope, *module, package) != Ok(false))

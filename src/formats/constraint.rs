@@ -50,7 +50,7 @@ const ARCHITECTURES: [&str; 24] = [
 const MAX_NESTING: usize = 200;
 
 /// A target that go builds for.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Platform {
     pub os: String,
     pub arch: String,

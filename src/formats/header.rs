@@ -17,7 +17,7 @@ pub struct Header {
     pub reached_end: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Import {
     pub path: Name,
     pub line: u32,

@@ -6,17 +6,31 @@ pub mod gosum;
 pub mod header;
 pub mod modfile;
 pub mod module;
+pub mod name;
 pub mod saved_graph;
 pub mod saved_list;
 pub mod text;
 pub mod vendor;
 pub mod version;
 
+use std::hash::Hash;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use go_version::GoVersion;
 pub use module::Module;
+pub use name::Name;
 pub use version::Version;
 
-/// An interned module path, import path or file name.
-pub type Name = ustr::Ustr;
 pub type Map<K, V> = rustc_hash::FxHashMap<K, V>;
 pub type Set<T> = rustc_hash::FxHashSet<T>;
+
+/// Locks a mutex whose data stays valid even if another thread panicked.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Each item once, in the order of first appearance.
+pub fn distinct<T: Copy + Eq + Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut seen = Set::default();
+    items.into_iter().filter(|item| seen.insert(*item)).collect()
+}

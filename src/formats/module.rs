@@ -1,12 +1,24 @@
 //! Module identities and the rules for module and import paths.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::version::is_number;
 use super::{Name, Version};
 
 /// One version of one module.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
 pub struct Module {
     #[schemars(with = "String")]
     pub path: Name,
@@ -61,19 +73,28 @@ impl fmt::Debug for Module {
 
 /// Checks a module or import path, so that it is safe in a file name and on a command line.
 pub fn check_path(path: &str) -> Result<(), String> {
-    let malformed = |why: String| Err(format!("malformed path {path:?}: {why}"));
-    if path.starts_with('-') {
-        return malformed("it starts with a dash".into());
-    }
-    let allowed = |c: char| c.is_ascii_alphanumeric() || "-._~+/".contains(c);
-    if let Some(bad) = path.chars().find(|c| !allowed(*c)) {
-        return malformed(format!("it contains {bad:?}"));
-    }
-    match path.split('/').find(|element| element.is_empty() || element.ends_with('.')) {
-        Some("") => malformed("it has an empty element".into()),
-        Some(element) => malformed(format!("the element {element:?} ends in a dot")),
-        None => Ok(()),
-    }
+    let is_allowed =
+        |byte: u8| byte.is_ascii_alphanumeric() | matches!(byte, b'-' | b'.' | b'_' | b'~' | b'+' | b'/');
+    let bytes = path.as_bytes();
+    // Without an early exit, the compiler tests many bytes at once.
+    let has_bad_byte = bytes.iter().fold(false, |any, byte| any | !is_allowed(*byte));
+    let pairs = bytes.iter().zip(bytes.iter().skip(1));
+    let has_bad_end =
+        pairs.fold(false, |any, (last, next)| any | (matches!(last, b'.' | b'/') & (*next == b'/')));
+    let why = if path.starts_with('-') {
+        "it starts with a dash".to_owned()
+    } else if has_bad_byte {
+        let bad = path.chars().find(|c| !u8::try_from(*c).is_ok_and(is_allowed));
+        format!("it contains {:?}", bad.unwrap_or_default())
+    } else if has_bad_end || matches!(bytes, [] | [b'/', ..] | [.., b'.' | b'/']) {
+        match path.split('/').find(|element| element.is_empty() || element.ends_with('.')) {
+            Some("") | None => "it has an empty element".to_owned(),
+            Some(element) => format!("the element {element:?} ends in a dot"),
+        }
+    } else {
+        return Ok(());
+    };
+    Err(format!("malformed path {path:?}: {why}"))
 }
 
 /// Whether go could download a module of this path: that takes a host name at the start.
@@ -83,7 +104,7 @@ pub fn is_fetchable(path: &str) -> bool {
 
 /// Only paths without a dot in their first element can be in the standard library.
 pub fn looks_standard(path: &str) -> bool {
-    !path.split('/').next().unwrap_or(path).contains('.')
+    path.bytes().find(|byte| matches!(byte, b'.' | b'/')) != Some(b'.')
 }
 
 /// Splits `example.com/box/v2` or `gopkg.in/yaml.v3` into the common stem and the major number.
@@ -135,13 +156,11 @@ pub fn join(root: &str, folder: &str) -> Name {
     }
 }
 
-/// `path` and each shorter slash-boundary prefix: the modules that could provide it.
-pub fn prefixes(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |prefix| prefix.rsplit_once('/').map(|(head, _)| head))
-}
-
 /// The module cache's spelling, which is safe on file systems that ignore case.
-pub fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> Cow<'_, str> {
+    if !text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return Cow::Borrowed(text);
+    }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_ascii_uppercase() {
@@ -149,7 +168,7 @@ pub fn escape(text: &str) -> String {
         }
         escaped.push(c.to_ascii_lowercase());
     }
-    escaped
+    Cow::Owned(escaped)
 }
 
 #[cfg(test)]
@@ -158,7 +177,7 @@ mod tests {
 
     #[test]
     fn refuses_paths_that_escape_or_look_like_flags() {
-        for bad in ["", "-x", "a/../b", "/a", "a//b", "a b", "a\\b", "a/.", "C:/x", "a\nb"] {
+        for bad in ["", "-x", "a/../b", "/a", "a//b", "a b", "a\\b", "a/.", "a./b", "a/", "C:/x", "a\nb"] {
             assert!(check_path(bad).is_err(), "{bad}");
         }
         assert_eq!(check_path("github.com/Azure/go-autorest"), Ok(()));

@@ -6,11 +6,13 @@ use std::hash::{Hash, Hasher};
 use std::sync::{LazyLock, RwLock};
 
 use semver::{BuildMetadata, Prerelease};
+use serde::{Deserialize, Serialize};
 
-use super::Map;
+use super::{Map, Name};
 
 /// A canonical module version. Interned, so it is cheap to copy and to test for equality.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(into = "Name", try_from = "Name")]
 pub struct Version(&'static Parts);
 
 struct Parts {
@@ -184,9 +186,17 @@ impl fmt::Debug for Version {
     }
 }
 
-impl serde::Serialize for Version {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.0.text)
+impl From<Version> for Name {
+    fn from(version: Version) -> Self {
+        version.as_str().into()
+    }
+}
+
+impl TryFrom<Name> for Version {
+    type Error = &'static str;
+
+    fn try_from(text: Name) -> Result<Self, Self::Error> {
+        Self::parse(&text).ok_or("not a version")
     }
 }
 

@@ -10,13 +10,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
+use crate::formats::name::numbered_afresh;
 
 /// Part of every key. Raise the number when the meaning or the layout of an entry changes.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 const MAX_SIZE: u64 = 256 << 20;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// The cache touches nothing but this subfolder, whatever `MODCLASH_CACHE` names.
 const ENTRIES: &str = "modclash-entries";
+/// Its length counts what has been written since the last trim. Appending needs no lock.
+const TALLY: &str = "written";
+const BYTES_PER_MARK: usize = 4096;
 
 #[derive(Clone)]
 pub struct Cache {
@@ -55,12 +59,12 @@ impl Cache {
         if age(&metadata) > DAY {
             let _ = file.set_modified(SystemTime::now());
         }
-        postcard::from_bytes(payload).ok()
+        numbered_afresh(|| postcard::from_bytes(payload)).ok()
     }
 
     pub fn put<T: Serialize>(&self, key: &[&str], value: &T) {
-        if let (Some(path), Ok(payload)) = (self.file(key), postcard::to_stdvec(value)) {
-            let _ = write_whole(&path, &[&checksum(&path, &payload), &payload]);
+        if let (Some(path), Ok(payload)) = (self.file(key), numbered_afresh(|| postcard::to_stdvec(value))) {
+            let _ = self.write_whole(&path, &[&checksum(&path, &payload), &payload]);
         }
     }
 
@@ -83,7 +87,8 @@ impl Cache {
         else {
             return;
         };
-        if write_whole(&path, &[&bytes])
+        if self
+            .write_whole(&path, &[&bytes])
             .and_then(|()| fs::set_permissions(&path, metadata.permissions()))
             .is_ok()
         {
@@ -91,11 +96,33 @@ impl Cache {
         }
     }
 
-    /// Deletes the entries that were used longest ago, down to the size limit.
-    pub fn trim(&self) {
-        self.trim_to(MAX_SIZE);
+    /// Runs at the same time see the old entry or the new one, never a part.
+    fn write_whole(&self, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        parts.iter().try_for_each(|part| file.write_all(part))?;
+        file.persist(path)?;
+        self.make_room(parts.iter().map(|part| part.len()).sum());
+        Ok(())
     }
 
+    /// Trims the cache when a share of its limit has been written, since that looks at every entry.
+    fn make_room(&self, written: usize) {
+        let Some(tally) = self.folder().map(|folder| folder.join(ENTRIES).join(TALLY)) else { return };
+        let marks = vec![b'.'; written.div_ceil(BYTES_PER_MARK)];
+        let count = File::options().create(true).append(true).open(&tally).and_then(|mut file| {
+            file.write_all(&marks)?;
+            Ok(file.metadata()?.len())
+        });
+        if count.is_ok_and(|count| count * BYTES_PER_MARK as u64 > MAX_SIZE / 16)
+            && fs::remove_file(tally).is_ok()
+        {
+            self.trim_to(MAX_SIZE);
+        }
+    }
+
+    /// Deletes the entries that were used longest ago, down to the limit.
     fn trim_to(&self, limit: u64) {
         let Some(Ok(listing)) = self.folder().map(|folder| fs::read_dir(folder.join(ENTRIES))) else {
             return;
@@ -135,15 +162,6 @@ fn age(metadata: &fs::Metadata) -> Duration {
     metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
 }
 
-/// Runs at the same time see the old entry or the new one, never a part.
-fn write_whole(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    parts.iter().try_for_each(|part| file.write_all(part))?;
-    file.persist(path).map(drop).map_err(|error| error.error)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -161,5 +179,17 @@ mod tests {
         cache.trim_to(2500);
         let kept = ["old", "new", "used again"].map(|name| cache.get::<Vec<u8>>(&[name]).is_some());
         assert_eq!(kept, [false, true, true]);
+    }
+
+    #[test]
+    fn writing_brings_an_overfull_cache_back_to_its_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: Some(folder.path().to_owned()) };
+        cache.put(&["old"], &0);
+        let old = cache.file(&["old"]).unwrap();
+        let file = File::options().write(true).open(&old).unwrap();
+        file.set_len(MAX_SIZE).and_then(|()| file.set_modified(SystemTime::now() - DAY)).unwrap();
+        cache.put(&["new"], &"x".repeat(MAX_SIZE as usize / 16));
+        assert!(!old.exists() && cache.get::<String>(&["new"]).is_some());
     }
 }

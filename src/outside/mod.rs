@@ -1,5 +1,6 @@
 //! The outside: the only layer that starts processes or writes files.
 
+mod bundle;
 pub mod cache;
 pub mod files;
 pub mod git;
@@ -7,15 +8,19 @@ pub mod go;
 mod go_inputs;
 pub mod graphviz;
 pub mod helper;
+mod listings;
+mod module_cache;
 pub mod process;
 pub mod progress;
 mod proxy;
 pub mod rehearsal;
-pub mod store;
+mod scan;
+mod store;
 pub mod transaction;
-pub mod tree;
+mod tree;
 
 pub use go::Go;
 pub use proxy::{Failure, Fetched, Lack};
+pub use scan::{Package, Use};
 pub use store::Store;
-pub use tree::{Package, Tree};
+pub use tree::Tree;

@@ -3,11 +3,12 @@
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
+use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use crate::error::{Error, Result};
+use crate::formats::lock;
 
 const INTERRUPTED: i32 = 130;
 
@@ -18,11 +19,6 @@ struct Leftovers {
 
 static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { children: Vec::new(), folders: Vec::new() });
 static WRITING: Mutex<()> = Mutex::new(());
-
-/// Locks a mutex whose data stays valid even if another thread panicked.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn clean_up_on_signal() {
     // An embedding program may have its own handler, which then stays.

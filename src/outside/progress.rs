@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::process::lock;
+use crate::formats::lock;
 use crate::formats::text::printable;
 
 static SPINNER: OnceLock<ProgressBar> = OnceLock::new();

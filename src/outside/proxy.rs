@@ -6,9 +6,10 @@ use std::sync::{Mutex, OnceLock};
 use serde::Deserialize;
 
 use super::go::{Go, complaint, redact};
-use super::process::{Output, Scratch, lock};
+use super::process::{Output, Scratch};
 use super::progress;
 use crate::error::Result;
+use crate::formats::lock;
 use crate::formats::text::count;
 use crate::formats::{Map, Name};
 

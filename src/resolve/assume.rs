@@ -80,7 +80,7 @@ fn importable(outcome: &Outcome, named: &Named, module: Module, platform: &Platf
     let folders = tree.folders("", &|folder| is_walked(folder) && is_public(folder));
     let all = folders.iter().filter(is_library).map(|folder| join(&module.path, folder));
     let stem = named.query.stem();
-    match stem == module.path || named.query.is_wildcard() {
+    match module.path == stem || named.query.is_wildcard() {
         true => all.filter(|path| is_within(path, stem)).collect(),
         false => all.filter(|path| *path == stem).collect(),
     }

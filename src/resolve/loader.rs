@@ -1,7 +1,8 @@
 //! Loads packages and adjusts the roots to them, until neither changes.
 
 use super::graph::Pruning;
-use super::packages::{Walk, locate};
+use super::locate::locate;
+use super::packages::Walk;
 use super::roots::Roots;
 use super::{Found, Packages, Search, Trouble, query, tidy};
 use crate::formats::{Map, Module, Name, Set};

@@ -156,6 +156,6 @@ impl Outcome {
     pub fn is_named(&self, path: Name) -> bool {
         self.named
             .iter()
-            .any(|named| named.module.map_or(named.query.stem() == path, |module| module.path == path))
+            .any(|named| named.module.map_or(path == named.query.stem(), |module| module.path == path))
     }
 }

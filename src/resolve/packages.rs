@@ -3,15 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::graph::Pruning;
+use super::locate::locate;
 use super::roots::Roots;
 use crate::formats::constraint::Platform;
-use crate::formats::module::{check_path, looks_standard, prefixes, relative_to};
 use crate::formats::{Map, Module, Name, Set};
-use crate::outside::tree::Use;
-use crate::outside::{Failure, Package};
+use crate::outside::{Failure, Package, Use};
 
 /// What came of looking for a new module to provide a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +44,18 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    pub(super) fn unresolved(path: Name, found: Found) -> Self {
+        Self {
+            path,
+            found,
+            package: None,
+            in_all: false,
+            imports: Vec::new(),
+            test_imports: Vec::new(),
+            passed_over: Vec::new(),
+        }
+    }
+
     pub fn module(&self) -> Option<Module> {
         match self.found {
             Found::In(module) => Some(module),
@@ -134,7 +142,7 @@ impl Packages {
 
     fn add(&mut self, path: Name, in_all: bool) -> usize {
         *self.index.entry(path).or_insert_with(|| {
-            self.list.push(Loaded { in_all, ..unresolved(path, Found::Missing(Search::NotTried)) });
+            self.list.push(Loaded { in_all, ..Loaded::unresolved(path, Found::Missing(Search::NotTried)) });
             self.list.len() - 1
         })
     }
@@ -148,8 +156,9 @@ impl Packages {
                 && !(is_own && walk.given_up.contains(&used.path))
                 && !is_app_engine(&used.path)
         };
-        let mut imports: Vec<usize> =
-            package.uses.iter().filter(counts).map(|used| self.add(used.path, in_all)).collect();
+        let mut imports =
+            Vec::with_capacity(package.uses.iter().filter(|used| used.in_test == in_test).count());
+        imports.extend(package.uses.iter().filter(counts).map(|used| self.add(used.path, in_all)));
         imports.sort_unstable();
         imports.dedup();
         imports
@@ -228,78 +237,6 @@ impl Packages {
 }
 
 fn is_app_engine(path: &str) -> bool {
-    matches!(path.split('/').next(), Some("appengine" | "appengine_internal"))
-}
-
-fn unresolved(path: Name, found: Found) -> Loaded {
-    Loaded {
-        path,
-        found,
-        package: None,
-        in_all: false,
-        imports: Vec::new(),
-        test_imports: Vec::new(),
-        passed_over: Vec::new(),
-    }
-}
-
-/// Finds the provider of each path: among the roots of a pruned module first, and else in the whole graph.
-pub fn locate(roots: &Roots, paths: &[Name]) -> Vec<Loaded> {
-    let in_graph = |paths: &[Name]| {
-        let graph = roots.graph();
-        locate_among(roots, paths, &|path| graph.selection(path))
-    };
-    if roots.pruning != Pruning::Pruned {
-        return in_graph(paths);
-    }
-    let mut located =
-        locate_among(roots, paths, &|path| roots.version(path).map(|version| Module::new(path, version)));
-    let missing: Vec<&mut Loaded> =
-        located.iter_mut().filter(|loaded| matches!(loaded.found, Found::Missing(_))).collect();
-    if !missing.is_empty() {
-        let paths: Vec<Name> = missing.iter().map(|loaded| loaded.path).collect();
-        missing.into_iter().zip(in_graph(&paths)).for_each(|(slot, loaded)| *slot = loaded);
-    }
-    located
-}
-
-fn locate_among(roots: &Roots, paths: &[Name], select: &dyn Fn(Name) -> Option<Module>) -> Vec<Loaded> {
-    let candidates =
-        |path: &Name| prefixes(path).filter_map(ustr::existing_ustr).filter_map(select).collect();
-    let candidates: Vec<Vec<Module>> = paths.iter().map(candidates).collect();
-    let distinct: Set<Module> = candidates.iter().flatten().copied().collect();
-    // A tidy go.mod of a pruned module lists what the build needs, so one download can get it all.
-    let likely = if roots.pruning == Pruning::Unpruned { &[] } else { roots.list.as_slice() };
-    roots.scope.fetch_trees(distinct, likely);
-    paths
-        .par_iter()
-        .zip(candidates)
-        .with_min_len(8)
-        .map(|(path, modules)| locate_one(roots, *path, modules))
-        .collect()
-}
-
-fn locate_one(roots: &Roots, path: Name, candidates: Vec<Module>) -> Loaded {
-    if check_path(&path).is_err() {
-        return unresolved(path, Found::Invalid);
-    }
-    let mut loaded = unresolved(path, Found::Missing(Search::NotTried));
-    let mut providers = Vec::new();
-    for module in candidates {
-        match roots.scope.package(module, relative_to(&path, &module.path).unwrap_or_default()) {
-            Ok(Some(package)) => {
-                loaded.package = Some(package);
-                providers.push(module);
-            }
-            Ok(None) => loaded.passed_over.push(module),
-            Err(failure) => return unresolved(path, Found::Unknown(module, failure)),
-        }
-    }
-    match (providers.as_slice(), looks_standard(&path) && roots.scope.store().is_standard(path)) {
-        ([], false) => {}
-        ([], true) => loaded.found = Found::Standard,
-        ([only], false) => loaded.found = Found::In(*only),
-        _ => (loaded.found, loaded.package) = (Found::Ambiguous(providers), None),
-    }
-    loaded
+    path.starts_with("appengine")
+        && matches!(path.split('/').next(), Some("appengine" | "appengine_internal"))
 }

@@ -7,7 +7,7 @@ use super::versions::{self, Selector};
 use super::{Graph, Scope, Search};
 use crate::error::Error;
 use crate::formats::module::{
-    check_path, is_fetchable, looks_standard, major_fits, path_for_major, prefixes, relative_to, split_major,
+    check_path, is_fetchable, looks_standard, major_fits, path_for_major, relative_to, split_major,
 };
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, Version};
@@ -125,7 +125,7 @@ fn module_paths(scope: &Scope, package: &str) -> Vec<Name> {
         (on_host && path.matches('/').count() < 2)
             || ["golang.org", "golang.org/x", "gopkg.in"].contains(&path)
     };
-    let paths = prefixes(package).filter(|path| !is_too_short(path)).map(Name::from);
+    let paths = Name::from(package).prefixes().filter(|path| !is_too_short(path));
     paths
         .filter(|path| {
             scope.main(*path).is_none() && (is_fetchable(path) || replaced_version(scope, *path).is_some())

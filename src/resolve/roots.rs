@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::graph::{Pruning, Top};
 use super::{Graph, Manifest, Scope, State, minimal};
+use crate::formats::lock;
 use crate::formats::modfile::Requirement;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
-use crate::outside::process::lock;
 
 pub(super) type Key = Vec<Top>;
 

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, Once};
 
 use super::project::{Basis, Member};
 use super::{Graph, Project, State};
+use crate::formats::lock;
 use crate::formats::modfile::{ModFile, Replaced, Source};
 use crate::formats::module::join;
 use crate::formats::{GoVersion, Map, Module, Name, Set};
-use crate::outside::process::lock;
 use crate::outside::{Failure, Fetched, Lack, Package, Store, Tree, files};
 
 /// Where the files of a module are.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::graph::Pruning;
 use super::loader::{self, Settled};
-use super::packages::{Tests, Walk, locate};
+use super::locate::locate;
+use super::packages::{Tests, Walk};
 use super::roots::Roots;
 use super::{Found, Loaded, Packages, Scope, Stage, State, Trouble, View};
 use crate::formats::{Map, Module, Name, Set};

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use super::build_plan::{Key, Plan};
 use crate::formats::constraint::Platform;
+use crate::formats::lock;
 use crate::formats::text::count;
 use crate::formats::{Map, Set};
 use crate::outside::helper::{self, Definition, Helper, Verdict};
-use crate::outside::process::lock;
 use crate::outside::{Go, Store, progress};
 
 /// More than any search adds in one run; beyond it, verdicts of earlier runs are let go.
@@ -73,7 +73,7 @@ impl TypeChecker {
             Definition {
                 id: id(index),
                 path: unit.path,
-                dir: unit.dir.to_string_lossy().into_owned(),
+                dir: unit.dir().to_string_lossy().into_owned(),
                 language: format!("go1.{}", unit.language),
                 files: unit.files,
                 imports: unit.imports.iter().map(|(path, target)| (*path, target.map_or(-1, id))).collect(),

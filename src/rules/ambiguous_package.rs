@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::overlaps::{self, Pair};
-use super::{Diagnosis, Problem, Subject, distinct, evidence};
+use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Overlap, Rule, Severity};
+use crate::formats::distinct;
 use crate::formats::module::relative_to;
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name};

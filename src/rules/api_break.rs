@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::blame::{self, Blame};
-use super::{
-    Diagnosis, Problem, Provider, Subject, distinct, evidence, ignored_replace, not_checked, out_of_sync,
-};
+use super::{Diagnosis, Problem, Provider, Subject, evidence, ignored_replace, not_checked, out_of_sync};
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
+use crate::formats::distinct;
 use crate::formats::module::relative_to;
 use crate::formats::text::listing;
 use crate::formats::{Module, Name, Set};
 use crate::outside::files;
 use crate::outside::helper::{Files, Message, Verdict};
 use crate::resolve::Outcome;
-use crate::resolve::build_plan::{Plan, Planner, Unit};
+use crate::resolve::build_plan::{Plan, Unit};
+use crate::resolve::planner::{Planner, patched_in_vendor};
 use crate::resolve::typecheck::TypeChecker;
 
 /// What tells a real error from one that was always there, or that only the missing cgo causes.
@@ -35,9 +35,19 @@ pub struct Break {
 }
 
 pub fn check(subject: Subject, standard: Standard) -> Vec<Diagnosis> {
+    if subject.judge.checkers.is_empty() {
+        return Vec::new();
+    }
+    let (outcome, vendor) = (subject.outcome, subject.project().vendor.as_ref());
+    let is_in_step =
+        |vendor| outcome.scenario.steps.is_empty() && out_of_sync::vendor_folder(subject, vendor).is_none();
+    let patched =
+        &if vendor.is_some_and(is_in_step) { patched_in_vendor(outcome.view()) } else { Set::default() };
     let mut diagnoses: Vec<Diagnosis> = Vec::new();
-    for checker in subject.judge.checkers.iter().filter(|_| !subject.judge.policy.is_off(Rule::ApiBreak)) {
-        let found = Check::new(subject, standard, checker).run().unwrap_or_else(|why| {
+    for checker in &subject.judge.checkers {
+        let planner = Planner { view: outcome.view(), platform: &checker.platform, patched, swap: None };
+        let plan = planner.whole(&outcome.scenario.given_up);
+        let found = Check { subject, standard, checker, planner, plan }.run().unwrap_or_else(|why| {
             let message = format!("compilation for {} could not be checked", checker.platform.name());
             vec![not_checked::gap(
                 message,
@@ -63,20 +73,6 @@ pub struct Check<'a> {
 }
 
 impl<'a> Check<'a> {
-    fn new(subject: Subject<'a>, standard: Standard<'a>, checker: &'a TypeChecker) -> Self {
-        let (outcome, vendor) = (subject.outcome, subject.project().vendor.as_ref());
-        let is_in_step = |vendor| {
-            outcome.scenario.steps.is_empty() && out_of_sync::vendor_folder(subject, vendor).is_none()
-        };
-        let planner = Planner {
-            view: outcome.view(),
-            platform: &checker.platform,
-            use_vendor: vendor.is_some_and(is_in_step),
-            swaps: &[],
-        };
-        Self { subject, standard, checker, plan: planner.whole(&outcome.scenario.given_up), planner }
-    }
-
     fn run(&self) -> Result<Vec<Diagnosis>, String> {
         let is_judged = |unit: &Unit| {
             (self.standard.baseline.is_some() || !unit.module.is_main())
@@ -96,8 +92,9 @@ impl<'a> Check<'a> {
             unread.extend((!verdict.failure.is_empty()).then(|| (unit.path, verdict.failure.clone())));
             let unparsed =
                 verdict.messages.iter().filter(|message| unit.module.is_main() && message.is_syntax_error());
-            unparsed_files
-                .extend(unparsed.map(|message| self.subject.project().name_of(&unit.dir.join(message.file))));
+            unparsed_files.extend(
+                unparsed.map(|message| self.subject.project().name_of(&unit.dir().join(message.file))),
+            );
             if !found.messages.is_empty() {
                 breaks.push(found);
             } else if !unit.module.is_main()
@@ -108,7 +105,7 @@ impl<'a> Check<'a> {
             }
         }
         breaks.extend(judged.iter().filter_map(|index| self.cycle(*index)));
-        left_out.extend(self.plan.without_files.iter().map(|(path, ..)| *path));
+        left_out.extend(&self.plan.without_files);
         let mut diagnoses = self.diagnose_all(breaks)?;
         diagnoses.extend(self.excluded_by_constraints(left_out));
         diagnoses.extend(unread.into_iter().map(|(path, why)| {
@@ -138,15 +135,14 @@ impl<'a> Check<'a> {
         if !baseline.view().packages.get(unit.path).is_some_and(|loaded| loaded.in_all) {
             return Ok(None);
         }
-        let plan = Planner { view: baseline.view(), ..self.planner }
-            .plan(&[(unit.path, unit.files)], &Set::default());
-        let Some(index) = plan.position(unit.path, unit.files) else { return Ok(None) };
+        let planner = Planner { view: baseline.view(), ..self.planner };
+        let Some((plan, index)) = planner.only(unit) else { return Ok(None) };
         let failures = self.checker.failures(&plan, &[index])?;
         let texts =
             failures.iter().flat_map(|(_, verdict)| &verdict.messages).map(|message| message.text.clone());
         Ok(Some((
             texts.collect(),
-            plan.units[index].module == unit.module || plan.units[index].dir == unit.dir,
+            plan.units[index].module == unit.module || plan.units[index].dir() == unit.dir(),
         )))
     }
 
@@ -267,7 +263,7 @@ impl<'a> Check<'a> {
     fn compile_errors(&self, found: &Break) -> Vec<CompileError> {
         let unit = &self.plan.units[found.unit];
         let file = |name: Name| match unit.module.is_main() {
-            true => self.subject.project().name_of(&unit.dir.join(name)),
+            true => self.subject.project().name_of(&unit.dir().join(name)),
             false => crate::formats::module::join(
                 relative_to(&unit.path, &unit.module.path).unwrap_or_default(),
                 &name,
@@ -330,7 +326,7 @@ impl<'a> Check<'a> {
     }
 
     fn source_line(&self, unit: &Unit, message: &Message) -> Option<crate::findings::Location> {
-        let path = unit.dir.join(message.file);
+        let path = unit.dir().join(message.file);
         let text = files::read_if_present(&path).ok()??;
         let line_start: usize =
             text.split_inclusive('\n').take((message.line as usize).checked_sub(1)?).map(str::len).sum();

@@ -1,8 +1,9 @@
 //! `banned-module`: a module that the project's configuration forbids is in the build.
 
 use super::policy::Ban;
-use super::{Diagnosis, Problem, Subject, distinct, evidence};
+use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Rule, Severity};
+use crate::formats::distinct;
 use crate::formats::text::listing;
 use crate::formats::{Module, Name};
 

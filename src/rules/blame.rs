@@ -1,10 +1,11 @@
 //! Finds the module behind a compile error by experiment: put an older version back, and check again.
 
 use super::api_break::{Break, Check};
-use super::{distinct, ignored_replace};
+use super::ignored_replace;
+use crate::formats::distinct;
 use crate::formats::modfile::Replacement;
-use crate::formats::{Module, Set, Version};
-use crate::resolve::build_plan::{Planner, Swap};
+use crate::formats::{Module, Version};
+use crate::resolve::planner::{Planner, Swap};
 use crate::resolve::scope::Origin;
 
 /// Each experiment may download a module, and the nearest suspects come first.
@@ -35,9 +36,8 @@ pub fn find(check: &Check, found: &Break) -> Result<Vec<Blame>, String> {
         {
             continue;
         }
-        let plan = Planner { swaps: std::slice::from_ref(&swap), ..check.planner }
-            .plan(&[(unit.path, unit.files)], &Set::default());
-        let Some(index) = plan.position(unit.path, unit.files) else { continue };
+        let planner = Planner { swap: Some(&swap), ..check.planner };
+        let Some((plan, index)) = planner.only(unit) else { continue };
         let verdict =
             check.checker.failures(&plan, &[index])?.pop().map(|(_, verdict)| verdict).unwrap_or_default();
         let remains = |text: &&str| verdict.messages.iter().any(|message| message.text == **text);

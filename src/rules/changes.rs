@@ -1,7 +1,7 @@
 //! How the build list differs after a change, and which module brings each difference about.
 
-use super::distinct;
 use crate::findings::Change;
+use crate::formats::distinct;
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Graph, Outcome};
 

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Diagnosis, Problem, Subject, distinct};
+use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Rule, Severity};
+use crate::formats::distinct;
 use crate::formats::module::split_major;
 use crate::formats::text::listing;
-use crate::formats::{Module, Name};
+use crate::formats::{Map, Module, Name, Set};
+use crate::resolve::{Loaded, Packages};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let packages = &subject.outcome.view().packages;
@@ -15,18 +17,12 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         majors.entry(split_major(module.path.as_str()).0).or_default().push(module);
     }
     majors.retain(|_, modules| modules.len() > 1);
+    let users = users_of(packages, &majors.values().flatten().copied().collect());
     let diagnose = |(stem, mut modules): (&str, Vec<Module>)| {
         modules.sort_by_key(|module| module.version);
         let keepers = |old: &Module| {
-            let provided =
-                packages.list.iter().enumerate().filter(|(_, loaded)| loaded.module() == Some(*old));
-            let targets = provided.map(|(index, _)| index).collect();
-            let users = packages
-                .importers(&targets)
-                .filter(|loaded| loaded.in_all)
-                .filter_map(|loaded| loaded.module());
-            let users = distinct(users.map(|user| user.path).filter(|path| *path != old.path));
-            (!users.is_empty()).then(|| format!("{} is imported by {}", old.path, listing(users, 3)))
+            let users = distinct(users.get(old)?.iter().copied());
+            Some(format!("{} is imported by {}", old.path, listing(users, 3)))
         };
         let finding = Finding {
             location: subject.locate(subject.outcome.graph(), modules[0], "the older one"),
@@ -41,4 +37,18 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         Diagnosis::about(finding, [Name::from(stem)], Problem::Unsearched)
     };
     majors.into_iter().map(diagnose).collect()
+}
+
+/// For each of the modules, the others that import it in the build.
+fn users_of(packages: &Packages, modules: &Set<Module>) -> Map<Module, Vec<Name>> {
+    let provider = |loaded: &Loaded| loaded.module().filter(|module| modules.contains(module));
+    let providers: Vec<Option<Module>> = packages.list.iter().map(provider).collect();
+    let mut users: Map<Module, Vec<Name>> = Map::default();
+    for loaded in packages.list.iter().filter(|loaded| loaded.in_all) {
+        let Some(user) = loaded.module() else { continue };
+        for used in loaded.all_imports().filter_map(|index| providers[index]).filter(|used| *used != user) {
+            users.entry(used).or_default().push(user.path);
+        }
+    }
+    users
 }

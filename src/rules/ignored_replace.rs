@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::not_checked::unreadable;
-use super::{Diagnosis, Problem, Subject, distinct};
+use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Rule, Severity};
+use crate::formats::distinct;
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::module::major_fits;
 use crate::formats::text::{count, listing};

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::overlaps::provides;
-use super::{Diagnosis, Problem, Provider, Subject, distinct, evidence, ignored_replace};
+use super::{Diagnosis, Problem, Provider, Subject, evidence, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
-use crate::formats::module::{join, looks_standard, prefixes, relative_to, split_major};
+use crate::formats::distinct;
+use crate::formats::module::{join, looks_standard, relative_to, split_major};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, Version};
 use crate::resolve::{Found, Loaded, Search, Stage, Trouble, View, versions};
@@ -66,9 +67,7 @@ fn is_lost(subject: Subject, view: &View, loaded: &Loaded) -> bool {
 fn home_of(subject: Subject, view: &View, package: Name) -> Option<Module> {
     let former = subject.before.and_then(|before| before.view().packages.get(package)?.module());
     let selected = |path| view.graph().selection(path);
-    former
-        .and_then(|module| selected(module.path))
-        .or_else(|| prefixes(&package).map(Name::from).find_map(selected))
+    former.and_then(|module| selected(module.path)).or_else(|| package.prefixes().find_map(selected))
 }
 
 fn diagnose(subject: Subject, view: &View, home: Option<Module>, packages: Vec<Name>) -> Diagnosis {

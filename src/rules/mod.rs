@@ -28,9 +28,9 @@ pub use policy::Policy;
 
 use crate::findings::{Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
+use crate::formats::lock;
 use crate::formats::modfile::Replacement;
-use crate::formats::{Map, Module, Name, Set, Version};
-use crate::outside::process::lock;
+use crate::formats::{Map, Module, Name, Version};
 use crate::resolve::typecheck::TypeChecker;
 use crate::resolve::{Outcome, Project, Step};
 
@@ -206,10 +206,4 @@ pub fn mark_assumed(diagnoses: &mut [Diagnosis], unassumed: &[Diagnosis]) {
     for Diagnosis { finding, causes, .. } in diagnoses {
         finding.assumed = causes.iter().all(|cause| known.get(cause) < Some(&finding.severity));
     }
-}
-
-/// Each item once, in the order of first appearance.
-fn distinct<T: Copy + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = Set::default();
-    items.into_iter().filter(|item| seen.insert(*item)).collect()
 }

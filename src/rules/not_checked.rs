@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Diagnosis, Problem, Subject, distinct, ignored_replace};
+use super::{Diagnosis, Problem, Subject, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
+use crate::formats::distinct;
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set};
 use crate::outside::{Failure, Lack};

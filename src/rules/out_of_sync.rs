@@ -1,7 +1,8 @@
 //! `out-of-sync`: go refuses to build until `go mod tidy` or `go mod vendor` has been run.
 
-use super::{Diagnosis, Problem, Subject, distinct, evidence};
+use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
+use crate::formats::distinct;
 use crate::formats::gosum::GoSum;
 use crate::formats::modfile::Replacement;
 use crate::formats::text::listing;

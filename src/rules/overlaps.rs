@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Subject, known_splits};
 use crate::findings::Overlap;
-use crate::formats::module::{join, prefixes, relative_to};
+use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name, Set};
 use crate::outside::{Failure, Fetched};
 use crate::resolve::{Found, Scope, Stage, View};
@@ -51,14 +51,14 @@ type Nested = Vec<(Module, Module)>;
 /// The nested pairs of the view: those that can affect the build, and the others.
 fn nested(subject: Subject, view: &View) -> (Nested, Nested) {
     let graph = view.graph();
-    let mut could_provide: Set<&str> = Set::default();
+    let mut could_provide: Set<Name> = Set::default();
     for loaded in &view.packages.list {
         // Once a prefix is known, so are all the shorter ones.
-        prefixes(loaded.path.as_str()).all(|prefix| could_provide.insert(prefix));
+        loaded.path.prefixes().all(|prefix| could_provide.insert(prefix));
     }
     let children = graph.build_list().into_iter().chain(graph.mains.iter().copied());
     let pairs = children.flat_map(|child| {
-        let parents = prefixes(child.path.as_str()).skip(1).filter_map(ustr::existing_ustr);
+        let parents = child.path.prefixes().skip(1);
         parents.filter_map(|path| graph.selection(path)).map(move |parent| (parent, child))
     });
     pairs.partition(|&(parent, child)| {
@@ -69,7 +69,7 @@ fn nested(subject: Subject, view: &View) -> (Nested, Nested) {
         match subject.project().saved() {
             _ if subject.judge.deep => true,
             Some(saved) => listed.contains(&true) || (!saved.has_graph && in_use(parent) && in_use(child)),
-            None => listed == [true; 2] || could_provide.contains(child.path.as_str()),
+            None => listed == [true; 2] || could_provide.contains(&child.path),
         }
     })
 }

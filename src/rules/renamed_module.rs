@@ -1,7 +1,8 @@
 //! `renamed-module`: a version declares another path, or two paths differ only in case.
 
-use super::{Diagnosis, Problem, Subject, distinct, evidence, ignored_replace};
+use super::{Diagnosis, Problem, Subject, evidence, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
+use crate::formats::distinct;
 use crate::formats::text::listing;
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::resolve::{Fault, Scope, Trouble, versions};

@@ -144,3 +144,51 @@ fn a_changed_go_setting_is_noticed() {
     world.sh("go env -w GOOS=plan9 GOARCH=amd64").exits(0);
     world.modclash("check").exits(0).says("plan9/amd64");
 }
+
+#[test]
+fn a_warm_cache_does_not_hide_what_the_module_cache_lacks() {
+    let half_extract =
+        "for sum in $(find $GOMODCACHE -name '*.ziphash'); do touch ${sum%ziphash}partial; done";
+    let loses = ["find $GOMODCACHE -name '*.mod' -delete", "rm -rf $GOMODCACHE/example.com", half_extract];
+    for loss in loses {
+        let mut world = World::case("types/change-is-harmless");
+        assert_eq!(world.report("check")["complete"], true);
+        assert_eq!(world.report("check --offline")["complete"], true);
+        world.sh(loss).exits(0);
+        let warm = world.report("check --offline");
+        assert_eq!(warm["complete"], false, "{loss}");
+        assert_eq!(world.set("MODCLASH_CACHE", "/dev/null/cache").report("check --offline"), warm, "{loss}");
+    }
+}
+
+#[test]
+fn other_code_under_the_same_version_is_noticed() {
+    let mut world = World::case("types/change-is-harmless");
+    world.modclash("check").exits(0);
+    let changed =
+        "-- proxy/example.com/tool@v1.0.0/more.go --\npackage tool\nimport _ \"example.com/tool/gone\"\n";
+    let elsewhere = World::case_with("types/change-is-harmless", changed);
+    world
+        .set("GOPROXY", &elsewhere.env["GOPROXY"])
+        .sh("go clean -modcache && rm go.sum && go mod download")
+        .exits(0);
+    world.sh("go mod tidy").exits(1).says("example.com/tool/gone");
+    world.modclash("check").exits(1).says("example.com/tool/gone");
+}
+
+#[test]
+fn every_edit_to_a_vendored_package_is_noticed() {
+    let world = World::case("types/change-is-harmless");
+    let broken = "'var _ int = \"\"'";
+    for edit in [
+        format!("echo {broken} >> tool.go"),
+        format!("printf '%s\\n' 'package tool' {broken} > added.go"),
+        "rm ../spec/spec.go && echo 'package spec' > ../spec/other.go".to_owned(),
+    ] {
+        world.sh("go mod vendor").exits(0);
+        world.modclash("check").exits(0);
+        world.sh(&format!("cd vendor/example.com/tool && {edit}")).exits(0);
+        world.sh("go build ./...").exits(1);
+        world.modclash("check --no-fixes").exits(1).says("api-break");
+    }
+}

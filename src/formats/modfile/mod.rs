@@ -7,55 +7,55 @@ mod syntax;
 use std::fmt;
 
 pub use parse::{Dialect, MAX_SIZE, parse};
+use serde::{Deserialize, Serialize};
 pub use syntax::Span;
 
 use super::{GoVersion, Module, Name, Version};
 
 /// A directive and the position of its arguments.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Spanned<T> {
     pub value: T,
     pub span: Span,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Requirement {
     pub module: Module,
     pub indirect: bool,
 }
 
 /// The left side of a `replace`: one version, or all versions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Replaced {
     pub path: Name,
     pub version: Option<Version>,
 }
 
 /// Where the code of a module comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Source {
     Release(Module),
     Folder(Name),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Replacement {
     pub old: Replaced,
     pub new: Source,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Retraction {
     pub low: Version,
     pub high: Version,
     pub reason: String,
 }
 
-#[derive(Debug, Default, Clone)]
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct ModFile {
     pub module: Option<Spanned<Name>>,
     pub go: Option<Spanned<GoVersion>>,
-    pub toolchain: Option<String>,
     pub requires: Vec<Spanned<Requirement>>,
     pub replaces: Vec<Spanned<Replacement>>,
     pub excludes: Vec<Spanned<Module>>,

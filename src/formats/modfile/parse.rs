@@ -75,7 +75,7 @@ impl Reader<'_> {
                 self.file.go = Some(Spanned { value, span });
             }
             ("go", ..) => return usage("1.23.0"),
-            ("toolchain", [name], _) => self.file.toolchain = Some(name.text.to_string()),
+            ("toolchain", [_], _) => {}
             ("toolchain", ..) => return usage("go1.23.0"),
             ("godebug", [setting], _) if setting.text.contains('=') => {}
             ("godebug", ..) => return usage("key=value"),

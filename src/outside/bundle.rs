@@ -1,0 +1,114 @@
+//! Many small things that the last run in a folder read, as one entry of modclash's own cache.
+//!
+//! Opening and parsing a thousand files of the module cache would be half of a repeated check. A value
+//! is used only while the file behind it is the very same, so a bundle never hides what go's cache lacks.
+
+use std::hash::Hash;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex};
+use std::time::SystemTime;
+use std::{fs, thread};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::cache::Cache;
+use crate::formats::{Map, lock};
+
+/// Tells a file from one that has taken its place, without reading it.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    size: u64,
+    modified: SystemTime,
+    /// What a copy does not carry over, even one that keeps the time.
+    identity: [i64; 3],
+}
+
+impl Stamp {
+    /// `None` if there is no such file. Take it before reading, so that a change between is noticed next time.
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
+        let modified = metadata.modified().unwrap_or_else(|_| SystemTime::now());
+        Some(Self { size: metadata.len(), modified, identity: identity(&metadata) })
+    }
+}
+
+#[cfg(unix)]
+fn identity(metadata: &fs::Metadata) -> [i64; 3] {
+    use std::os::unix::fs::MetadataExt;
+    [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+}
+
+#[cfg(not(unix))]
+fn identity(metadata: &fs::Metadata) -> [i64; 3] {
+    let created = metadata.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    created.map_or([0; 3], |created| [0, created.as_secs() as i64, created.subsec_nanos().into()])
+}
+
+type Entries<K, S, V> = Map<K, (S, V)>;
+type Awaited<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
+/// Values by key, each valid under a stamp. They are stored as `Stored` and used as `Live`.
+pub struct Bundle<K, S, Stored, Live = Stored> {
+    cache: Cache,
+    name: String,
+    /// What the last run left, less what this one has asked for.
+    unused: Awaited<Mutex<Entries<K, S, Stored>>>,
+    used: Mutex<Entries<K, S, Live>>,
+    lacked_something: AtomicBool,
+}
+
+impl<K, S, Stored, Live> Bundle<K, S, Stored, Live>
+where
+    K: Copy + Eq + Hash + Serialize + DeserializeOwned + Send + 'static,
+    S: Copy + Eq + Serialize + DeserializeOwned + Send + 'static,
+    Stored: Serialize + DeserializeOwned + Send + 'static,
+    Live: Clone,
+{
+    /// Starts to read it, while the caller does something else.
+    pub fn open(cache: &Cache, name: String) -> Self {
+        let reader = thread::spawn({
+            let (cache, name) = (cache.clone(), name.clone());
+            move || cache.get(&["bundle", &name])
+        });
+        let wait = move || Mutex::new(reader.join().ok().flatten().unwrap_or_default());
+        let (used, lacked_something) = Default::default();
+        Self { cache: cache.clone(), name, unused: LazyLock::new(Box::new(wait)), used, lacked_something }
+    }
+
+    /// `make` is given the value of the last run, if that had the same stamp.
+    pub fn get<E>(
+        &self,
+        key: K,
+        stamp: S,
+        make: impl FnOnce(Option<Stored>) -> Result<Live, E>,
+    ) -> Result<Live, E> {
+        if let Some((_, value)) = lock(&self.used).get(&key) {
+            return Ok(value.clone());
+        }
+        let stored = lock(&self.unused).remove(&key).filter(|(old, _)| *old == stamp).map(|(_, value)| value);
+        let is_new = stored.is_none();
+        let value = make(stored)?;
+        self.lacked_something.fetch_or(is_new, Ordering::Relaxed);
+        lock(&self.used).insert(key, (stamp, value.clone()));
+        Ok(value)
+    }
+
+    pub fn values(&self) -> Vec<Live> {
+        lock(&self.used).values().map(|(_, value)| value.clone()).collect()
+    }
+
+    /// Writes what this run has used, if that is more than was there, or much less, or has changed.
+    pub fn save(&self, has_changed: bool, store: impl Fn(&Live) -> Option<Stored>) {
+        let used = lock(&self.used);
+        if has_changed
+            || self.lacked_something.load(Ordering::Relaxed)
+            || lock(&self.unused).len() > used.len() / 4
+        {
+            let entries =
+                used.iter().filter_map(|(key, (stamp, value))| Some((*key, (*stamp, store(value)?))));
+            self.cache.put(&["bundle", &self.name], &entries.collect::<Entries<K, S, Stored>>());
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Reads go's module cache, and the standard library. Nothing here downloads.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs};
+
+use rayon::prelude::*;
+
+use super::bundle::{Bundle, Stamp};
+use super::cache::Cache;
+use super::proxy::{Failure, Fetched, Lack};
+use super::tree::{Scanned, Tree};
+use super::{Go, files, scan};
+use crate::formats::modfile::{self, Dialect, ModFile};
+use crate::formats::module::escape;
+use crate::formats::{Module, Name, Version};
+
+pub struct ModuleCache {
+    root: PathBuf,
+    standard_library: Option<PathBuf>,
+    cache: Cache,
+    mod_files: Bundle<Module, Stamp, Arc<ModFile>>,
+    /// Under the stamp of the file that holds the module's sum.
+    trees: Bundle<Module, Stamp, Scanned, Arc<Tree>>,
+    /// They need no stamp, since the bundle's name has the Go release.
+    standard: Bundle<Name, (), bool>,
+}
+
+impl ModuleCache {
+    /// `folder` is the analysed one.
+    pub fn open(go: Option<&Go>, cache: &Cache, folder: &Path) -> Self {
+        let root = go.map_or_else(default_root, |go| go.settings.gomodcache.clone());
+        let toolchain = go.map(|go| (&go.settings.goroot, &go.settings.goversion));
+        Self {
+            trees: Bundle::open(cache, format!("trees {folder:?} {root:?}")),
+            mod_files: Bundle::open(cache, format!("go.mod {folder:?} {root:?}")),
+            standard: Bundle::open(cache, format!("standard {folder:?} {toolchain:?}")),
+            standard_library: go.map(|go| go.settings.goroot.join("src")),
+            root,
+            cache: cache.clone(),
+        }
+    }
+
+    fn download_folder(&self, path: Name) -> PathBuf {
+        self.root.join(["cache/download/", &escape(&path), "/@v"].concat())
+    }
+
+    fn download_file(&self, module: Module, extension: &str) -> PathBuf {
+        self.download_folder(module.path).join([&escape(module.version.as_str()), ".", extension].concat())
+    }
+
+    /// `None` if it has not been downloaded.
+    pub fn mod_file(&self, module: Module) -> Option<Fetched<Arc<ModFile>>> {
+        let path = self.download_file(module, "mod");
+        let read = || {
+            let bytes = fs::read(&path).map_err(|_| None)?;
+            parse_dependency(&String::from_utf8_lossy(&bytes), &format!("the go.mod of {module}"))
+                .map_err(Some)
+        };
+        match self.mod_files.get(module, Stamp::of(&path)?, |stored| stored.map_or_else(read, Ok)) {
+            Ok(file) => Some(Ok(file)),
+            Err(malformed) => malformed.map(Err),
+        }
+    }
+
+    /// `None` if it has not been downloaded and extracted in full.
+    pub fn tree(&self, module: Module) -> Option<Arc<Tree>> {
+        let (root, sum_file) =
+            (self.root.join(&*escape(&module.argument())), self.download_file(module, "ziphash"));
+        let stamp = Stamp::of(&sum_file)?;
+        if !root.is_dir() || sum_file.with_extension("partial").exists() {
+            return None;
+        }
+        let read = || {
+            let sum = fs::read_to_string(&sum_file).ok().filter(|sum| sum.starts_with("h1:"))?;
+            Some(Scanned::load(sum.trim(), &self.cache))
+        };
+        let open = |stored: Option<Scanned>| {
+            stored.or_else(read).map(|scanned| Arc::new(Tree::released(root, scanned))).ok_or(())
+        };
+        self.trees.get(module, stamp, open).ok()
+    }
+
+    pub fn is_standard(&self, package: Name) -> bool {
+        let Some(library) = &self.standard_library else { return false };
+        let look = || scan::has_go_files(&library.join(package));
+        self.standard.get(package, (), |stored| Ok::<_, ()>(stored.unwrap_or_else(look))) == Ok(true)
+    }
+
+    /// Whether the release has a go.mod of its own, and not the one line that a proxy makes up.
+    pub fn has_own_mod_file(&self, module: Module) -> bool {
+        let text = fs::read_to_string(self.download_file(module, "mod"));
+        text.is_ok_and(|text| text != format!("module {}\n", module.path))
+    }
+
+    /// The versions of a module whose source is here. This is not the published list.
+    pub fn downloaded_versions(&self, path: Name) -> Vec<Version> {
+        let entries = fs::read_dir(self.download_folder(path)).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| Version::parse(entry.file_name().to_str()?.strip_suffix(".ziphash")?))
+            .collect()
+    }
+
+    /// Keeps what was read in this run for the next. Import lists are also kept by module, for any project.
+    pub fn save(&self) {
+        let mut grown = self.trees.values();
+        grown.retain(|tree| tree.has_grown());
+        grown.par_iter().filter_map(|tree| tree.scanned()).for_each(|scanned| scanned.save(&self.cache));
+        self.trees.save(!grown.is_empty(), |tree| tree.scanned());
+        self.mod_files.save(false, |file| Some(file.clone()));
+        self.standard.save(false, |is_standard| Some(*is_standard));
+    }
+}
+
+fn default_root() -> PathBuf {
+    let gopath = files::path_from_env("GOPATH").and_then(|list| env::split_paths(&list).next());
+    let gopath = gopath.or(env::home_dir().map(|home| home.join("go"))).unwrap_or_default();
+    files::path_from_env("GOMODCACHE").unwrap_or(gopath.join("pkg/mod"))
+}
+
+/// `name` is what an error calls the file.
+pub fn parse_dependency(text: &str, name: &str) -> Fetched<Arc<ModFile>> {
+    modfile::parse(text, Dialect::Dependency)
+        .map(Arc::new)
+        .map_err(|error| Failure::new(Lack::Malformed, &error.in_file(name).to_string()))
+}

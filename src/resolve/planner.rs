@@ -1,0 +1,258 @@
+//! Makes a build plan from a view: follows the imports that one platform has.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::build_plan::{Code, Plan, Unit};
+use super::locate::locate;
+use super::scope::Origin;
+use super::{Found, Loaded, View};
+use crate::formats::constraint::Platform;
+use crate::formats::module::relative_to;
+use crate::formats::{GoVersion, Map, Module, Name, Set};
+use crate::outside::helper::Files;
+use crate::outside::{Package, Tree, Use};
+
+/// For an experiment: the code of one module is taken from somewhere else.
+#[derive(Clone)]
+pub struct Swap {
+    pub module: Module,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy)]
+pub struct Planner<'a> {
+    pub view: &'a View,
+    pub platform: &'a Platform,
+    /// The packages that are read from vendor/ and not from their module.
+    pub patched: &'a Set<Name>,
+    pub swap: Option<&'a Swap>,
+}
+
+/// The vendored packages that differ from their release. The others share its verdict, which can be cached.
+pub fn patched_in_vendor(view: &View) -> Set<Name> {
+    let scope = view.scope();
+    let Some(vendor) = &scope.project.vendor else { return Set::default() };
+    let is_patched = |(path, module): &(&Name, &Module)| {
+        let release = scope.tree(**module).ok().filter(|tree| tree.sum.is_some());
+        let original = release.zip(relative_to(path, &module.path));
+        !original.is_some_and(|(tree, folder)| tree.is_copied_to(folder, &vendor.folder.join(**path)))
+    };
+    let is_loaded = |(path, module): &(&Name, &Module)| {
+        view.packages.get(**path).and_then(Loaded::module) == Some(**module)
+    };
+    vendor.list.packages.par_iter().filter(is_loaded).filter(is_patched).map(|(path, _)| *path).collect()
+}
+
+impl Planner<'_> {
+    /// Everything that building and testing the project compiles.
+    pub fn whole(&self, given_up: &Set<Name>) -> Plan {
+        let packages = &self.view.packages;
+        let mut start = Vec::new();
+        for loaded in &packages.list[..packages.start_count] {
+            start.push((loaded.path, Files::Library));
+            if loaded.is_own() && loaded.package.as_ref().is_some_and(|package| package.has_tests) {
+                start.extend([(loaded.path, Files::WithTests), (loaded.path, Files::ExternalTests)]);
+            }
+        }
+        self.plan(&start, given_up)
+    }
+
+    /// The plan for one unit of another plan, and its position there, if it is built at all.
+    pub fn only(&self, unit: &Unit) -> Option<(Plan, usize)> {
+        let plan = self.plan(&[(unit.path, unit.files)], &Set::default());
+        plan.position(unit.path, unit.files).map(|index| (plan, index))
+    }
+
+    fn plan(&self, start: &[(Name, Files)], given_up: &Set<Name>) -> Plan {
+        let mut walk = Walk { planner: self, given_up, draft: Draft::default() };
+        for (path, files) in start {
+            let slot = walk.draft.slot(*path, *files);
+            walk.draft.enqueue(slot, None);
+        }
+        while !walk.draft.queue.is_empty() {
+            walk.visit_level();
+        }
+        walk.draft.finish()
+    }
+
+    fn language(&self, module: Module) -> u32 {
+        let scope = self.view.scope();
+        let vendor_alone = scope.project.vendor.as_ref().filter(|_| !scope.project.has_modules());
+        let declared = match (module.is_main(), vendor_alone) {
+            (true, _) if !scope.is_workspace => Some(self.view.roots.go),
+            (true, _) => scope.main(module.path).and_then(|member| member.document.file.go_version()),
+            (false, Some(vendor)) => vendor.list.go_versions.get(&module.path).copied(),
+            (false, None) => scope.mod_file(module).ok().and_then(|file| file.go_version()),
+        };
+        declared.unwrap_or_else(GoVersion::undeclared).minor().min(self.platform.go_minor)
+    }
+
+    /// The package as the swapped module has it, unless another module provides it.
+    fn swapped(&self, path: Name, provider: Option<Module>) -> Option<(Code, Arc<Package>)> {
+        let Swap { module, origin } =
+            self.swap.filter(|swap| provider.is_none_or(|module| module.path == swap.module.path))?;
+        let (store, folder) = (self.view.scope().store(), relative_to(path.as_str(), &module.path)?);
+        let (tree, file) = match origin {
+            Origin::Release(release) => (store.tree(*release).ok()?, store.mod_file(*release).ok()?),
+            Origin::Folder(folder) => (store.local_tree(folder), store.local_mod_file(folder).ok()?),
+        };
+        let language = file.go_version().unwrap_or_else(GoVersion::undeclared).minor();
+        tree.package(folder).map(|package| (Code { module: *module, tree, folder, language }, package))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Mentioned,
+    /// It stays at this if it cannot be had or built.
+    Reached,
+    Standard,
+    Planned(usize),
+}
+
+struct Slot {
+    path: Name,
+    files: Files,
+    progress: Progress,
+    /// Several files of a package may import it.
+    last_importer: Option<usize>,
+}
+
+/// A plan whose imports still name slots, since their units are made later.
+#[derive(Default)]
+struct Draft {
+    units: Vec<Unit>,
+    imports: Vec<Vec<usize>>,
+    without_files: Vec<Name>,
+    slots: Vec<Slot>,
+    positions: Map<(Name, Files), usize>,
+    /// Slots to visit, each with the unit that reached it.
+    queue: Vec<(usize, Option<usize>)>,
+    modules: Map<Module, (Arc<Tree>, u32)>,
+    conditions: Map<Name, bool>,
+}
+
+impl Draft {
+    fn slot(&mut self, path: Name, files: Files) -> usize {
+        *self.positions.entry((path, files)).or_insert_with(|| {
+            self.slots.push(Slot { path, files, progress: Progress::Mentioned, last_importer: None });
+            self.slots.len() - 1
+        })
+    }
+
+    fn enqueue(&mut self, slot: usize, importer: Option<usize>) {
+        if self.slots[slot].progress == Progress::Mentioned {
+            self.slots[slot].progress = Progress::Reached;
+            self.queue.push((slot, importer));
+        }
+    }
+
+    fn finish(mut self) -> Plan {
+        let link = |slot: usize| match self.slots[slot] {
+            Slot { progress: Progress::Standard, .. } => None,
+            Slot { progress: Progress::Planned(unit), path, .. } => Some((path, Some(unit))),
+            Slot { path, .. } => Some((path, None)),
+        };
+        for (unit, imports) in self.units.iter_mut().zip(self.imports) {
+            unit.imports = imports.into_iter().filter_map(link).collect();
+        }
+        Plan::new(self.units, self.without_files)
+    }
+}
+
+struct Walk<'a> {
+    planner: &'a Planner<'a>,
+    given_up: &'a Set<Name>,
+    draft: Draft,
+}
+
+impl Walk<'_> {
+    fn visit_level(&mut self) {
+        let (level, view) = (std::mem::take(&mut self.draft.queue), self.planner.view);
+        // The view has not loaded what lies behind a swapped package.
+        let paths = level.iter().map(|(slot, _)| self.draft.slots[*slot].path);
+        let unknown: Vec<Name> = paths.filter(|path| view.packages.get(*path).is_none()).collect();
+        let located: Map<Name, Loaded> = unknown.iter().copied().zip(locate(&view.roots, &unknown)).collect();
+        for (slot, importer) in level {
+            let path = self.draft.slots[slot].path;
+            let loaded = view.packages.get(path).unwrap_or_else(|| &located[&path]);
+            self.draft.slots[slot].progress = self.visit(loaded, self.draft.slots[slot].files, importer);
+        }
+    }
+
+    fn visit(&mut self, loaded: &Loaded, files: Files, importer: Option<usize>) -> Progress {
+        if loaded.found == Found::Standard {
+            return Progress::Standard;
+        }
+        let path = loaded.path;
+        let Some((code, package)) =
+            self.planner.swapped(path, loaded.module()).or_else(|| self.code_of(loaded))
+        else {
+            return Progress::Reached;
+        };
+        if files == Files::Library && !package.conditions.iter().any(|condition| self.builds(*condition)) {
+            self.draft.without_files.extend(importer.map(|_| path));
+            return Progress::Reached;
+        }
+        let unit = Unit::new(path, files, code, importer);
+        let imports = self.follow_imports(&unit, &package.uses);
+        self.draft.imports.push(imports);
+        self.draft.units.push(unit);
+        Progress::Planned(self.draft.units.len() - 1)
+    }
+
+    /// Returns the slots that the unit, which is the next one to be added, imports.
+    fn follow_imports(&mut self, unit: &Unit, uses: &[Use]) -> Vec<usize> {
+        let index = Some(self.draft.units.len());
+        let mut imports = Vec::with_capacity(uses.len());
+        for used in uses {
+            let files = match (unit.files, used.in_test, used.path == unit.path) {
+                (Files::Library, true, _)
+                | (Files::ExternalTests, false, _)
+                | (Files::WithTests, _, true) => continue,
+                (Files::ExternalTests, _, true) => Files::WithTests,
+                _ => Files::Library,
+            };
+            if !self.builds(used.condition) {
+                continue;
+            }
+            let slot = self.draft.slot(used.path, files);
+            if std::mem::replace(&mut self.draft.slots[slot].last_importer, index) != index {
+                imports.push(slot);
+            }
+            if !(unit.module.is_main() && self.given_up.contains(&used.path)) {
+                self.draft.enqueue(slot, index);
+            }
+        }
+        imports
+    }
+
+    fn builds(&mut self, condition: Name) -> bool {
+        let platform = self.planner.platform;
+        condition.is_empty()
+            || *self.draft.conditions.entry(condition).or_insert_with(|| platform.builds(&condition))
+    }
+
+    /// An ambiguous package has none, since any error against a guess would only follow from it.
+    fn code_of(&mut self, loaded: &Loaded) -> Option<(Code, Arc<Package>)> {
+        let (planner, scope, module) = (self.planner, self.planner.view.scope(), loaded.module()?);
+        let (tree, language) = match self.draft.modules.entry(module) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert((scope.tree(module).ok()?, planner.language(module))).clone(),
+        };
+        let is_patched =
+            planner.patched.contains(&loaded.path) && planner.swap.is_none_or(|swap| swap.module != module);
+        let (tree, folder, package) = match &scope.project.vendor {
+            Some(vendor) if is_patched => {
+                let tree = scope.store().local_tree(&vendor.folder);
+                let package = tree.package(&loaded.path)?;
+                (tree, loaded.path.as_str(), package)
+            }
+            _ => (tree, relative_to(loaded.path.as_str(), &module.path)?, loaded.package.clone()?),
+        };
+        Some((Code { module, tree, folder, language }, package))
+    }
+}

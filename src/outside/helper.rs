@@ -1,8 +1,9 @@
 //! The Go program that runs `go/types`: built once for each Go release, and kept alive for a run.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 use std::{env, fs};
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
 use super::go::complaint;
-use super::process::{Running, Scratch, drain};
+use super::process::{Pipes, Running, Scratch, drain};
 use super::{Go, progress};
 use crate::formats::Name;
 use crate::formats::constraint::Platform;
@@ -77,8 +78,8 @@ pub struct Verdict {
 }
 
 pub struct Helper {
-    input: Box<dyn Write + Send>,
-    output: BufReader<Box<dyn Read + Send>>,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
     errors: Receiver<Vec<u8>>,
     _running: Running,
     _scratch: Option<Scratch>,
@@ -107,12 +108,15 @@ impl Helper {
                 (program, Some(scratch))
             }
         };
-        let running = Running::start(&mut command(&program, go, platform))
+        let (running, Pipes { input, output, errors }) = Running::start(&mut command(&program, go, platform))
             .map_err(|error| format!("the type checker did not start: {error}"))?;
-        let (input, output, errors) = running.pipes();
-        let output: Box<dyn Read + Send> = Box::new(output);
-        let (input, output) = (Box::new(input), BufReader::new(output));
-        Ok(Self { input, output, errors: drain(errors), _running: running, _scratch: scratch })
+        Ok(Self {
+            input,
+            output: BufReader::new(output),
+            errors: drain(errors),
+            _running: running,
+            _scratch: scratch,
+        })
     }
 
     /// One verdict for each of `check`, in order.
@@ -152,8 +156,8 @@ fn build(go: &Go, scratch: &Scratch) -> Result<PathBuf, String> {
     }
 }
 
-fn command(program: &Path, go: &Go, platform: &Platform) -> std::process::Command {
-    let mut command = std::process::Command::new(program);
+fn command(program: &Path, go: &Go, platform: &Platform) -> Command {
+    let mut command = Command::new(program);
     command
         .args(&platform.tags)
         .env("GOROOT", &go.settings.goroot)

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -45,24 +45,27 @@ fn stop(child: &Mutex<Child>) {
     let _ = child.wait();
 }
 
-/// A child with three pipes, stopped when dropped.
+/// A child, stopped when dropped.
 pub struct Running(Arc<Mutex<Child>>);
 
+pub struct Pipes {
+    pub input: ChildStdin,
+    pub output: ChildStdout,
+    pub errors: ChildStderr,
+}
+
 impl Running {
-    pub fn start(command: &mut Command) -> io::Result<Self> {
+    pub fn start(command: &mut Command) -> io::Result<(Self, Pipes)> {
         let mut leftovers = lock(&LEFTOVERS);
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        // They are taken before the signal handler knows the child, since stopping it closes its input.
+        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+        let ((input, output), errors) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         let child = Arc::new(Mutex::new(child));
         leftovers.children.retain(|child| child.strong_count() > 0);
         leftovers.children.push(Arc::downgrade(&child));
-        Ok(Self(child))
-    }
-
-    pub fn pipes(&self) -> (impl Write + Send + use<>, impl Read + Send + use<>, impl Read + Send + use<>) {
-        let mut child = lock(&self.0);
-        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
-        let ((input, output), errors) = pipes.expect("the pipes are taken once");
-        (input, output, errors)
+        Ok((Self(child), Pipes { input, output, errors }))
     }
 }
 
@@ -89,8 +92,7 @@ impl Output {
 /// Runs a command to its end, or to the time limit, which gives `ErrorKind::TimedOut`.
 pub fn run(command: &mut Command, input: Vec<u8>, limit: Duration) -> io::Result<Output> {
     let started = Instant::now();
-    let running = Running::start(command)?;
-    let (mut stdin, stdout, stderr) = running.pipes();
+    let (running, Pipes { input: mut stdin, output: stdout, errors: stderr }) = Running::start(command)?;
     thread::spawn(move || stdin.write_all(&input));
     let [stdout, stderr] = [drain(stdout), drain(stderr)].map(|pipe| {
         pipe.recv_timeout(limit.saturating_sub(started.elapsed())).map_err(|_| {

@@ -1,5 +1,6 @@
 //! A bad proxy, a damaged cache, a signal: no panic, no clean verdict that was not earned, no damage.
 
+use std::process::Stdio;
 use std::time::Duration;
 
 use crate::support::archive::Case;
@@ -65,15 +66,16 @@ fn a_signal_during_fix_leaves_the_old_project_or_the_new() {
     for signal in ["INT", "KILL"] {
         for tenth in 1..=10 {
             let project = world.copy();
-            let mut child = world
+            let child = world
                 .command(MODCLASH, &project)
                 .args(["fix", "--write"])
-                .stdout(std::process::Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(Stdio::piped())
                 .spawn()
                 .unwrap();
             std::thread::sleep(duration * tenth / 10);
             world.sh(&format!("kill -{signal} {}", child.id()));
-            child.wait().unwrap();
+            assert_eq!(String::from_utf8_lossy(&child.wait_with_output().unwrap().stderr), "");
             let now = snapshot(&project);
             let go_mod = std::path::Path::new("go.mod");
             assert!(states.iter().any(|state| state[go_mod] == now[go_mod]));

@@ -22,6 +22,11 @@ impl Error {
         Self::Advised { problem: problem.into(), help: help.into() }
     }
 
+    /// The problem without the advice.
+    pub fn headline(&self) -> String {
+        self.to_string().lines().next().unwrap_or_default().to_owned()
+    }
+
     pub fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self + use<> {
         let path = path.to_owned();
         move |source| Self::Io { action, path, source }

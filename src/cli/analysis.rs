@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use super::args::Change;
-use super::session::take_notices;
+use super::change::surprises;
 use crate::error::{Error, Result};
 use crate::findings::{Assumed, Finding, Report};
 use crate::fixes::{self, Search};
 use crate::formats::text::listing;
-use crate::formats::{Module, Version};
-use crate::resolve::versions::Selector;
-use crate::resolve::{Edit, Found, Graph, Outcome, Request, Scenario, Step, assume, commands};
+use crate::formats::{Module, lock};
+use crate::resolve::{Found, Graph, Outcome, assume, commands};
 use crate::rules::api_break::{self, Standard};
 use crate::rules::{self, Diagnosis, Judge, Subject, changes, overlaps};
 
@@ -24,76 +23,6 @@ pub struct Analysis {
     pub protected: Vec<Module>,
 }
 
-impl Change {
-    pub fn is_empty(&self) -> bool {
-        self.queries.is_empty()
-            && self.update.is_none()
-            && self.replace.is_empty()
-            && self.exclude.is_empty()
-            && self.drop_replace.is_empty()
-    }
-
-    fn scenario(&self, present: &Outcome) -> Result<Scenario> {
-        let project = &present.project;
-        if !project.has_modules() {
-            let problem = if project.saved().is_some() {
-                "saved output has no imports"
-            } else {
-                "vendor/ alone cannot show other versions"
-            };
-            return Err(Error::advised(
-                format!("a change cannot be predicted here, since {problem}"),
-                "run this in the project, with downloads allowed",
-            ));
-        }
-        let folders = || listing(project.members.iter().map(|member| project.name_of(member.folder())), 5);
-        let unclear = || {
-            Error::advised(
-                "go get changes one module, and this folder is in none",
-                format!("name a member with -C: {}", folders()),
-            )
-        };
-        let member = project.active.ok_or_else(unclear)?;
-        let mut steps = Vec::new();
-        for old in &self.drop_replace {
-            let is_meant = |line: &&crate::formats::modfile::Replacement| {
-                line.old.path == old.path && (old.version.is_none() || line.old == *old)
-            };
-            let files = [
-                (Some(member), Some(&present.edited.manifests[member])),
-                (None, present.edited.work.as_ref()),
-            ];
-            let lines = files.into_iter().flat_map(|(member, file)| {
-                file.into_iter()
-                    .flat_map(|file| &file.replaces)
-                    .filter(is_meant)
-                    .map(move |line| (member, line))
-            });
-            let known = steps.len();
-            steps.extend(lines.map(|(member, line)| Step { member, edit: Edit::DropReplace(line.old) }));
-            if steps.len() == known {
-                return Err(Error::Refused(format!(
-                    "--drop-replace {}: the project has no such replace",
-                    old.argument()
-                )));
-            }
-        }
-        let update = self
-            .update
-            .as_deref()
-            .map(|kind| if kind == "patch" { Selector::Patch } else { Selector::Upgrade });
-        let get = (!self.queries.is_empty() || update.is_some())
-            .then(|| Edit::Get(Request { queries: self.queries.clone(), update }));
-        let edits = self
-            .replace
-            .iter()
-            .map(|line| Edit::Replace(*line))
-            .chain(self.exclude.iter().map(|module| Edit::Exclude(*module)));
-        steps.extend(edits.chain(get).map(|edit| Step { member: Some(member), edit }));
-        Ok(Scenario { steps, ..Scenario::default() })
-    }
-}
-
 impl Analysis {
     fn of(judge: &Judge, outcome: Outcome, before: Option<Outcome>) -> Self {
         let subject = Subject { judge, outcome: &outcome, before: before.as_ref(), explains: true };
@@ -103,10 +32,7 @@ impl Analysis {
                 api_break::check(subject, Standard { baseline: before.as_ref(), ..Standard::default() });
             (diagnoses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), breaks)
         });
-        if !outcome.scenario.assumed.is_empty()
-            && let Ok(unassumed) =
-                (Scenario { assumed: Vec::new(), ..outcome.scenario.clone() }).resolve(&outcome.project)
-        {
+        if let Some(unassumed) = outcome.without_assumptions() {
             rules::mark_assumed(&mut diagnoses, &Subject { outcome: &unassumed, ..subject }.diagnose(None));
         }
         diagnoses.extend(breaks);
@@ -121,7 +47,7 @@ impl Analysis {
     pub fn audit(judge: &Judge, present: Outcome, change: &Change) -> Result<Self> {
         let platform = judge.platform.as_ref().ok_or(Error::Refused("an audit needs the go command".into()));
         let outcome = assume::resolve(&change.scenario(&present)?, &present, &change.import, platform?)?;
-        judge.notice_about(&outcome);
+        surprises(&outcome).into_iter().for_each(|notice| judge.notice(notice));
         let earlier = Subject { judge, outcome: &present, before: None, explains: false }.diagnose_baseline();
         let mut analysis = Self::of(judge, outcome, Some(present));
         analysis.resolved = rules::compare(earlier, &mut analysis.diagnoses);
@@ -185,6 +111,7 @@ impl Analysis {
         let findings: Vec<Finding> =
             self.diagnoses.iter().chain(&self.resolved).map(|found| found.finding.clone()).collect();
         let assumed = self.outcome.scenario.assumed.iter();
+        let packages = &self.outcome.view().packages.list;
         let mut report = Report {
             modules: graph.build_list(),
             changes: self
@@ -200,65 +127,17 @@ impl Analysis {
                     packages: assumption.packages.clone(),
                 })
                 .collect(),
-            package_count: self
-                .outcome
-                .view()
-                .packages
-                .list
-                .iter()
-                .filter(|loaded| loaded.found != Found::Standard)
-                .count(),
+            package_count: packages.iter().filter(|loaded| loaded.found != Found::Standard).count(),
             unjudged_pairs: overlaps::unjudged_count(self.subject(judge)),
+            notices: std::mem::take(&mut lock(&judge.notices)),
+            type_checked: judge.checkers.iter().map(|checker| checker.platform.name()).collect(),
             ..Report::new(command, self.subject_line())
         };
-        take_notices(judge, &mut report);
-        if self.diagnoses.iter().any(|found| found.causes.iter().any(|cause| cause.1 == "types")) {
+        report.type_checked.dedup();
+        if self.diagnoses.iter().any(api_break::did_not_run) {
             report.type_checked.clear();
         }
         report.conclude();
         report
-    }
-}
-
-impl Judge {
-    /// What would surprise somebody who runs the commands, though it is no finding.
-    fn notice_about(&self, outcome: &Outcome) {
-        if let Some(why) = &outcome.refusal {
-            self.notice(format!("go get itself would fail and change nothing: {why}."));
-        }
-        for module in outcome.named.iter().filter_map(|named| named.module) {
-            let after: Option<Version> = outcome.graph().selected(module.path);
-            match outcome.view().scope().replacement(module).filter(|(_, new)| new.release() != Some(module))
-            {
-                Some((_, new)) => self.notice(format!(
-                    "A replace holds {} at {}, so its code would not change.",
-                    module.path,
-                    new.name_for(module.path)
-                )),
-                None if after < Some(module.version) => {
-                    self.notice(format!("Nothing imports {module}, so go mod tidy would undo that."))
-                }
-                None => {}
-            }
-        }
-        for step in &outcome.scenario.steps {
-            if let Edit::Replace(line) = &step.edit
-                && !outcome
-                    .graph()
-                    .versions_of(line.old.path)
-                    .into_iter()
-                    .any(|module| line.old.covers(module))
-            {
-                self.notice(format!("Nothing requires {}, so that replace would have no effect.", line.old));
-            }
-        }
-        for named in outcome.named.iter().filter(|named| named.query.wish == crate::resolve::Wish::Gone) {
-            if let Some(back) = outcome.graph().selection(named.query.stem().into()) {
-                self.notice(format!(
-                    "{} is still imported, so go mod tidy would bring it back at {}.",
-                    back.path, back.version
-                ));
-            }
-        }
     }
 }

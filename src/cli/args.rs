@@ -1,13 +1,16 @@
 //! The command line. Names here are a promise to scripts: they may be added to, and never changed.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use anstream::ColorChoice;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::{Replaced, Replacement, Source, is_folder_path};
 use crate::formats::module::{check_path, major_fits};
 use crate::formats::{Module, Name};
+use crate::report::text::Detail;
 use crate::resolve::Query;
 
 const EXIT_STATUS: &str =
@@ -209,6 +212,34 @@ pub struct Options {
     /// Show only errors, their best fix, and the verdict
     #[arg(short, long, global = true, help_heading = "Output")]
     pub quiet: bool,
+}
+
+impl Options {
+    pub fn is_saved(&self) -> bool {
+        self.graph.is_some() || self.list.is_some()
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        Duration::from_secs(self.timeout.into())
+    }
+
+    pub fn detail(&self) -> Detail {
+        if self.verbose {
+            Detail::Verbose
+        } else if self.quiet {
+            Detail::Quiet
+        } else {
+            Detail::Normal
+        }
+    }
+
+    pub fn color_choice(&self) -> ColorChoice {
+        match self.color {
+            clap::ColorChoice::Auto => ColorChoice::Auto,
+            clap::ColorChoice::Always => ColorChoice::Always,
+            clap::ColorChoice::Never => ColorChoice::Never,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

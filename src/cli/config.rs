@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::error::{Result, SyntaxError};
+use crate::error::{Place, Result, SyntaxError};
 use crate::findings::{Rule, Severity};
 use crate::formats::constraint::Platform;
 use crate::formats::module::check_path;
@@ -171,7 +171,7 @@ fn parse(text: &str) -> Result<Config, SyntaxError> {
             package: package?,
             reason: reason(&entry.reason)?,
         });
-        config.suppression_lines.push(crate::error::Place::of(text, entry.rule.span().start).line);
+        config.suppression_lines.push(Place::of(text, entry.rule.span().start).line);
     }
     for entry in &file.ban {
         let versions = entry

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::formats::Module;
 use crate::formats::text::{listing, nearest};
 use crate::outside::graphviz;
-use crate::report::picture::{Canvas, Scene, dot, mermaid};
+use crate::report::picture::{self, Scene, dot, mermaid};
 
 /// Tells whether the analysis behind the picture could be done.
 pub fn run(session: &Session, drawing: &Drawing, outputs: &Outputs) -> Result<bool> {
@@ -37,7 +37,7 @@ pub fn run(session: &Session, drawing: &Drawing, outputs: &Outputs) -> Result<bo
         None if drawing.all => Scene::All(drawing.depth),
         None => Scene::Conflicts(&report),
     };
-    let mut picture = Canvas::draw(&analysis.outcome, analysis.before.as_ref(), &scene);
+    let mut picture = picture::draw(&analysis.outcome, analysis.before.as_ref(), &scene);
     let gaps = report.findings.iter().filter(|finding| finding.leaves_a_gap()).take(3);
     picture.caption.extend(gaps.map(|gap| format!("Incomplete: {}", gap.message)));
     let is_public = |module: Module| !session.store.is_private(module.path);

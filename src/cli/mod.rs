@@ -2,6 +2,9 @@
 
 mod analysis;
 mod args;
+mod base;
+mod change;
+mod check;
 mod config;
 mod diff;
 mod draw;
@@ -11,27 +14,24 @@ mod reference;
 mod session;
 mod survey;
 mod verify;
+mod why;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use analysis::Analysis;
 use args::{Cli, Command, FailOn, Format, Options};
 use clap::Parser;
 use output::{Outputs, PICTURES, REPORTS};
-use session::{Session, present};
+use session::Session;
 
 use crate::error::{Error, Result};
 use crate::findings::{Report, Severity};
 use crate::formats::text::printable;
 use crate::outside::{go, process, progress};
-use crate::report::picture::{Canvas, Scene, mermaid};
-use crate::rules::Judge;
-use crate::{fixes, report};
 
 #[derive(Clone, Copy)]
-enum Status {
+enum Exit {
     Passed = 0,
     Found = 1,
     NotDone = 2,
@@ -42,7 +42,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
-            return ExitCode::from(if error.use_stderr() { Status::NotDone } else { Status::Passed } as u8);
+            return ExitCode::from(if error.use_stderr() { Exit::NotDone } else { Exit::Passed } as u8);
         }
     };
     process::clean_up_on_signal();
@@ -53,12 +53,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         let red = anstyle::AnsiColor::Red.on_default().bold();
         let mut stderr = anstream::AutoStream::new(std::io::stderr(), options.color_choice());
         let _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&go::redact(&error.to_string())));
-        Status::NotDone
+        Exit::NotDone
     });
     ExitCode::from(status as u8)
 }
 
-fn dispatch(command: &Command, options: &Options) -> Result<Status> {
+fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
     let text = match command {
         Command::Explain { rule } => reference::explain(rule.as_deref())?,
         Command::Cache { action } => reference::cache(*action)?,
@@ -69,10 +69,10 @@ fn dispatch(command: &Command, options: &Options) -> Result<Status> {
     };
     Outputs(vec![(Format::Json, options.output.clone())])
         .write(options, |_| Ok(text.clone().into_bytes()))?;
-    Ok(Status::Passed)
+    Ok(Exit::Passed)
 }
 
-fn analyse(command: &Command, options: &Options) -> Result<Status> {
+fn analyse(command: &Command, options: &Options) -> Result<Exit> {
     refuse_misfits(command, options)?;
     let allowed = match command {
         Command::Graph(_) => PICTURES,
@@ -83,25 +83,13 @@ fn analyse(command: &Command, options: &Options) -> Result<Status> {
     let session = &Session::start(options, outputs.has(Format::Markdown))?;
     let report = match command {
         Command::Graph(drawing) => {
-            return Ok(if draw::run(session, drawing, &outputs)? { Status::Passed } else { Status::NotDone });
+            return Ok(if draw::run(session, drawing, &outputs)? { Exit::Passed } else { Exit::NotDone });
         }
-        Command::Why { target } => return why(session, target, &outputs),
+        Command::Why { target } => return why::run(session, target, &outputs).map(|()| Exit::Passed),
         Command::Fix { change, write } => fix::run(session, change, *write)?,
         Command::Diff { base } => diff::run(session, base)?,
-        Command::Audit(change) => {
-            let (project, config) = session.open()?;
-            let judge = session.judge(&project, &config, true);
-            finish(session, &judge, Analysis::audit(&judge, present(project, &judge)?, change)?, "audit")?
-        }
-        _ => survey::cover(session, "check", &survey::targets(session)?, |target| {
-            let judge = session.judge(&target.project, &target.config, true);
-            finish(
-                session,
-                &judge,
-                Analysis::check(&judge, present(target.project.clone(), &judge)?),
-                "check",
-            )
-        })?,
+        Command::Audit(change) => check::audit(session, change)?,
+        _ => check::check(session)?,
     };
     outputs.write_report(session, &report)?;
     Ok(status(&report, options, matches!(command, Command::Fix { write: true, .. })))
@@ -125,45 +113,7 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
     }
 }
 
-/// Adds the fixes, go's own verdict and the picture to an analysis, as far as they are asked for.
-fn finish(session: &Session, judge: &Judge, mut analysis: Analysis, command: &'static str) -> Result<Report> {
-    let options = session.options;
-    if !options.no_fixes {
-        analysis.search_fixes(judge, options.budget, options.verify)?;
-    }
-    let mut report = analysis.report(judge, command);
-    if options.no_fixes {
-        report.findings.iter_mut().for_each(|finding| finding.fixes.clear());
-    }
-    if options.verify {
-        verify::verify(&analysis, &mut report)?;
-    }
-    if session.wants_picture
-        && report.findings.iter().any(|f| f.counts() && f.severity > Severity::Note && !f.leaves_a_gap())
-    {
-        report.subject = if command == "diff" { "This change".into() } else { report.subject };
-        let picture = Canvas::draw(&analysis.outcome, analysis.before.as_ref(), &Scene::Conflicts(&report));
-        report.picture = Some(mermaid::render(&picture));
-    }
-    Ok(report)
-}
-
-fn why(session: &Session, target: &str, outputs: &Outputs) -> Result<Status> {
-    let (project, config) = session.open()?;
-    let judge = session.judge(&project, &config, false);
-    let answer = fixes::why::answer(&present(project, &judge)?, target)?;
-    let render = |format| {
-        if format == Format::Json {
-            report::json(&answer)
-        } else {
-            report::why::render(&answer, session.options.detail())
-        }
-    };
-    outputs.write(session.options, |format| Ok(render(format).into_bytes()))?;
-    Ok(Status::Passed)
-}
-
-fn status(report: &Report, options: &Options, has_written: bool) -> Status {
+fn status(report: &Report, options: &Options, has_written: bool) -> Exit {
     let threshold = match options.fail_on {
         FailOn::Error => Some(Severity::Error),
         FailOn::Warning => Some(Severity::Warning),
@@ -172,10 +122,10 @@ fn status(report: &Report, options: &Options, has_written: bool) -> Status {
     };
     match &report.plan {
         // An error that was found is an answer, even if more could not be read.
-        _ if report.failed && report.summary.errors == 0 => Status::NotDone,
-        Some(plan) if has_written && plan.complete => Status::Passed,
-        Some(_) if has_written => Status::Found,
-        _ if threshold.is_some_and(|severity| report.reaches(severity)) => Status::Found,
-        _ => Status::Passed,
+        _ if report.failed && report.summary.errors == 0 => Exit::NotDone,
+        Some(plan) if has_written && plan.complete => Exit::Passed,
+        Some(_) if has_written => Exit::Found,
+        _ if threshold.is_some_and(|severity| report.reaches(severity)) => Exit::Found,
+        _ => Exit::Passed,
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anstream::{AutoStream, ColorChoice};
+use anstream::AutoStream;
 use clap::ValueEnum;
 
 use super::args::{Format, Options};
@@ -12,7 +12,6 @@ use crate::error::{Error, Result};
 use crate::findings::Report;
 use crate::formats::text::listing;
 use crate::outside::files;
-use crate::report::text::Detail;
 use crate::report::{self, github, markdown, sarif, text};
 
 pub const REPORTS: &[Format] = &[Format::Text, Format::Json, Format::Markdown, Format::Sarif, Format::Github];
@@ -89,7 +88,7 @@ impl Outputs {
         let (options, root) = (session.options, session.repository_root());
         let render = |format| match format {
             Format::Json => report::json(report),
-            Format::Markdown => markdown::render(report, report.picture.as_deref()),
+            Format::Markdown => markdown::render(report),
             Format::Sarif => {
                 sarif::render(report, root, &files::relative(&session.folder.join("go.mod"), root))
             }
@@ -100,27 +99,7 @@ impl Outputs {
     }
 }
 
-impl Options {
-    pub fn detail(&self) -> Detail {
-        if self.verbose {
-            Detail::Verbose
-        } else if self.quiet {
-            Detail::Quiet
-        } else {
-            Detail::Normal
-        }
-    }
-
-    pub fn color_choice(&self) -> ColorChoice {
-        match self.color {
-            clap::ColorChoice::Auto => ColorChoice::Auto,
-            clap::ColorChoice::Always => ColorChoice::Always,
-            clap::ColorChoice::Never => ColorChoice::Never,
-        }
-    }
-}
-
-pub fn print(bytes: &[u8]) -> Result<()> {
+fn print(bytes: &[u8]) -> Result<()> {
     send(io::stdout().lock(), bytes)
 }
 

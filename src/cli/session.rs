@@ -2,18 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use super::args::Options;
 use super::config::Config;
 use crate::error::{Error, Result};
-use crate::findings::{Finding, Report};
-use crate::formats::lock;
-use crate::outside::{Go, Store, files};
+use crate::findings::Rule;
+use crate::outside::{Go, Lack, Store};
 use crate::resolve::project::Basis;
 use crate::resolve::typecheck::TypeChecker;
 use crate::resolve::{Outcome, Project, Scenario, saved};
-use crate::rules::{Judge, unreadable};
+use crate::rules::{Judge, Unreadable, unreadable};
 
 pub struct Session<'a> {
     pub options: &'a Options,
@@ -76,7 +74,7 @@ impl<'a> Session<'a> {
             if with_types
                 && !self.options.no_types
                 && project.saved().is_none()
-                && !judge.policy.is_off(crate::findings::Rule::ApiBreak)
+                && !judge.policy.is_off(Rule::ApiBreak)
             {
                 let checker =
                     |platform| TypeChecker::new(&self.store, go, platform, project.members[0].folder());
@@ -104,16 +102,6 @@ impl Drop for Session<'_> {
     }
 }
 
-impl Options {
-    pub fn is_saved(&self) -> bool {
-        self.graph.is_some() || self.list.is_some()
-    }
-
-    pub fn time_limit(&self) -> Duration {
-        Duration::from_secs(self.timeout.into())
-    }
-}
-
 /// The member that the user is in is analysed whatever the configuration says.
 pub fn skip_members(project: &mut Project, config: &Config) {
     for (index, member) in project.members.iter_mut().enumerate() {
@@ -124,38 +112,13 @@ pub fn skip_members(project: &mut Project, config: &Config) {
 /// The project as it is. A vendored one whose modules cannot be had is judged by vendor/ alone.
 pub fn present(project: Project, judge: &Judge) -> Result<Outcome> {
     let outcome = Scenario::default().resolve(&Arc::new(project))?;
-    let is_out_of_reach =
-        |(module, failure, ..): &(crate::formats::Module, crate::outside::Failure, _, _)| {
-            failure.lack != crate::outside::Lack::Malformed && !module.version.is_placeholder()
-        };
+    let is_out_of_reach = |unread: &Unreadable| {
+        unread.failure.lack != Lack::Malformed && !unread.module.version.is_placeholder()
+    };
     if outcome.project.vendor.is_none() || !unreadable(&outcome).iter().any(is_out_of_reach) {
         return Ok(outcome);
     }
     judge.notice("Only vendor/ could be read, which does not show overlaps between dependencies or what tidy would do.");
     Scenario::default()
         .resolve(&Arc::new(Project { basis: Basis::VendorFolder, ..Project::clone(&outcome.project) }))
-}
-
-/// Tells of the suppressions that match none of the findings.
-pub fn unused_suppressions(config: &Config, findings: &[Finding], base: &Path) -> Vec<String> {
-    let suppressions = config.policy.suppressions.iter().zip(&config.suppression_lines);
-    let unused = suppressions.filter(|(suppression, _)| {
-        !findings.iter().any(|f| {
-            f.suppressed.is_some()
-                && suppression.matches(f)
-                && f.status != Some(crate::findings::Status::Resolved)
-        })
-    });
-    let file = files::relative(&config.path, base);
-    unused
-        .map(|(suppression, line)| {
-            format!("{file}:{line}: the suppression of {} matches nothing.", suppression.rule.name())
-        })
-        .collect()
-}
-
-pub fn take_notices(judge: &Judge, report: &mut Report) {
-    report.notices.append(&mut lock(&judge.notices));
-    report.type_checked = judge.checkers.iter().map(|checker| checker.platform.name()).collect();
-    report.type_checked.dedup();
 }

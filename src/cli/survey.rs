@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::config::Config;
-use super::session::{Session, skip_members, unused_suppressions};
+use super::session::{Session, skip_members};
 use crate::error::{Error, Result};
-use crate::findings::{Finding, Report};
+use crate::findings::{Change, Finding, Report, Status};
+use crate::formats::Set;
 use crate::formats::text::count;
 use crate::outside::files;
 use crate::resolve::Project;
@@ -95,7 +96,7 @@ pub fn cover(
         .flat_map(|t| unused_suppressions(&t.config, &whole.findings, &session.folder))
         .collect();
     whole.notices.extend(unused);
-    let mut seen = crate::formats::Set::default();
+    let mut seen = Set::default();
     whole.notices.retain(|notice| seen.insert(notice.clone()));
     whole.conclude();
     Ok(whole)
@@ -116,9 +117,7 @@ fn absorb(whole: &mut Report, part: Report, target: &Target, folder: String) {
         whole.findings.push(Finding { folder: Some(folder.clone()), ..finding });
     }
     let changes = part.changes.into_iter().filter(|_| target.project.work.is_none());
-    whole
-        .changes
-        .extend(changes.map(|change| crate::findings::Change { folder: Some(folder.clone()), ..change }));
+    whole.changes.extend(changes.map(|change| Change { folder: Some(folder.clone()), ..change }));
     whole.modules.extend(part.modules);
     whole.modules.sort();
     whole.modules.dedup();
@@ -130,4 +129,20 @@ fn absorb(whole: &mut Report, part: Report, target: &Target, folder: String) {
     whole.failed |= part.failed && !target.is_detached;
     whole.verification = whole.verification.take().filter(|earlier| !earlier.agrees).or(part.verification);
     whole.picture = whole.picture.take().or(part.picture);
+}
+
+/// Tells of the suppressions that match none of the findings.
+fn unused_suppressions(config: &Config, findings: &[Finding], base: &Path) -> Vec<String> {
+    let suppressions = config.policy.suppressions.iter().zip(&config.suppression_lines);
+    let unused = suppressions.filter(|(suppression, _)| {
+        !findings
+            .iter()
+            .any(|f| f.suppressed.is_some() && suppression.matches(f) && f.status != Some(Status::Resolved))
+    });
+    let file = files::relative(&config.path, base);
+    unused
+        .map(|(suppression, line)| {
+            format!("{file}:{line}: the suppression of {} matches nothing.", suppression.rule.name())
+        })
+        .collect()
 }

@@ -1,13 +1,13 @@
 //! Fixes that add or delete lines: `replace`, `exclude` and `remove`.
 
-use super::hunt::Hunt;
-use super::proposal::Proposal;
+use super::hunt::{Hunt, to_versions};
+use super::proposal::{Form, Proposal};
 use super::trial::Rejection;
 use crate::findings::FixKind;
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Version};
-use crate::resolve::{Edit, Manifest, Step};
+use crate::resolve::{Edit, Loaded, Manifest, Step};
 
 /// Rounds in which an `exclude` may bring out another version that has to be excluded.
 const MAX_EXCLUDE_ROUNDS: usize = 6;
@@ -39,14 +39,14 @@ impl Hunt<'_> {
     }
 
     pub fn offer_pins(&self, modules: &[Module]) {
-        let all = modules.iter().fold(Proposal::default(), |whole, module| whole.and(&self.pin(*module)));
+        let all: Proposal = modules.iter().map(|module| self.pin(*module)).collect();
         let pins = listing(modules.iter().map(|module| format!("{} at {}", module.path, module.version)), 3);
         self.offer(FixKind::Replace, &format!("pin {pins} with a replace"), &all);
     }
 
     pub fn copy_replaces(&self, options: &[Vec<Replacement>]) {
         for block in options {
-            let all = block.iter().fold(Proposal::default(), |whole, line| whole.and(&self.replace(*line)));
+            let all: Proposal = block.iter().map(|line| self.replace(*line)).collect();
             let summary = match block.as_slice() {
                 [only] => format!("add `replace {only}`"),
                 _ => format!("add the {} that it needs", count(block.len(), "replace line")),
@@ -58,7 +58,7 @@ impl Hunt<'_> {
         }
         if let Some(user) = self.focus.finding.modules.first().filter(|user| self.is_free(user.path)) {
             self.record(FixKind::Upgrade, &format!("raise {}", user.path), self.raise(*user), |whole| {
-                format!("raise {}", super::hunt::to_versions(&whole.versions))
+                format!("raise {}", to_versions(&whole.versions))
             });
         }
     }
@@ -120,8 +120,7 @@ impl Hunt<'_> {
             return;
         }
         let is_needed = self.situation.views.iter().any(|view| {
-            let is_alone =
-                |loaded: &crate::resolve::Loaded| loaded.module().is_some_and(|m| m.path == module.path);
+            let is_alone = |loaded: &Loaded| loaded.module().is_some_and(|m| m.path == module.path);
             view.packages.list.iter().any(is_alone)
                 || (view.scope().project.saved().is_some() && view.roots.version(module.path).is_some())
         });
@@ -134,13 +133,11 @@ impl Hunt<'_> {
             let lines = excluded
                 .iter()
                 .map(|version| Proposal::edit(self.base(), module.path, &Edit::Exclude(*version)));
-            lines.chain(then.map(Proposal::version)).fold(unlisted, |whole, part| whole.and(&part))
+            unlisted.and(&lines.chain(then.map(Proposal::version)).collect())
         };
         for _ in 0..MAX_EXCLUDE_ROUNDS {
             let Err(Rejection::Persists(_)) = self.probe(&propose(&excluded)) else { break };
-            let outcome = propose(&excluded)
-                .scenario(self.base(), super::proposal::Form::Get)
-                .resolve(&self.base().project);
+            let outcome = propose(&excluded).scenario(self.base(), Form::Get).resolve(&self.base().project);
             let next = outcome.ok().and_then(|outcome| outcome.graph().selection(module.path));
             let Some(next) = next.filter(|next| next.version < module.version && !excluded.contains(next))
             else {

@@ -110,13 +110,15 @@ impl<'a> Hunt<'a> {
     }
 
     /// Uses up one trial, if there is one left.
-    pub fn spend(&self) -> bool {
-        !self.is_exhausted() && self.tally.spent.replace(self.tally.spent.get() + 1) < self.search.budget
+    fn spend(&self) -> bool {
+        let has_one = !self.is_exhausted();
+        self.tally.spent.set(self.tally.spent.get() + usize::from(has_one));
+        has_one
     }
 
     pub fn probe(&self, proposal: &Proposal) -> Result<Trial, Rejection> {
         if !self.spend() {
-            return Err(Rejection::NeedsNewerGo("the budget ran out".into()));
+            return Err(Rejection::OutOfBudget);
         }
         self.search.probe(&self.settled.and(proposal), self.focus)
     }
@@ -125,7 +127,7 @@ impl<'a> Hunt<'a> {
         match self.probe(proposal) {
             Ok(_) => Rung::Works,
             Err(Rejection::Unusable(_)) => Rung::Missing,
-            Err(Rejection::NeedsNewerGo(_)) => Rung::TooFar,
+            Err(Rejection::NeedsNewerGo(_) | Rejection::OutOfBudget) => Rung::TooFar,
             Err(_) => Rung::Fails,
         }
     }

@@ -1,16 +1,20 @@
 //! Fixes: candidates, the search among them, their ranking, and their proof with the real go.
 
 mod directives;
+mod drop;
+mod hold;
 mod hunt;
 mod ladder;
-mod moves;
+mod mismatch;
 mod overlap;
 pub mod plan;
 mod proposal;
 pub mod prove;
+mod raise;
 mod rank;
-pub mod removal;
+mod removal;
 mod trial;
+mod unfit;
 pub mod why;
 pub mod write;
 
@@ -53,7 +57,7 @@ impl Search<'_> {
                 .filter(|requirer| requirer.direct)
                 .map(|requirer| requirer.by);
             let holders =
-                holders.filter(|_| matches!(target.problem, Problem::Overlap(_))).take(overlap::MAX_HOLDERS);
+                holders.filter(|_| matches!(target.problem, Problem::Overlap(_))).take(raise::MAX_HOLDERS);
             target.finding.modules.iter().copied().chain(holders).chain(self.protected.iter().copied())
         };
         let paths: Vec<Name> =

@@ -7,12 +7,11 @@ use crate::findings::FixKind;
 use crate::formats::module::relative_to;
 use crate::formats::text::listing;
 use crate::formats::{Module, Name, Version};
+use crate::outside::Tree;
 use crate::resolve::Edit;
+use crate::resolve::graph::Pruning;
 use crate::rules::known_splits;
 use crate::rules::overlaps::Pair;
-
-/// How many of the modules that hold a provider get an upgrade tried.
-pub const MAX_HOLDERS: usize = 4;
 
 fn side(pairs: &[Pair], pick: fn(&Pair) -> Module) -> Vec<Module> {
     let mut modules: Vec<Module> = pairs.iter().map(pick).filter(|module| !module.is_main()).collect();
@@ -27,7 +26,7 @@ impl Hunt<'_> {
         let store = self.search.store();
         let mut pairs =
             pairs.iter().filter(|pair| pair.parent.path == module.path || pair.child.path == module.path);
-        let shares = |tree: &crate::outside::Tree, pair: &Pair| {
+        let shares = |tree: &Tree, pair: &Pair| {
             let holds = |package: &Name| {
                 relative_to(package, &module.path).is_some_and(|folder| tree.provides(folder))
             };
@@ -55,7 +54,7 @@ impl Hunt<'_> {
     /// A child that has no tags was cut from its parent's repository, so its commit is the parent's too.
     fn versions_for(&self, parent: Module, pairs: &[Pair]) -> Vec<Version> {
         let store = self.search.store();
-        let current = self.pinned_at(parent).unwrap_or(parent);
+        let current = self.scope().in_effect(parent);
         let children = pairs.iter().filter(|pair| pair.parent == parent).map(|pair| pair.child);
         let at_commit = |child: Module| {
             let (_, hash) = child.version.commit()?;
@@ -74,12 +73,10 @@ impl Hunt<'_> {
 
     pub fn raise_parents(&self, pairs: &[Pair]) -> Attempt {
         let parents = side(pairs, |pair| pair.parent);
-        let is_fixed = |parent: &Module| {
-            !self.is_free(parent.path)
-                || self.scope().replacement(*parent).is_some_and(|(old, _)| old.version.is_none())
-        };
-        let (&outermost, inner) =
-            parents.split_first().filter(|_| !parents.iter().any(is_fixed)).ok_or("its version is fixed")?;
+        let (&outermost, inner) = parents
+            .split_first()
+            .filter(|_| parents.iter().all(|parent| self.can_require(*parent)))
+            .ok_or("its version is fixed")?;
         let inner: Option<Vec<Module>> =
             inner.iter().map(|parent| self.first_clear(*parent, pairs)).collect();
         let inner = Proposal {
@@ -99,11 +96,7 @@ impl Hunt<'_> {
         };
         // In saved output an unlisted parent is known to be unimported, so tidy would undo the raise.
         let can_last = self.base().project.saved().is_none() || parents.iter().all(is_listed);
-        let is_movable = |parent: &Module| {
-            self.is_free(parent.path)
-                && self.scope().replacement(*parent).is_none_or(|(old, _)| old.version.is_some())
-        };
-        if !parents.is_empty() && parents.iter().all(is_movable) {
+        if !parents.is_empty() && parents.iter().all(|parent| self.can_require(*parent)) {
             let idea = format!("raise {}", listing(parents.iter().map(|parent| parent.path), 3));
             let attempt = if can_last {
                 self.raise_parents(pairs)
@@ -150,17 +143,13 @@ impl Hunt<'_> {
         parents: &[Module],
         is_listed: &dyn Fn(&Module) -> bool,
     ) {
-        let is_pruned = self.situation.view().roots.pruning == crate::resolve::graph::Pruning::Pruned;
+        let is_pruned = self.situation.view().roots.pruning == Pruning::Pruned;
         if is_pruned && self.base().project.has_modules() && !parents.iter().chain(children).any(is_listed) {
             let edits =
                 children.iter().map(|child| Proposal::edit(self.base(), child.path, &Edit::Require(*child)));
             let summary =
                 format!("list {} in go.mod, so that go takes the packages from there", listing(children, 3));
-            self.offer(
-                FixKind::Require,
-                &summary,
-                &edits.fold(Proposal::default(), |whole, part| whole.and(&part)),
-            );
+            self.offer(FixKind::Require, &summary, &edits.collect());
         }
     }
 

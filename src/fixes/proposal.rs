@@ -125,6 +125,12 @@ impl Proposal {
     }
 }
 
+impl FromIterator<Self> for Proposal {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        parts.into_iter().fold(Self::default(), |whole, part| whole.and(&part))
+    }
+}
+
 fn request_of(step: &mut Step) -> Option<&mut Request> {
     match &mut step.edit {
         Edit::Get(request) => Some(request),

@@ -9,10 +9,7 @@ use crate::formats::modfile::{Source, quote};
 use crate::formats::{Module, Name, Version};
 use crate::outside::files;
 use crate::outside::rehearsal::{Rehearsal, Said};
-use crate::resolve::{Edit, Outcome, commands};
-
-/// As many as the model follows.
-const MAX_TIDIES: usize = 8;
+use crate::resolve::{Edit, MAX_TIDIES, Outcome, commands};
 
 pub struct Proved<'a> {
     pub rehearsal: Rehearsal<'a>,
@@ -43,11 +40,9 @@ pub fn prove(outcome: &Outcome) -> Result<Proved<'_>> {
             project.members[assumption.member].folder().join(format!("modclash_assumed/imports{index}.go"));
         rehearsal.pretend(file, &format!("package assumed\n\n{imports}"))?;
     }
-    let is_untidy =
-        |member: &usize| !outcome.state.manifests[*member].selects_like(&outcome.edited.manifests[*member]);
     let touched = commands::touched(outcome);
     let members = (0..project.members.len())
-        .filter(|member| project.work.is_none() || touched.contains(member) || is_untidy(member));
+        .filter(|member| project.work.is_none() || touched.contains(member) || outcome.is_untidy(*member));
     let members: Vec<usize> = members.collect();
     let result = carry_out(outcome, &rehearsal, &members)?.map(|listing| {
         let module = |line: &str| {

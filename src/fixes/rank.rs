@@ -3,22 +3,13 @@
 use super::hunt::Accepted;
 use super::{Remedy, Search};
 use crate::findings::{Cost, Fix, FixKind, Proof, Removal, Severity};
-use crate::formats::{Module, Name, Version};
+use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::{Edit, Outcome, commands};
 use crate::rules::{Diagnosis, severities};
 
 /// The version whose code a module has.
 fn effective(outcome: &Outcome, path: Name) -> Option<Version> {
-    let module = outcome.graph().selection(path)?;
-    Some(
-        outcome
-            .view()
-            .scope()
-            .release(module)
-            .filter(|release| release.path == path)
-            .unwrap_or(module)
-            .version,
-    )
+    outcome.graph().selection(path).map(|module| outcome.view().scope().in_effect(module).version)
 }
 
 /// The modules of go.mod whose code differs after the fix, with the old and the new version.
@@ -48,7 +39,7 @@ fn targets(base: &Outcome, accepted: &Accepted, removal: Option<&Removal>) -> Ve
         .then(|| selected(*path)),
         Edit::Get(_) => None,
     });
-    let mut targets: Vec<Module> = match removal {
+    let targets: Vec<Module> = match removal {
         Some(removal) => {
             let providers = removal
                 .imports
@@ -59,9 +50,7 @@ fn targets(base: &Outcome, accepted: &Accepted, removal: Option<&Removal>) -> Ve
         }
         None => proposal.holds.iter().chain(&proposal.versions).copied().chain(of_edits).collect(),
     };
-    let mut seen = crate::formats::Set::default();
-    targets.retain(|target| seen.insert(*target));
-    targets
+    distinct(targets)
 }
 
 pub fn describe(
@@ -136,7 +125,7 @@ pub fn ranked(search: &Search, goal: &Diagnosis, mut remedies: Vec<Remedy>) -> V
             fix.kind,
         )
     });
-    let mut seen = crate::formats::Set::default();
+    let mut seen = Set::default();
     remedies.retain(|remedy| seen.insert(remedy.fix.commands.clone()));
     remedies
 }

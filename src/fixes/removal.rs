@@ -2,14 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::hunt::{Accepted, Hunt};
 use super::proposal::{Form, Proposal};
-use super::trial::Trial;
-use crate::findings::{Dropped, FixKind, OwnImport, Removal};
-use crate::formats::text::{count, listing};
+use crate::findings::{Dropped, OwnImport, Removal};
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Edit, Loaded, Outcome, Step};
-use crate::rules::{Problem, evidence};
+use crate::rules::evidence;
 
 /// Beyond this many dependencies, nobody will drop them, and trying each would only cost time.
 const MAX_MINIMISED: usize = 30;
@@ -17,8 +14,8 @@ const MAX_MINIMISED: usize = 30;
 /// Imports of the project to give up, by the module that provides them.
 #[derive(Clone, Default)]
 pub struct Sacrifice {
-    dependencies: BTreeMap<Module, BTreeSet<Name>>,
-    own_imports: BTreeSet<Name>,
+    pub dependencies: BTreeMap<Module, BTreeSet<Name>>,
+    pub own_imports: BTreeSet<Name>,
 }
 
 /// The packages of other modules that the project names itself: in an import, a `tool` line or an assumption.
@@ -153,12 +150,12 @@ impl Sacrifice {
         self.dependencies.values().flatten().chain(&self.own_imports).copied().collect()
     }
 
-    fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.dependencies.is_empty() && self.own_imports.is_empty()
     }
 
     /// The imports go, and with them the lines that tidy would remove if it could run.
-    fn proposal(&self, outcome: &Outcome, module: Option<Name>) -> Proposal {
+    pub fn proposal(&self, outcome: &Outcome, module: Option<Name>) -> Proposal {
         let given_up = self.given_up();
         let (now, then) = (needed_modules(outcome, &Set::default()), needed_modules(outcome, &given_up));
         let leaves = |path: Name| Some(path) == module || (now.contains(&path) && !then.contains(&path));
@@ -196,71 +193,6 @@ impl Sacrifice {
         Removal {
             dependencies: self.dependencies.iter().map(dropped).collect(),
             imports: self.own_imports.iter().map(own_import).collect(),
-        }
-    }
-}
-
-impl Removal {
-    /// `drop a (imported by 4 files), and move 6 files off b`.
-    pub fn summary(&self) -> String {
-        let dropped = self.dependencies.iter().map(|dropped| match dropped.files.len() {
-            0 => dropped.module.path.to_string(),
-            files => format!("{} (imported by {})", dropped.module.path, count(files, "file")),
-        });
-        let files: Set<&String> = self.imports.iter().flat_map(|import| &import.files).collect();
-        let imports = listing(self.imports.iter().map(|import| import.package), 1);
-        let parts = [
-            (!self.dependencies.is_empty()).then(|| format!("drop {}", listing(dropped, 4))),
-            (!self.imports.is_empty())
-                .then(|| format!("stop importing {imports} ({})", count(files.len(), "file"))),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
-    }
-}
-
-impl Hunt<'_> {
-    pub fn give_up(&self) {
-        let (base, finding) = (self.base(), &self.focus.finding);
-        let modules: Vec<Module> = match &self.focus.problem {
-            Problem::Overlap(pairs) => {
-                let parents = pairs.iter().map(|pair| pair.parent).filter(|parent| self.is_free(parent.path));
-                let children = pairs.iter().map(|pair| pair.child).filter(|child| self.is_free(child.path));
-                parents.take(1).chain(children.take(1)).collect()
-            }
-            Problem::BadVersion(module) | Problem::Banned(module) => vec![*module],
-            Problem::NeedsReplaces(_) => finding.modules[..1].to_vec(),
-            Problem::Mismatch { .. } => Vec::new(),
-            _ => return,
-        };
-        let spares_named = |sacrifice: &Sacrifice| {
-            let is_assumed = |path: &Name| {
-                base.scenario.assumed.iter().any(|assumption| assumption.packages.contains(path))
-            };
-            !sacrifice.is_empty()
-                && sacrifice.dependencies.keys().all(|module| self.is_free(module.path))
-                && !sacrifice.own_imports.iter().any(is_assumed)
-        };
-        let by_module = modules.iter().filter(|module| self.is_free(module.path));
-        let mut options: Vec<_> =
-            by_module.map(|module| (Sacrifice::for_module(base, module.path), Some(*module))).collect();
-        options.sort_by_key(|(sacrifice, _)| sacrifice.dependencies.len());
-        // The parent's holders answer the question that people have, so they stay first if they are few.
-        options.sort_by_key(|(sacrifice, module)| {
-            !(*module == modules.first().copied() && sacrifice.dependencies.len() <= 3)
-        });
-        options.push((Sacrifice::for_packages(base, &finding.packages), None));
-        for (sacrifice, module) in options.into_iter().filter(|(sacrifice, _)| spares_named(sacrifice)) {
-            let proposal = sacrifice.proposal(base, module.map(|module| module.path));
-            let attempt = match base.project.has_modules() {
-                true => self.attempt(&proposal),
-                false => {
-                    Ok(Accepted { proposal, trial: Trial { outcome: base.clone(), diagnoses: Vec::new() } })
-                }
-            };
-            if let Ok(accepted) = attempt {
-                let removal = sacrifice.describe(base);
-                return self.keep(FixKind::Drop, removal.summary(), accepted, Some(removal));
-            }
         }
     }
 }

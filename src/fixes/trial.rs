@@ -1,10 +1,10 @@
 //! Tries one proposal: the whole analysis again, on the edited project.
 
 use super::proposal::{Form, Proposal};
-use crate::findings::{CompileError, Rule, Severity};
-use crate::formats::{Map, Module};
+use crate::findings::{CompileError, Overlap, Rule, Severity};
+use crate::formats::{Map, Module, Name};
 use crate::outside::{Lack, Store};
-use crate::resolve::{Outcome, Scenario, Trouble};
+use crate::resolve::{Outcome, Trouble};
 use crate::rules::api_break::{self, Standard};
 use crate::rules::{Cause, Diagnosis, Subject, severities};
 
@@ -30,6 +30,7 @@ pub enum Rejection {
     Unusable(String),
     NeedsNewerGo(String),
     Persists(String),
+    OutOfBudget,
     /// The finding is gone, and these errors have taken its place.
     Breaks(Box<Trial>, Vec<Diagnosis>),
 }
@@ -38,6 +39,7 @@ impl Rejection {
     pub fn reason(&self) -> String {
         match self {
             Self::Unusable(why) | Self::NeedsNewerGo(why) | Self::Persists(why) => why.clone(),
+            Self::OutOfBudget => "the budget ran out".to_owned(),
             Self::Breaks(_, errors) => format!("then {}", errors[0].finding.message),
         }
     }
@@ -84,12 +86,10 @@ impl<'a> Search<'a> {
     }
 
     fn probe_as(&self, proposal: &Proposal, form: Form, target: &Diagnosis) -> Result<Trial, Rejection> {
-        let first_line =
-            |error: crate::error::Error| error.to_string().lines().next().unwrap_or_default().to_owned();
         let outcome = proposal
             .scenario(self.base(), form)
             .resolve(&self.base().project)
-            .map_err(|e| Rejection::Unusable(first_line(e)))?;
+            .map_err(|error| Rejection::Unusable(error.headline()))?;
         let is_mistaken = |module: &&Module| {
             outcome
                 .named
@@ -122,10 +122,10 @@ impl<'a> Search<'a> {
         if let Some(module) = self.protected.iter().filter(is_held).find(is_lost) {
             return Err(Rejection::Unusable(format!("it would not leave {module} as it was asked for")));
         }
-        match outcome.refusal.clone().filter(|_| {
-            !diagnoses.iter().any(Diagnosis::is_error)
-                || self.base().refusal.is_none() && self.new_errors(&diagnoses).is_empty()
-        }) {
+        // Where an error explains why `go get` stops, that error is the better reason, or can be repaired.
+        let is_unexplained = !diagnoses.iter().any(Diagnosis::is_error)
+            || (self.base().refusal.is_none() && self.new_errors(&diagnoses).is_empty());
+        match outcome.refusal.clone().filter(|_| is_unexplained) {
             Some(why) => Err(Rejection::Unusable(format!("go get would fail: {why}"))),
             None => Ok(Trial { outcome, diagnoses }),
         }
@@ -139,18 +139,12 @@ impl<'a> Search<'a> {
         // Saved output is often read without go, and the fix then says that it is not proved.
         let is_excused = outcome.project.saved().is_some()
             && outcome.faults.iter().all(|(_, fault)| is_offline(fault.trouble));
-        let old_go =
-            outcome.faults.iter().any(|(_, fault)| matches!(fault.trouble, Trouble::OldGoSelects(_)));
-        match diagnoses
-            .iter()
-            .filter(|found| found.finding.rule == Rule::NotChecked && !is_excused)
-            .find(is_new)
-        {
-            Some(gap)
-                if outcome.faults.iter().any(|(_, fault)| matches!(fault.trouble, Trouble::TooNew(_))) =>
-            {
-                Err(Rejection::NeedsNewerGo(gap.finding.message.clone()))
-            }
+        let troubles = || outcome.faults.iter().map(|(_, fault)| fault.trouble);
+        let old_go = troubles().any(|trouble| matches!(trouble, Trouble::OldGoSelects(_)));
+        let too_new = troubles().any(|trouble| matches!(trouble, Trouble::TooNew(_)));
+        let mut gaps = diagnoses.iter().filter(|found| found.finding.rule == Rule::NotChecked && !is_excused);
+        match gaps.find(is_new) {
+            Some(gap) if too_new => Err(Rejection::NeedsNewerGo(gap.finding.message.clone())),
             Some(gap) => Err(Rejection::Unusable(gap.finding.message.clone())),
             None if old_go => {
                 Err(Rejection::Persists("with `go 1.17`, tidy would fail its check for Go 1.16".into()))
@@ -162,12 +156,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn type_check(
-        &self,
-        outcome: &Outcome,
-        only: &[crate::formats::Name],
-        also_known: &[CompileError],
-    ) -> Vec<Diagnosis> {
+    fn type_check(&self, outcome: &Outcome, only: &[Name], also_known: &[CompileError]) -> Vec<Diagnosis> {
         let known = [self.known_errors.as_slice(), also_known].concat();
         api_break::check(
             self.subject_for(outcome),
@@ -182,7 +171,7 @@ impl<'a> Search<'a> {
         // A rule that the configuration has made milder still stands for a go command that fails.
         let breaks_go = |found: &&Diagnosis| {
             found.is_error()
-                || found.finding.state == Some(crate::findings::Overlap::Failing)
+                || found.finding.state == Some(Overlap::Failing)
                 || matches!(found.finding.rule, Rule::ApiBreak | Rule::MissingPackage)
         };
         diagnoses.iter().filter(breaks_go).filter(is_new).cloned().collect()
@@ -191,11 +180,11 @@ impl<'a> Search<'a> {
     /// Makes sure that a proposal which passed its probe breaks nothing else.
     pub fn confirm(&self, mut trial: Trial) -> Result<Trial, Rejection> {
         let mut errors = self.new_errors(&trial.diagnoses);
-        if errors.is_empty() && !trial.outcome.scenario.assumed.is_empty() {
+        if errors.is_empty() {
             // The commands are run before the import is written, so they have to work without it too.
-            let unassumed = Scenario { assumed: Vec::new(), ..trial.outcome.scenario.clone() }
-                .resolve(&self.base().project);
-            errors = unassumed
+            errors = trial
+                .outcome
+                .without_assumptions()
                 .iter()
                 .flat_map(|outcome| self.new_errors(&self.subject_for(outcome).diagnose(None)))
                 .collect();

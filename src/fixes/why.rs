@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use super::removal::Sacrifice;
 use crate::error::{Error, Result};
-use crate::findings::{Chain, SCHEMA, Why};
+use crate::findings::{Chain, Requirer, SCHEMA, Why};
 use crate::formats::module::check_path;
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, Version};
 use crate::resolve::Outcome;
-use crate::rules::evidence;
+use crate::resolve::graph::follow;
+use crate::rules::overlaps::provides;
+use crate::rules::{evidence, unreadable};
 
 pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
     let (path, version) =
@@ -46,7 +48,7 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
         why.replaced_by = outcome.view().scope().replacement(selected).map(|(_, new)| new.to_string());
         why.requirement_chain = graph.chain_to(asked.unwrap_or(selected));
         if let Some(asked) = asked {
-            let all = graph.requirers(asked).map(|by| crate::findings::Requirer {
+            let all = graph.requirers(asked).map(|by| Requirer {
                 path,
                 version: asked.version,
                 by,
@@ -58,8 +60,7 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
         }
     }
     why.import_chains = chains(outcome, &targets);
-    let unread: Vec<Module> =
-        crate::rules::unreadable(outcome).into_iter().map(|(module, ..)| module).collect();
+    let unread: Vec<Module> = unreadable(outcome).into_iter().map(|unread| unread.module).collect();
     why.complete = unread.is_empty();
     why.notices.extend(
         (!unread.is_empty())
@@ -82,9 +83,8 @@ fn unimported_home(outcome: &Outcome, package: Name) -> Option<Vec<Module>> {
         .prefixes()
         .filter_map(|path| outcome.graph().selection(path))
         .filter(|module| !module.is_main());
-    let homes: Vec<Module> = selected
-        .filter(|module| crate::rules::overlaps::provides(scope, *module, package) != Ok(false))
-        .collect();
+    let homes: Vec<Module> =
+        selected.filter(|module| provides(scope, *module, package) != Ok(false)).collect();
     (!homes.is_empty()).then_some(homes)
 }
 
@@ -135,7 +135,7 @@ fn chains(outcome: &Outcome, targets: &[Name]) -> Vec<Chain> {
             firsts.into_iter().filter(|first| routes.contains_key(first) && !packages.list[*first].is_own())
         {
             let steps: Vec<usize> =
-                start.is_own().then_some(index).into_iter().chain(evidence::follow(&routes, first)).collect();
+                start.is_own().then_some(index).into_iter().chain(follow(&routes, first)).collect();
             let links = evidence::links(view, &steps);
             let chain = Chain { only_tests: links.iter().any(|link| link.test), links };
             let known = best.entry(packages.list[first].providers().last().copied()).or_insert(chain.clone());

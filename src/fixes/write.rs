@@ -9,8 +9,8 @@ use crate::formats::modfile::edit::{Wanted, rewrite};
 use crate::formats::modfile::{self, Dialect};
 use crate::outside::rehearsal::vendor_workspace;
 use crate::outside::transaction::Transaction;
-use crate::resolve::project::Document;
-use crate::resolve::{Manifest, Project};
+use crate::resolve::member::Document;
+use crate::resolve::{Manifest, Project, commands};
 
 /// A go.mod or go.work with its new text, and the new checksums if go has made them.
 pub struct Revision<'a> {
@@ -45,7 +45,7 @@ pub fn revisions<'a>(
             }
             None if project.work.is_some()
                 && state.manifests[index].selects_like(&Manifest::of(&member.document.file))
-                && !crate::resolve::commands::touched(&plan.outcome).contains(&index) =>
+                && !commands::touched(&plan.outcome).contains(&index) =>
             {
                 continue;
             }

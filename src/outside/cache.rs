@@ -9,6 +9,7 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::files;
 use crate::error::{Error, Result};
 use crate::formats::name::numbered_afresh;
 
@@ -29,7 +30,7 @@ pub struct Cache {
 
 impl Cache {
     pub fn open() -> Self {
-        let folder = match super::files::path_from_env("MODCLASH_CACHE") {
+        let folder = match files::path_from_env("MODCLASH_CACHE") {
             Some(folder) => std::path::absolute(folder).ok(),
             None => etcetera::choose_base_strategy().ok().map(|base| base.cache_dir().join("modclash")),
         };
@@ -75,8 +76,7 @@ impl Cache {
     /// A stored executable, if it is still exactly what was stored.
     pub fn program(&self, key: &[&str]) -> Option<PathBuf> {
         let path = self.program_file(key)?;
-        let is_runnable =
-            |metadata: fs::Metadata| cfg!(windows) || super::files::mode(&metadata) & 0o100 != 0;
+        let is_runnable = |metadata: fs::Metadata| cfg!(windows) || files::mode(&metadata) & 0o100 != 0;
         let is_whole = self.get::<[u8; 32]>(key)? == checksum(&path, &fs::read(&path).ok()?);
         (is_whole && fs::metadata(&path).is_ok_and(is_runnable)).then_some(path)
     }

@@ -4,6 +4,8 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::files;
+use super::go::redact;
 use super::process::{self, Output, Scratch};
 use crate::error::{Error, Result};
 
@@ -42,13 +44,8 @@ impl Repository {
 
     fn read(&self, arguments: &[&str], input: Vec<u8>) -> Result<Vec<u8>> {
         let output = self.run(arguments, input)?;
-        let failed = || {
-            Error::Refused(format!(
-                "git {} failed: {}",
-                arguments[0],
-                super::go::redact(output.stderr.trim())
-            ))
-        };
+        let failed =
+            || Error::Refused(format!("git {} failed: {}", arguments[0], redact(output.stderr.trim())));
         if output.succeeded { Ok(output.stdout) } else { Err(failed()) }
     }
 
@@ -142,7 +139,7 @@ impl Repository {
         }
         for (path, target) in links {
             let link = scratch.path().join(folder).join(path);
-            let target = super::files::join_lexically(link.parent().unwrap_or(&link), &target);
+            let target = files::join_lexically(link.parent().unwrap_or(&link), &target);
             if let Some(contents) =
                 target.starts_with(scratch.path()).then(|| std::fs::read(&target).ok()).flatten()
             {

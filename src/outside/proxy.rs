@@ -9,9 +9,8 @@ use super::go::{Go, complaint, redact};
 use super::process::{Output, Scratch};
 use super::progress;
 use crate::error::Result;
-use crate::formats::lock;
 use crate::formats::text::count;
-use crate::formats::{Map, Name};
+use crate::formats::{Map, Name, lock};
 
 /// Keeps a command line within what Windows allows.
 const BATCH: usize = 250;

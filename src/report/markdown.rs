@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::words;
+use super::{changes, shell, words};
 use crate::findings::{Change, Finding, Fix, Report, Severity, Status};
 use crate::formats::text::{count, printable};
 
@@ -25,8 +25,8 @@ const ROOMS: [Room; 5] = [
     Room { findings: 0, fixes: 0, rows: 0, picture: false },
 ];
 
-pub fn render(report: &Report, mermaid: Option<&str>) -> String {
-    let fitting = ROOMS.iter().map(|room| within(report, mermaid, room)).find(|text| text.len() <= MAX_SIZE);
+pub fn render(report: &Report) -> String {
+    let fitting = ROOMS.iter().map(|room| within(report, room)).find(|text| text.len() <= MAX_SIZE);
     fitting.unwrap_or_else(|| heading(report))
 }
 
@@ -39,7 +39,7 @@ fn heading(report: &Report) -> String {
     format!("### {mark} modclash: {}\n", escape(&words::clipped(&words::verdict(report), 2000)))
 }
 
-fn within(report: &Report, mermaid: Option<&str>, room: &Room) -> String {
+fn within(report: &Report, room: &Room) -> String {
     let mut out = heading(report);
     let (main, minor): (Vec<&Finding>, Vec<&Finding>) =
         report.findings.iter().partition(|f| f.counts() && f.severity > Severity::Note);
@@ -55,15 +55,19 @@ fn within(report: &Report, mermaid: Option<&str>, room: &Room) -> String {
         let _ = write!(
             out,
             "\n{}\n{}",
-            fenced("sh", &words::command_lines(&plan.commands).join("\n")),
+            fenced("sh", &shell::lines(&plan.commands).join("\n")),
             fenced("diff", &plan.diff)
         );
     }
-    if let Some(picture) = mermaid.filter(|_| room.picture && !main.is_empty()) {
+    if let Some(picture) = report.picture.as_ref().filter(|_| room.picture && !main.is_empty()) {
         folded(&mut out, "Picture", &fenced("mermaid", picture));
     }
     if !report.changes.is_empty() {
-        folded(&mut out, &count(report.changes.len(), "module change"), &changes(&report.changes, room.rows));
+        folded(
+            &mut out,
+            &count(report.changes.len(), "module change"),
+            &change_table(&report.changes, room.rows),
+        );
     }
     let (resolved, others): (Vec<&Finding>, Vec<&Finding>) =
         minor.into_iter().partition(|f| f.status == Some(Status::Resolved));
@@ -127,17 +131,16 @@ fn fix(lead: &str, fix: &Fix) -> String {
         Some(removal) => {
             words::removal_lines(removal, 5).iter().map(|line| format!("- {}\n", escape(line))).collect()
         }
-        None => fenced("sh", &words::command_lines(&fix.commands).join("\n")),
+        None => fenced("sh", &shell::lines(&fix.commands).join("\n")),
     };
     format!("\n**{lead}:** {}\n\n{body}", escape(&format!("{}{cost}", fix.summary)))
 }
 
-fn changes(changes: &[Change], rows: usize) -> String {
+fn change_table(changes: &[Change], rows: usize) -> String {
     let mut ordered: Vec<&Change> = changes.iter().collect();
-    ordered.sort_by_key(|change| !words::stands_out(change));
-    let row = |change: &&Change| {
-        format!("| {} |\n", words::change_row(change).map(|cell| escape(&cell)).join(" | "))
-    };
+    ordered.sort_by_key(|change| !changes::stands_out(change));
+    let row =
+        |change: &&Change| format!("| {} |\n", changes::row(change).map(|cell| escape(&cell)).join(" | "));
     let table: String = ordered.iter().take(rows).map(row).collect();
     let rest =
         if changes.len() > rows { format!("\nand {} more\n", changes.len() - rows) } else { String::new() };
@@ -189,7 +192,7 @@ mod tests {
         };
         report.findings = vec![long; 500];
         report.conclude();
-        let text = render(&report, None);
+        let text = render(&report);
         assert!(text.len() <= MAX_SIZE);
         assert!(text.contains("has 500 errors") && text.contains("485 more findings"), "{}", &text[..200]);
     }

@@ -1,10 +1,12 @@
 //! Reports: one file for each format.
 
+mod changes;
 pub mod explain;
 pub mod github;
 pub mod markdown;
 pub mod picture;
 pub mod sarif;
+mod shell;
 pub mod text;
 pub mod why;
 mod words;

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{path_from, words};
-use crate::findings::{Finding, Report, Rule, Severity, Status};
+use crate::findings::{Finding, Report, Rule, Status};
 
 /// What GitHub accepts in one run.
 const MAX_RESULTS: usize = 25_000;
@@ -50,13 +50,12 @@ fn result(finding: &Finding, root: &Path, fallback_file: &str) -> Value {
     };
     let region =
         json!({ "startLine": line, "endLine": line, "startColumn": columns[0], "endColumn": columns[1] });
-    let level = if finding.severity == Severity::Note { "note" } else { finding.severity.name() };
     // In a SARIF message, brackets can make a link.
     let text = words::plain(finding).replace('[', "\\[").replace(']', "\\]");
     let mut result = json!({
         "ruleId": finding.rule.name(),
         "ruleIndex": Rule::ALL.iter().position(|rule| *rule == finding.rule),
-        "level": level,
+        "level": finding.severity.name(),
         "message": { "text": text },
         "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(&file) }, "region": region } }],
     });

@@ -7,8 +7,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
-use super::words;
-use crate::findings::{Change, Finding, Fix, FixPlan, Removal, Report, Severity, Status};
+use super::{changes, shell, words};
+use crate::findings::{Change, Finding, Fix, FixKind, FixPlan, Removal, Report, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -41,7 +41,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
     }
     let hidden = findings(&mut out, report, detail);
     if detail != Detail::Quiet {
-        changes(&mut out, &report.changes, detail);
+        change_table(&mut out, &report.changes, detail);
     }
     if let Some(plan) = &report.plan {
         self::plan(&mut out, plan);
@@ -143,7 +143,7 @@ fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
     for (position, fix) in finding.fixes.iter().enumerate().take(shown) {
         self::fix(out, if position == 0 { "\nfix" } else { " or" }, fix, verbose);
     }
-    let has_commands = finding.fixes.iter().any(|fix| fix.kind < crate::findings::FixKind::Hold);
+    let has_commands = finding.fixes.iter().any(|fix| fix.kind < FixKind::Hold);
     let is_budget = |line: &&String| line.contains("--budget");
     let tried: Vec<&String> =
         finding.tried.iter().filter(|line| verbose || !has_commands || is_budget(line)).collect();
@@ -173,7 +173,7 @@ fn in_short(out: &mut String, finding: &Finding) {
 }
 
 fn fix(out: &mut String, lead: &str, fix: &Fix, verbose: bool) {
-    let cost = words::cost(fix).map_or(String::new(), |cost| format!(" {DIM}({cost}){DIM:#}"));
+    let cost = dimmed_cost(fix);
     let _ = writeln!(out, "{GREEN}{lead}{GREEN:#}: {}{cost}", printable(&fix.summary));
     let has_files = |removal: &&Removal| {
         removal.dependencies.iter().any(|dropped| !dropped.files.is_empty()) || !removal.imports.is_empty()
@@ -183,9 +183,13 @@ fn fix(out: &mut String, lead: &str, fix: &Fix, verbose: bool) {
         .iter()
         .filter(has_files)
         .flat_map(|removal| words::removal_lines(removal, if verbose { usize::MAX - 1 } else { 3 }));
-    for line in words::command_lines(&fix.commands).into_iter().chain(removal) {
+    for line in shell::lines(&fix.commands).into_iter().chain(removal) {
         let _ = writeln!(out, "     {}", printable(&line));
     }
+}
+
+fn dimmed_cost(fix: &Fix) -> String {
+    words::cost(fix).map_or(String::new(), |cost| format!(" {DIM}({cost}){DIM:#}"))
 }
 
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -197,17 +201,15 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt()
 }
 
-fn changes(out: &mut String, changes: &[Change], detail: Detail) {
+fn change_table(out: &mut String, changes: &[Change], detail: Detail) {
     let (shown, others): (Vec<&Change>, Vec<&Change>) =
-        changes.iter().partition(|change| detail == Detail::Verbose || words::stands_out(change));
+        changes.iter().partition(|change| detail == Detail::Verbose || changes::stands_out(change));
     if !changes.is_empty() {
         out.push('\n');
     }
     if !shown.is_empty() {
-        let rendered = table(
-            &["module", "from", "to", ""],
-            shown.iter().map(|change| words::change_row(change).to_vec()),
-        );
+        let rendered =
+            table(&["module", "from", "to", ""], shown.iter().map(|change| changes::row(change).to_vec()));
         let is_surprise = |change: &Change| {
             change.is_pinned()
                 || (!change.requested && (change.is_downgrade() || change.direct && change.to.is_none()))
@@ -221,7 +223,7 @@ fn changes(out: &mut String, changes: &[Change], detail: Detail) {
             .for_each(|(line, style)| out.push_str(&format!("{style}{line}{style:#}\n")));
     }
     if !others.is_empty() {
-        let _ = writeln!(out, " {} (-v lists them)", words::other_changes(&others));
+        let _ = writeln!(out, " {} (-v lists them)", changes::tally(&others));
     }
 }
 
@@ -232,13 +234,11 @@ fn plan(out: &mut String, plan: &FixPlan) {
     let title = if plan.complete { "plan" } else { "partial plan, which leaves the errors above" };
     let _ = writeln!(out, "\n{BOLD}{title}{BOLD:#}:");
     for step in &plan.steps {
-        let cost = words::cost(step).map_or(String::new(), |cost| format!(" {DIM}({cost}){DIM:#}"));
+        let cost = dimmed_cost(step);
         let _ = writeln!(out, "  - {}{cost}", printable(&step.summary));
     }
     out.push_str(if plan.steps.is_empty() { "" } else { "\n" });
-    words::command_lines(&plan.commands)
-        .iter()
-        .for_each(|line| out.push_str(&format!("  {}\n", printable(line))));
+    shell::lines(&plan.commands).iter().for_each(|line| out.push_str(&format!("  {}\n", printable(line))));
     out.push_str(if plan.diff.is_empty() { "" } else { "\n" });
     for line in plan.diff.lines() {
         let style = match line.as_bytes().first() {

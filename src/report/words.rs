@@ -1,7 +1,8 @@
 //! Wording that several formats share.
 
-use crate::findings::{Change, Finding, Fix, FixKind, Proof, Report, Status};
-use crate::formats::text::{count, listing};
+use super::shell;
+use crate::findings::{CompileError, Finding, Fix, FixKind, Proof, Removal, Report, Status};
+use crate::formats::text::{count, listing, printable};
 
 /// How many of the compiler's messages a finding shows.
 const SHOWN_ERRORS: usize = 3;
@@ -86,7 +87,7 @@ pub fn headline(finding: &Finding) -> String {
 
 pub fn compile_errors(finding: &Finding, verbose: bool) -> Vec<String> {
     let shown = if verbose { usize::MAX } else { SHOWN_ERRORS };
-    let line = |error: &crate::findings::CompileError| {
+    let line = |error: &CompileError| {
         let message =
             if verbose { error.message.as_str() } else { error.message.lines().next().unwrap_or_default() };
         if error.line == 0 {
@@ -106,36 +107,6 @@ pub fn details(finding: &Finding) -> Vec<String> {
     let place = if finding.compile_errors.is_empty() { notes.len().saturating_sub(1) } else { notes.len() };
     notes.splice(place..place, finding.chain_text().map(|chain| format!("imported: {chain}")));
     notes
-}
-
-/// A command as a POSIX shell takes it.
-pub fn shell(command: &[String]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "@%+=:,./_-".contains(c))
-    };
-    let word = |word: &String| {
-        if is_plain(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
-    };
-    command.iter().map(word).collect::<Vec<_>>().join(" ")
-}
-
-/// Commands to paste. A long list of flags gets a line for each.
-pub fn command_lines(commands: &[Vec<String>]) -> Vec<String> {
-    const LONG: usize = 6;
-    let lines = |command: &Vec<String>| -> Vec<String> {
-        let Some(first) = command
-            .iter()
-            .position(|word| word.contains(['=', '@']))
-            .filter(|first| command.len() - first >= LONG)
-        else {
-            return vec![shell(command)];
-        };
-        let rest = command[first..].chunks(1).map(|word| format!("  {}", shell(word)));
-        let mut lines: Vec<String> = [shell(&command[..first])].into_iter().chain(rest).collect();
-        lines.iter_mut().rev().skip(1).for_each(|line| line.push_str(" \\"));
-        lines
-    };
-    commands.iter().flat_map(lines).collect()
 }
 
 /// What a fix costs, if that is worth saying.
@@ -164,7 +135,7 @@ pub fn cost(fix: &Fix) -> Option<String> {
 }
 
 /// For a `drop`: one line for each thing that has to go.
-pub fn removal_lines(removal: &crate::findings::Removal, shown: usize) -> Vec<String> {
+pub fn removal_lines(removal: &Removal, shown: usize) -> Vec<String> {
     let dependencies = removal.dependencies.iter().map(|dropped| {
         let files =
             (!dropped.files.is_empty()).then(|| format!("imported by {}", listing(&dropped.files, shown)));
@@ -184,78 +155,18 @@ pub fn removal_lines(removal: &crate::findings::Removal, shown: usize) -> Vec<St
     dependencies.chain(imports).collect()
 }
 
-/// Whether a change is listed without `-v`.
-pub fn stands_out(change: &Change) -> bool {
-    change.direct
-        || change.requested
-        || change.is_downgrade()
-        || change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some()
-}
-
-/// The cells of a row in the table of changes: module, from, to, remark.
-pub fn change_row(change: &Change) -> [String; 4] {
-    let unasked = if change.requested { "" } else { ", not asked for" };
-    let event = match (change.from, change.to) {
-        (None, _) => Some("added".to_owned()),
-        (_, None) if change.direct && !change.requested => Some(format!("REMOVED{unasked}")),
-        (_, None) => Some("removed".to_owned()),
-        _ if change.is_pinned() => change.replaced_by.as_ref().map(|new| {
-            format!(
-                "NO EFFECT: a replace holds it at {}",
-                new.trim_start_matches(&format!("{} ", change.path))
-            )
-        }),
-        _ if change.replaced_by != change.replaced_before => Some(
-            change
-                .replaced_by
-                .as_ref()
-                .map_or("no longer replaced".to_owned(), |new| format!("now replaced by {new}")),
-        ),
-        _ if change.is_downgrade() => {
-            Some(if change.requested { "lowered".to_owned() } else { format!("LOWERED{unasked}") })
-        }
-        _ => None,
-    };
-    let cause = match (change.cause, change.to > change.from) {
-        (Some(cause), true) => Some(format!("required by {cause}")),
-        (Some(cause), false) => Some(format!("because of {}", cause.path)),
-        (None, _) => change.requested.then(|| "as asked".to_owned()),
-    };
-    let version = |version: Option<_>| {
-        version.map_or("-".to_owned(), |version: crate::formats::Version| version.to_string())
-    };
-    let folder = change.folder.iter().filter(|folder| *folder != ".").map(|folder| format!("in {folder}"));
-    let remark: Vec<String> = event.into_iter().chain(cause).chain(folder).collect();
-    [change.path.to_string(), version(change.from), version(change.to), remark.join("; ")]
-}
-
-/// `12 other modules change: 9 raised, 2 added and 1 removed`.
-pub fn other_changes(changes: &[&Change]) -> String {
-    let tally = |word: &str, filter: fn(&Change) -> bool| {
-        Some(changes.iter().filter(|change| filter(change)).count())
-            .filter(|number| *number > 0)
-            .map(|number| format!("{number} {word}"))
-    };
-    let kinds = [
-        tally("raised", |change| change.from.is_some() && change.to > change.from),
-        tally("added", |change| change.from.is_none()),
-        tally("removed", |change| change.to.is_none()),
-    ];
-    format!("{}: {}", count(changes.len(), "indirect change"), listing(kinds.into_iter().flatten(), 3))
-}
-
 /// A finding as plain text, for an annotation or a SARIF result.
 pub fn plain(finding: &Finding) -> String {
     let mut lines = vec![headline(finding)];
     lines.extend(compile_errors(finding, false));
     if let Some(fix) = finding.fixes.first() {
         lines.push(format!("\nFix: {}", fix.summary));
-        lines.extend(fix.commands.iter().map(|command| format!("  {}", shell(command))));
+        lines.extend(fix.commands.iter().map(|command| format!("  {}", shell::line(command))));
     }
     lines.extend(finding.fixes.iter().skip(1).take(3).map(|fix| format!("Or: {}", fix.summary)));
     lines.push(String::new());
     lines.extend(details(finding));
-    crate::formats::text::printable(lines.join("\n").trim_end()).into_owned()
+    printable(lines.join("\n").trim_end()).into_owned()
 }
 
 /// At most `limit` bytes of a text.

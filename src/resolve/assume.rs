@@ -1,7 +1,7 @@
 //! Takes a named module as imported when nothing imports it yet, since tidy would just drop it.
 
+use super::member::is_walked;
 use super::outcome::{Assumption, Named};
-use super::project::is_walked;
 use super::versions::Selector;
 use super::{Edit, Outcome, Query, Scenario, View, Wish};
 use crate::error::{Error, Result};

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use super::constrain::{self, Impasse, Musts};
-use super::loader;
+use super::lookup::{self, Candidates};
 use super::packages::{Tests, Walk};
-use super::query::{self, Candidates};
 use super::roots::Roots;
 use super::versions::Selector;
-use super::{Found, Graph, Packages, Query, Request, Scope, Stage, State, View, Wish};
+use super::{Found, Graph, Packages, Query, Request, Scope, Stage, State, View, Wish, dead_end, loader};
 use crate::error::{Error, Result};
 use crate::formats::module::{is_within, join};
 use crate::formats::{Module, Name, Set};
@@ -100,7 +99,7 @@ impl Get<'_> {
             } else {
                 open.push((
                     named.len(),
-                    query::candidates(self.scope, &self.initial, query, &self.selector(query)),
+                    lookup::candidates(self.scope, &self.initial, query, &self.selector(query)),
                 ));
             }
             named.push(entry);
@@ -110,11 +109,11 @@ impl Get<'_> {
         for (index, found) in open {
             let query = named[index].query.clone();
             let module = self.choose(&found).or(found.module).or(found.providers.first().copied());
-            let module = module
-                .ok_or_else(|| query::explain_failure(self.scope, &self.initial, &query, found.failure))?;
+            let module =
+                module.ok_or_else(|| dead_end::explain(self.scope, &self.initial, &query, found.failure))?;
             self.force(module.path, Some(module), &query)?;
             named[index].module = Some(module);
-            named[index].packages = query::packages_of(self.scope, module, &query).unwrap_or_default();
+            named[index].packages = lookup::packages_of(self.scope, module, &query).unwrap_or_default();
         }
         Ok(named)
     }
@@ -158,7 +157,7 @@ impl Get<'_> {
         let walk = Walk { start: own, tests: Tests::Own, platform: None, given_up: &Set::default() };
         let packages = Packages::load(&self.roots, walk);
         let provided: Vec<_> = packages.list.iter().filter_map(|p| Some((p.path, p.dependency()?))).collect();
-        for found in query::updates_of(self.scope, &self.initial, &provided, &self.selector(query)) {
+        for found in lookup::updates_of(self.scope, &self.initial, &provided, &self.selector(query)) {
             if let Some(module) = self.choose(&found) {
                 self.force(module.path, Some(module), query)?;
             }
@@ -221,7 +220,7 @@ impl Get<'_> {
         let open: Vec<Name> =
             settled.packages.list.iter().filter(|p| is_open(&p.found)).map(|p| p.path).collect();
         let mut wanted = self.updates(&graph, settled.met);
-        wanted.extend(query::providers_of(self.scope, &graph, &open, &Selector::Latest));
+        wanted.extend(lookup::providers_of(self.scope, &graph, &open, &Selector::Latest));
         self.roots = settled.roots;
         let upgrades: Vec<Module> = wanted.iter().filter_map(|found| self.choose(found)).collect();
         self.constrain(&upgrades)
@@ -233,7 +232,7 @@ impl Get<'_> {
         met.retain(|(_, module)| !self.musts.contains_key(&module.path));
         met.sort();
         met.dedup();
-        let updates = met.iter().zip(query::updates_of(self.scope, graph, &met, selector));
+        let updates = met.iter().zip(lookup::updates_of(self.scope, graph, &met, selector));
         updates
             .filter(|((_, module), found)| !found.providers.contains(module))
             .map(|(_, found)| found)

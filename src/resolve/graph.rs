@@ -1,6 +1,7 @@
 //! The module graph, and the versions that it selects.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 use std::sync::OnceLock;
 
 use petgraph::Direction;
@@ -189,10 +190,9 @@ impl Graph {
     }
 }
 
-/// Follows the result of [`Graph::routes_to`] from `start` to a target.
-pub fn follow(routes: &Map<Module, Module>, start: Module) -> Vec<Module> {
-    std::iter::successors(Some(start), |module| routes.get(module).copied().filter(|next| next != module))
-        .collect()
+/// Follows the result of a `routes_to`, among modules or packages, from `start` to a target.
+pub fn follow<T: Copy + Eq + Hash>(routes: &Map<T, T>, start: T) -> Vec<T> {
+    std::iter::successors(Some(start), |step| routes.get(step).copied().filter(|next| next != step)).collect()
 }
 
 struct Walk<'a> {

@@ -4,7 +4,7 @@ use super::graph::Pruning;
 use super::locate::locate;
 use super::packages::Walk;
 use super::roots::Roots;
-use super::{Found, Packages, Search, Trouble, query, tidy};
+use super::{Found, Packages, Search, Trouble, lookup, tidy};
 use crate::formats::{Map, Module, Name, Set};
 
 pub struct Settled {
@@ -74,7 +74,7 @@ pub fn search_missing(roots: &Roots, packages: &mut Packages) -> Vec<Module> {
         packages.list.iter_mut().filter(|loaded| matches!(loaded.found, Found::Missing(_))).collect();
     let paths: Vec<Name> = missing.iter().map(|loaded| loaded.path).collect();
     let mut added = Vec::new();
-    for (loaded, search) in missing.into_iter().zip(query::find_providers(roots, &paths)) {
+    for (loaded, search) in missing.into_iter().zip(lookup::find_providers(roots, &paths)) {
         loaded.found = Found::Missing(search);
         if let Search::Available(module) = search {
             added.push(module);

@@ -125,12 +125,15 @@ impl Outcome {
         Roots::of(&Scope::whole(&self.project, &self.edited), &self.edited)
     }
 
-    pub fn was_changed_by_tidy(&self) -> bool {
-        self.state
-            .manifests
-            .iter()
-            .zip(&self.edited.manifests)
-            .any(|(tidied, written)| !tidied.selects_like(written))
+    /// Whether tidy changes what the member's go.mod selects.
+    pub fn is_untidy(&self, member: usize) -> bool {
+        !self.state.manifests[member].selects_like(&self.edited.manifests[member])
+    }
+
+    /// The same change before the assumed imports are written, if there are any.
+    pub fn without_assumptions(&self) -> Option<Self> {
+        let scenario = Scenario { assumed: Vec::new(), ..self.scenario.clone() };
+        (scenario != self.scenario).then(|| scenario.resolve(&self.project).ok()).flatten()
     }
 
     /// Whether go get or tidy would fail.

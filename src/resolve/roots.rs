@@ -3,12 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use super::graph::{Pruning, Top};
+use super::member::Member;
 use super::{Graph, Manifest, Scope, State, minimal};
-use crate::formats::lock;
 use crate::formats::modfile::Requirement;
-use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
-
-pub(super) type Key = Vec<Top>;
+use crate::formats::{GoVersion, Map, Module, Name, Set, Version, lock};
 
 #[derive(Clone)]
 pub struct Roots {
@@ -28,7 +26,7 @@ impl Roots {
     /// The roots as they are written, without those on excluded versions.
     pub fn of(scope: &Arc<Scope>, state: &State) -> Self {
         let manifests = || scope.members.iter().map(|&member| &state.manifests[member]);
-        let top = |(member, manifest): (&super::project::Member, &Manifest)| {
+        let top = |(member, manifest): (&Member, &Manifest)| {
             let mut requires: Vec<Module> = manifest.required().filter(|m| !scope.is_excluded(*m)).collect();
             requires.sort();
             Top { module: Module::main(member.path), pruning: Pruning::of(manifest.go), requires }

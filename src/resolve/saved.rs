@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Project;
-use super::project::{Basis, Document, Member};
+use super::member::{Document, Member};
+use super::project::Basis;
 use crate::error::{Error, Result};
 use crate::formats::modfile::{ModFile, Replaced, Replacement, Requirement, Source, Spanned};
 use crate::formats::saved_graph::{self, SavedGraph};

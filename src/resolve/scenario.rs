@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::loader;
+use super::graph::Pruning;
 use super::outcome::Assumption;
 use super::packages::{Tests, Walk};
 use super::project::Basis;
 use super::roots::Roots;
 use super::versions::Selector;
 use super::{
-    Found, Manifest, Outcome, Packages, Project, Request, Scope, Search, Stage, State, View, Wish, get, tidy,
+    Found, Manifest, Outcome, Packages, Project, Request, Scope, Search, Stage, State, View, Wish, get,
+    loader, tidy,
 };
 use crate::error::Result;
 use crate::formats::modfile::{Replaced, Replacement, Requirement};
@@ -140,8 +141,7 @@ impl Scenario {
         if let Some(work) = &mut outcome.state.work {
             work.go = outcome.state.manifests.iter().map(|manifest| manifest.go).fold(work.go, Ord::max);
             outcome.views.insert(0, self.build_view(project, &outcome.state));
-            let mut pairs = outcome.state.manifests.iter().zip(&outcome.edited.manifests);
-            if self.steps.is_empty() && pairs.any(|(tidied, written)| !tidied.selects_like(written)) {
+            if self.steps.is_empty() && (0..project.members.len()).any(|member| outcome.is_untidy(member)) {
                 outcome.views[0].stage = Stage::BuildAfterTidy;
                 outcome.views.push(self.build_view(project, &outcome.edited));
             }
@@ -171,7 +171,7 @@ impl Scenario {
         let mut roots = Roots::of(&scope, state);
         if !self.steps.is_empty() && !scope.is_workspace {
             let pruning = roots.pruning;
-            let settled = roots.with(super::graph::Pruning::Pruned, roots.list.clone()).expanded();
+            let settled = roots.with(Pruning::Pruned, roots.list.clone()).expanded();
             roots = settled.with(pruning, settled.list.clone());
             roots.write_to(&mut state.manifests[0]);
         }

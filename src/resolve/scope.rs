@@ -4,12 +4,13 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Once};
 
-use super::project::{Basis, Member};
+use super::graph::Top;
+use super::member::Member;
+use super::project::Basis;
 use super::{Graph, Project, State};
-use crate::formats::lock;
 use crate::formats::modfile::{ModFile, Replaced, Source};
 use crate::formats::module::join;
-use crate::formats::{GoVersion, Map, Module, Name, Set};
+use crate::formats::{GoVersion, Map, Module, Name, Set, lock};
 use crate::outside::{Failure, Fetched, Lack, Package, Store, Tree, files};
 
 /// Where the files of a module are.
@@ -50,7 +51,7 @@ pub struct Scope {
     faults: Mutex<Vec<Fault>>,
     warmed: Once,
     /// Graphs that were loaded, since tidy asks for the same roots many times.
-    pub(super) graphs: Mutex<Vec<(super::roots::Key, Arc<Graph>)>>,
+    pub(super) graphs: Mutex<Vec<(Vec<Top>, Arc<Graph>)>>,
 }
 
 impl Scope {
@@ -146,6 +147,16 @@ impl Scope {
             Some((_, (source, _))) => source.release(),
             None => (!module.is_main()).then_some(module),
         }
+    }
+
+    /// The module at the version whose code it has: its own, unless a `replace` pins it at another.
+    pub fn in_effect(&self, module: Module) -> Module {
+        self.release(module).filter(|release| release.path == module.path).unwrap_or(module)
+    }
+
+    /// Whether a `replace` covers every version of the module, so that moving it changes no code.
+    pub fn is_always_replaced(&self, module: Module) -> bool {
+        self.replacement(module).is_some_and(|(old, _)| old.version.is_none())
     }
 
     fn releases(&self, modules: impl IntoIterator<Item = Module>) -> Vec<Module> {

@@ -11,7 +11,7 @@ use super::{Found, Loaded, Packages, Scope, Stage, State, Trouble, View};
 use crate::formats::{Map, Module, Name, Set};
 
 /// One tidy can leave a go.mod that the next one changes again. Real projects settle in two or three.
-const MAX_ROUNDS: usize = 8;
+pub const MAX_TIDIES: usize = 8;
 
 /// Tidies the scope's module until its go.mod stops changing or a tidy fails.
 /// Returns what the last tidy saw, and for `go 1.17` also what Go 1.16 would see.
@@ -45,7 +45,7 @@ pub fn until_settled(
         }
         let before = state.manifests[member].clone();
         needed.write_to(&mut state.manifests[member]);
-        if state.manifests[member].selects_like(&before) || round == MAX_ROUNDS {
+        if state.manifests[member].selects_like(&before) || round == MAX_TIDIES {
             view.roots = needed;
             return vec![view];
         }

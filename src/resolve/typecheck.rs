@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use super::build_plan::{Key, Plan};
 use crate::formats::constraint::Platform;
-use crate::formats::lock;
 use crate::formats::text::count;
-use crate::formats::{Map, Set};
+use crate::formats::{Map, Set, lock};
 use crate::outside::helper::{self, Definition, Helper, Verdict};
 use crate::outside::{Go, Store, progress};
 

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use super::overlaps::{self, Pair};
 use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Overlap, Rule, Severity};
-use crate::formats::distinct;
 use crate::formats::module::relative_to;
 use crate::formats::text::{count, listing};
-use crate::formats::{Module, Name};
+use crate::formats::{Module, Name, distinct};
 use crate::resolve::{Found, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {

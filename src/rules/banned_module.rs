@@ -3,9 +3,9 @@
 use super::policy::Ban;
 use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Rule, Severity};
-use crate::formats::distinct;
 use crate::formats::text::listing;
-use crate::formats::{Module, Name};
+use crate::formats::{Module, Name, Set, distinct};
+use crate::resolve::Loaded;
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let (view, bans) = (subject.outcome.view(), &subject.judge.policy.bans);
@@ -27,11 +27,9 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         None => distinct(view.packages.list.iter().filter(|p| p.in_all).flat_map(|p| p.providers()).copied()),
     };
     // What counts is the code that is built, so a replacement is judged in place of the original.
-    let code = |module: Module| {
-        view.scope().release(module).filter(|release| release.path == module.path).unwrap_or(module)
-    };
     let covers = |ban: &&Ban, module: Module| {
-        ban.covers(code(module)) || view.scope().release(module).is_some_and(|r| ban.covers(r))
+        ban.covers(view.scope().in_effect(module))
+            || view.scope().release(module).is_some_and(|r| ban.covers(r))
     };
     let banned = in_the_build.into_iter().filter(|module| !module.is_main());
     banned
@@ -45,9 +43,9 @@ fn diagnose(subject: Subject, ban: &Ban, module: Module) -> Option<Diagnosis> {
     let (view, graph) = (subject.outcome.view(), subject.outcome.graph());
     let provided =
         view.packages.list.iter().enumerate().filter(|(_, p)| p.in_all && p.providers().contains(&module));
-    let (targets, packages): (_, Vec<Name>) = provided.map(|(index, loaded)| (index, loaded.path)).unzip();
-    let imports_it = |loaded: &&crate::resolve::Loaded| {
-        let targets: &crate::formats::Set<usize> = &targets;
+    let (targets, packages): (Set<usize>, Vec<Name>) =
+        provided.map(|(index, loaded)| (index, loaded.path)).unzip();
+    let imports_it = |loaded: &&Loaded| {
         loaded.in_all && (loaded.is_own() || loaded.imports.iter().any(|index| targets.contains(index)))
     };
     let mut users: Vec<Module> = match subject.project().saved() {

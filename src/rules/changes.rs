@@ -1,8 +1,7 @@
 //! How the build list differs after a change, and which module brings each difference about.
 
 use crate::findings::Change;
-use crate::formats::distinct;
-use crate::formats::{Module, Name, Set};
+use crate::formats::{Module, Name, Set, distinct};
 use crate::resolve::{Graph, Outcome};
 
 /// The module whose requirement selects this version. One that the user named is preferred,

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Rule, Severity};
-use crate::formats::distinct;
 use crate::formats::module::split_major;
 use crate::formats::text::listing;
-use crate::formats::{Map, Module, Name, Set};
+use crate::formats::{Map, Module, Name, Set, distinct};
 use crate::resolve::{Loaded, Packages};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {

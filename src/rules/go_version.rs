@@ -1,6 +1,6 @@
 //! `go-version`: a change raises the project's `go` line.
 
-use super::{Diagnosis, Problem, Subject, evidence};
+use super::{Diagnosis, Problem, Subject, changes, evidence};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::{GoVersion, Module};
 use crate::resolve::Graph;
@@ -33,9 +33,8 @@ fn diagnose(
     let chain = graph.chain_to(culprit);
     let mut chain: Vec<Module> = chain.into_iter().skip(1).collect();
     // go.mod lists the culprit too by now, so the shortest chain would hide who brought it.
-    while let Some(cause) = subject
-        .before
-        .and_then(|before| super::changes::cause(before, subject.outcome, graph, *chain.first()?))
+    while let Some(cause) =
+        subject.before.and_then(|before| changes::cause(before, subject.outcome, graph, *chain.first()?))
     {
         if chain.contains(&cause) {
             break;

@@ -2,24 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use super::not_checked::unreadable;
+use super::not_checked::{Unreadable, unreadable};
 use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Rule, Severity};
-use crate::formats::distinct;
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::module::major_fits;
 use crate::formats::text::{count, listing};
-use crate::formats::{Module, Name, Version};
-use crate::outside::{Failure, Lack};
+use crate::formats::{Module, Name, Version, distinct};
+use crate::outside::Lack;
 use crate::resolve::{Graph, Scope};
 
 const WHY: &str = "go applies only the replace lines of the main module";
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut needs: BTreeMap<Module, (Vec<Module>, &Scope, &Graph)> = BTreeMap::new();
-    for (module, failure, scope, graph) in unreadable(subject.outcome) {
-        if let Some(user) = user_with_replace(scope, graph, module, failure) {
-            needs.entry(user).or_insert((Vec::new(), scope, graph)).0.push(module);
+    for unread in unreadable(subject.outcome) {
+        if let Some(user) = user_with_replace(unread) {
+            needs.entry(user).or_insert((Vec::new(), unread.scope, unread.graph)).0.push(unread.module);
         }
     }
     let errors = needs
@@ -29,11 +28,8 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
 }
 
 /// The dependency that requires this unpublished version, and has a `replace` for it.
-pub fn user_with_replace(scope: &Scope, graph: &Graph, module: Module, failure: Failure) -> Option<Module> {
-    let is_made_up = module.version.is_placeholder() || module.version.as_str() == "v0.0.0";
-    let is_unpublished = failure.lack == Lack::Absent
-        || module.version.is_placeholder()
-        || (is_made_up && failure.lack != Lack::Offline);
+pub fn user_with_replace(Unreadable { module, failure, scope, graph }: Unreadable) -> Option<Module> {
+    let is_unpublished = failure.lack == Lack::Absent || module.version.is_placeholder();
     let replaces_it = |user: &Module| {
         scope.mod_file(*user).is_ok_and(|file| file.replacements().any(|r| r.old.covers(module)))
     };
@@ -93,9 +89,9 @@ fn replacement_options(
     let release = scope.release(user).unwrap_or(user).version;
     // Kubernetes publishes the staging modules of v1.x.y as v0.x.y.
     let staged = release.as_str().strip_prefix("v1.").and_then(|rest| Version::parse(&format!("v0.{rest}")));
-    let is_made_up = |module: &Module| module.version.is_placeholder() || module.version.as_str() == "v0.0.0";
-    let whole =
-        file.required().filter(|m| needed.contains(m) || (is_made_up(m) && scope.replacement(*m).is_none()));
+    let whole = file
+        .required()
+        .filter(|m| needed.contains(m) || (m.version.is_placeholder() && scope.replacement(*m).is_none()));
     let whole: Vec<Module> =
         whole.filter(|module| graph.contains(*module) && scope.main(module.path).is_none()).collect();
     let at_commit = |path| release.commit().and_then(|(_, hash)| scope.store().revision(path, hash).ok());

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::overlaps::provides;
 use super::{Diagnosis, Problem, Provider, Subject, evidence, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
-use crate::formats::distinct;
+use crate::formats::modfile::Replacement;
 use crate::formats::module::{join, looks_standard, relative_to, split_major};
 use crate::formats::text::{count, listing};
-use crate::formats::{Module, Name, Set, Version};
+use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::{Found, Loaded, Search, Stage, Trouble, View, versions};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
@@ -76,10 +76,12 @@ fn diagnose(subject: Subject, view: &View, home: Option<Module>, packages: Vec<N
     let outsiders: Vec<Module> = users.iter().copied().filter(|user| Some(*user) != home).collect();
     let what = if let [only] = packages[..] { only.to_string() } else { count(packages.len(), "package") };
     let imports = if users.len() == 1 { "imports" } else { "import" };
-    let message = match (home, users.is_empty()) {
+    let code = |module: Module| view.scope().in_effect(module);
+    let named = listing(users.iter().copied().map(code), 2);
+    let message = match (home.map(code), users.is_empty()) {
         (_, true) => format!("no module provides {what}"),
-        (Some(home), _) => format!("{} {imports} {what}, which {home} does not have", listing(&users, 2)),
-        (None, _) => format!("{} {imports} {what}, which no module provides", listing(&users, 2)),
+        (Some(home), _) => format!("{named} {imports} {what}, which {home} does not have"),
+        (None, _) => format!("{named} {imports} {what}, which no module provides"),
     };
     let mut finding = Finding::new(Rule::MissingPackage, Severity::Error, message);
     finding.modules = distinct(home.into_iter().chain(users.iter().copied()));
@@ -94,7 +96,7 @@ fn diagnose(subject: Subject, view: &View, home: Option<Module>, packages: Vec<N
     let fork = home.and_then(|home| {
         users.iter().find_map(|user| ignored_replace::fork_of(view.scope(), *user, home.path))
     });
-    let fork_has_it = |(_, fork): &(Module, crate::formats::modfile::Replacement)| {
+    let fork_has_it = |(_, fork): &(Module, Replacement)| {
         let tree = fork.new.release().and_then(|release| view.scope().store().tree(release).ok());
         tree.zip(relative_to(&packages[0], &fork.old.path))
             .is_some_and(|(tree, folder)| tree.provides(folder))
@@ -139,10 +141,12 @@ fn explain(
         let folders = finding.packages.iter().filter_map(|path| relative_to(path, &home.path));
         let folders = folders.map(|folder| if folder.is_empty() { "its root package" } else { folder });
         finding.location = subject.locate(graph, home, &format!("lacks {}", listing(folders, 2)));
-        finding.notes.extend(subject.movement(graph, home).or_else(|| subject.held_by(graph, home)));
+        let why_this_version = evidence::pin(view.scope(), home).or_else(|| subject.movement(graph, home));
+        finding.notes.extend(why_this_version.or_else(|| subject.held_by(graph, home)));
         finding.required_by = evidence::requirers(subject.outcome, graph, home.path);
-        finding.notes.extend(good.map(|good| match good < home.version {
-            true => format!("the last version that has it is {}", last_with(view, home, good, package)),
+        let code = view.scope().in_effect(home);
+        finding.notes.extend(good.map(|good| match good < code.version {
+            true => format!("the last version that has it is {}", last_with(view, code, good, package)),
             false => format!("{} has it", home.at(good)),
         }));
         finding.notes.extend(new_home(view, home, package));

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{Diagnosis, Problem, Subject, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
-use crate::formats::distinct;
 use crate::formats::text::{count, listing};
-use crate::formats::{Module, Name, Set};
+use crate::formats::{Module, Name, Set, distinct};
+use crate::outside::go::redact;
 use crate::outside::{Failure, Lack};
-use crate::resolve::{Found, Graph, Outcome, Scope, Search, Trouble};
+use crate::resolve::{Fault, Found, Graph, Outcome, Scope, Search, Trouble};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut diagnoses = modules(subject);
@@ -28,20 +28,32 @@ pub fn gap(
     Diagnosis { is_fatal, ..Diagnosis::about(finding, names, Problem::Unsearched) }
 }
 
-/// The modules whose go.mod or source was needed and could not be had.
-pub fn unreadable(outcome: &Outcome) -> Vec<(Module, Failure, &Scope, &Graph)> {
-    let of_faults = outcome.faults.iter().filter_map(|(scope, fault)| match fault.trouble {
-        Trouble::Unavailable(failure) => Some((fault.module, failure, &**scope, &*fault.graph)),
-        _ => None,
-    });
-    let of_packages = outcome.views.iter().flat_map(|view| {
-        view.packages.list.iter().filter_map(move |loaded| match loaded.found {
-            Found::Unknown(module, failure) => Some((module, failure, &**view.scope(), &**view.graph())),
-            _ => None,
-        })
-    });
+/// A module whose go.mod or source was needed and could not be had, and where it was met.
+#[derive(Clone, Copy)]
+pub struct Unreadable<'a> {
+    pub module: Module,
+    pub failure: Failure,
+    pub scope: &'a Scope,
+    pub graph: &'a Graph,
+}
+
+pub fn unreadable(outcome: &Outcome) -> Vec<Unreadable<'_>> {
+    let mut all = Vec::new();
+    for (scope, Fault { module, trouble, graph }) in &outcome.faults {
+        if let Trouble::Unavailable(failure) = *trouble {
+            all.push(Unreadable { module: *module, failure, scope, graph });
+        }
+    }
+    for view in &outcome.views {
+        for loaded in &view.packages.list {
+            if let Found::Unknown(module, failure) = loaded.found {
+                all.push(Unreadable { module, failure, scope: view.scope(), graph: view.graph() });
+            }
+        }
+    }
     let mut seen = Set::default();
-    of_faults.chain(of_packages).filter(|(module, ..)| seen.insert(*module)).collect()
+    all.retain(|unread| seen.insert(unread.module));
+    all
 }
 
 fn advice(lack: Lack) -> &'static str {
@@ -58,16 +70,16 @@ fn advice(lack: Lack) -> &'static str {
 }
 
 fn modules(subject: Subject) -> Vec<Diagnosis> {
-    let mut groups: BTreeMap<Lack, Vec<(Module, Failure, &Graph)>> = BTreeMap::new();
-    for (module, failure, scope, graph) in unreadable(subject.outcome) {
-        if ignored_replace::user_with_replace(scope, graph, module, failure).is_none() {
-            groups.entry(failure.lack).or_default().push((module, failure, graph));
+    let mut groups: BTreeMap<Lack, Vec<Unreadable>> = BTreeMap::new();
+    for unread in unreadable(subject.outcome) {
+        if ignored_replace::user_with_replace(unread).is_none() {
+            groups.entry(unread.failure.lack).or_default().push(unread);
         }
     }
-    let diagnose = |(lack, mut group): (Lack, Vec<(Module, Failure, &Graph)>)| {
-        group.sort_by_key(|(module, ..)| *module);
-        let modules: Vec<Module> = group.iter().map(|(module, ..)| *module).collect();
-        let (first, failure, graph) = group[0];
+    let diagnose = |(lack, mut group): (Lack, Vec<Unreadable>)| {
+        group.sort_by_key(|unread| unread.module);
+        let modules: Vec<Module> = group.iter().map(|unread| unread.module).collect();
+        let Unreadable { module: first, failure, graph, .. } = group[0];
         let mut notes = vec![format!("{first}: {}", failure.message)];
         notes.extend(subject.held_by(graph, first).filter(|_| failure.is_certain()));
         notes.push(advice(lack).into());
@@ -129,11 +141,7 @@ fn searches(subject: Subject) -> Option<Diagnosis> {
 
 fn files(subject: Subject) -> Option<Diagnosis> {
     if let Some(saved) = subject.project().saved().filter(|saved| !saved.errors.is_empty()) {
-        let notes = saved
-            .errors
-            .iter()
-            .take(3)
-            .map(|(module, why)| format!("{module}: {}", crate::outside::go::redact(why)));
+        let notes = saved.errors.iter().take(3).map(|(module, why)| format!("{module}: {}", redact(why)));
         let message =
             format!("go could not load {} when the list was saved", count(saved.errors.len(), "module"));
         let mut diagnosis =

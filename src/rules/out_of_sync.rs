@@ -2,11 +2,11 @@
 
 use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
-use crate::formats::distinct;
 use crate::formats::gosum::GoSum;
 use crate::formats::modfile::Replacement;
+use crate::formats::module::looks_standard;
 use crate::formats::text::listing;
-use crate::formats::{Module, Name, Set};
+use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::graph::Pruning;
 use crate::resolve::packages::{Tests, Walk};
 use crate::resolve::project::Vendor;
@@ -42,9 +42,8 @@ fn diagnose(subject: Subject, file: &str, (message, modules): Drift) -> Diagnosi
         return Diagnosis::about(finding, [file.into()], Problem::Unsearched);
     }
     finding.notes.push("go refuses to build until that is mended".into());
-    let is_untidy =
-        |member: &usize| !outcome.state.manifests[*member].selects_like(&outcome.edited.manifests[*member]);
-    let members = (0..project.members.len()).filter(|member| project.work.is_none() || is_untidy(member));
+    let members =
+        (0..project.members.len()).filter(|member| project.work.is_none() || outcome.is_untidy(*member));
     let tidy = members
         .filter(|_| file != "vendor/")
         .map(|member| commands::go_in(project, Some(member), &["mod", "tidy"]));
@@ -93,7 +92,7 @@ fn go_mod(subject: Subject) -> Option<Drift> {
             needed.map(|go| (format!("a member needs go {go}, and go.work names an older one"), Vec::new()));
         return too_old.or_else(|| unlisted_in_workspace(subject));
     }
-    if !project.has_modules() || !outcome.was_changed_by_tidy() && !outcome.view().stops_tidy() {
+    if !project.has_modules() || !(outcome.is_untidy(0) || outcome.view().stops_tidy()) {
         return None;
     }
     let (written, manifest) = (outcome.written_roots(), &outcome.edited.manifests[0]);
@@ -142,10 +141,10 @@ fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
 /// In a workspace go adds what is missing to go.work.sum by itself.
 fn go_sum(subject: Subject) -> Option<Drift> {
     let (project, view) = (subject.project(), subject.outcome.view());
-    let sums = GoSum::parse(project.members[0].document.sums.as_deref().unwrap_or_default());
     if project.work.is_some() {
         return None;
     }
+    let sums = GoSum::parse(project.members[0].document.sums.as_deref().unwrap_or_default());
     let written = subject.outcome.written_roots();
     let is_unpruned = written.pruning == Pruning::Unpruned;
     let lacks = |module: &Module, contents: bool| {
@@ -198,7 +197,7 @@ pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
         .filter(is_comparable)
         .filter(|line| !written.iter().any(|other| same(line, other)));
     let version = |line: &Replacement| {
-        line.old.version.or(view.graph().selected(line.old.path)).unwrap_or(crate::formats::Version::main())
+        line.old.version.or(view.graph().selected(line.old.path)).unwrap_or(Version::main())
     };
     differing.extend(unrecorded.chain(outdated).map(|line| Module::new(line.old.path, version(line))));
     if !differing.is_empty() {
@@ -210,7 +209,7 @@ pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
     }
     let is_absent = |loaded: &&Loaded| match loaded.found {
         Found::In(module) => !module.is_main() && !vendor.folder.join(loaded.path).is_dir(),
-        Found::Missing(Search::NotTried) => !crate::formats::module::looks_standard(&loaded.path),
+        Found::Missing(Search::NotTried) => !looks_standard(&loaded.path),
         _ => false,
     };
     let mut absent: Vec<_> =

@@ -49,10 +49,7 @@ pub struct Ban {
 
 impl Ban {
     pub fn covers(&self, module: Module) -> bool {
-        let matches = |selector: &Selector| match selector {
-            Selector::Exact(version) => *version == module.version,
-            other => other.matches(module.version, None),
-        };
+        let matches = |selector: &Selector| selector.matches(module.version, None);
         self.module.matches(&module.path) && self.versions.iter().all(matches)
     }
 }

@@ -2,9 +2,8 @@
 
 use super::{Diagnosis, Problem, Subject, evidence, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
-use crate::formats::distinct;
 use crate::formats::text::listing;
-use crate::formats::{Map, Module, Name, Set, Version};
+use crate::formats::{Map, Module, Name, Set, Version, distinct};
 use crate::resolve::{Fault, Scope, Trouble, versions};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
@@ -49,7 +48,7 @@ fn diagnose(subject: Subject, scope: &Scope, fault: &Fault, declared: Name) -> D
             users.iter().map(|user| user.path).filter(|path| *path != module.path).collect();
         finding.notes.extend(match users.is_empty() {
             true => subject.held_by(graph, module),
-            false => Some(format!("{} still imported by {}", "the old path is", listing(users, 4))),
+            false => Some(format!("the old path is still imported by {}", listing(users, 4))),
         });
         finding.import_chain = evidence::import_chain(view, &finding.packages);
         finding.notes.push("go refuses to load this version, so go get and go mod tidy fail".into());

@@ -4,7 +4,7 @@ use super::{Diagnosis, Problem, Subject, evidence, severities};
 use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
 use crate::formats::modfile::{Replacement, Source, Span};
 use crate::formats::{Module, Name, Set, Version};
-use crate::resolve::project::Document;
+use crate::resolve::member::Document;
 use crate::resolve::scope::Origin;
 use crate::resolve::{Edit, Outcome, Step, View, commands};
 
@@ -68,7 +68,6 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
 fn need_of_replace(views: &[&View], line: Replacement) -> Need {
     let mentioned = |view: &&View| view.graph().versions_of(line.old.path);
     let all: Vec<Module> = views.iter().flat_map(mentioned).collect();
-    let is_made_up = |module: &Module| module.version.is_placeholder() || module.version.as_str() == "v0.0.0";
     // A block of staging modules is kept whole, so that any of them can be imported.
     let is_staging =
         |line: Replacement| matches!(line.new, Source::Folder(folder) if folder.contains("staging/"));
@@ -78,7 +77,7 @@ fn need_of_replace(views: &[&View], line: Replacement) -> Need {
     };
     if is_staging(line)
         || (all.is_empty() && views.iter().any(is_staged_upstream))
-        || all.iter().any(|module| is_made_up(module) && line.old.covers(*module))
+        || all.iter().any(|module| module.version.is_placeholder() && line.old.covers(*module))
     {
         return Need::Needed;
     }

@@ -308,3 +308,15 @@ fn a_removal_that_breaks_can_be_held() {
         .says("go get example.com/spec@v0.1.0")
         .never_says("as you asked");
 }
+
+#[test]
+fn a_missing_package_names_the_version_that_a_replace_holds() {
+    let world = World::case("audit/package-removed");
+    world.sh("go mod edit -replace example.com/rpc=example.com/rpc@v1.1.0 && go mod tidy").exits(1);
+    world
+        .modclash("check")
+        .exits(1)
+        .says("which example.com/rpc v1.1.0 does not have")
+        .says("a replace holds example.com/rpc at v1.1.0")
+        .says("the last version that has it is v1.0.0");
+}

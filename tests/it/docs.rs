@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use crate::support::archive::Case;
-use crate::support::{World, repository};
+use crate::support::{World, repository, snapshot};
 
 fn read(file: &str) -> String {
     fs::read_to_string(repository(file)).unwrap()
@@ -118,5 +118,26 @@ fn published_schemas_are_current() {
             world.modclash(&format!("schema {name}")).stdout == read(&file),
             "run `modclash schema {name} -o {file}`"
         );
+    }
+}
+
+#[test]
+fn layers_point_one_way() {
+    let architecture = read("docs/architecture.md");
+    let table = architecture.split("| Folder of `src` |").nth(1).unwrap().split("\n\n").next().unwrap();
+    let layers: Vec<&str> = table.lines().filter_map(|row| row.split('`').nth(1)).collect();
+    assert_eq!(layers.len(), 8);
+    for (position, layer) in layers.iter().enumerate() {
+        let mut forbidden: Vec<String> =
+            layers[position + 1..].iter().map(|later| format!("crate::{later}")).collect();
+        if *layer != "outside" {
+            forbidden.extend(["process::Command", "fs::"].map(String::from));
+        }
+        for (file, text) in snapshot(&repository(&format!("src/{layer}"))) {
+            let text = String::from_utf8(text).unwrap();
+            for name in &forbidden {
+                assert!(!text.contains(name), "{layer}/{} uses {name}", file.display());
+            }
+        }
     }
 }

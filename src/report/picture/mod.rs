@@ -1,12 +1,34 @@
 //! Pictures: a few nodes that explain a conflict, in Graphviz's language or Mermaid's.
 
+mod canvas;
+mod conflicts;
 pub mod dot;
 pub mod mermaid;
-mod sketch;
+mod overview;
 
-pub use sketch::{Canvas, Scene};
+use canvas::Canvas;
 
-use crate::formats::Module;
+use crate::findings::Report;
+use crate::formats::text::printable;
+use crate::formats::{Module, Name};
+use crate::resolve::Outcome;
+
+pub enum Scene<'a> {
+    Conflicts(&'a Report),
+    /// Who leads to a module, up to this many steps away from it.
+    Focus(Name, Option<usize>),
+    /// The selected graph, up to this many steps away from the project.
+    All(Option<usize>),
+}
+
+pub fn draw(outcome: &Outcome, before: Option<&Outcome>, scene: &Scene) -> Picture {
+    let fresh = || Canvas::new(outcome, before);
+    match scene {
+        Scene::Conflicts(report) => conflicts::draw(report, fresh),
+        Scene::Focus(path, depth) => fresh().focus(*path, depth.unwrap_or(usize::MAX)),
+        Scene::All(depth) => fresh().everything(depth.unwrap_or(usize::MAX)),
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -83,7 +105,7 @@ impl Node {
 fn wrapped(text: &str, width: usize) -> Vec<String> {
     let mut lines = vec![String::new()];
     let separator = if text.contains(' ') && width > 40 { ' ' } else { '/' };
-    for piece in crate::formats::text::printable(text).split_inclusive([separator, ' ']) {
+    for piece in printable(text).split_inclusive([separator, ' ']) {
         match lines.last_mut() {
             Some(line)
                 if line.chars().count() < 4 || line.chars().count() + piece.chars().count() <= width =>

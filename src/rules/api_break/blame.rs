@@ -1,12 +1,11 @@
 //! Finds the module behind a compile error by experiment: put an older version back, and check again.
 
-use super::api_break::{Break, Check};
-use super::ignored_replace;
-use crate::formats::distinct;
+use super::{Break, Check};
 use crate::formats::modfile::Replacement;
-use crate::formats::{Module, Version};
+use crate::formats::{Module, Version, distinct};
 use crate::resolve::planner::{Planner, Swap};
 use crate::resolve::scope::Origin;
+use crate::rules::ignored_replace;
 
 /// Each experiment may download a module, and the nearest suspects come first.
 const MAX_EXPERIMENTS: usize = 16;
@@ -24,7 +23,7 @@ struct Experiment {
     fork: Option<Replacement>,
 }
 
-pub fn find(check: &Check, found: &Break) -> Result<Vec<Blame>, String> {
+pub(super) fn find(check: &Check, found: &Break) -> Result<Vec<Blame>, String> {
     let unit = &check.plan.units[found.unit];
     let mut open: Vec<&str> = distinct(found.messages.iter().map(|message| message.text.as_str()));
     let (mut blames, mut doubtful) = (Vec::<Blame>::new(), None);

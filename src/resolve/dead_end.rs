@@ -1,0 +1,68 @@
+//! The message for an argument of `go get` that stands for nothing.
+
+use super::lookup::module_paths;
+use super::versions::{self, Selector};
+use super::{Graph, Query, Scope, Wish};
+use crate::error::Error;
+use crate::formats::Version;
+use crate::formats::module::{major_fits, path_for_major};
+use crate::formats::text::{listing, nearest};
+use crate::outside::{Failure, Lack};
+
+pub fn explain(scope: &Scope, graph: &Graph, query: &Query, failure: Option<Failure>) -> Error {
+    let store = scope.store();
+    let wanted = match &query.wish {
+        Wish::Version(Selector::Exact(version) | Selector::Compared(_, version)) => Some(*version),
+        Wish::Version(Selector::Prefix(prefix)) => Version::parse(prefix),
+        _ => None,
+    };
+    if let Some(version) = wanted.filter(|version| !major_fits(query.stem(), *version)) {
+        let right = path_for_major(query.stem(), version.major());
+        let problem =
+            format!("{query}: versions that start with {} have the module path {right}", version.major());
+        return Error::advised(problem, format!("name it as {right}@{version}"));
+    }
+    if let Wish::Version(Selector::Revision(text)) = &query.wish
+        && Version::parse(&format!("v{text}")).is_some()
+    {
+        let help = format!("versions start with v, as in {}@v{text}", query.pattern);
+        return Error::advised(format!("{query}: there is no such commit or branch"), help);
+    }
+    let paths = module_paths(scope, query.stem());
+    let hostless =
+        paths.is_empty().then(|| Failure::new(Lack::Absent, "a module path starts with a host name"));
+    let Some(failure) = failure.or(hostless) else {
+        return Error::Refused(format!(
+            "{query}: no module of that path was found, and no shorter one has such a package"
+        ));
+    };
+    if !failure.is_certain() {
+        let help = if failure.lack == Lack::Offline {
+            "allow downloads"
+        } else {
+            "check the path, GOPROXY and GOPRIVATE"
+        };
+        return Error::advised(format!("cannot look up {query}: {}", failure.message), help);
+    }
+    store.fetch_listings(&paths);
+    if let Some((path, near)) =
+        paths.iter().find_map(|path| Some((path, versions::nearest(store, *path, wanted)?)))
+    {
+        let why = if failure.message.contains("excludes") {
+            failure.message.as_str()
+        } else {
+            "there is no such version"
+        };
+        return Error::advised(
+            format!("{query}: {why}"),
+            format!("the nearest versions of {path} are {near}"),
+        );
+    }
+    let known = graph.build_list();
+    let help = match nearest(query.stem(), known.iter().map(|module| module.path.as_str())) {
+        _ if query.pattern == "patch" => "write -u=patch, with the equals sign".to_owned(),
+        near if near.is_empty() => "check the spelling, and GOPRIVATE if the module is private".to_owned(),
+        near => format!("the build list has {}", listing(near, 3)),
+    };
+    Error::advised(format!("{query}: no such module was found ({})", failure.message), help)
+}

@@ -1,0 +1,195 @@
+//! The modules that a path can stand for, at a queried version.
+
+use super::member::is_walked;
+use super::roots::Roots;
+use super::versions::{self, Selector};
+use super::{Graph, Query, Scope, Search, Wish};
+use crate::formats::module::{is_fetchable, join, looks_standard, major_fits, relative_to, split_major};
+use crate::formats::{Module, Name, Version};
+use crate::outside::{Failure, Fetched};
+
+/// The versions that a `replace` makes up for a path which may not be published at all.
+fn replaced_version(scope: &Scope, path: Name) -> Option<Version> {
+    let highest = scope.replaced().filter(|old| old.path == path).map(|old| old.version).max()?;
+    highest.or_else(|| Version::zero_pseudo(split_major(&path).1.unwrap_or("0")))
+}
+
+/// The version of one module for a query, as the project's directives allow it.
+fn version_of(scope: &Scope, path: Name, selector: &Selector, current: Option<Version>) -> Fetched<Module> {
+    let allowed = |version| !scope.is_excluded(Module::new(path, version));
+    if let Selector::Exact(version) = selector
+        && let module = Module::new(path, *version)
+        && major_fits(&path, *version)
+        && allowed(*version)
+        && scope.replacement(module).is_some()
+    {
+        return Ok(module);
+    }
+    let made_up = || {
+        let version =
+            current.max(replaced_version(scope, path)).filter(|_| replaced_version(scope, path).is_some());
+        version.filter(|version| selector.needs_listing() && selector.matches(*version, current))
+    };
+    let picked = versions::pick(scope.store(), path, selector, current, &allowed)
+        .or_else(|failure| made_up().ok_or(failure));
+    picked.map(|version| Module::new(path, version))
+}
+
+/// The paths that could be a module providing `package`, longest first.
+pub fn module_paths(scope: &Scope, package: &str) -> Vec<Name> {
+    // On the big hosts a repository has an owner and a name, so asking for less is wasted.
+    let is_too_short = |path: &str| {
+        let on_host = ["github.com", "gitlab.com", "bitbucket.org"]
+            .iter()
+            .any(|host| relative_to(path, host).is_some());
+        (on_host && path.matches('/').count() < 2)
+            || ["golang.org", "golang.org/x", "gopkg.in"].contains(&path)
+    };
+    let paths = Name::from(package).prefixes().filter(|path| !is_too_short(path));
+    paths
+        .filter(|path| {
+            scope.main(*path).is_none() && (is_fetchable(path) || replaced_version(scope, *path).is_some())
+        })
+        .collect()
+}
+
+/// What a path can stand for at some version.
+#[derive(Default, Clone)]
+pub struct Candidates {
+    /// Modules that have the package, longest path first.
+    pub providers: Vec<Module>,
+    /// The module of exactly this path.
+    pub module: Option<Module>,
+    /// Why no more was found. Once some module has answered, the silence of others is taken as a no.
+    pub failure: Option<Failure>,
+}
+
+/// For each package or pattern, the modules among `paths` that have it at the queried version.
+fn candidates_among(
+    scope: &Scope,
+    graph: &Graph,
+    wanted: &[(&Query, Vec<Name>)],
+    selector: &Selector,
+) -> Vec<Candidates> {
+    let store = scope.store();
+    let paths: Vec<Name> = wanted.iter().flat_map(|(_, paths)| paths).copied().collect();
+    match selector {
+        Selector::Exact(version) => {
+            let fitting = paths.iter().filter(|path| major_fits(path, *version));
+            scope.fetch_mod_files(fitting.map(|path| Module::new(*path, *version)));
+        }
+        Selector::Revision(_) => {}
+        _ => store.fetch_listings(&paths),
+    }
+    let resolve = |path: &Name| version_of(scope, *path, selector, graph.selected(*path));
+    let resolved: Vec<Vec<Fetched<Module>>> =
+        wanted.iter().map(|(_, paths)| paths.iter().map(resolve).collect()).collect();
+    scope.fetch_trees(resolved.iter().flatten().flatten().copied(), &[]);
+    let sort_in = |((query, _), modules): (&(&Query, Vec<Name>), Vec<Fetched<Module>>)| {
+        let mut found = Candidates::default();
+        if modules.iter().all(Result::is_err) {
+            found.failure =
+                modules.iter().filter_map(|module| module.err()).min_by_key(|failure| failure.lack);
+        }
+        for module in modules.into_iter().flatten() {
+            found.module = found.module.or((module.path == query.stem()).then_some(module));
+            match packages_of(scope, module, query) {
+                Ok(packages) => found.providers.extend((!packages.is_empty()).then_some(module)),
+                Err(failure) => found.failure = found.failure.or(Some(failure)),
+            }
+        }
+        found
+    };
+    wanted.iter().zip(resolved).map(sort_in).collect()
+}
+
+/// The packages of a module that a query names.
+pub fn packages_of(scope: &Scope, module: Module, query: &Query) -> Fetched<Vec<Name>> {
+    let folder = relative_to(query.stem(), &module.path).unwrap_or_default();
+    let tree = scope.tree(module)?;
+    if query.is_wildcard() {
+        let folders = tree.folders(folder, &is_walked);
+        return Ok(folders.iter().map(|folder| join(&module.path, folder)).collect());
+    }
+    Ok(tree.package(folder).map(|_| Name::from(query.stem())).into_iter().collect())
+}
+
+/// The modules that have each package at the queried version.
+pub fn providers_of(scope: &Scope, graph: &Graph, packages: &[Name], selector: &Selector) -> Vec<Candidates> {
+    let queries: Vec<Query> =
+        packages.iter().map(|path| Query { pattern: path.to_string(), wish: Wish::Unstated }).collect();
+    let wanted: Vec<_> = queries.iter().map(|query| (query, module_paths(scope, query.stem()))).collect();
+    candidates_among(scope, graph, &wanted, selector)
+}
+
+/// Like [`providers_of`] for packages that have a provider. The selected modules are asked first.
+pub fn updates_of(
+    scope: &Scope,
+    graph: &Graph,
+    packages: &[(Name, Module)],
+    selector: &Selector,
+) -> Vec<Candidates> {
+    let queries: Vec<Query> =
+        packages.iter().map(|(path, _)| Query { pattern: path.to_string(), wish: Wish::Unstated }).collect();
+    let selected = |query: &Query| {
+        module_paths(scope, query.stem()).into_iter().filter(|path| graph.selected(*path).is_some()).collect()
+    };
+    let wanted: Vec<_> = queries.iter().map(|query| (query, selected(query))).collect();
+    let mut found = candidates_among(scope, graph, &wanted, selector);
+    let lost: Vec<usize> = (0..found.len()).filter(|index| found[*index].providers.is_empty()).collect();
+    let paths: Vec<Name> = lost.iter().map(|index| packages[*index].0).collect();
+    lost.into_iter()
+        .zip(providers_of(scope, graph, &paths, selector))
+        .for_each(|(index, other)| found[index] = other);
+    found
+}
+
+/// What each argument can stand for.
+pub fn candidates(scope: &Scope, graph: &Graph, query: &Query, selector: &Selector) -> Candidates {
+    let among = |paths: Vec<Name>| candidates_among(scope, graph, &[(query, paths)], selector).remove(0);
+    let (all, stem) = (module_paths(scope, query.stem()), Name::from(query.stem()));
+    if graph.selected(stem).is_none() {
+        return among(all);
+    }
+    // A module of the build list that has the package wins, so most look-ups can be saved.
+    let own = among(all.iter().copied().filter(|path| *path == stem).collect());
+    match own.providers.is_empty() {
+        true => among(all.into_iter().filter(|path| graph.selected(*path).is_some()).collect()),
+        false => own,
+    }
+}
+
+/// The module that tidy would add for each missing import.
+pub fn find_providers(roots: &Roots, packages: &[Name]) -> Vec<Search> {
+    if packages.is_empty() {
+        return Vec::new();
+    }
+    let (scope, graph) = (&roots.scope, roots.graph());
+    let is_news = |module: &Module| graph.selected(module.path) < Some(module.version);
+    let without_asking = |package: &Name| {
+        let replaced = module_paths(scope, package).into_iter();
+        let mut replaced =
+            replaced.filter_map(|path| Some(Module::new(path, replaced_version(scope, path)?)));
+        let has_it = |module: &Module| {
+            let folder = relative_to(package, &module.path).unwrap_or_default();
+            is_news(module) && matches!(scope.package(*module, folder), Ok(Some(_)))
+        };
+        match replaced.find(has_it) {
+            Some(module) => Some(Search::Available(module)),
+            None if looks_standard(package) => Some(Search::Nowhere),
+            // Another member of the workspace has it, and may never have been published.
+            None => scope.project.owns(package).then_some(Search::NotTried),
+        }
+    };
+    let known: Vec<Option<Search>> = packages.iter().map(without_asking).collect();
+    let open: Vec<Name> =
+        packages.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(path, _)| *path).collect();
+    let mut asked = providers_of(scope, graph, &open, &Selector::Latest).into_iter().map(|found| {
+        match (found.providers.into_iter().find(is_news), found.failure) {
+            (Some(module), _) => Search::Available(module),
+            (None, Some(failure)) if !failure.is_certain() => Search::Failed(failure),
+            (None, _) => Search::Nowhere,
+        }
+    });
+    known.into_iter().filter_map(|known| known.or_else(|| asked.next())).collect()
+}

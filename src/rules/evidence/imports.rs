@@ -1,0 +1,50 @@
+//! The chain of imports that leads to a package.
+
+use crate::findings::ImportLink;
+use crate::formats::Name;
+use crate::formats::module::relative_to;
+use crate::resolve::graph::follow;
+use crate::resolve::{Loaded, Project, View};
+
+/// A file of one of the project's packages, as a report names it.
+pub fn own_file(project: &Project, package: &Loaded, file: &str) -> Option<String> {
+    let member =
+        &project.members[project.member(package.module().filter(|module| module.is_main())?.path)?];
+    Some(project.name_of(&member.folder().join(relative_to(&package.path, &member.path)?).join(file)))
+}
+
+/// Describes how `from` imports `to`, by its least restricted import.
+fn link(project: &Project, from: &Loaded, to: Option<Name>) -> ImportLink {
+    let uses = from.uses().iter().filter(|used| Some(used.path) == to && used.seen_by_tidy);
+    let used = uses.min_by_key(|used| (used.in_test, used.condition.len()));
+    let place = |(file, line): (Name, u32)| Some(format!("{}:{line}", own_file(project, from, &file)?));
+    ImportLink {
+        package: from.path,
+        place: used.and_then(|used| place(used.place?)),
+        test: used.is_some_and(|used| used.in_test),
+        condition: used.map(|used| used.condition.to_string()).filter(|condition| !condition.is_empty()),
+    }
+}
+
+pub fn links(view: &View, chain: &[usize]) -> Vec<ImportLink> {
+    let list = &view.packages.list;
+    let next = |position: usize| chain.get(position + 1).map(|next| list[*next].path);
+    chain
+        .iter()
+        .enumerate()
+        .map(|(position, index)| link(&view.scope().project, &list[*index], next(position)))
+        .collect()
+}
+
+/// A shortest chain of imports to one of `targets`, from the project's own code if that leads there.
+pub fn import_chain(view: &View, targets: &[Name]) -> Vec<ImportLink> {
+    let packages = &view.packages;
+    let routes =
+        packages.routes_to(&targets.iter().filter_map(|path| packages.position(*path)).collect::<Vec<_>>());
+    let starts =
+        (0..packages.start_count).filter(|index| routes.get(index).is_some_and(|next| next != index));
+    let chains = starts.map(|start| (packages.list[start].is_own(), links(view, &follow(&routes, start))));
+    let best =
+        chains.min_by_key(|(is_own, chain)| (!is_own, chain.iter().any(|link| link.test), chain.len()));
+    best.map(|(_, chain)| chain).unwrap_or_default()
+}

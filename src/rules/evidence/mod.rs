@@ -1,0 +1,11 @@
+//! What explains a finding: the responsible line, who requires a module, and how it is imported.
+
+mod consequence;
+mod holders;
+mod imports;
+mod places;
+
+pub use consequence::{built, consequence};
+pub use holders::{pin, requirers};
+pub use imports::{import_chain, links, own_file};
+pub use places::{line_for, location, location_in};

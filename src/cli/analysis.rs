@@ -97,7 +97,7 @@ impl Analysis {
         }
     }
 
-    pub fn subject_line(&self) -> String {
+    fn subject_line(&self) -> String {
         let (project, scenario) = (&self.outcome.project, &self.outcome.scenario);
         match (commands::for_steps(project, &scenario.steps).as_slice(), project.members.as_slice()) {
             ([], [only]) => only.path.to_string(),

@@ -4,11 +4,13 @@ use super::analysis::Analysis;
 use super::args::Change;
 use super::session::{Session, present};
 use crate::error::{Error, Result};
-use crate::findings::{FixPlan, Proof, Report, Rule};
+use crate::findings::{Finding, FixPlan, Proof, Report, Rule};
 use crate::fixes::plan::{Plan, Planner};
+use crate::fixes::prove::Proved;
 use crate::fixes::{prove, write};
 use crate::formats::text::{count, listing};
 use crate::resolve::commands;
+use crate::rules::Diagnosis;
 
 pub fn run(session: &Session, change: &Change, writes: bool) -> Result<Report> {
     if session.options.no_fixes {
@@ -36,47 +38,18 @@ pub fn run(session: &Session, change: &Change, writes: bool) -> Result<Report> {
         commands: commands_for(&plan, &analysis),
         ..FixPlan::default()
     };
-    let causes = analysis
-        .diagnoses
-        .iter()
-        .filter(|found| found.is_error())
-        .map(|found| found.finding.clone())
-        .collect::<Vec<_>>();
-    let reason = |path: &str| match causes
-        .iter()
-        .find(|finding| finding.modules.iter().any(|module| module.path == path))
-        .or(causes.first())
-    {
-        Some(finding) => format!(
-            "{}: {}",
-            finding.rule.name(),
-            listing(finding.modules.iter().map(|module| module.path), 2)
-        ),
-        None => "added with modclash fix".to_owned(),
-    };
-    let project = &plan.outcome.project;
     if !answer.commands.is_empty() {
-        let proved = (is_complete && (writes || session.options.verify))
-            .then(|| prove::prove(&plan.outcome))
-            .transpose()?;
-        if let Some(Err(why)) = proved.as_ref().map(|proved| &proved.result) {
-            let help = "if the go command works in this project, this is a bug in modclash; please report it";
-            return Err(Error::advised(
-                format!("nothing was written, because go rejects the plan: {why}"),
-                help,
-            ));
-        }
-        let revisions = write::revisions(&plan, &reason, proved.as_ref())?;
+        let proves = is_complete && (writes || session.options.verify);
+        let proved = proves.then(|| proof_of(&plan)).transpose()?;
+        let reason = |path: &str| reason_for_directive(&analysis.diagnoses, path);
+        let (project, revisions) =
+            (&plan.outcome.project, write::revisions(&plan, &reason, proved.as_ref())?);
         answer.diff = write::diff(project, &revisions);
-        if let Some(proved) = &proved {
-            answer.steps.iter_mut().for_each(|step| step.proof = Proof::Go);
+        answer.steps.iter_mut().filter(|_| proves).for_each(|step| step.proof = Proof::Go);
+        if let Some(proved) = proved.as_ref().filter(|_| writes) {
             let is_vendor_stale =
                 analysis.diagnoses.iter().any(|found| found.finding.rule == Rule::OutOfSync);
-            answer.written = if writes {
-                write::commit(project, &revisions, proved, is_vendor_stale)?
-            } else {
-                Vec::new()
-            };
+            answer.written = write::commit(project, &revisions, proved, is_vendor_stale)?;
         }
     }
     if !is_complete {
@@ -87,6 +60,29 @@ pub fn run(session: &Session, change: &Change, writes: bool) -> Result<Report> {
     report.notices.extend(closing_words(&plan, &answer, writes));
     report.plan = Some(answer);
     Ok(report)
+}
+
+fn proof_of(plan: &Plan) -> Result<Proved<'_>> {
+    let proved = prove::prove(&plan.outcome)?;
+    match &proved.result {
+        Ok(_) => Ok(proved),
+        Err(why) => Err(Error::advised(
+            format!("nothing was written, because go rejects the plan: {why}"),
+            "if the go command works in this project, this is a bug in modclash; please report it",
+        )),
+    }
+}
+
+/// The comment beside a `replace` or an `exclude` that is added for this module.
+fn reason_for_directive(diagnoses: &[Diagnosis], path: &str) -> String {
+    let errors = || diagnoses.iter().filter(|found| found.is_error()).map(|found| &found.finding);
+    let own = errors().find(|finding| finding.modules.iter().any(|module| module.path == path));
+    match own.or(errors().next()) {
+        Some(Finding { rule, modules, .. }) => {
+            format!("{}: {}", rule.name(), listing(modules.iter().map(|module| module.path), 2))
+        }
+        None => "added with modclash fix".to_owned(),
+    }
 }
 
 fn commands_for(plan: &Plan, analysis: &Analysis) -> Vec<commands::Command> {

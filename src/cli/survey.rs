@@ -32,33 +32,23 @@ pub fn targets(session: &Session) -> Result<Vec<Target>> {
     let (mut workspaces, mut modules): (Vec<Target>, Vec<Target>) = Default::default();
     let folders = files::module_folders(&session.folder)?;
     for folder in &folders {
-        let open = |work: Option<&Path>| -> Result<Project> {
-            Ok(Project {
-                folder: session.folder.clone(),
-                ..Project::open_with(folder, work, session.store.clone())?
-            })
-        };
         let config = session.config_for(folder)?;
         // Folders are compared first, since the go.mod of a skipped module need not be valid.
         if config.skips("", folder) {
             continue;
         }
-        let project = open(None).map_err(|error| {
+        let project = open(session, folder, None).map_err(|error| {
             Error::Refused(format!("in {}: {error}", files::relative(folder, &session.folder)))
         })?;
         if config.skips(&project.members[0].path, folder) {
             continue;
         }
-        let work: Option<PathBuf> = Project::work_file(folder);
-        if let Some(work) = work.filter(|work| {
-            workspaces.iter().all(|known| known.project.work.as_ref().map(|w| &w.path) != Some(work))
-        }) {
+        let is_known = |work: &PathBuf| {
+            workspaces.iter().flat_map(|known| &known.project.work).any(|known| known.path == *work)
+        };
+        if let Some(work) = Project::work_file(folder).filter(|work| !is_known(work)) {
             let home = work.parent().unwrap_or(folder);
-            let mut project = Project {
-                folder: session.folder.clone(),
-                active: None,
-                ..Project::open_with(home, Some(&work), session.store.clone())?
-            };
+            let mut project = Project { active: None, ..open(session, home, Some(&work))? };
             let config = session.config_for(home)?;
             skip_members(&mut project, &config);
             workspaces.push(Target { project, config, is_detached: false });
@@ -73,6 +63,11 @@ pub fn targets(session: &Session) -> Result<Vec<Target>> {
         return Err(Error::Refused(format!("there is no go.mod at or below {}", session.folder.display())));
     }
     Ok(workspaces.into_iter().chain(modules).collect())
+}
+
+/// A project below the analysed folder, whose files are still named as seen from there.
+fn open(session: &Session, folder: &Path, work: Option<&Path>) -> Result<Project> {
+    Ok(Project { folder: session.folder.clone(), ..Project::open_with(folder, work, session.store.clone())? })
 }
 
 /// Runs `analyse` on each target, and joins the reports.
@@ -108,12 +103,11 @@ fn absorb(whole: &mut Report, part: Report, target: &Target, folder: String) {
     };
     let known: Vec<_> = whole.findings.iter().map(key).collect();
     for mut finding in part.findings.into_iter().filter(|finding| !known.contains(&key(finding))) {
-        finding.notes.splice(
-            0..0,
-            target
-                .is_detached
-                .then(|| "this is the module without its workspace, as its consumers get it".into()),
-        );
+        if target.is_detached {
+            finding
+                .notes
+                .insert(0, "this is the module without its workspace, as its consumers get it".into());
+        }
         whole.findings.push(Finding { folder: Some(folder.clone()), ..finding });
     }
     let changes = part.changes.into_iter().filter(|_| target.project.work.is_none());

@@ -24,7 +24,7 @@ pub enum Form {
 }
 
 /// The members whose go.mod has to change for this module: those that list it, or else one that has it.
-pub fn members_for(base: &Outcome, path: Name) -> Vec<usize> {
+fn members_for(base: &Outcome, path: Name) -> Vec<usize> {
     let listing = (0..base.project.members.len())
         .filter(|member| base.state.manifests[*member].required_version(path).is_some());
     let alone =
@@ -97,7 +97,7 @@ impl Proposal {
                 }
             }
         }
-        gets.retain(|step| !matches!(&step.edit, Edit::Get(request) if request.queries.is_empty() && request.update.is_none()));
+        gets.retain(|step| step.edit != Edit::Get(Request::default()));
         steps.sort_by_key(|step| step.member);
         scenario.steps = [steps, gets].concat();
         for assumption in &mut scenario.assumed {

@@ -14,7 +14,7 @@ pub const MAX_HOLDERS: usize = 4;
 
 impl Hunt<'_> {
     /// The version whose code the module has: its own, or the one at which a `replace` pins it.
-    pub fn pinned_at(&self, module: Module) -> Option<Module> {
+    fn pinned_at(&self, module: Module) -> Option<Module> {
         self.scope().replacement(module)?.1.release().filter(|release| release.path == module.path)
     }
 

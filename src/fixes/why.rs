@@ -48,18 +48,23 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
         why.replaced_by = outcome.view().scope().replacement(selected).map(|(_, new)| new.to_string());
         why.requirement_chain = graph.chain_to(asked.unwrap_or(selected));
         if let Some(asked) = asked {
-            let all = graph.requirers(asked).map(|by| Requirer {
-                path,
-                version: asked.version,
-                by,
-                direct: outcome.is_direct(by.path),
-                decides: asked == selected,
-            });
-            why.required_by = all.collect();
-            why.required_by.sort_by_key(|requirer| (!requirer.by.is_main(), !requirer.direct, requirer.by));
+            why.required_by = requirers_of_version(outcome, asked);
         }
     }
     why.import_chains = chains(outcome, &targets);
+    admit_limits(outcome, &mut why);
+    Ok(why)
+}
+
+fn requirers_of_version(outcome: &Outcome, module: Module) -> Vec<Requirer> {
+    let (Module { path, version }, decides) = (module, outcome.graph().is_selected(module));
+    let requirer = |by: Module| Requirer { path, version, by, direct: outcome.is_direct(by.path), decides };
+    let mut all: Vec<Requirer> = outcome.graph().requirers(module).map(requirer).collect();
+    all.sort_by_key(|requirer| (!requirer.by.is_main(), !requirer.direct, requirer.by));
+    all
+}
+
+fn admit_limits(outcome: &Outcome, why: &mut Why) {
     let unread: Vec<Module> = unreadable(outcome).into_iter().map(|unread| unread.module).collect();
     why.complete = unread.is_empty();
     why.notices.extend(
@@ -73,7 +78,6 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
     if outcome.project.saved().is_some_and(|saved| !saved.has_graph) {
         (why.required_by, why.requirement_chain) = Default::default();
     }
-    Ok(why)
 }
 
 /// The modules that have a package which nothing imports. Saved output can only go by the path.

@@ -1,6 +1,7 @@
 //! Turns a plan into new file contents, and writes them.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::plan::Plan;
 use super::prove::Proved;
@@ -86,26 +87,8 @@ pub fn commit(
         transaction.expect(&document.path, Some(&document.text));
         transaction.expect(&document.sums_path(), document.sums.as_deref());
     }
-    for Revision { document, text, sums } in revisions {
-        let old_sums = document.sums.as_deref().unwrap_or_default();
-        let newline = if old_sums.contains("\r\n") { "\r\n" } else { "\n" };
-        let joined = |lines: &mut dyn Iterator<Item = &str>| {
-            lines.flat_map(|line| [line, newline]).collect::<String>()
-        };
-        let sums = sums.as_ref().filter(|sums| !sums.lines().eq(old_sums.lines()));
-        // If the process is killed between two renames, go.sum serves both the old go.mod and the new.
-        if let Some(sums) = sums {
-            let both: BTreeSet<&str> = old_sums.lines().chain(sums.lines()).collect();
-            transaction.write(&document.sums_path(), &joined(&mut both.into_iter()))?;
-        }
-        if *text != document.text {
-            transaction.write(&document.path, text)?;
-            written.push(project.name_of(&document.path));
-        }
-        if let Some(sums) = sums {
-            transaction.write(&document.sums_path(), &joined(&mut sums.lines()))?;
-            written.push(project.name_of(&document.sums_path()));
-        }
+    for revision in revisions {
+        written.extend(stage(&mut transaction, revision)?.iter().map(|path| project.name_of(path)));
     }
     let failed = |why: String| Error::Refused(format!("nothing was written, because {why}"));
     let mut afterwards: Box<dyn FnOnce() -> Result<()>> = Box::new(|| Ok(()));
@@ -131,5 +114,32 @@ pub fn commit(
         }
     }
     transaction.commit(afterwards)?;
+    Ok(written)
+}
+
+/// Returns the files that will change.
+fn stage(
+    transaction: &mut Transaction,
+    Revision { document, text, sums }: &Revision,
+) -> Result<Vec<PathBuf>> {
+    let mut written = Vec::new();
+    let old_sums = document.sums.as_deref().unwrap_or_default();
+    let newline = if old_sums.contains("\r\n") { "\r\n" } else { "\n" };
+    let joined =
+        |lines: &mut dyn Iterator<Item = &str>| lines.flat_map(|line| [line, newline]).collect::<String>();
+    let sums = sums.as_ref().filter(|sums| !sums.lines().eq(old_sums.lines()));
+    // If the process is killed between two renames, go.sum serves both the old go.mod and the new.
+    if let Some(sums) = sums {
+        let both: BTreeSet<&str> = old_sums.lines().chain(sums.lines()).collect();
+        transaction.write(&document.sums_path(), &joined(&mut both.into_iter()))?;
+    }
+    if *text != document.text {
+        transaction.write(&document.path, text)?;
+        written.push(document.path.clone());
+    }
+    if let Some(sums) = sums {
+        transaction.write(&document.sums_path(), &joined(&mut sums.lines()))?;
+        written.push(document.sums_path());
+    }
     Ok(written)
 }

@@ -1,6 +1,6 @@
 //! The report for a terminal. It always has colour codes, which the output stream may strip.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -12,7 +12,7 @@ use crate::findings::{Change, Finding, Fix, FixKind, FixPlan, Removal, Report, S
 use crate::formats::text::{count, listing, printable};
 
 pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
+const DIM: Style = Style::new().dimmed();
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -63,7 +63,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
 
 /// Returns a sentence about the findings that are only counted.
 fn findings(out: &mut String, report: &Report, detail: Detail) -> Option<String> {
-    let mut hidden: BTreeMap<(&str, &str), usize> = BTreeMap::new();
+    let mut hidden: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let mut warnings = 0;
     for finding in &report.findings {
         let is_old_error =
@@ -87,22 +87,15 @@ fn findings(out: &mut String, report: &Report, detail: Detail) -> Option<String>
                     Some(Status::Inherited) => "older finding",
                     _ => finding.severity.name(),
                 };
-                *hidden.entry((kind, finding.rule.name())).or_default() += 1;
+                hidden.entry(kind).or_default().push(finding.rule.name());
             }
         }
     }
-    let entries: Vec<_> = hidden.into_iter().collect();
-    let kinds = entries.chunk_by(|a, b| a.0.0 == b.0.0).map(|rules| {
-        let total = count(rules.iter().map(|(_, number)| number).sum(), rules[0].0.0);
-        match rules[0].0.0 {
-            "note" | "warning" => format!(
-                "{total} ({})",
-                rules.iter().map(|((_, rule), _)| *rule).collect::<Vec<_>>().join(", ")
-            ),
-            _ => total,
-        }
-    });
-    (!entries.is_empty()).then(|| format!("-v also shows {}.", listing(kinds, 6)))
+    let describe = |(kind, rules): (&&str, &Vec<&str>)| {
+        let (total, rules) = (count(rules.len(), kind), Vec::from_iter(BTreeSet::from_iter(rules.clone())));
+        if matches!(*kind, "note" | "warning") { format!("{total} ({})", rules.join(", ")) } else { total }
+    };
+    (!hidden.is_empty()).then(|| format!("-v also shows {}.", listing(hidden.iter().map(describe), 6)))
 }
 
 fn diagnostic(finding: &Finding, with_source: bool, notes: Vec<String>) -> String {

@@ -16,17 +16,8 @@ pub fn explain(scope: &Scope, graph: &Graph, query: &Query, failure: Option<Fail
         Wish::Version(Selector::Prefix(prefix)) => Version::parse(prefix),
         _ => None,
     };
-    if let Some(version) = wanted.filter(|version| !major_fits(query.stem(), *version)) {
-        let right = path_for_major(query.stem(), version.major());
-        let problem =
-            format!("{query}: versions that start with {} have the module path {right}", version.major());
-        return Error::advised(problem, format!("name it as {right}@{version}"));
-    }
-    if let Wish::Version(Selector::Revision(text)) = &query.wish
-        && Version::parse(&format!("v{text}")).is_some()
-    {
-        let help = format!("versions start with v, as in {}@v{text}", query.pattern);
-        return Error::advised(format!("{query}: there is no such commit or branch"), help);
+    if let Some(error) = slip_in_version(query, wanted) {
+        return error;
     }
     let paths = module_paths(scope, query.stem());
     let hostless =
@@ -65,4 +56,21 @@ pub fn explain(scope: &Scope, graph: &Graph, query: &Query, failure: Option<Fail
         near => format!("the build list has {}", listing(near, 3)),
     };
     Error::advised(format!("{query}: no such module was found ({})", failure.message), help)
+}
+
+/// The mistakes that show without asking a proxy.
+fn slip_in_version(query: &Query, wanted: Option<Version>) -> Option<Error> {
+    if let Some(version) = wanted.filter(|version| !major_fits(query.stem(), *version)) {
+        let right = path_for_major(query.stem(), version.major());
+        let problem =
+            format!("{query}: versions that start with {} have the module path {right}", version.major());
+        return Some(Error::advised(problem, format!("name it as {right}@{version}")));
+    }
+    if let Wish::Version(Selector::Revision(text)) = &query.wish
+        && Version::parse(&format!("v{text}")).is_some()
+    {
+        let help = format!("versions start with v, as in {}@v{text}", query.pattern);
+        return Some(Error::advised(format!("{query}: there is no such commit or branch"), help));
+    }
+    None
 }

@@ -152,7 +152,7 @@ impl Scenario {
     }
 
     /// What `go build` and `go test` see in this state, on any platform. Nothing is added to it.
-    pub fn build_view(&self, project: &Arc<Project>, state: &State) -> View {
+    fn build_view(&self, project: &Arc<Project>, state: &State) -> View {
         let scope = Scope::whole(project, state);
         let roots = Roots::of(&scope, state);
         let start = self.start(&scope);

@@ -2,17 +2,17 @@
 
 mod blame;
 mod describe;
+mod gaps;
 mod sift;
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use blame::Blame;
 
-use super::{Cause, Diagnosis, Subject, evidence, not_checked, out_of_sync};
+use super::{Cause, Diagnosis, Subject, not_checked, out_of_sync};
 use crate::findings::{CompileError, Rule};
-use crate::formats::text::listing;
-use crate::formats::{Name, Set, distinct};
+use crate::formats::{Name, Set};
 use crate::outside::helper::{Files, Message};
 use crate::resolve::Outcome;
 use crate::resolve::build_plan::{Plan, Unit};
@@ -97,27 +97,19 @@ impl Check<'_> {
         };
         let judged: Vec<usize> =
             (0..self.plan.units.len()).filter(|index| is_judged(&self.plan.units[*index])).collect();
-        let (mut breaks, mut unread, mut left_out) = (Vec::<Break>::new(), Vec::new(), Vec::new());
-        let mut unparsed_files = BTreeSet::new();
-        for (index, verdict) in self.checker.failures(&self.plan, &judged)? {
-            let unit = &self.plan.units[index];
-            let mut found = self.sift(index, &verdict)?;
+        let failures = self.checker.failures(&self.plan, &judged)?;
+        let (mut breaks, mut left_out) = (Vec::<Break>::new(), Vec::new());
+        for (index, verdict) in &failures {
+            let unit = &self.plan.units[*index];
+            let mut found = self.sift(*index, verdict)?;
             // The variants of one package with and without its tests share most errors.
             let siblings = breaks.iter().filter(|other| self.plan.units[other.unit].path == unit.path);
             let reported: Vec<&Message> = siblings.flat_map(|other| &other.messages).collect();
             found.messages.retain(|message| !reported.contains(&message));
-            unread.extend((!verdict.failure.is_empty()).then(|| (unit.path, verdict.failure.clone())));
-            let unparsed =
-                verdict.messages.iter().filter(|message| unit.module.is_main() && message.is_syntax_error());
-            unparsed_files.extend(
-                unparsed.map(|message| self.subject.project().name_of(&unit.dir().join(message.file))),
-            );
+            let lacks_files = !verdict.near_cgo && verdict.messages.iter().any(|message| message.left_out);
             if !found.messages.is_empty() {
                 breaks.push(found);
-            } else if !unit.module.is_main()
-                && !verdict.near_cgo
-                && verdict.messages.iter().any(|message| message.left_out)
-            {
+            } else if lacks_files && !unit.module.is_main() {
                 left_out.push(unit.path);
             }
         }
@@ -125,17 +117,7 @@ impl Check<'_> {
         left_out.extend(&self.plan.without_files);
         let mut diagnoses = self.diagnose_all(breaks)?;
         diagnoses.extend(self.excluded_by_constraints(left_out));
-        diagnoses.extend(unread.into_iter().map(|(path, why)| {
-            not_checked::gap(format!("{path} could not be type-checked"), vec![why], [path], true)
-        }));
-        diagnoses.extend(unparsed_files.iter().map(|file| {
-            not_checked::gap(
-                format!("{file} has a syntax error, so it was not type-checked"),
-                Vec::new(),
-                [file.into()],
-                false,
-            )
-        }));
+        diagnoses.extend(self.unread_files(&failures));
         Ok(diagnoses)
     }
 
@@ -171,25 +153,5 @@ impl Check<'_> {
             .into_iter()
             .map(|((.., assumed, _), (breaks, blames))| self.diagnose(&breaks, &blames, assumed))
             .collect())
-    }
-
-    fn excluded_by_constraints(&self, packages: Vec<Name>) -> Option<Diagnosis> {
-        let packages = distinct(packages);
-        let message = format!(
-            "build constraints for {} leave out what {} needs",
-            self.checker.platform.name(),
-            listing(&packages, 2)
-        );
-        let advice = "if the project is built with tags or for another platform, pass --tags or --platform";
-        let mut diagnosis = not_checked::gap(message, vec![advice.into()], packages.iter().copied(), false);
-        let view = self.planner.view;
-        diagnosis.finding.modules =
-            distinct(packages.iter().filter_map(|path| view.packages.get(*path)?.module()));
-        diagnosis.finding.location =
-            self.subject.locate(view.graph(), *diagnosis.finding.modules.first()?, "was not type-checked");
-        diagnosis.finding.import_chain =
-            if self.subject.explains { evidence::import_chain(view, &packages) } else { Vec::new() };
-        diagnosis.finding.packages = packages;
-        Some(diagnosis)
     }
 }

@@ -15,28 +15,48 @@ use crate::resolve::{Found, Loaded, Search, Stage, Trouble, commands, loader};
 /// What is out of step, and the modules concerned.
 type Drift = (String, Vec<Module>);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    /// What Go 1.16 would select, which tidy checks for a `go 1.17` module.
+    OldGo,
+    GoMod,
+    GoSum,
+    Vendor,
+}
+
+impl Place {
+    fn name(self) -> &'static str {
+        match self {
+            Self::OldGo => "go 1.17",
+            Self::GoMod => "go.mod",
+            Self::GoSum => "go.sum",
+            Self::Vendor => "vendor/",
+        }
+    }
+}
+
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let project = subject.project();
     let mends_itself = project.store.go.as_ref().is_some_and(|go| go.flag("mod") == Some("mod"));
-    let mut drifts: Vec<(&str, Drift)> = Vec::from_iter(old_go(subject).map(|drift| ("go 1.17", drift)));
+    let mut drifts: Vec<(Place, Drift)> = Vec::from_iter(old_go(subject).map(|drift| (Place::OldGo, drift)));
     // An audit is followed by tidy, which mends all of this.
     if subject.outcome.scenario.steps.is_empty() && project.saved().is_none() && !mends_itself {
         let go_mod = go_mod(subject);
         let other = match &project.vendor {
-            Some(vendor) => vendor_folder(subject, vendor).map(|drift| ("vendor/", drift)),
-            None => go_sum(subject).filter(|_| go_mod.is_none()).map(|drift| ("go.sum", drift)),
+            Some(vendor) => vendor_folder(subject, vendor).map(|drift| (Place::Vendor, drift)),
+            None => go_sum(subject).filter(|_| go_mod.is_none()).map(|drift| (Place::GoSum, drift)),
         };
-        drifts.extend(go_mod.map(|drift| ("go.mod", drift)).into_iter().chain(other));
+        drifts.extend(go_mod.map(|drift| (Place::GoMod, drift)).into_iter().chain(other));
     }
-    drifts.into_iter().map(|(file, drift)| diagnose(subject, file, drift)).collect()
+    drifts.into_iter().map(|(place, drift)| diagnose(subject, place, drift)).collect()
 }
 
-fn diagnose(subject: Subject, file: &str, (message, modules): Drift) -> Diagnosis {
-    let (project, outcome) = (subject.project(), subject.outcome);
+fn diagnose(subject: Subject, place: Place, (message, modules): Drift) -> Diagnosis {
+    let (project, outcome, file) = (subject.project(), subject.outcome, place.name());
     let mut finding = Finding::new(Rule::OutOfSync, Severity::Warning, message);
     let first = modules.first().copied().unwrap_or(outcome.graph().mains[0]);
     finding.location = subject.locate(outcome.graph(), first, &format!("is out of step with {file}"));
-    if file == "go 1.17" {
+    if place == Place::OldGo {
         finding.notes.push("go mod tidy fails; raise the go line, or run it with -compat=1.17".into());
         finding.modules = modules;
         return Diagnosis::about(finding, [file.into()], Problem::Unsearched);
@@ -45,10 +65,10 @@ fn diagnose(subject: Subject, file: &str, (message, modules): Drift) -> Diagnosi
     let members =
         (0..project.members.len()).filter(|member| project.work.is_none() || outcome.is_untidy(*member));
     let tidy = members
-        .filter(|_| file != "vendor/")
+        .filter(|_| place != Place::Vendor)
         .map(|member| commands::go_in(project, Some(member), &["mod", "tidy"]));
     let mut commands: Vec<_> = tidy.collect();
-    if project.work.is_some() && file == "go.mod" {
+    if project.work.is_some() && place == Place::GoMod {
         commands.push(commands::go_in(project, None, &["work", "use"]));
     }
     commands.extend(commands::vendor(project));

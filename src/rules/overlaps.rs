@@ -23,7 +23,7 @@ pub struct Pair {
 }
 
 /// The packages that `parent` has in the folder of the module path `child`.
-pub fn held_for(scope: &Scope, parent: Module, child: Name) -> Fetched<Vec<Name>> {
+fn held_for(scope: &Scope, parent: Module, child: Name) -> Fetched<Vec<Name>> {
     let folder = relative_to(&child, &parent.path).unwrap_or_default();
     Ok(scope
         .tree(parent)?

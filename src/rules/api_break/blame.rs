@@ -31,7 +31,8 @@ pub(super) fn find(check: &Check, found: &Break) -> Result<Vec<Blame>, String> {
         if open.is_empty() {
             break;
         }
-        if matches!(swap.origin, Origin::Release(release) if check.subject.project().store.tree(release).is_err())
+        if let Origin::Release(release) = swap.origin
+            && check.subject.project().store.tree(release).is_err()
         {
             continue;
         }
@@ -51,10 +52,8 @@ pub(super) fn find(check: &Check, found: &Break) -> Result<Vec<Blame>, String> {
         };
         let blame = Blame { module: swap.module, good, fork };
         // Errors also vanish when an import is lost, or turn into others, which proves less.
-        if verdict.downstream
-            || verdict.messages.iter().filter(|_| !verdict.near_cgo).count() >= found.messages.len()
-                && !unit.module.is_main()
-        {
+        let has_as_many = !verdict.near_cgo && verdict.messages.len() >= found.messages.len();
+        if verdict.downstream || (has_as_many && !unit.module.is_main()) {
             doubtful = doubtful.or(Some(blame));
         } else {
             open.retain(remains);

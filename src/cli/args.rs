@@ -48,6 +48,7 @@ pub enum Command {
     /// Make one plan for all errors, and show it or write it
     #[command(after_help = "Examples:
   modclash fix
+  modclash fix --base origin/main
   modclash fix --write github.com/prometheus/client_golang@v1.20.5")]
     Fix {
         #[command(flatten)]
@@ -55,6 +56,9 @@ pub enum Command {
         /// Prove the plan with go, then change go.mod, go.sum and vendor/
         #[arg(long)]
         write: bool,
+        /// Also mend what module changes since this revision break in the project's own code
+        #[arg(long, value_name = "REV", conflicts_with = "Change")]
+        base: Option<String>,
     },
     /// Show who holds a module or a package, and what has to go to be rid of it
     #[command(after_help = "Examples:

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use super::config::Config;
 use super::session::{Session, skip_members};
-use super::survey::Target;
 use crate::error::{Error, Result};
 use crate::formats::{Map, header};
 use crate::outside::files;
@@ -95,14 +95,14 @@ impl Base {
     }
 
     /// The same project at the base, wherever it was there. `None` if it is new.
-    pub fn project_like(&self, target: &Target) -> Result<Option<Result<Project>>> {
-        let (root, head) = (self.exported()?, &target.project);
+    pub fn project_like(&self, head: &Project, config: &Config) -> Result<Option<Result<Project>>> {
+        let root = self.exported()?;
         let moved = |path: &Path| files::join_lexically(&root, &files::relative(path, &self.repository.root));
         let member = &head.members[head.active.unwrap_or(0)];
         let open = |folder: &Path, work: Option<&Path>| {
             let mut project = Project::open_with(folder, work, head.store.clone())?;
             project.stands_for = Some((root.clone(), self.repository.root.clone()));
-            skip_members(&mut project, &target.config);
+            skip_members(&mut project, config);
             Ok(project)
         };
         if let Some(work) = head.work.as_ref().map(|work| moved(&work.path)).filter(|work| work.is_file()) {

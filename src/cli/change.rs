@@ -93,6 +93,11 @@ pub fn surprises(outcome: &Outcome) -> Vec<String> {
             notices.push(format!("Nothing requires {old}, so that replace would have no effect."));
         }
     }
+    if outcome.wakes_vendor() {
+        notices.push(
+            "With the new go line go builds from vendor/, so `go mod vendor` has to follow.".to_owned(),
+        );
+    }
     let removed = outcome.named.iter().filter(|named| named.query.wish == Wish::Gone);
     for Module { path, version } in removed.filter_map(|named| graph.selection(named.query.stem().into())) {
         notices.push(format!("{path} is still imported, so go mod tidy would bring it back at {version}."));

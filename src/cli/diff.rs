@@ -34,7 +34,7 @@ fn analyse(session: &Session, base: &Base, target: &Target) -> Result<Report> {
     let is_untouched = !session.options.deep && !base.touches(&target.project);
     let judge = session.judge(&target.project, &target.config, !is_untouched);
     let head = present(target.project.clone(), &judge)?;
-    let earlier = if is_untouched { None } else { base.project_like(target)? };
+    let earlier = if is_untouched { None } else { base.project_like(&target.project, &target.config)? };
     let mut analysis = match earlier {
         Some(Ok(project)) => Analysis::compare(&judge, head, present(project, &judge)?),
         other => {

@@ -2,6 +2,7 @@
 
 use super::analysis::Analysis;
 use super::args::Change;
+use super::base::Base;
 use super::session::{Session, present};
 use crate::error::{Error, Result};
 use crate::findings::{Finding, FixPlan, Proof, Report, Rule};
@@ -12,20 +13,28 @@ use crate::formats::text::{count, listing};
 use crate::resolve::commands;
 use crate::rules::Diagnosis;
 
-pub fn run(session: &Session, change: &Change, writes: bool) -> Result<Report> {
+pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: bool) -> Result<Report> {
     if session.options.no_fixes {
         return Err(Error::Refused("fix cannot work with --no-fixes".into()));
     }
     let (project, config) = session.open()?;
     let judge = session.judge(&project, &config, true);
+    let base = revision.map(|revision| Base::read(session, revision)).transpose()?;
+    let earlier = base.as_ref().map(|base| base.project_like(&project, &config)).transpose()?.flatten();
     let now = present(project, &judge)?;
-    let mut analysis = Analysis::of_change(&judge, now.clone(), change)?;
+    let mut analysis = match earlier {
+        Some(earlier) => Analysis::compare(&judge, now.clone(), present(earlier?, &judge)?),
+        None => Analysis::of_change(&judge, now.clone(), change)?,
+    };
+    if analysis.before.is_none() && !judge.checkers.is_empty() {
+        judge.notice("Errors in the project's own code are left out; --base REV takes in those of a branch.");
+    }
     // A plan has to leave no error, so here it does not matter who brought one in.
     analysis.diagnoses.iter_mut().for_each(|diagnosis| diagnosis.finding.status = None);
     analysis.resolved.clear();
     let planner = Planner {
         subject: analysis.subject(&judge),
-        present: &now,
+        baseline: analysis.before.as_ref().unwrap_or(&now),
         protected: &analysis.protected,
         budget: session.options.budget,
     };
@@ -49,7 +58,7 @@ pub fn run(session: &Session, change: &Change, writes: bool) -> Result<Report> {
         if let Some(proved) = proved.as_ref().filter(|_| writes) {
             let is_vendor_stale =
                 analysis.diagnoses.iter().any(|found| found.finding.rule == Rule::OutOfSync);
-            answer.written = write::commit(project, &revisions, proved, is_vendor_stale)?;
+            answer.written = write::commit(&plan.outcome, &revisions, proved, is_vendor_stale)?;
         }
     }
     if !is_complete {

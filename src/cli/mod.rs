@@ -86,7 +86,7 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
             return Ok(if draw::run(session, drawing, &outputs)? { Exit::Passed } else { Exit::NotDone });
         }
         Command::Why { target } => return why::run(session, target, &outputs).map(|()| Exit::Passed),
-        Command::Fix { change, write } => fix::run(session, change, *write)?,
+        Command::Fix { change, write, base } => fix::run(session, change, base.as_deref(), *write)?,
         Command::Diff { base } => diff::run(session, base)?,
         Command::Audit(change) => check::audit(session, change)?,
         _ => check::check(session)?,

@@ -83,6 +83,7 @@ fn changes_to(old: &[Module], new: &[Module], predicted: &[Change]) -> Vec<Chang
             replaced_before: None,
             replaced_by: None,
             folder: None,
+            only_in_graph: false,
         },
     };
     between(old, new).map(change).collect()

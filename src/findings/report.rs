@@ -29,6 +29,9 @@ pub struct Change {
     /// With `--recursive`, the folder of the module that has the change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
+    /// Neither go.mod nor any package needs it, before or after.
+    #[serde(skip)]
+    pub only_in_graph: bool,
 }
 
 impl Change {

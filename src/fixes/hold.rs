@@ -36,43 +36,64 @@ impl Hunt<'_> {
         self.climb_by_trial(versions, propose)
     }
 
+    /// Takes other versions of what the user named: of one module if that is enough, or else stays on several.
     pub fn hold_named(&self) {
-        let earlier = |named: &Module| {
-            self.search.subject.before.and_then(|before| before.graph().selected(named.path))
-        };
-        let moved: Vec<Module> = self
-            .search
-            .protected
-            .iter()
-            .copied()
-            .filter(|named| earlier(named) != Some(named.version))
-            .collect();
-        let holding = |holds: Vec<Module>| Proposal { holds, ..Proposal::default() };
-        let describe = |whole: &Proposal| {
-            let words = whole.holds.iter().map(|held| match earlier(held) == Some(held.version) {
-                true => format!("stay on {held}"),
-                false => format!("take {held} instead"),
-            });
-            listing(words, 3)
-        };
-        let attempts: Vec<(Name, Attempt)> = moved
-            .iter()
-            .map(|named| {
-                let versions = ladder::toward(self.scope(), *named, earlier(named));
-                (named.path, self.descend(versions, &|version| holding(vec![named.at(version)])))
-            })
-            .collect();
-        let has_hold = attempts.iter().any(|(_, attempt)| attempt.is_ok());
-        for (path, attempt) in attempts.into_iter().filter(|(_, attempt)| attempt.is_ok() || !has_hold) {
-            self.record(FixKind::Hold, &format!("take another version of {path}"), attempt, describe);
+        let has_moved = |named: &&Module| self.earlier(named.path) != Some(**named);
+        let moved: Vec<Module> = self.search.protected.iter().filter(has_moved).copied().collect();
+        let attempts: Vec<Attempt> = moved.iter().map(|named| self.newest_that_works(*named)).collect();
+        let has_hold = attempts.iter().any(Result::is_ok);
+        for (named, attempt) in moved.iter().zip(attempts).filter(|(_, attempt)| attempt.is_ok() || !has_hold)
+        {
+            self.record_hold(&format!("take another version of {}", named.path), attempt);
         }
         let removed = self.base().named.iter().filter(|named| named.query.wish == Wish::Gone);
-        let removed = removed
-            .filter_map(|named| self.search.subject.before?.graph().selection(named.query.stem().into()));
-        let all: Option<Vec<Module>> =
-            moved.iter().map(|named| Some(named.at(earlier(named)?))).chain(removed.map(Some)).collect();
-        if let Some(all) = all.filter(|all| (all.len() > 1 || all.len() > moved.len()) && !has_hold) {
-            self.record(FixKind::Hold, "keep the present versions", self.attempt(&holding(all)), describe);
+        let removed = removed.filter_map(|named| self.earlier(named.query.stem().into()));
+        let present: Vec<Module> = moved.iter().filter_map(|named| self.earlier(named.path)).collect();
+        let all: Vec<Module> = present.iter().copied().chain(removed).collect();
+        if !has_hold && present.len() == moved.len() && (all.len() > 1 || all.len() > moved.len()) {
+            self.record_hold("keep the present versions", self.hold_fewest(all));
         }
+    }
+
+    /// The module as it is selected before the change.
+    fn earlier(&self, path: Name) -> Option<Module> {
+        self.search.subject.before?.graph().selection(path)
+    }
+
+    /// A version that ends this finding and leaves another error does not work, so the search goes on from it.
+    fn newest_that_works(&self, named: Module) -> Attempt {
+        let mut versions =
+            ladder::toward(self.scope(), named, self.earlier(named.path).map(|old| old.version));
+        let propose = |version| Proposal::holding(vec![named.at(version)]);
+        let mut best = self.descend(versions.clone(), &propose)?;
+        while let Some(error) = self.search.error_left(&best.trial).cloned() {
+            let passed = versions.iter().position(|version| *version == best.proposal.holds[0].version);
+            versions.drain(..passed.map_or(versions.len(), |index| index + 1));
+            let Ok(further) = self.also_for(&error).descend(versions.clone(), &propose) else { break };
+            best = further;
+        }
+        Ok(best)
+    }
+
+    /// Lets each upgrade through that the finding does not need to be held.
+    fn hold_fewest(&self, all: Vec<Module>) -> Attempt {
+        let mut best = self.attempt(&Proposal::holding(all.clone()))?;
+        for released in all {
+            let mut rest = best.proposal.holds.clone();
+            rest.retain(|held| *held != released);
+            if !rest.is_empty() {
+                let fewer = self.attempt(&Proposal::holding(rest)).ok();
+                best = fewer.filter(|fewer| self.search.error_left(&fewer.trial).is_none()).unwrap_or(best);
+            }
+        }
+        Ok(best)
+    }
+
+    fn record_hold(&self, idea: &str, attempt: Attempt) {
+        let words = |held: &Module| match self.earlier(held.path) == Some(*held) {
+            true => format!("stay on {held}"),
+            false => format!("take {held} instead"),
+        };
+        self.record(FixKind::Hold, idea, attempt, |whole| listing(whole.holds.iter().map(words), 3));
     }
 }

@@ -37,7 +37,7 @@ pub struct Hunt<'a> {
     pub search: &'a Search<'a>,
     /// The finding that is to be fixed.
     goal: &'a Diagnosis,
-    /// The finding that proposals are made for: the goal, or an error that mending it has opened.
+    /// The finding that proposals are made for: the goal, or an error that mending it has opened or left.
     pub focus: &'a Diagnosis,
     /// The project in which `focus` was found.
     pub situation: &'a Outcome,
@@ -136,7 +136,7 @@ impl<'a> Hunt<'a> {
     pub fn attempt(&self, proposal: &Proposal) -> Attempt {
         let whole = self.settled.and(proposal);
         let mut probed = self.probe(proposal);
-        if self.repairs > 0 {
+        if !std::ptr::eq(self.focus, self.goal) {
             probed = probed.and_then(|_| self.search.probe(&whole, self.goal));
         }
         match probed.and_then(|trial| self.search.confirm(trial)) {
@@ -158,6 +158,14 @@ impl<'a> Hunt<'a> {
             }
             Err(rejection) => Err(rejection.reason()),
         }
+    }
+
+    /// The same hunt, for proposals that also have to end another error.
+    pub fn also_for<'b>(&self, focus: &'b Diagnosis) -> Hunt<'b>
+    where
+        'a: 'b,
+    {
+        Hunt { focus, ..*self }
     }
 
     fn repair(&self) -> Option<Accepted> {

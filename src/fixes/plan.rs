@@ -22,8 +22,8 @@ pub struct Plan {
 pub struct Planner<'a> {
     /// The project with the user's change, which is where planning starts.
     pub subject: Subject<'a>,
-    /// The project as it is, against which its own code is judged.
-    pub present: &'a Outcome,
+    /// The project before any change, against which its own code is judged.
+    pub baseline: &'a Outcome,
     pub protected: &'a [Module],
     pub budget: usize,
 }
@@ -62,7 +62,7 @@ impl Planner<'_> {
             let mut next = subject.diagnose(None);
             next.extend(api_break::check(
                 subject,
-                Standard { baseline: Some(self.present), ..Standard::default() },
+                Standard { baseline: Some(self.baseline), ..Standard::default() },
             ));
             let steps = [plan.steps.clone(), vec![fix]].concat();
             let longer = self.extend(

@@ -44,6 +44,10 @@ impl Proposal {
         Self { versions: vec![module], ..Self::default() }
     }
 
+    pub fn holding(holds: Vec<Module>) -> Self {
+        Self { holds, ..Self::default() }
+    }
+
     /// The edit, in each go.mod that matters to `path`.
     pub fn edit(base: &Outcome, path: Name, edit: &Edit) -> Self {
         let step = |member| Step { member: Some(member), edit: edit.clone() };

@@ -5,7 +5,7 @@ use super::{Remedy, Search};
 use crate::findings::{Cost, Fix, FixKind, Proof, Removal, Severity};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::{Edit, Outcome, commands};
-use crate::rules::{Diagnosis, severities};
+use crate::rules::{Diagnosis, changes, severities};
 
 /// The version whose code a module has.
 fn effective(outcome: &Outcome, path: Name) -> Option<Version> {
@@ -99,6 +99,18 @@ pub fn describe(
     }
 }
 
+/// Whether it pins a module below where the change itself, and no other module, has raised it.
+fn undoes_the_upgrade(search: &Search, fix: &Fix, after: &Outcome) -> bool {
+    let (base, Some(before)) = (search.base(), search.subject.before) else { return false };
+    let is_undone = |raised: Module| {
+        effective(before, raised.path) < effective(base, raised.path)
+            && effective(after, raised.path) < effective(base, raised.path)
+            && changes::cause(before, base, base.graph(), raised).is_none()
+    };
+    let mut targets = fix.targets.iter().filter_map(|target| base.graph().selection(target.path));
+    fix.kind == FixKind::Replace && targets.any(is_undone)
+}
+
 pub fn ranked(search: &Search, goal: &Diagnosis, mut remedies: Vec<Remedy>) -> Vec<Remedy> {
     let base = search.base();
     remedies.sort_by_cached_key(|Remedy { fix, trial }| {
@@ -113,7 +125,8 @@ pub fn ranked(search: &Search, goal: &Diagnosis, mut remedies: Vec<Remedy>) -> V
         let distance = steps.fold([0; 3], |sum: [u64; 3], step| {
             [0, 1, 2].map(|place| sum[place].saturating_add(step[place]))
         });
-        let last_resort = [FixKind::Hold, FixKind::Drop].iter().position(|kind| *kind == fix.kind);
+        let kind = if undoes_the_upgrade(search, fix, &trial.outcome) { FixKind::Hold } else { fix.kind };
+        let last_resort = [FixKind::Hold, FixKind::Drop].iter().position(|last| *last == kind);
         let cost = &fix.cost;
         (
             last_resort,

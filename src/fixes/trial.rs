@@ -2,7 +2,7 @@
 
 use super::proposal::{Form, Proposal};
 use crate::findings::{CompileError, Overlap, Rule, Severity};
-use crate::formats::{Map, Module, Name};
+use crate::formats::{Map, Module, Name, Set};
 use crate::outside::{Lack, Store};
 use crate::resolve::{Outcome, Trouble};
 use crate::rules::api_break::{self, Standard};
@@ -16,6 +16,8 @@ pub struct Search<'a> {
     /// How many trials each finding may use.
     pub budget: usize,
     present: Map<Cause, Severity>,
+    /// The causes of the errors that can fail this run.
+    failing: Set<Cause>,
     known_errors: Vec<CompileError>,
 }
 
@@ -54,7 +56,9 @@ impl<'a> Search<'a> {
     ) -> Self {
         let known_errors =
             diagnoses.iter().flat_map(|diagnosis| diagnosis.finding.compile_errors.clone()).collect();
-        Self { subject, protected, budget, present: severities(diagnoses), known_errors }
+        let errors = diagnoses.iter().filter(|found| found.is_error() && found.finding.counts());
+        let failing = errors.flat_map(|found| found.causes.iter().copied()).collect();
+        Self { subject, protected, budget, failing, present: severities(diagnoses), known_errors }
     }
 
     pub fn base(&self) -> &'a Outcome {
@@ -63,6 +67,12 @@ impl<'a> Search<'a> {
 
     pub fn store(&self) -> &'a Store {
         &self.base().project.store
+    }
+
+    /// An error of this run that is still there after the trial.
+    pub fn error_left<'t>(&self, trial: &'t Trial) -> Option<&'t Diagnosis> {
+        let was_failing = |found: &&Diagnosis| found.causes.iter().any(|cause| self.failing.contains(cause));
+        trial.diagnoses.iter().filter(|found| found.is_error()).find(was_failing)
     }
 
     fn subject_for<'b>(&'b self, outcome: &'b Outcome) -> Subject<'b> {
@@ -141,7 +151,7 @@ impl<'a> Search<'a> {
             && outcome.faults.iter().all(|(_, fault)| is_offline(fault.trouble));
         let troubles = || outcome.faults.iter().map(|(_, fault)| fault.trouble);
         let old_go = troubles().any(|trouble| matches!(trouble, Trouble::OldGoSelects(_)));
-        let too_new = troubles().any(|trouble| matches!(trouble, Trouble::TooNew(_)));
+        let too_new = troubles().any(Trouble::is_too_new);
         let mut gaps = diagnoses.iter().filter(|found| found.finding.rule == Rule::NotChecked && !is_excused);
         match gaps.find(is_new) {
             Some(gap) if too_new => Err(Rejection::NeedsNewerGo(gap.finding.message.clone())),

@@ -11,7 +11,7 @@ use crate::formats::modfile::{self, Dialect};
 use crate::outside::rehearsal::vendor_workspace;
 use crate::outside::transaction::Transaction;
 use crate::resolve::member::Document;
-use crate::resolve::{Manifest, Project, commands};
+use crate::resolve::{Manifest, Outcome, Project, commands};
 
 /// A go.mod or go.work with its new text, and the new checksums if go has made them.
 pub struct Revision<'a> {
@@ -76,11 +76,12 @@ pub fn diff(project: &Project, revisions: &[Revision]) -> String {
 
 /// Writes everything or nothing, and returns the names of what changed.
 pub fn commit(
-    project: &Project,
+    outcome: &Outcome,
     revisions: &[Revision],
     proved: &Proved,
     is_vendor_stale: bool,
 ) -> Result<Vec<String>> {
+    let project = &outcome.project;
     let mut transaction = Transaction::default();
     let mut written = Vec::new();
     for document in project.documents() {
@@ -92,7 +93,7 @@ pub fn commit(
     }
     let failed = |why: String| Error::Refused(format!("nothing was written, because {why}"));
     let mut afterwards: Box<dyn FnOnce() -> Result<()>> = Box::new(|| Ok(()));
-    if let (Some(vendor), Some(go)) = (&project.vendor, &project.store.go)
+    if let (Some(vendor), Some(go)) = (outcome.vendor_to_update(), &project.store.go)
         && (is_vendor_stale || !written.is_empty())
     {
         written.push(project.name_of(&vendor.folder));

@@ -8,7 +8,7 @@ use crate::formats::text::{count, listing};
 pub fn stands_out(change: &Change) -> bool {
     change.direct
         || change.requested
-        || change.is_downgrade()
+        || (change.is_downgrade() && !change.only_in_graph)
         || change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some()
 }
 
@@ -56,6 +56,7 @@ pub fn tally(changes: &[&Change]) -> String {
     };
     let kinds = [
         kind("raised", |change| change.from.is_some() && change.to > change.from),
+        kind("lowered but not built", Change::is_downgrade),
         kind("added", |change| change.from.is_none()),
         kind("removed", |change| change.to.is_none()),
     ];

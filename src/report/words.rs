@@ -119,7 +119,8 @@ pub fn cost(fix: &Fix) -> Option<String> {
         "does not protect consumers"
     };
     let parts = [
-        (cost.modules_moved > 1 && fix.kind != FixKind::Drop).then(|| {
+        // Moves are counted from the change that was asked for, which these two kinds take back.
+        (cost.modules_moved > 1 && !matches!(fix.kind, FixKind::Hold | FixKind::Drop)).then(|| {
             format!(
                 "moves {} modules{}",
                 cost.modules_moved,

@@ -59,9 +59,10 @@ pub fn for_steps(project: &Project, steps: &[Step]) -> Vec<Command> {
     groups.map(command).collect()
 }
 
-pub fn vendor(project: &Project) -> Option<Command> {
+pub fn vendor(outcome: &Outcome) -> Option<Command> {
+    let project = &outcome.project;
     let kind = if project.work.is_some() { "work" } else { "mod" };
-    project.vendor.as_ref().map(|_| go_in(project, project.work.is_none().then_some(0), &[kind, "vendor"]))
+    outcome.vendor_to_update().map(|_| go_in(project, project.work.is_none().then_some(0), &[kind, "vendor"]))
 }
 
 /// The members whose go.mod the scenario edits.
@@ -88,6 +89,6 @@ pub fn for_outcome(outcome: &Outcome) -> Vec<Command> {
     {
         commands.push(go_in(project, None, &["work", "edit", &format!("-go={go}")]));
     }
-    commands.extend(vendor(project));
+    commands.extend(vendor(outcome));
     commands
 }

@@ -1,6 +1,7 @@
 //! Forces some versions on the graph, stepping down whatever stands in their way.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::graph::{Pruning, Top};
 use super::roots::Roots;
@@ -31,6 +32,11 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
         let list: Vec<Module> =
             working.iter().filter_map(|(path, version)| Some(Module::new(*path, (*version)?))).collect();
         let (graph, raised) = extend(old, &list, &working);
+        let graph = Arc::new(graph);
+        // go steps around a version that it cannot read, but stops at one that needs a newer Go.
+        for (module, trouble) in graph.troubles.iter().filter(|(_, trouble)| trouble.is_too_new()) {
+            old.scope.record(*module, *trouble, &graph);
+        }
         let verdicts = Verdicts::of(&graph, old.pruning, list.iter().chain(&raised), musts);
         let mut stepped = false;
         for &root in list.iter().filter(|root| verdicts.is_bad_root(**root)) {
@@ -154,7 +160,8 @@ impl Verdicts {
             graph,
             too_high().map(|high| anywhere(high, high)).chain(too_high().flat_map(requirers)).collect(),
         );
-        verdicts.spread(graph, graph.troubles.iter().map(|(module, _)| anywhere(*module, *module)).collect());
+        let unreadable = graph.troubles.iter().filter(|(_, trouble)| !trouble.is_too_new());
+        verdicts.spread(graph, unreadable.map(|(module, _)| anywhere(*module, *module)).collect());
         verdicts
     }
 

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::graph::Pruning;
 use super::roots::Roots;
-use super::{Found, Loaded, Search};
+use super::{Found, Loaded, Search, Trouble};
 use crate::formats::module::{check_path, looks_standard, relative_to};
-use crate::formats::{Module, Name, Set};
+use crate::formats::{Module, Name, Set, distinct};
 
 /// Finds the provider of each path: among the roots of a pruned module first, and else in the whole graph.
 pub fn locate(roots: &Roots, paths: &[Name]) -> Vec<Loaded> {
@@ -69,4 +69,23 @@ fn locate_one(roots: &Roots, path: Name, candidates: Vec<Module>) -> Loaded {
         _ => (loaded.found, loaded.package) = (Found::Ambiguous(providers), None),
     }
     loaded
+}
+
+/// go refuses to open a module that needs a newer Go, even one whose go.mod pruning has left unread.
+pub fn check_go_lines(roots: &Roots, packages: &[Loaded]) {
+    let (scope, store) = (&roots.scope, roots.scope.store());
+    let Some(go) = store.go.as_ref().filter(|_| roots.has_graph() && scope.project.has_modules()) else {
+        return;
+    };
+    // From go 1.21 on, tidy reads the go.mod of every provider anyway.
+    let providers = packages.iter().filter(|_| !roots.go.binds_consumers()).flat_map(Loaded::providers);
+    let opened = distinct(packages.iter().flat_map(|loaded| &loaded.passed_over).chain(providers).copied());
+    for module in opened.into_iter().filter(|module| roots.graph().pruning_of(*module).is_none()) {
+        let file = scope.tree(module).and_then(|tree| store.local_mod_file(&tree.root));
+        if let Some(needed) =
+            file.ok().and_then(|file| file.go_version()).filter(|needed| *needed > go.version)
+        {
+            scope.record(module, Trouble::TooNew(needed), roots.graph());
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 pub use super::get::Named;
+use super::project::{Vendor, builds_from_vendor};
 use super::roots::Roots;
 use super::{Fault, Found, Graph, Packages, Project, Scenario, Scope, State};
 use crate::formats::module::looks_standard;
@@ -128,6 +129,21 @@ impl Outcome {
     /// Whether tidy changes what the member's go.mod selects.
     pub fn is_untidy(&self, member: usize) -> bool {
         !self.state.manifests[member].selects_like(&self.edited.manifests[member])
+    }
+
+    /// Whether the change raises the `go` line so that go starts to build from vendor/.
+    pub fn wakes_vendor(&self) -> bool {
+        let go = self.state.work.as_ref().unwrap_or(&self.state.manifests[0]).go;
+        self.project.idle_vendor.is_some() && builds_from_vendor(&self.project.store, go)
+    }
+
+    /// The vendor folder that has to follow a change. An idle one that go did not write is left alone.
+    pub fn vendor_to_update(&self) -> Option<&Vendor> {
+        let idle = self.project.idle_vendor.as_ref();
+        self.project
+            .vendor
+            .as_ref()
+            .or(idle.filter(|idle| !idle.list.modules.is_empty() || self.wakes_vendor()))
     }
 
     /// The same change before the assumed imports are written, if there are any.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::locate::locate;
+use super::locate::{check_go_lines, locate};
 use super::roots::Roots;
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Module, Name, Set};
@@ -137,6 +137,7 @@ impl Packages {
             }
             packages.close(roots, walk, needed, false);
         }
+        check_go_lines(roots, &packages.list);
         packages
     }
 

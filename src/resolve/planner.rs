@@ -31,13 +31,14 @@ pub struct Planner<'a> {
     pub swap: Option<&'a Swap>,
 }
 
-/// The vendored packages that differ from their release. The others share its verdict, which can be cached.
+/// The vendored packages that differ from their module. The others can share a release's cached verdict.
 pub fn patched_in_vendor(view: &View) -> Set<Name> {
     let scope = view.scope();
-    let Some(vendor) = &scope.project.vendor else { return Set::default() };
+    let Some(vendor) = scope.project.vendor.as_ref().filter(|_| scope.project.has_modules()) else {
+        return Set::default();
+    };
     let is_patched = |(path, module): &(&Name, &Module)| {
-        let release = scope.tree(**module).ok().filter(|tree| tree.sum.is_some());
-        let original = release.zip(relative_to(path, &module.path));
+        let original = scope.tree(**module).ok().zip(relative_to(path, &module.path));
         !original.is_some_and(|(tree, folder)| tree.is_copied_to(folder, &vendor.folder.join(**path)))
     };
     let is_loaded = |(path, module): &(&Name, &Module)| {

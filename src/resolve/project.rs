@@ -8,9 +8,9 @@ use super::member::{Document, Member};
 use super::saved::Saved;
 use super::{Manifest, State};
 use crate::error::{Error, Result, SyntaxError};
-use crate::formats::Name;
 use crate::formats::module::relative_to;
 use crate::formats::vendor::VendorList;
+use crate::formats::{GoVersion, Name};
 use crate::outside::{Store, files};
 
 #[derive(Clone)]
@@ -37,7 +37,10 @@ pub struct Project {
     /// The member that holds the analysed folder, or the only one.
     pub active: Option<usize>,
     pub work: Option<Document>,
+    /// The vendor folder, if go builds from it.
     pub vendor: Option<Vendor>,
+    /// One that go passes over for now, because of an old `go` line or of GOFLAGS.
+    pub idle_vendor: Option<Vendor>,
     pub basis: Basis,
     /// For an exported revision: its root, and the root of the work tree.
     pub stands_for: Option<(PathBuf, PathBuf)>,
@@ -80,7 +83,10 @@ impl Project {
             ));
         }
         let active = active.or((members.len() == 1).then_some(0));
-        let vendor = read_vendor(work.as_ref().unwrap_or(&members[0].document), work.is_some(), &store)?;
+        let owner = work.as_ref().unwrap_or(&members[0].document);
+        let found = read_vendor(owner, work.is_some())?;
+        let (vendor, idle_vendor) =
+            if builds_from_vendor(&store, owner.file.go_version()) { (found, None) } else { (None, found) };
         Ok(Self {
             store,
             folder: folder.to_owned(),
@@ -88,6 +94,7 @@ impl Project {
             active,
             work,
             vendor,
+            idle_vendor,
             basis: Basis::ModuleCache,
             stands_for: None,
         })
@@ -166,12 +173,17 @@ fn read_members(work: &Document, base: &Path, store: &Store) -> Result<Vec<Membe
     Ok(members)
 }
 
-/// The vendor folder, if go builds from it.
-fn read_vendor(owner: &Document, is_workspace: bool, store: &Store) -> Result<Option<Vendor>> {
+/// Whether go takes packages from a vendor folder, given this `go` line.
+pub fn builds_from_vendor(store: &Store, go: Option<GoVersion>) -> bool {
+    match store.go.as_ref().and_then(|go| go.flag("mod")) {
+        Some(mode) => mode == "vendor",
+        None => go.is_some_and(|go| go.at_least(14)),
+    }
+}
+
+fn read_vendor(owner: &Document, is_workspace: bool) -> Result<Option<Vendor>> {
     let folder = owner.folder().join("vendor");
-    let by_default = owner.file.go_version().is_some_and(|go| go.at_least(14));
-    let mode = store.go.as_ref().and_then(|go| go.flag("mod"));
-    if !folder.is_dir() || !mode.map_or(by_default, |mode| mode == "vendor") {
+    if !folder.is_dir() {
         return Ok(None);
     }
     let list = VendorList::parse(&files::read_if_present(&folder.join("modules.txt"))?.unwrap_or_default());

@@ -133,6 +133,7 @@ fn assemble(
         work: (members.len() > 1).then(Document::default),
         members,
         vendor: None,
+        idle_vendor: None,
         stands_for: None,
         basis: Basis::SavedOutput(Arc::new(saved)),
     }

@@ -33,6 +33,12 @@ pub enum Trouble {
     OldGoSelects(Module),
 }
 
+impl Trouble {
+    pub fn is_too_new(self) -> bool {
+        matches!(self, Self::TooNew(_))
+    }
+}
+
 #[derive(Clone)]
 pub struct Fault {
     pub module: Module,

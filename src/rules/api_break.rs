@@ -4,6 +4,7 @@ mod blame;
 mod describe;
 mod gaps;
 mod sift;
+mod vendor_edits;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -115,7 +116,9 @@ impl Check<'_> {
         }
         breaks.extend(judged.iter().filter_map(|index| self.cycle(*index)));
         left_out.extend(&self.plan.without_files);
+        let of_vendor = self.take_vendor_edits(&mut breaks)?;
         let mut diagnoses = self.diagnose_all(breaks)?;
+        diagnoses.extend(of_vendor);
         diagnoses.extend(self.excluded_by_constraints(left_out));
         diagnoses.extend(self.unread_files(&failures));
         Ok(diagnoses)

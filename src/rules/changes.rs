@@ -18,6 +18,10 @@ pub fn cause(before: &Outcome, after: &Outcome, graph: &Graph, module: Module) -
 /// Direct dependencies come first.
 pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> Vec<Change> {
     let direct: Set<Name> = before.direct_paths().union(&after.direct_paths()).copied().collect();
+    let views = [before, after].into_iter().flat_map(|outcome| &outcome.views);
+    let needed =
+        views.flat_map(|view| [view.roots.list.clone(), view.packages.dependencies(|loaded| loaded.in_all)]);
+    let needed: Set<Name> = needed.flatten().map(|module| module.path).collect();
     let replacement = |outcome: &Outcome, module: Option<Module>| {
         outcome.view().scope().replacement(module?).map(|(_, source)| source.to_string())
     };
@@ -41,6 +45,7 @@ pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> V
             replaced_before,
             replaced_by,
             folder: None,
+            only_in_graph: !needed.contains(&path),
         })
     };
     let mut changes: Vec<Change> = paths.into_iter().filter_map(change).collect();

@@ -71,7 +71,7 @@ fn diagnose(subject: Subject, place: Place, (message, modules): Drift) -> Diagno
     if project.work.is_some() && place == Place::GoMod {
         commands.push(commands::go_in(project, None, &["work", "use"]));
     }
-    commands.extend(commands::vendor(project));
+    commands.extend(commands::vendor(outcome));
     if !outcome.views.iter().any(|view| view.stops_tidy()) || !project.has_modules() {
         let proof = if project.has_modules() { Proof::Model } else { Proof::None };
         finding.fixes.push(Fix {

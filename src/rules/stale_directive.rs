@@ -157,7 +157,7 @@ fn diagnose(
         format!("{verb} {}", document.text[span.clone()].split_whitespace().collect::<Vec<_>>().join(" "));
     let mut commands = commands::for_steps(project, std::slice::from_ref(&step));
     commands.extend(step.member.map(|member| commands::go_in(project, Some(member), &["mod", "tidy"])));
-    commands.extend(commands::vendor(project));
+    commands.extend(commands::vendor(subject.outcome));
     let finding = Finding {
         modules: vec![module],
         location: evidence::location(project, document, span, "can go"),

@@ -320,3 +320,110 @@ fn a_missing_package_names_the_version_that_a_replace_holds() {
         .says("a replace holds example.com/rpc at v1.1.0")
         .says("the last version that has it is v1.0.0");
 }
+
+#[test]
+fn an_update_stops_at_a_version_that_needs_a_newer_go() {
+    let more = "-- proxy/example.com/spec@v0.3.0/go.mod --\nmodule example.com/spec\ngo 1.999\n\
+                -- proxy/example.com/spec@v0.3.0/spec.go --\npackage spec\nfunc Open(string) {}\n";
+    let world = World::case_with("types/change-is-harmless", more);
+    world.modclash("audit -u ./...").exits(2).says("example.com/spec v0.3.0 needs Go 1.999");
+    assert_eq!(world.report("audit -u ./... --verify")["verification"]["agrees"], true);
+    world.sh("go get -u ./...").exits(1).says("requires go >= 1.999");
+}
+
+#[test]
+fn fix_updates_a_vendor_folder_that_go_passes_over() {
+    let old = "-- project/go.mod --\nmodule example.com/app\ngo 1.12\nrequire example.com/old v1.0.0\n\
+               -- project/app.go --\npackage app\nimport _ \"example.com/old\"\n";
+    let release = |version: &str, go: &str| {
+        format!(
+            "-- proxy/example.com/old@{version}/go.mod --\nmodule example.com/old\ngo {go}\n\
+             -- proxy/example.com/old@{version}/old.go --\npackage old\n"
+        )
+    };
+    let files =
+        [old, &release("v1.0.0", "1.12"), &release("v1.1.0", "1.12"), &release("v1.2.0", "1.21")].concat();
+    for version in ["v1.1.0", "v1.2.0"] {
+        let world = World::case_with("types/change-is-harmless", &files);
+        world.sh("go mod tidy && go mod vendor").exits(0);
+        let audit = world.modclash(&format!("audit example.com/old@{version}")).stdout;
+        assert_eq!(audit.contains("`go mod vendor` has to follow"), version == "v1.2.0");
+        world
+            .sh(&format!(
+                "modclash fix --write example.com/old@{version} && go build . && go build -mod=vendor ."
+            ))
+            .exits(0);
+        assert!(world.read("vendor/modules.txt").contains(version));
+    }
+}
+
+#[test]
+fn a_hold_for_a_warning_also_compiles() {
+    let more = "-- proxy/example.com/spec@v0.3.0/go.mod --\nmodule example.com/spec\ngo 1.21.5\n\
+                -- proxy/example.com/spec@v0.3.0/spec.go --\npackage spec\n";
+    let world = World::case_with("types/own-code-breaks", more);
+    let report = world.report("audit example.com/spec@v0.3.0");
+    let hold = &findings(&report, "go-version")[0]["fixes"][0];
+    assert_eq!(hold["kind"], "hold");
+    assert_eq!(world.still_broken(&world.apply(hold).unwrap()), None);
+}
+
+#[test]
+fn a_hold_of_several_upgrades_lets_the_harmless_one_through() {
+    let release = |name: &str, version: &str, go: &str| {
+        format!(
+            "-- proxy/example.com/{name}@{version}/go.mod --\nmodule example.com/{name}\ngo {go}\n\
+             -- proxy/example.com/{name}@{version}/p.go --\npackage p\n"
+        )
+    };
+    let mut files = "-- project/more.go --\npackage app\n".to_owned();
+    files.extend(["a", "b", "c"].map(|name| format!("import _ \"example.com/{name}\"\n")));
+    for (name, go) in [("a", "1.21.5"), ("b", "1.21"), ("c", "1.21.5")] {
+        files.extend([release(name, "v1.0.0", "1.21"), release(name, "v1.1.0", go)]);
+    }
+    let world = World::case_with("types/change-is-harmless", &files);
+    world.sh("go get example.com/{a,b,c}@v1.0.0").exits(0);
+    let report = world.report("audit example.com/a@v1.1.0 example.com/b@v1.1.0 example.com/c@v1.1.0");
+    let held = world.apply(&findings(&report, "go-version")[0]["fixes"][0]).unwrap();
+    assert!(world.build_list(&held).contains("example.com/b@v1.1.0"));
+    world.sh_in(&held, "grep -x 'go 1.21' go.mod").exits(0);
+}
+
+#[test]
+fn fix_mends_what_a_branch_breaks_in_the_projects_own_code() {
+    let world = in_git("types/own-code-breaks");
+    world.sh("go get example.com/spec@v0.2.0 && go build .").exits(1);
+    let report = world.report("diff --base main");
+    let kinds: Vec<&str> =
+        list(&report["findings"][0]["fixes"]).iter().map(|fix| text(&fix["kind"])).collect();
+    assert_eq!(kinds[..2], ["hold", "replace"]);
+    world.modclash("fix").exits(0).says("--base REV");
+    world.modclash("fix --base main example.com/spec@v0.1.0").exits(2);
+    world.sh("modclash fix --base main --write && go build .").exits(0);
+}
+
+#[test]
+fn an_edit_in_vendor_is_one_finding_that_go_mod_vendor_mends() {
+    let world = World::case("types/change-is-harmless");
+    world.sh("go mod vendor && sed -i 's/Open(name string) {}/Shut() { Open() }/' vendor/example.com/spec/spec.go").exits(0);
+    let report = world.report("check");
+    let [finding] = list(&report["findings"]) else { panic!("{report}") };
+    assert_eq!(list(&finding["packages"]).len(), 2);
+    assert_eq!(versions(&finding["modules"]), ["example.com/spec@v0.1.0".to_owned()].into());
+    world.sh("go build .").exits(1);
+    world.sh_in(&world.apply(&finding["fixes"][0]).unwrap(), "go build .").exits(0);
+    world.modclash("fix --write").exits(1);
+}
+
+#[test]
+fn a_module_that_is_only_looked_into_can_need_a_newer_go() {
+    let more = "-- proxy/example.com/tool@v1.2.0/go.mod --\nmodule example.com/tool\ngo 1.21\n\
+                require example.com/box v1.0.0\nrequire example.com/box/api v1.0.0\n\
+                -- proxy/example.com/tool@v1.2.0/tool.go --\npackage tool\nimport _ \"example.com/box/api\"\n\
+                -- proxy/example.com/box@v1.0.0/go.mod --\nmodule example.com/box\ngo 1.999\n\
+                -- proxy/example.com/box/api@v1.0.0/go.mod --\nmodule example.com/box/api\ngo 1.21\n\
+                -- proxy/example.com/box/api@v1.0.0/api.go --\npackage api\n";
+    let world = World::case_with("types/change-is-harmless", more);
+    world.modclash("audit example.com/tool@v1.2.0").exits(2).says("example.com/box v1.0.0 needs Go 1.999");
+    world.sh("go get example.com/tool@v1.2.0").exits(1).says("requires go >= 1.999");
+}

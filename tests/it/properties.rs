@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
-use crate::support::random::{Dice, MODULES, VERSIONS, seeds};
+use crate::support::random::{Dice, MODULES, VERSIONS, outgrow_go, seeds};
 use crate::support::{World, for_all, list, text, versions};
 
 const TIDY: &str = "for round in 1 2 3 4 5 6; do old=$(cat go.mod); go mod tidy || exit; [ \"$old\" = \"$(cat go.mod)\" ] && break; done; true";
 
 fn errors(report: &Value) -> Vec<&Value> {
     let fails_tidy = |finding: &&Value| {
-        finding["severity"] == "error" || text(&finding["message"]).contains("Go 1.16 would")
+        let message = text(&finding["message"]);
+        finding["severity"] == "error" || message.contains("Go 1.16 would") || message.contains("needs Go")
     };
     list(&report["findings"])
         .iter()
@@ -86,7 +87,11 @@ fn audit_agrees_with_go_get_and_tidy() {
     let passing = AtomicUsize::new(0);
     for_all(&seeds(60), |&seed| {
         let mut dice = Dice::new(seed);
-        let world = World::new(&dice.universe(0.3));
+        let mut files = dice.universe(0.3);
+        if seed % 5 == 4 {
+            outgrow_go(&mut files, MODULES[seed as usize / 5 % MODULES.len()]);
+        }
+        let world = World::new(&files);
         if dice.chance(0.85) {
             world.sh(TIDY);
         }

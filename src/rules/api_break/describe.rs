@@ -18,6 +18,7 @@ impl Check<'_> {
         let code = |module: Module| view.scope().in_effect(module);
         let against = match blames.is_empty() {
             true if broken.is_main() => "after this change".to_owned(),
+            true if view.scope().release(broken).is_none() => "from its local folder".to_owned(),
             true => format!(
                 "with Go {}",
                 self.subject.project().store.go.as_ref().map_or(String::new(), |go| go.version.to_string())
@@ -57,7 +58,7 @@ impl Check<'_> {
         }
     }
 
-    fn compile_errors(&self, found: &Break) -> Vec<CompileError> {
+    pub(super) fn compile_errors(&self, found: &Break) -> Vec<CompileError> {
         let unit = &self.plan.units[found.unit];
         let file = |name: Name| match unit.module.is_main() {
             true => self.subject.project().name_of(&unit.dir().join(name)),
@@ -93,7 +94,7 @@ impl Check<'_> {
                 .extend(blame.good.map(|good| format!("with {}, these errors are gone", module.at(good))));
             finding.required_by.extend(evidence::requirers(subject.outcome, graph, module.path));
         }
-        if blames.is_empty() && !unit.module.is_main() {
+        if blames.is_empty() && view.scope().release(unit.module).is_some() {
             finding.notes.extend(subject.movement(graph, unit.module));
             finding
                 .notes

@@ -30,6 +30,13 @@ pub fn seeds(quick: u64) -> Vec<u64> {
     range.split(',').flat_map(numbers).collect()
 }
 
+/// Makes the newest release of a module need a Go that does not exist.
+pub fn outgrow_go(files: &mut Files, module: &str) {
+    let go_mod = files.get_mut(&format!("proxy/{module}@{}/go.mod", VERSIONS[3])).unwrap();
+    let others = go_mod.lines().filter(|line| !line.starts_with("go "));
+    *go_mod = others.chain(["go 1.999\n"]).collect::<Vec<_>>().join("\n");
+}
+
 pub struct Dice(ChaCha8Rng);
 
 impl Dice {

@@ -1,0 +1,58 @@
+//! Compile errors that come from edits to vendor/, and from no version of any module.
+
+use super::{Break, Check};
+use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
+use crate::formats::text::listing;
+use crate::formats::{Set, distinct};
+use crate::resolve::commands;
+use crate::resolve::planner::Planner;
+use crate::rules::{Diagnosis, Problem};
+
+impl Check<'_> {
+    /// Takes the breaks that the modules themselves do not have, and makes one finding of them.
+    pub(super) fn take_vendor_edits(&self, breaks: &mut Vec<Break>) -> Result<Option<Diagnosis>, String> {
+        if self.planner.patched.is_empty() {
+            return Ok(None);
+        }
+        let unpatched = Planner { patched: &Set::default(), ..self.planner };
+        let mut taken = Vec::new();
+        for found in std::mem::take(breaks) {
+            let is_gone = match unpatched.only(&self.plan.units[found.unit]) {
+                Some((plan, index)) => {
+                    let failures = self.checker.failures(&plan, &[index])?;
+                    let mut left = failures.iter().flat_map(|(_, verdict)| &verdict.messages);
+                    plan.units[index].cycle.is_none()
+                        && left.all(|left| found.messages.iter().all(|old| old.text != left.text))
+                }
+                None => false,
+            };
+            if is_gone { taken.push(found) } else { breaks.push(found) }
+        }
+        Ok((!taken.is_empty()).then(|| self.vendor_edits(&taken)))
+    }
+
+    fn vendor_edits(&self, breaks: &[Break]) -> Diagnosis {
+        let needed = self.plan.closure(breaks.iter().map(|found| found.unit));
+        let units = needed.into_iter().map(|index| &self.plan.units[index]);
+        let edited: Vec<_> = units.filter(|unit| self.planner.patched.contains(&unit.path)).collect();
+        let modules = distinct(edited.iter().map(|unit| unit.module));
+        let packages = distinct(breaks.iter().map(|found| self.plan.units[found.unit].path));
+        let folders = listing(edited.iter().map(|unit| self.subject.project().name_of(&unit.dir())), 3);
+        let commands = commands::vendor(self.subject.outcome).into_iter().collect();
+        let summary = "write vendor/ again, which discards any edits there".to_owned();
+        let message = format!("vendor/ differs from {}, and does not compile", listing(&modules, 2));
+        let graph = self.planner.view.graph();
+        let finding = Finding {
+            location: modules
+                .first()
+                .and_then(|module| self.subject.locate(graph, *module, "differs in vendor/")),
+            notes: vec![format!("with the modules' own files in place of {folders}, these errors are gone")],
+            compile_errors: breaks.iter().flat_map(|found| self.compile_errors(found)).collect(),
+            fixes: vec![Fix::ready(FixKind::Tidy, summary, modules.clone(), commands)],
+            packages: packages.clone(),
+            modules,
+            ..Finding::new(Rule::ApiBreak, Severity::Error, message)
+        };
+        Diagnosis::about(finding, packages, Problem::Unsearched)
+    }
+}

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::time::SystemTime;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ use super::cache::Cache;
 use crate::formats::{Map, lock};
 
 /// Tells a file from one that has taken its place, without reading it.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     size: u64,
     modified: SystemTime,
@@ -68,6 +68,8 @@ where
 {
     /// Starts to read it, while the caller does something else.
     pub fn open(cache: &Cache, name: String) -> Self {
+        // It holds parsed values, which another build of the same version may parse or lay out otherwise.
+        let name = format!("{name} {:?}", env::current_exe().ok().and_then(|program| Stamp::of(&program)));
         let reader = thread::spawn({
             let (cache, name) = (cache.clone(), name.clone());
             move || cache.get(&["bundle", &name])

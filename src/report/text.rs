@@ -19,6 +19,8 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 /// More warnings than this are only counted, so that a report fits on a screen.
 const SHOWN_WARNINGS: usize = 5;
+/// Likewise for lowered modules that nothing builds, of which pruning can bring dozens.
+const SHOWN_UNBUILT: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -195,8 +197,12 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 }
 
 fn change_table(out: &mut String, changes: &[Change], detail: Detail) {
-    let (shown, others): (Vec<&Change>, Vec<&Change>) =
-        changes.iter().partition(|change| detail == Detail::Verbose || changes::stands_out(change));
+    let are_few = changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
+        <= SHOWN_UNBUILT;
+    let is_shown = |change: &&Change| {
+        detail == Detail::Verbose || changes::stands_out(change) || (are_few && change.is_downgrade())
+    };
+    let (shown, others): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_shown);
     if !changes.is_empty() {
         out.push('\n');
     }
@@ -240,5 +246,37 @@ fn plan(out: &mut String, plan: &FixPlan) {
             _ => Style::new(),
         };
         let _ = writeln!(out, "{style}{}{style:#}", printable(line));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::formats::Version;
+
+    #[test]
+    fn lowered_modules_that_nothing_builds_are_listed_while_they_are_few() {
+        let lowered = |only_in_graph| Change {
+            path: "example.com/a".into(),
+            from: Version::parse("v1.1.0"),
+            to: Version::parse("v1.0.0"),
+            direct: false,
+            requested: false,
+            cause: None,
+            replaced_before: None,
+            replaced_by: None,
+            folder: None,
+            only_in_graph,
+        };
+        for (unbuilt, rows) in [(5, 6), (6, 1)] {
+            let mut out = String::new();
+            change_table(
+                &mut out,
+                &[vec![lowered(true); unbuilt], vec![lowered(false)]].concat(),
+                Detail::Normal,
+            );
+            assert_eq!(out.matches("LOWERED").count(), rows);
+            assert_eq!(out.contains("6 lowered but not built"), rows == 1);
+        }
     }
 }

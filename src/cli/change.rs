@@ -95,7 +95,8 @@ pub fn surprises(outcome: &Outcome) -> Vec<String> {
     }
     if outcome.wakes_vendor() {
         notices.push(
-            "With the new go line go builds from vendor/, so `go mod vendor` has to follow.".to_owned(),
+            "With the new go line, go builds from vendor/, so the change includes `go mod vendor`."
+                .to_owned(),
         );
     }
     let removed = outcome.named.iter().filter(|named| named.query.wish == Wish::Gone);

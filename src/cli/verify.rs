@@ -73,18 +73,7 @@ fn between(old: &[Module], new: &[Module]) -> impl Iterator<Item = (Name, Option
 fn changes_to(old: &[Module], new: &[Module], predicted: &[Change]) -> Vec<Change> {
     let change = |(path, from, to)| match predicted.iter().find(|change| change.path == path) {
         Some(known) => Change { from, to, ..known.clone() },
-        None => Change {
-            path,
-            from,
-            to,
-            direct: false,
-            requested: false,
-            cause: None,
-            replaced_before: None,
-            replaced_by: None,
-            folder: None,
-            only_in_graph: false,
-        },
+        None => Change::bare(path, from, to),
     };
     between(old, new).map(change).collect()
 }

@@ -35,6 +35,13 @@ pub struct Change {
 }
 
 impl Change {
+    /// A change of which only the versions are known.
+    pub fn bare(path: Name, from: Option<Version>, to: Option<Version>) -> Self {
+        let (direct, requested, cause, replaced_before, replaced_by, folder, only_in_graph) =
+            Default::default();
+        Self { path, from, to, direct, requested, cause, replaced_before, replaced_by, folder, only_in_graph }
+    }
+
     pub fn is_downgrade(&self) -> bool {
         self.to.is_some() && self.to < self.from
     }

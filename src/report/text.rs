@@ -256,18 +256,8 @@ mod tests {
 
     #[test]
     fn lowered_modules_that_nothing_builds_are_listed_while_they_are_few() {
-        let lowered = |only_in_graph| Change {
-            path: "example.com/a".into(),
-            from: Version::parse("v1.1.0"),
-            to: Version::parse("v1.0.0"),
-            direct: false,
-            requested: false,
-            cause: None,
-            replaced_before: None,
-            replaced_by: None,
-            folder: None,
-            only_in_graph,
-        };
+        let bare = Change::bare("example.com/a".into(), Version::parse("v1.1.0"), Version::parse("v1.0.0"));
+        let lowered = |only_in_graph| Change { only_in_graph, ..bare.clone() };
         for (unbuilt, rows) in [(5, 6), (6, 1)] {
             let mut out = String::new();
             change_table(

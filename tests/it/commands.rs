@@ -347,7 +347,7 @@ fn fix_updates_a_vendor_folder_that_go_passes_over() {
         let world = World::case_with("types/change-is-harmless", &files);
         world.sh("go mod tidy && go mod vendor").exits(0);
         let audit = world.modclash(&format!("audit example.com/old@{version}")).stdout;
-        assert_eq!(audit.contains("`go mod vendor` has to follow"), version == "v1.2.0");
+        assert_eq!(audit.contains("go builds from vendor/"), version == "v1.2.0");
         world
             .sh(&format!(
                 "modclash fix --write example.com/old@{version} && go build . && go build -mod=vendor ."

@@ -23,8 +23,8 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
     let earlier = base.as_ref().map(|base| base.project_like(&project, &config)).transpose()?.flatten();
     let now = present(project, &judge)?;
     let mut analysis = match earlier {
-        Some(earlier) => Analysis::compare(&judge, now.clone(), present(earlier?, &judge)?),
-        None => Analysis::of_change(&judge, now.clone(), change)?,
+        Some(earlier) => Analysis::compare(&judge, now, present(earlier?, &judge)?),
+        None => Analysis::of_change(&judge, now, change)?,
     };
     if analysis.before.is_none() && !judge.checkers.is_empty() {
         judge.notice("Errors in the project's own code are left out; --base REV takes in those of a branch.");
@@ -34,7 +34,7 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
     analysis.resolved.clear();
     let planner = Planner {
         subject: analysis.subject(&judge),
-        baseline: analysis.before.as_ref().unwrap_or(&now),
+        baseline: analysis.before.as_ref().unwrap_or(&analysis.outcome),
         protected: &analysis.protected,
         budget: session.options.budget,
     };

@@ -56,7 +56,7 @@ impl Hunt<'_> {
     }
 
     /// The module as it is selected before the change.
-    fn earlier(&self, path: Name) -> Option<Module> {
+    pub fn earlier(&self, path: Name) -> Option<Module> {
         self.search.subject.before?.graph().selection(path)
     }
 

@@ -161,11 +161,8 @@ impl<'a> Hunt<'a> {
     }
 
     /// The same hunt, for proposals that also have to end another error.
-    pub fn also_for<'b>(&self, focus: &'b Diagnosis) -> Hunt<'b>
-    where
-        'a: 'b,
-    {
-        Hunt { focus, ..*self }
+    pub fn also_for(self, focus: &'a Diagnosis) -> Self {
+        Self { focus, ..self }
     }
 
     fn repair(&self) -> Option<Accepted> {

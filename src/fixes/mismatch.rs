@@ -4,7 +4,7 @@ use super::hunt::{Attempt, Hunt};
 use super::ladder::{self, Rung};
 use crate::findings::FixKind;
 use crate::formats::Module;
-use crate::rules::Provider;
+use crate::rules::{Provider, evidence};
 
 impl Hunt<'_> {
     pub fn end_mismatch(&self, users: &[Module], providers: &[Provider]) {
@@ -71,9 +71,7 @@ impl Hunt<'_> {
 
     /// A later release of the direct dependency that leads to the problem may do without it.
     fn upgrade_importer(&self) {
-        let packages = &self.situation.view().packages;
-        let chain = self.focus.finding.import_chain.iter();
-        let direct = chain.filter_map(|link| packages.get(link.package)?.dependency()).next();
+        let direct = evidence::first_dependency(self.situation.view(), &self.focus.finding.import_chain);
         let Some(direct) =
             direct.filter(|module| self.can_move(*module) && !self.focus.finding.modules.contains(module))
         else {

@@ -90,7 +90,7 @@ impl Proposal {
                     Some(request) => {
                         // Without an argument `go get -u` means the current folder, which must not be lost.
                         if request.queries.is_empty() && request.update.is_some() {
-                            request.queries.push(Query { pattern: ".".into(), wish: Wish::Unstated });
+                            request.queries.push(Query::bare("."));
                         }
                         request.queries.push(Query::exact(*module));
                     }

@@ -15,8 +15,6 @@ pub struct Proved<'a> {
     pub rehearsal: Rehearsal<'a>,
     /// The build list, or the error of the first command that failed.
     pub result: std::result::Result<Vec<Module>, String>,
-    /// The members that go has edited or tidied.
-    pub members: Vec<usize>,
 }
 
 /// Runs the edits, tidy until it changes nothing, and a load of all packages.
@@ -40,10 +38,7 @@ pub fn prove(outcome: &Outcome) -> Result<Proved<'_>> {
             project.members[assumption.member].folder().join(format!("modclash_assumed/imports{index}.go"));
         rehearsal.pretend(file, &format!("package assumed\n\n{imports}"))?;
     }
-    let touched = commands::touched(outcome);
-    let members = (0..project.members.len())
-        .filter(|member| project.work.is_none() || touched.contains(member) || outcome.is_untidy(*member));
-    let members: Vec<usize> = members.collect();
+    let members = commands::rewritten(outcome);
     let result = carry_out(outcome, &rehearsal, &members)?.map(|listing| {
         let module = |line: &str| {
             line.split_once(' ')
@@ -51,7 +46,7 @@ pub fn prove(outcome: &Outcome) -> Result<Proved<'_>> {
         };
         listing.lines().filter_map(module).collect()
     });
-    Ok(Proved { rehearsal, result, members })
+    Ok(Proved { rehearsal, result })
 }
 
 /// Keeps the remedies that go accepts. Where another error remains, go would stop at that one.

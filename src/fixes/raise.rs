@@ -13,21 +13,20 @@ use crate::rules::evidence;
 pub const MAX_HOLDERS: usize = 4;
 
 impl Hunt<'_> {
-    /// The version whose code the module has: its own, or the one at which a `replace` pins it.
-    fn pinned_at(&self, module: Module) -> Option<Module> {
-        self.scope().replacement(module)?.1.release().filter(|release| release.path == module.path)
+    fn is_pinned(&self, module: Module) -> bool {
+        self.scope().replacement(module).is_some_and(|(_, new)| new.pin_of(module.path).is_some())
     }
 
     /// Takes the module to a version, by moving the project's pin if there is one.
     pub fn take_to(&self, module: Module, version: Version) -> Proposal {
-        match self.pinned_at(module) {
-            Some(_) => self.pin(module.at(version)),
-            None => Proposal::version(module.at(version)),
+        match self.is_pinned(module) {
+            true => self.pin(module.at(version)),
+            false => Proposal::version(module.at(version)),
         }
     }
 
     pub fn can_move(&self, module: Module) -> bool {
-        self.pinned_at(module).is_some() || self.can_require(module)
+        self.is_pinned(module) || self.can_require(module)
     }
 
     /// Whether a fix may require another version, and that would change the code.
@@ -79,7 +78,7 @@ impl Hunt<'_> {
     /// Records a raise, which is a `replace` fix where it moves a pin.
     pub fn record_raise(&self, kind: FixKind, modules: &[Module], attempt: Attempt, note: &str) {
         let paths = listing(modules.iter().map(|module| module.path), 3);
-        let is_pinned = modules.iter().any(|module| self.pinned_at(*module).is_some());
+        let is_pinned = modules.iter().any(|module| self.is_pinned(*module));
         self.record(
             if is_pinned { FixKind::Replace } else { kind },
             &format!("raise {paths}"),

@@ -20,7 +20,7 @@ impl Hunt<'_> {
         });
         self.exclude(module, None);
         if self.is_free(module.path) && self.scope().replacement(module).is_none() {
-            let earlier = self.search.subject.before.and_then(|before| before.graph().selected(module.path));
+            let earlier = self.earlier(module.path).map(|old| old.version);
             if is_renamed {
                 let pinned = self.descend(ladder::toward(self.scope(), module, earlier), &|version| {
                     self.pin(module.at(version))

@@ -36,24 +36,17 @@ pub fn revisions<'a>(
     };
     let mut revisions = Vec::new();
     let mut work = state.work.clone();
-    for (index, member) in project.members.iter().enumerate() {
+    for index in commands::rewritten(&plan.outcome) {
         let (manifest, sums) = match proved {
-            Some(proved) if !proved.members.contains(&index) => continue,
             Some(proved) => {
                 let (text, sums) = proved.rehearsal.read(index)?;
                 let file = modfile::parse(&text, Dialect::Main(&|_, _| Err("go left it unresolved".into())));
                 (Manifest::of(&file.map_err(|error| error.in_file("go's go.mod"))?), Some(sums))
             }
-            None if project.work.is_some()
-                && state.manifests[index].selects_like(&Manifest::of(&member.document.file))
-                && !commands::touched(&plan.outcome).contains(&index) =>
-            {
-                continue;
-            }
             None => (state.manifests[index].clone(), None),
         };
         work.iter_mut().for_each(|work| work.go = work.go.max(manifest.go));
-        revisions.push(revise(&member.document, &manifest, sums)?);
+        revisions.push(revise(&project.members[index].document, &manifest, sums)?);
     }
     if let (Some(document), Some(manifest)) = (&project.work, &work) {
         revisions.push(revise(document, manifest, None)?);

@@ -50,7 +50,7 @@ impl Name {
     }
 
     /// The path and each shorter one up to a slash: the modules that could provide it.
-    pub fn prefixes(self) -> impl Iterator<Item = Self> + Clone {
+    pub fn prefixes(self) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |name| name.parent())
     }
 

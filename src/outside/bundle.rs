@@ -80,21 +80,16 @@ where
     }
 
     /// `make` is given the value of the last run, if that had the same stamp.
-    pub fn get<E>(
-        &self,
-        key: K,
-        stamp: S,
-        make: impl FnOnce(Option<Stored>) -> Result<Live, E>,
-    ) -> Result<Live, E> {
+    pub fn get(&self, key: K, stamp: S, make: impl FnOnce(Option<Stored>) -> Option<Live>) -> Option<Live> {
         if let Some((_, value)) = lock(&self.used).get(&key) {
-            return Ok(value.clone());
+            return Some(value.clone());
         }
         let stored = lock(&self.unused).remove(&key).filter(|(old, _)| *old == stamp).map(|(_, value)| value);
         let is_new = stored.is_none();
         let value = make(stored)?;
         self.lacked_something.fetch_or(is_new, Ordering::Relaxed);
         lock(&self.used).insert(key, (stamp, value.clone()));
-        Ok(value)
+        Some(value)
     }
 
     pub fn values(&self) -> Vec<Live> {

@@ -1,10 +1,11 @@
 //! Everything that `go env` depends on, so that its answer can be kept. Starting go would otherwise
-//! take a fifth of a repeated check.
+//! take much of a repeated check.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use super::bundle::Stamp;
 use super::files;
 
 pub struct Inputs {
@@ -20,7 +21,6 @@ fn on_path(name: &str) -> Option<PathBuf> {
 
 pub fn gather(folder: &Path) -> Option<Inputs> {
     let program = dunce::canonicalize(on_path("go")?).ok()?;
-    let metadata = fs::metadata(&program).ok()?;
     let is_read = |name: &str| {
         name.starts_with("GO") || name.starts_with("CGO") || ["CC", "HOME", "USERPROFILE"].contains(&name)
     };
@@ -28,8 +28,7 @@ pub fn gather(folder: &Path) -> Option<Inputs> {
     variables.sort();
     // Without a C compiler, go switches cgo off.
     let compilers = ["gcc", "clang"].map(|name| on_path(name).is_some());
-    let mut description =
-        format!("{program:?} {} {:?} {variables:?} {compilers:?}", metadata.len(), metadata.modified().ok()?);
+    let mut description = format!("{program:?} {:?} {variables:?} {compilers:?}", Stamp::of(&program)?);
     let settings = [
         env::var_os("GOENV").map(PathBuf::from).or_else(user_settings),
         Some(program.parent()?.with_file_name("go.env")),

@@ -19,7 +19,7 @@ pub struct ModuleCache {
     root: PathBuf,
     standard_library: Option<PathBuf>,
     cache: Cache,
-    mod_files: Bundle<Module, Stamp, Arc<ModFile>>,
+    mod_files: Bundle<Module, Stamp, Arc<ModFile>, Fetched<Arc<ModFile>>>,
     /// Under the stamp of the file that holds the module's sum.
     trees: Bundle<Module, Stamp, Scanned, Arc<Tree>>,
     /// They need no stamp, since the bundle's name has the Go release.
@@ -53,14 +53,10 @@ impl ModuleCache {
     pub fn mod_file(&self, module: Module) -> Option<Fetched<Arc<ModFile>>> {
         let path = self.download_file(module, "mod");
         let read = || {
-            let bytes = fs::read(&path).map_err(|_| None)?;
-            parse_dependency(&String::from_utf8_lossy(&bytes), &format!("the go.mod of {module}"))
-                .map_err(Some)
+            let bytes = fs::read(&path).ok()?;
+            Some(parse_dependency(&String::from_utf8_lossy(&bytes), &format!("the go.mod of {module}")))
         };
-        match self.mod_files.get(module, Stamp::of(&path)?, |stored| stored.map_or_else(read, Ok)) {
-            Ok(file) => Some(Ok(file)),
-            Err(malformed) => malformed.map(Err),
-        }
+        self.mod_files.get(module, Stamp::of(&path)?, |stored| stored.map(Ok).or_else(read))
     }
 
     /// `None` if it has not been downloaded and extracted in full.
@@ -75,16 +71,13 @@ impl ModuleCache {
             let sum = fs::read_to_string(&sum_file).ok().filter(|sum| sum.starts_with("h1:"))?;
             Some(Scanned::load(sum.trim(), &self.cache))
         };
-        let open = |stored: Option<Scanned>| {
-            stored.or_else(read).map(|scanned| Arc::new(Tree::released(root, scanned))).ok_or(())
-        };
-        self.trees.get(module, stamp, open).ok()
+        self.trees.get(module, stamp, |stored| Some(Arc::new(Tree::released(root, stored.or_else(read)?))))
     }
 
     pub fn is_standard(&self, package: Name) -> bool {
         let Some(library) = &self.standard_library else { return false };
         let look = || scan::has_go_files(&library.join(package));
-        self.standard.get(package, (), |stored| Ok::<_, ()>(stored.unwrap_or_else(look))) == Ok(true)
+        self.standard.get(package, (), |stored| Some(stored.unwrap_or_else(look))) == Some(true)
     }
 
     /// Whether the release has a go.mod of its own, and not the one line that a proxy makes up.
@@ -107,7 +100,7 @@ impl ModuleCache {
         grown.retain(|tree| tree.has_grown());
         grown.par_iter().filter_map(|tree| tree.scanned()).for_each(|scanned| scanned.save(&self.cache));
         self.trees.save(!grown.is_empty(), |tree| tree.scanned());
-        self.mod_files.save(false, |file| Some(file.clone()));
+        self.mod_files.save(false, |file| file.clone().ok());
         self.standard.save(false, |is_standard| Some(*is_standard));
     }
 }

@@ -47,7 +47,7 @@ pub fn row(change: &Change) -> [String; 4] {
     [change.path.to_string(), version(change.from), version(change.to), remark.join("; ")]
 }
 
-/// `12 other modules change: 9 raised, 2 added and 1 removed`.
+/// `12 indirect changes: 9 raised, 2 added and 1 removed`.
 pub fn tally(changes: &[&Change]) -> String {
     let kind = |word: &str, filter: fn(&Change) -> bool| {
         Some(changes.iter().filter(|change| filter(change)).count())

@@ -66,9 +66,17 @@ pub fn vendor(outcome: &Outcome) -> Option<Command> {
 }
 
 /// The members whose go.mod the scenario edits.
-pub fn touched(outcome: &Outcome) -> Vec<usize> {
+fn touched(outcome: &Outcome) -> Vec<usize> {
     let is_touched = |member: &usize| outcome.scenario.steps.iter().any(|step| step.member == Some(*member));
     (0..outcome.project.members.len()).filter(is_touched).collect()
+}
+
+/// The members whose go.mod is written again: in a workspace, those that the edits or tidy change.
+pub fn rewritten(outcome: &Outcome) -> Vec<usize> {
+    let (project, touched) = (&outcome.project, touched(outcome));
+    let changes =
+        |member: &usize| project.work.is_none() || touched.contains(member) || outcome.is_untidy(*member);
+    (0..project.members.len()).filter(changes).collect()
 }
 
 /// The edits, then what brings go.sum, go.work and vendor/ into line.

@@ -78,7 +78,7 @@ impl Get<'_> {
     }
 
     fn name_all(&mut self) -> Result<Vec<Named>> {
-        let here = [Query { pattern: ".".into(), wish: Wish::Unstated }];
+        let here = [Query::bare(".")];
         let queries = if self.request.queries.is_empty() { &here } else { self.request.queries.as_slice() };
         let exact = queries.iter().filter_map(|query| match query.wish {
             Wish::Version(Selector::Exact(version)) => Some(Module::new(query.stem().into(), version)),

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::graph::Pruning;
 use super::roots::Roots;
-use super::{Found, Loaded, Search, Trouble};
+use super::{Found, Loaded, Search};
 use crate::formats::module::{check_path, looks_standard, relative_to};
 use crate::formats::{Module, Name, Set, distinct};
 
@@ -34,10 +34,10 @@ pub fn locate(roots: &Roots, paths: &[Name]) -> Vec<Loaded> {
 fn locate_among(roots: &Roots, paths: &[Name], select: &dyn Fn(Name) -> Option<Module>) -> Vec<Loaded> {
     let candidates = |path: &Name| path.prefixes().filter_map(select).collect();
     let candidates: Vec<Vec<Module>> = paths.iter().map(candidates).collect();
-    let distinct: Set<Module> = candidates.iter().flatten().copied().collect();
+    let consulted: Set<Module> = candidates.iter().flatten().copied().collect();
     // A tidy go.mod of a pruned module lists what the build needs, so one download can get it all.
     let likely = if roots.pruning == Pruning::Unpruned { &[] } else { roots.list.as_slice() };
-    roots.scope.fetch_trees(distinct, likely);
+    roots.scope.fetch_trees(consulted, likely);
     paths
         .par_iter()
         .zip(candidates)
@@ -73,19 +73,17 @@ fn locate_one(roots: &Roots, path: Name, candidates: Vec<Module>) -> Loaded {
 
 /// go refuses to open a module that needs a newer Go, even one whose go.mod pruning has left unread.
 pub fn check_go_lines(roots: &Roots, packages: &[Loaded]) {
-    let (scope, store) = (&roots.scope, roots.scope.store());
-    let Some(go) = store.go.as_ref().filter(|_| roots.has_graph() && scope.project.has_modules()) else {
+    let scope = &roots.scope;
+    if !roots.has_graph() || !scope.project.has_modules() {
         return;
-    };
+    }
     // From go 1.21 on, tidy reads the go.mod of every provider anyway.
     let providers = packages.iter().filter(|_| !roots.go.binds_consumers()).flat_map(Loaded::providers);
     let opened = distinct(packages.iter().flat_map(|loaded| &loaded.passed_over).chain(providers).copied());
     for module in opened.into_iter().filter(|module| roots.graph().pruning_of(*module).is_none()) {
-        let file = scope.tree(module).and_then(|tree| store.local_mod_file(&tree.root));
-        if let Some(needed) =
-            file.ok().and_then(|file| file.go_version()).filter(|needed| *needed > go.version)
-        {
-            scope.record(module, Trouble::TooNew(needed), roots.graph());
+        let file = scope.tree(module).and_then(|tree| scope.store().local_mod_file(&tree.root));
+        if let Some(trouble) = file.ok().and_then(|file| scope.too_new(&file)) {
+            scope.record(module, trouble, roots.graph());
         }
     }
 }

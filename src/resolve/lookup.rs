@@ -3,7 +3,7 @@
 use super::member::is_walked;
 use super::roots::Roots;
 use super::versions::{self, Selector};
-use super::{Graph, Query, Scope, Search, Wish};
+use super::{Graph, Query, Scope, Search};
 use crate::formats::module::{is_fetchable, join, looks_standard, major_fits, relative_to, split_major};
 use crate::formats::{Module, Name, Version};
 use crate::outside::{Failure, Fetched};
@@ -116,8 +116,7 @@ pub fn packages_of(scope: &Scope, module: Module, query: &Query) -> Fetched<Vec<
 
 /// The modules that have each package at the queried version.
 pub fn providers_of(scope: &Scope, graph: &Graph, packages: &[Name], selector: &Selector) -> Vec<Candidates> {
-    let queries: Vec<Query> =
-        packages.iter().map(|path| Query { pattern: path.to_string(), wish: Wish::Unstated }).collect();
+    let queries: Vec<Query> = packages.iter().map(|path| Query::bare(path)).collect();
     let wanted: Vec<_> = queries.iter().map(|query| (query, module_paths(scope, query.stem()))).collect();
     candidates_among(scope, graph, &wanted, selector)
 }
@@ -129,8 +128,7 @@ pub fn updates_of(
     packages: &[(Name, Module)],
     selector: &Selector,
 ) -> Vec<Candidates> {
-    let queries: Vec<Query> =
-        packages.iter().map(|(path, _)| Query { pattern: path.to_string(), wish: Wish::Unstated }).collect();
+    let queries: Vec<Query> = packages.iter().map(|(path, _)| Query::bare(path)).collect();
     let selected = |query: &Query| {
         module_paths(scope, query.stem()).into_iter().filter(|path| graph.selected(*path).is_some()).collect()
     };

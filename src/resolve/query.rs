@@ -48,6 +48,11 @@ impl Query {
         }
     }
 
+    /// A pattern without an `@`.
+    pub fn bare(pattern: &str) -> Self {
+        Self { pattern: pattern.to_owned(), wish: Wish::Unstated }
+    }
+
     pub fn exact(module: Module) -> Self {
         Self { pattern: module.path.to_string(), wish: Wish::Version(Selector::Exact(module.version)) }
     }

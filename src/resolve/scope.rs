@@ -192,11 +192,16 @@ impl Scope {
         let release = self.release(module);
         let other =
             |declared: &Name| *declared != module.path && release.is_some_and(|r| r.path != *declared);
-        let local = self.store().go.as_ref().map(|go| go.version);
-        let too_new =
-            file.go_version().filter(|go| go.binds_consumers() && local.is_some_and(|local| *go > local));
-        let trouble = file.path().filter(other).map(Trouble::Renamed).or(too_new.map(Trouble::TooNew));
+        let trouble = file.path().filter(other).map(Trouble::Renamed).or(self.too_new(&file));
         (Some(file), trouble)
+    }
+
+    /// Whether the go.mod needs a newer Go than the installed one.
+    pub fn too_new(&self, file: &ModFile) -> Option<Trouble> {
+        let installed = self.store().go.as_ref()?.version;
+        file.go_version()
+            .filter(|needed| needed.binds_consumers() && *needed > installed)
+            .map(Trouble::TooNew)
     }
 
     /// Gets the go.mod files of these modules in one go.

@@ -6,15 +6,16 @@ mod gaps;
 mod sift;
 mod vendor_edits;
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use blame::Blame;
 
 use super::{Cause, Diagnosis, Subject, not_checked, out_of_sync};
 use crate::findings::{CompileError, Rule};
 use crate::formats::{Name, Set};
-use crate::outside::helper::{Files, Message};
+use crate::outside::helper::{Files, Message, Verdict};
 use crate::resolve::Outcome;
 use crate::resolve::build_plan::{Plan, Unit};
 use crate::resolve::planner::{Planner, patched_in_vendor};
@@ -49,15 +50,18 @@ pub fn check(subject: Subject, standard: Standard) -> Vec<Diagnosis> {
     let is_in_step =
         |vendor| outcome.scenario.steps.is_empty() && out_of_sync::vendor_folder(subject, vendor).is_none();
     let reads_vendor = vendor.is_some_and(is_in_step);
-    let patched = &if reads_vendor { patched_in_vendor(outcome.view()) } else { Set::default() };
+    let patched_in = |outcome: Option<&Outcome>| {
+        outcome.filter(|_| reads_vendor).map(|outcome| patched_in_vendor(outcome.view())).unwrap_or_default()
+    };
+    let patched = &patched_in(Some(outcome));
+    let before = LazyCell::new(|| patched_in(standard.baseline));
+    let patched_before = &|| &*before;
     let mut diagnoses: Vec<Diagnosis> = Vec::new();
     for checker in &subject.judge.checkers {
         let planner = Planner { view: outcome.view(), platform: &checker.platform, patched, swap: None };
         let plan = planner.whole(&outcome.scenario.given_up);
-        let patched_before = OnceCell::new();
-        let found = Check { subject, standard, checker, planner, plan, patched_before, reads_vendor }
-            .run()
-            .unwrap_or_else(|why| {
+        let found =
+            Check { subject, standard, checker, planner, plan, patched_before }.run().unwrap_or_else(|why| {
                 let message = format!("compilation for {} could not be checked", checker.platform.name());
                 vec![not_checked::gap(
                     message,
@@ -86,8 +90,7 @@ struct Check<'a> {
     planner: Planner<'a>,
     plan: Plan,
     /// Like the planner's own set, for the baseline. Few runs need it.
-    patched_before: OnceCell<Set<Name>>,
-    reads_vendor: bool,
+    patched_before: &'a dyn Fn() -> &'a Set<Name>,
 }
 
 impl Check<'_> {
@@ -122,6 +125,13 @@ impl Check<'_> {
         diagnoses.extend(self.excluded_by_constraints(left_out));
         diagnoses.extend(self.unread_files(&failures));
         Ok(diagnoses)
+    }
+
+    /// The unit as another planner sees it, and its verdict there, if it is built at all.
+    fn recheck(&self, planner: Planner, unit: &Unit) -> Result<Option<(Unit, Arc<Verdict>)>, String> {
+        let Some((mut plan, index)) = planner.only(unit) else { return Ok(None) };
+        let verdict = self.checker.failures(&plan, &[index])?.pop().map(|(_, verdict)| verdict);
+        Ok(Some((plan.units.swap_remove(index), verdict.unwrap_or_default())))
     }
 
     fn diagnose_all(&self, breaks: Vec<Break>) -> Result<Vec<Diagnosis>, String> {

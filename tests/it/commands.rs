@@ -4,6 +4,14 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::support::{World, findings, list, snapshot, text, versions};
 
+/// The files of a release with one empty package, for `World::case_with`.
+fn release(name: &str, version: &str, go: &str) -> String {
+    format!(
+        "-- proxy/example.com/{name}@{version}/go.mod --\nmodule example.com/{name}\ngo {go}\n\
+         -- proxy/example.com/{name}@{version}/{name}.go --\npackage {name}\n"
+    )
+}
+
 #[test]
 fn text_reports() {
     for (name, case, arguments) in [
@@ -335,14 +343,13 @@ fn an_update_stops_at_a_version_that_needs_a_newer_go() {
 fn fix_updates_a_vendor_folder_that_go_passes_over() {
     let old = "-- project/go.mod --\nmodule example.com/app\ngo 1.12\nrequire example.com/old v1.0.0\n\
                -- project/app.go --\npackage app\nimport _ \"example.com/old\"\n";
-    let release = |version: &str, go: &str| {
-        format!(
-            "-- proxy/example.com/old@{version}/go.mod --\nmodule example.com/old\ngo {go}\n\
-             -- proxy/example.com/old@{version}/old.go --\npackage old\n"
-        )
-    };
-    let files =
-        [old, &release("v1.0.0", "1.12"), &release("v1.1.0", "1.12"), &release("v1.2.0", "1.21")].concat();
+    let files = [
+        old,
+        &release("old", "v1.0.0", "1.12"),
+        &release("old", "v1.1.0", "1.12"),
+        &release("old", "v1.2.0", "1.21"),
+    ]
+    .concat();
     for version in ["v1.1.0", "v1.2.0"] {
         let world = World::case_with("types/change-is-harmless", &files);
         world.sh("go mod tidy && go mod vendor").exits(0);
@@ -359,9 +366,7 @@ fn fix_updates_a_vendor_folder_that_go_passes_over() {
 
 #[test]
 fn a_hold_for_a_warning_also_compiles() {
-    let more = "-- proxy/example.com/spec@v0.3.0/go.mod --\nmodule example.com/spec\ngo 1.21.5\n\
-                -- proxy/example.com/spec@v0.3.0/spec.go --\npackage spec\n";
-    let world = World::case_with("types/own-code-breaks", more);
+    let world = World::case_with("types/own-code-breaks", &release("spec", "v0.3.0", "1.21.5"));
     let report = world.report("audit example.com/spec@v0.3.0");
     let hold = &findings(&report, "go-version")[0]["fixes"][0];
     assert_eq!(hold["kind"], "hold");
@@ -370,12 +375,6 @@ fn a_hold_for_a_warning_also_compiles() {
 
 #[test]
 fn a_hold_of_several_upgrades_lets_the_harmless_one_through() {
-    let release = |name: &str, version: &str, go: &str| {
-        format!(
-            "-- proxy/example.com/{name}@{version}/go.mod --\nmodule example.com/{name}\ngo {go}\n\
-             -- proxy/example.com/{name}@{version}/p.go --\npackage p\n"
-        )
-    };
     let mut files = "-- project/more.go --\npackage app\n".to_owned();
     files.extend(["a", "b", "c"].map(|name| format!("import _ \"example.com/{name}\"\n")));
     for (name, go) in [("a", "1.21.5"), ("b", "1.21"), ("c", "1.21.5")] {

@@ -121,12 +121,14 @@ impl Source {
         }
     }
 
-    /// Only the version, if it is one of the module that it replaces.
+    /// The version, if it is one of the module that it replaces.
+    pub fn pin_of(self, replaced: Name) -> Option<Version> {
+        self.release().filter(|release| release.path == replaced).map(|release| release.version)
+    }
+
+    /// Only the version, if it is a pin.
     pub fn name_for(self, replaced: Name) -> String {
-        match self.release().filter(|release| release.path == replaced) {
-            Some(release) => release.version.to_string(),
-            None => self.to_string(),
-        }
+        self.pin_of(replaced).map_or_else(|| self.to_string(), |pin| pin.to_string())
     }
 
     /// As `go mod edit` takes it.

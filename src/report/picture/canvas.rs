@@ -49,11 +49,9 @@ impl<'a> Canvas<'a> {
         };
         let module = now.unwrap_or(module);
         let scope = self.outcome.view().scope();
-        let replaced = scope.replacement(module).map(|(_, new)| {
-            match new.release().filter(|release| release.path == module.path) {
-                Some(pin) => format!("pinned at {}", short(pin.version)),
-                None => format!("replaced by {new}"),
-            }
+        let replaced = scope.replacement(module).map(|(_, new)| match new.pin_of(module.path) {
+            Some(pin) => format!("pinned at {}", short(pin)),
+            None => format!("replaced by {new}"),
         });
         let index = match module.is_main() {
             true => self.add(Shape::Project, module.path.to_string(), Vec::new()),

@@ -87,8 +87,7 @@ impl Canvas<'_> {
         let lines =
             packages.into_iter().chain(finding.assumed.then(|| "(once it is imported)".into())).collect();
         let problem = self.add(Shape::Problem, format!("{number}{what}"), lines);
-        let packages = &self.outcome.view().packages;
-        let importer = finding.import_chain.iter().find_map(|link| packages.get(link.package)?.dependency());
+        let importer = evidence::first_dependency(self.outcome.view(), &finding.import_chain);
         for (position, &party) in finding.modules.iter().enumerate().take(1 + holders) {
             let node = self.module(party);
             let (label, is_provider) = match (finding.rule, position) {

@@ -37,9 +37,7 @@ pub(super) fn find(check: &Check, found: &Break) -> Result<Vec<Blame>, String> {
             continue;
         }
         let planner = Planner { swap: Some(&swap), ..check.planner };
-        let Some((plan, index)) = planner.only(unit) else { continue };
-        let verdict =
-            check.checker.failures(&plan, &[index])?.pop().map(|(_, verdict)| verdict).unwrap_or_default();
+        let Some((_, verdict)) = check.recheck(planner, unit)? else { continue };
         let remains = |text: &&str| verdict.messages.iter().any(|message| message.text == **text);
         if open.iter().all(remains) || blames.iter().any(|blame| blame.module == swap.module) {
             continue;

@@ -1,10 +1,10 @@
 //! Which of the type checker's messages are real errors, and which of those are new.
 
 use super::{Break, Check};
-use crate::formats::{Name, Set};
+use crate::formats::Name;
 use crate::outside::helper::{Message, Verdict};
 use crate::resolve::build_plan::Unit;
-use crate::resolve::planner::{Planner, patched_in_vendor};
+use crate::resolve::planner::Planner;
 
 impl Check<'_> {
     pub(super) fn cycle(&self, index: usize) -> Option<Break> {
@@ -20,18 +20,10 @@ impl Check<'_> {
         if !baseline.view().packages.get(unit.path).is_some_and(|loaded| loaded.in_all) {
             return Ok(None);
         }
-        let find_patched =
-            || if self.reads_vendor { patched_in_vendor(baseline.view()) } else { Set::default() };
-        let patched = self.patched_before.get_or_init(find_patched);
-        let planner = Planner { view: baseline.view(), patched, ..self.planner };
-        let Some((plan, index)) = planner.only(unit) else { return Ok(None) };
-        let failures = self.checker.failures(&plan, &[index])?;
-        let texts =
-            failures.iter().flat_map(|(_, verdict)| &verdict.messages).map(|message| message.text.clone());
-        Ok(Some((
-            texts.collect(),
-            plan.units[index].module == unit.module || plan.units[index].dir() == unit.dir(),
-        )))
+        let planner = Planner { view: baseline.view(), patched: (self.patched_before)(), ..self.planner };
+        let Some((old, verdict)) = self.recheck(planner, unit)? else { return Ok(None) };
+        let texts = verdict.messages.iter().map(|message| message.text.clone());
+        Ok(Some((texts.collect(), old.module == unit.module || old.dir() == unit.dir())))
     }
 
     pub(super) fn sift(&self, index: usize, verdict: &Verdict) -> Result<Break, String> {

@@ -4,6 +4,7 @@ use super::{Break, Check};
 use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
 use crate::formats::text::listing;
 use crate::formats::{Set, distinct};
+use crate::outside::helper::Message;
 use crate::resolve::commands;
 use crate::resolve::planner::Planner;
 use crate::rules::{Diagnosis, Problem};
@@ -17,15 +18,10 @@ impl Check<'_> {
         let unpatched = Planner { patched: &Set::default(), ..self.planner };
         let mut taken = Vec::new();
         for found in std::mem::take(breaks) {
-            let is_gone = match unpatched.only(&self.plan.units[found.unit]) {
-                Some((plan, index)) => {
-                    let failures = self.checker.failures(&plan, &[index])?;
-                    let mut left = failures.iter().flat_map(|(_, verdict)| &verdict.messages);
-                    plan.units[index].cycle.is_none()
-                        && left.all(|left| found.messages.iter().all(|old| old.text != left.text))
-                }
-                None => false,
-            };
+            let is_old = |left: &Message| found.messages.iter().any(|old| old.text == left.text);
+            let released = self.recheck(unpatched, &self.plan.units[found.unit])?;
+            let is_gone = released
+                .is_some_and(|(unit, verdict)| unit.cycle.is_none() && !verdict.messages.iter().any(is_old));
             if is_gone { taken.push(found) } else { breaks.push(found) }
         }
         Ok((!taken.is_empty()).then(|| self.vendor_edits(&taken)))

@@ -1,8 +1,8 @@
 //! The chain of imports that leads to a package.
 
 use crate::findings::ImportLink;
-use crate::formats::Name;
 use crate::formats::module::relative_to;
+use crate::formats::{Module, Name};
 use crate::resolve::graph::follow;
 use crate::resolve::{Loaded, Project, View};
 
@@ -47,4 +47,9 @@ pub fn import_chain(view: &View, targets: &[Name]) -> Vec<ImportLink> {
     let best =
         chains.min_by_key(|(is_own, chain)| (!is_own, chain.iter().any(|link| link.test), chain.len()));
     best.map(|(_, chain)| chain).unwrap_or_default()
+}
+
+/// The first dependency in a chain of imports, which is a direct one.
+pub fn first_dependency(view: &View, chain: &[ImportLink]) -> Option<Module> {
+    chain.iter().find_map(|link| view.packages.get(link.package)?.dependency())
 }

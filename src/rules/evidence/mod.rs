@@ -7,5 +7,5 @@ mod places;
 
 pub use consequence::{built, consequence};
 pub use holders::{pin, requirers};
-pub use imports::{import_chain, links, own_file};
+pub use imports::{first_dependency, import_chain, links, own_file};
 pub use places::{line_for, location, location_in};

@@ -1,0 +1,3 @@
+module modclash/go-tests
+
+go 1.21

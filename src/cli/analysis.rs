@@ -9,9 +9,10 @@ use crate::findings::{Assumed, Finding, Report};
 use crate::fixes::{self, Search};
 use crate::formats::text::listing;
 use crate::formats::{Module, lock};
-use crate::resolve::{Found, Graph, Outcome, assume, commands};
+use crate::report::misses;
+use crate::resolve::{Found, Graph, Outcome, assume, commands, sums};
 use crate::rules::api_break::{self, Standard};
-use crate::rules::{self, Diagnosis, Judge, Subject, changes, overlaps};
+use crate::rules::{self, Diagnosis, Judge, Subject, changes, not_checked, overlaps};
 
 pub struct Analysis {
     pub outcome: Outcome,
@@ -36,6 +37,7 @@ impl Analysis {
             rules::mark_assumed(&mut diagnoses, &Subject { outcome: &unassumed, ..subject }.diagnose(None));
         }
         diagnoses.extend(breaks);
+        not_checked::set_aside_damaged(&outcome, &mut diagnoses);
         let protected = outcome.named.iter().filter_map(|named| named.module).collect();
         Self { outcome, before, diagnoses, resolved: Vec::new(), protected }
     }
@@ -47,6 +49,7 @@ impl Analysis {
     pub fn audit(judge: &Judge, present: Outcome, change: &Change) -> Result<Self> {
         let platform = judge.platform.as_ref().ok_or(Error::Refused("an audit needs the go command".into()));
         let outcome = assume::resolve(&change.scenario(&present)?, &present, &change.import, platform?)?;
+        sums::check(&outcome)?;
         surprises(&outcome).into_iter().for_each(|notice| judge.notice(notice));
         let earlier = Subject { judge, outcome: &present, before: None, explains: false }.diagnose_baseline();
         let mut analysis = Self::of(judge, outcome, Some(present));
@@ -74,6 +77,7 @@ impl Analysis {
     /// With `prove`, only the fixes that the real go accepts are kept.
     pub fn search_fixes(&mut self, judge: &Judge, budget: usize, prove: bool) -> Result<()> {
         let mut diagnoses = self.diagnoses.clone();
+        self.outcome.project.store.forget_misses(|_| true);
         let search = Search::new(self.subject(judge), &self.diagnoses, &self.protected, budget);
         search.prepare(self.diagnoses.iter().filter(|diagnosis| fixes::is_searched(diagnosis)));
         for diagnosis in diagnoses.iter_mut().filter(|diagnosis| fixes::is_searched(diagnosis)) {
@@ -85,6 +89,9 @@ impl Analysis {
             diagnosis.finding.tried = remedies.tried;
         }
         self.diagnoses = diagnoses;
+        misses::in_a_search(&self.outcome.project.store.misses())
+            .into_iter()
+            .for_each(|text| judge.notice(text));
         Ok(())
     }
 

@@ -114,12 +114,18 @@ pub enum Command {
 
 #[derive(Args, Default)]
 pub struct Change {
-    /// What `go get` takes, such as a@v1.2.3, a@latest, a@none or a package path
+    /// What `go get` takes, such as a@v1.2.3, a@latest, a@none, a/..., tool or go@1.24.0
     #[arg(value_name = "MODULE@QUERY", value_parser = Query::parse)]
     pub queries: Vec<Query>,
     /// Also upgrade what the named packages import, as `go get -u` does
     #[arg(short = 'u', num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "patch", value_parser = ["true", "patch"], hide_possible_values = true)]
     pub update: Option<String>,
+    /// Also cover the tests of the named packages, as `go get -t` does
+    #[arg(short = 't')]
+    pub with_tests: bool,
+    /// Add the named packages as tools, or with @none remove them; also spelled -tool
+    #[arg(long)]
+    pub tool: bool,
     /// Try a replace: OLD[@VERSION]=NEW@VERSION or OLD[@VERSION]=./FOLDER
     #[arg(long, value_name = "OLD=NEW", value_parser = replacement)]
     pub replace: Vec<Replacement>,

@@ -27,8 +27,14 @@ impl Change {
             .update
             .as_deref()
             .map(|kind| if kind == "patch" { Selector::Patch } else { Selector::Upgrade });
-        let get = (!self.queries.is_empty() || update.is_some())
-            .then(|| Edit::Get(Request { queries: self.queries.clone(), update }));
+        let get = (!self.queries.is_empty() || update.is_some()).then(|| {
+            Edit::Get(Request {
+                queries: self.queries.clone(),
+                update,
+                with_tests: self.with_tests,
+                as_tools: self.tool,
+            })
+        });
         let replaces = self.replace.iter().copied().map(Edit::Replace);
         let edits = replaces.chain(self.exclude.iter().copied().map(Edit::Exclude)).chain(get);
         steps.extend(edits.map(|edit| Step { member: Some(member), edit }));
@@ -100,7 +106,7 @@ pub fn surprises(outcome: &Outcome) -> Vec<String> {
         );
     }
     let removed = outcome.named.iter().filter(|named| named.query.wish == Wish::Gone);
-    for Module { path, version } in removed.filter_map(|named| graph.selection(named.query.stem().into())) {
+    for Module { path, version } in removed.filter_map(|named| graph.selection(named.path)) {
         notices.push(format!("{path} is still imported, so go mod tidy would bring it back at {version}."));
     }
     notices

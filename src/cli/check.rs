@@ -11,7 +11,7 @@ use crate::rules::Judge;
 
 pub fn check(session: &Session) -> Result<Report> {
     survey::cover(session, "check", &survey::targets(session)?, |target| {
-        let judge = session.judge(&target.project, &target.config, true);
+        let judge = session.judge(&target.project, &target.config, true)?;
         let analysis = Analysis::check(&judge, present(target.project.clone(), &judge)?);
         finish(session, &judge, analysis, "check")
     })
@@ -19,7 +19,7 @@ pub fn check(session: &Session) -> Result<Report> {
 
 pub fn audit(session: &Session, change: &Change) -> Result<Report> {
     let (project, config) = session.open()?;
-    let judge = session.judge(&project, &config, true);
+    let judge = session.judge(&project, &config, true)?;
     let analysis = Analysis::audit(&judge, present(project, &judge)?, change)?;
     finish(session, &judge, analysis, "audit")
 }

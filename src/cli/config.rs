@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use crate::error::{Place, Result, SyntaxError};
 use crate::findings::{Rule, Severity};
-use crate::formats::constraint::Platform;
+use crate::formats::constraint::{Platform, Target};
 use crate::formats::module::check_path;
 use crate::formats::text::nearest;
 use crate::outside::files;
@@ -99,8 +99,6 @@ struct FamilyEntry {
     modules: Vec<Spanned<String>>,
 }
 
-type Target = (Option<(String, String)>, Vec<String>);
-
 #[derive(Default)]
 pub struct Config {
     pub path: PathBuf,
@@ -160,7 +158,7 @@ fn parse(text: &str) -> Result<Config, SyntaxError> {
     }
     for PlatformEntry { target, tags } in file.platform {
         let target = target.map(|target| Platform::parse_target(target.get_ref()).map_err(fault(&target)));
-        config.platforms.push((target.transpose()?, tags));
+        config.platforms.push(Target { system: target.transpose()?, tags });
     }
     for entry in &file.suppress {
         let [module, package] =

@@ -32,11 +32,11 @@ pub fn run(session: &Session, revision: &str) -> Result<Report> {
 
 fn analyse(session: &Session, base: &Base, target: &Target) -> Result<Report> {
     let is_untouched = !session.options.deep && !base.touches(&target.project);
-    let judge = session.judge(&target.project, &target.config, !is_untouched);
+    let judge = session.judge(&target.project, &target.config, !is_untouched)?;
     let head = present(target.project.clone(), &judge)?;
     let earlier = if is_untouched { None } else { base.project_like(&target.project, &target.config)? };
-    let mut analysis = match earlier {
-        Some(Ok(project)) => Analysis::compare(&judge, head, present(project, &judge)?),
+    let mut analysis = match earlier.map(|project| present(project?, &judge)) {
+        Some(Ok(base)) => Analysis::compare(&judge, head, base),
         other => {
             judge.notice(match other {
                 _ if is_untouched => "No module file and no import has changed.".to_owned(),

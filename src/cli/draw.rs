@@ -17,7 +17,7 @@ pub fn run(session: &Session, drawing: &Drawing, outputs: &Outputs) -> Result<bo
         return Err(Error::Refused("--depth needs --focus or --all".into()));
     }
     let (project, config) = session.open()?;
-    let judge = session.judge(&project, &config, is_about_conflicts);
+    let judge = session.judge(&project, &config, is_about_conflicts)?;
     let mut analysis = Analysis::of_change(&judge, present(project, &judge)?, &drawing.change)?;
     if is_about_conflicts && !session.options.no_fixes {
         analysis.search_fixes(&judge, session.options.budget, false)?;

@@ -10,6 +10,9 @@ use crate::fixes::plan::{Plan, Planner};
 use crate::fixes::prove::Proved;
 use crate::fixes::{prove, write};
 use crate::formats::text::{count, listing};
+use crate::outside::journal::{self, Recovery};
+use crate::outside::{Lack, Miss};
+use crate::report::misses;
 use crate::resolve::commands;
 use crate::rules::Diagnosis;
 
@@ -17,8 +20,16 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
     if session.options.no_fixes {
         return Err(Error::Refused("fix cannot work with --no-fixes".into()));
     }
+    let patience = session.options.time_limit();
+    let recovery = writes.then(|| journal::recover(&session.folder, patience)).transpose()?.flatten();
     let (project, config) = session.open()?;
-    let judge = session.judge(&project, &config, true);
+    let judge = session.judge(&project, &config, true)?;
+    recovery.into_iter().for_each(|recovery| {
+        judge.notice(match recovery {
+            Recovery::Undone => "An earlier --write was interrupted, and has been undone.",
+            Recovery::Finished => "An earlier --write was interrupted, and has been finished.",
+        });
+    });
     let base = revision.map(|revision| Base::read(session, revision)).transpose()?;
     let earlier = base.as_ref().map(|base| base.project_like(&project, &config)).transpose()?.flatten();
     let now = present(project, &judge)?;
@@ -38,8 +49,12 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
         protected: &analysis.protected,
         budget: session.options.budget,
     };
+    session.store.forget_misses(|_| true);
     let plan = planner.plan(&analysis.diagnoses);
-    let is_blind = analysis.diagnoses.iter().any(|found| found.is_fatal) && plan.steps.is_empty();
+    let misses = session.store.misses();
+    misses::in_a_search(&misses).into_iter().for_each(|notice| judge.notice(notice));
+    let is_unread = analysis.diagnoses.iter().any(|found| found.is_fatal) && plan.steps.is_empty();
+    let is_blind = is_unread || may_have_missed_better(&plan, &misses);
     let is_complete = plan.remaining.is_empty() && !is_blind;
     let mut answer = FixPlan {
         complete: is_complete,
@@ -58,7 +73,7 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
         if let Some(proved) = proved.as_ref().filter(|_| writes) {
             let is_vendor_stale =
                 analysis.diagnoses.iter().any(|found| found.finding.rule == Rule::OutOfSync);
-            answer.written = write::commit(&plan.outcome, &revisions, proved, is_vendor_stale)?;
+            answer.written = write::commit(&plan.outcome, &revisions, proved, is_vendor_stale, patience)?;
         }
     }
     if !is_complete {
@@ -66,9 +81,17 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
     }
     let mut report = analysis.report(&judge, "fix");
     report.failed &= !is_complete;
-    report.notices.extend(closing_words(&plan, &answer, writes));
+    report.is_undecided = is_blind && (writes || plan.remaining.is_empty()) && !is_unread;
+    report.complete &= !is_blind;
+    report.notices.extend(closing_words(&plan, &answer, writes, is_blind));
     report.plan = Some(answer);
     Ok(report)
+}
+
+/// Without downloads, a plan of plain `go get` from the module cache is still what the user asked for.
+fn may_have_missed_better(plan: &Plan, misses: &[Miss]) -> bool {
+    let is_plain = plan.remaining.is_empty() && plan.steps.iter().all(|step| step.cost.reaches_consumers);
+    misses.iter().any(|miss| !miss.failure.is_certain() && !(miss.failure.lack == Lack::Offline && is_plain))
 }
 
 fn proof_of(plan: &Plan) -> Result<Proved<'_>> {
@@ -106,11 +129,11 @@ fn commands_for(plan: &Plan, analysis: &Analysis) -> Vec<commands::Command> {
     fixes.map(|fix| fix.commands.clone()).max_by_key(Vec::len).unwrap_or_default()
 }
 
-fn closing_words(plan: &Plan, answer: &FixPlan, writes: bool) -> Vec<String> {
+fn closing_words(plan: &Plan, answer: &FixPlan, writes: bool, is_blind: bool) -> Vec<String> {
     let left = count(plan.remaining.len(), "error");
     let verdict = match (answer.complete, answer.commands.is_empty(), writes, answer.written.is_empty()) {
-        (false, ..) if plan.remaining.is_empty() => {
-            "Too much could not be read to make a plan, so nothing was written.".to_owned()
+        (false, ..) if is_blind => {
+            "Too much could not be read to be sure of a plan, so nothing was written.".to_owned()
         }
         (false, ..) => format!(
             "No plan mends everything ({left} left), so nothing was written. A hold or a drop is yours to choose."

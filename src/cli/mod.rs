@@ -28,7 +28,8 @@ use session::Session;
 use crate::error::{Error, Result};
 use crate::findings::{Report, Severity};
 use crate::formats::text::printable;
-use crate::outside::{go, process, progress};
+use crate::outside::{credentials, files, journal, process, progress};
+use crate::report::misses;
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -38,7 +39,7 @@ enum Exit {
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let Cli { command, options } = match Cli::try_parse_from(arguments) {
+    let Cli { command, options } = match Cli::try_parse_from(arguments.into_iter().map(as_long_flag)) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -52,10 +53,16 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let status = dispatch(&command.unwrap_or(Command::Check), &options).unwrap_or_else(|error| {
         let red = anstyle::AnsiColor::Red.on_default().bold();
         let mut stderr = anstream::AutoStream::new(std::io::stderr(), options.color_choice());
-        let _ = writeln!(stderr, "{red}error{red:#}: {}", printable(&go::redact(&error.to_string())));
+        let _ =
+            writeln!(stderr, "{red}error{red:#}: {}", printable(&credentials::redact(&error.to_string())));
         Exit::NotDone
     });
     ExitCode::from(status as u8)
+}
+
+/// `go get` spells this flag with one dash.
+fn as_long_flag(argument: OsString) -> OsString {
+    if argument == "-tool" { "--tool".into() } else { argument }
 }
 
 fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
@@ -81,18 +88,44 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
     };
     let outputs = Outputs::choose(options, allowed)?;
     let session = &Session::start(options, outputs.has(Format::Markdown))?;
-    let report = match command {
-        Command::Graph(drawing) => {
-            return Ok(if draw::run(session, drawing, &outputs)? { Exit::Passed } else { Exit::NotDone });
+    let mut report = match command {
+        Command::Graph(drawing) => return without_report(session, draw::run(session, drawing, &outputs)?),
+        Command::Why { target } => {
+            return why::run(session, target, &outputs).and_then(|()| without_report(session, true));
         }
-        Command::Why { target } => return why::run(session, target, &outputs).map(|()| Exit::Passed),
         Command::Fix { change, write, base } => fix::run(session, change, base.as_deref(), *write)?,
         Command::Diff { base } => diff::run(session, base)?,
         Command::Audit(change) => check::audit(session, change)?,
         _ => check::check(session)?,
     };
+    report.notices.extend(unfinished_write(session));
+    if let Some(outage) = misses::outage(&session.store.misses()) {
+        let is_told = report.findings.iter().any(|found| {
+            found.leaves_a_gap() && found.notes.iter().any(|note| note.ends_with(&outage.notes[0]))
+        });
+        report.findings.extend((!is_told).then_some(outage));
+        (report.failed, report.is_undecided) = (true, true);
+        report.conclude();
+    }
     outputs.write_report(session, &report)?;
     Ok(status(&report, options, matches!(command, Command::Fix { write: true, .. })))
+}
+
+fn unfinished_write(session: &Session) -> Option<String> {
+    let journal = files::relative(&journal::unfinished(&session.folder)?, &session.folder);
+    Some(format!(
+        "A --write was interrupted or is still running ({journal}), so the module files may not belong together. \
+         The next `modclash fix --write` clears that up."
+    ))
+}
+
+/// The end of a command whose output has no place for these warnings.
+fn without_report(session: &Session, is_done: bool) -> Result<Exit> {
+    unfinished_write(session).iter().for_each(|notice| eprintln!("{}", printable(notice)));
+    match misses::outage(&session.store.misses()) {
+        Some(outage) => Err(Error::Refused(format!("{}: {}", outage.message, outage.notes.join("; ")))),
+        None => Ok(if is_done { Exit::Passed } else { Exit::NotDone }),
+    }
 }
 
 fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
@@ -121,6 +154,7 @@ fn status(report: &Report, options: &Options, has_written: bool) -> Exit {
         FailOn::Never => None,
     };
     match &report.plan {
+        _ if report.is_undecided => Exit::NotDone,
         // An error that was found is an answer, even if more could not be read.
         _ if report.failed && report.summary.errors == 0 => Exit::NotDone,
         Some(plan) if has_written && plan.complete => Exit::Passed,

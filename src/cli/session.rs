@@ -7,10 +7,11 @@ use super::args::Options;
 use super::config::Config;
 use crate::error::{Error, Result};
 use crate::findings::Rule;
+use crate::formats::constraint::Target;
 use crate::outside::{Go, Lack, Store};
 use crate::resolve::project::Basis;
 use crate::resolve::typecheck::TypeChecker;
-use crate::resolve::{Outcome, Project, Scenario, saved};
+use crate::resolve::{Outcome, Project, Scenario, saved, sums};
 use crate::rules::{Judge, Unreadable, unreadable};
 
 pub struct Session<'a> {
@@ -52,13 +53,12 @@ impl<'a> Session<'a> {
         Ok((project, config))
     }
 
-    pub fn judge(&self, project: &Project, config: &Config, with_types: bool) -> Judge {
+    pub fn judge(&self, project: &Project, config: &Config, with_types: bool) -> Result<Judge> {
         let Options { platform, tags, .. } = self.options;
-        let mut targets: Vec<_> = platform.iter().map(|target| (Some(target.clone()), Vec::new())).collect();
-        if targets.is_empty() {
-            targets =
-                if config.platforms.is_empty() { vec![(None, Vec::new())] } else { config.platforms.clone() };
-        }
+        let named = platform.iter().map(|system| Target { system: Some(system.clone()), tags: Vec::new() });
+        let lists = [named.collect(), config.platforms.clone(), vec![Target::default()]];
+        let mut targets: Vec<Target> = lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default();
+        targets.iter_mut().filter(|_| !tags.is_empty()).for_each(|target| target.tags.clone_from(tags));
         let mut judge = Judge {
             policy: config.policy.clone(),
             deep: self.options.deep,
@@ -66,11 +66,9 @@ impl<'a> Session<'a> {
             checkers: Vec::new(),
             notices: Mutex::default(),
         };
-        if let Some(go) = &self.store.go {
-            let platforms = targets
-                .iter()
-                .map(|(target, own)| go.platform(target.as_ref(), if tags.is_empty() { own } else { tags }));
-            judge.platform = platforms.clone().next();
+        if let Some(go) = &project.go {
+            let platforms = targets.iter().map(|target| go.platform(target)).collect::<Result<Vec<_>>>()?;
+            judge.platform = platforms.first().cloned();
             if with_types
                 && !self.options.no_types
                 && project.saved().is_none()
@@ -78,7 +76,7 @@ impl<'a> Session<'a> {
             {
                 let checker =
                     |platform| TypeChecker::new(&self.store, go, platform, project.members[0].folder());
-                judge.checkers = platforms.map(checker).collect();
+                judge.checkers = platforms.into_iter().map(checker).collect();
             }
         }
         if project.saved().is_some() {
@@ -87,7 +85,7 @@ impl<'a> Session<'a> {
         } else if judge.checkers.is_empty() {
             judge.notice("Compilation was not checked.");
         }
-        judge
+        Ok(judge)
     }
 
     /// Where GitHub's paths start.
@@ -112,6 +110,7 @@ pub fn skip_members(project: &mut Project, config: &Config) {
 /// The project as it is. A vendored one whose modules cannot be had is judged by vendor/ alone.
 pub fn present(project: Project, judge: &Judge) -> Result<Outcome> {
     let outcome = Scenario::default().resolve(&Arc::new(project))?;
+    sums::check(&outcome)?;
     let is_out_of_reach = |unread: &Unreadable| {
         unread.failure.lack != Lack::Malformed && !unread.module.version.is_placeholder()
     };

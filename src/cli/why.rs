@@ -8,7 +8,7 @@ use crate::{fixes, report};
 
 pub fn run(session: &Session, target: &str, outputs: &Outputs) -> Result<()> {
     let (project, config) = session.open()?;
-    let judge = session.judge(&project, &config, false);
+    let judge = session.judge(&project, &config, false)?;
     let answer = fixes::why::answer(&present(project, &judge)?, target)?;
     let render = |format| match format {
         Format::Json => report::json(&answer),

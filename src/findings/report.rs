@@ -125,6 +125,9 @@ pub struct Report {
     /// The gap is so large that the job counts as not done.
     #[serde(skip)]
     pub failed: bool,
+    /// A failure outside may have changed the answer, so even an error that was found is not the whole of it.
+    #[serde(skip)]
+    pub is_undecided: bool,
 }
 
 impl Report {

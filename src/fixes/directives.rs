@@ -137,7 +137,7 @@ impl Hunt<'_> {
         };
         for _ in 0..MAX_EXCLUDE_ROUNDS {
             let Err(Rejection::Persists(_)) = self.probe(&propose(&excluded)) else { break };
-            let outcome = propose(&excluded).scenario(self.base(), Form::Get).resolve(&self.base().project);
+            let outcome = self.base().instead(&propose(&excluded).scenario(self.base(), Form::Get));
             let next = outcome.ok().and_then(|outcome| outcome.graph().selection(module.path));
             let Some(next) = next.filter(|next| next.version < module.version && !excluded.contains(next))
             else {

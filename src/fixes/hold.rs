@@ -2,10 +2,10 @@
 
 use super::hunt::{Attempt, Hunt, to_versions};
 use super::ladder::{self, Rung};
-use super::proposal::Proposal;
+use super::proposal::{Form, Proposal};
 use crate::findings::FixKind;
 use crate::formats::text::listing;
-use crate::formats::{Module, Name, Version};
+use crate::formats::{Module, Name, Version, distinct};
 use crate::resolve::Wish;
 
 impl Hunt<'_> {
@@ -47,11 +47,40 @@ impl Hunt<'_> {
             self.record_hold(&format!("take another version of {}", named.path), attempt);
         }
         let removed = self.base().named.iter().filter(|named| named.query.wish == Wish::Gone);
-        let removed = removed.filter_map(|named| self.earlier(named.query.stem().into()));
+        let removed = removed.filter_map(|named| self.earlier(named.path));
         let present: Vec<Module> = moved.iter().filter_map(|named| self.earlier(named.path)).collect();
         let all: Vec<Module> = present.iter().copied().chain(removed).collect();
         if !has_hold && present.len() == moved.len() && (all.len() > 1 || all.len() > moved.len()) {
             self.record_hold("keep the present versions", self.hold_fewest(all));
+        }
+    }
+
+    /// For `-u`, which has named nothing: takes each module at the newest release that this Go can use.
+    pub fn hold_what_is_too_new(&self) {
+        let (mut held, mut outcome) = (Proposal::default(), self.base().clone());
+        loop {
+            let too_new = outcome.faults.iter().filter(|(_, fault)| fault.trouble.is_too_new());
+            let mut modules = distinct(too_new.map(|(_, fault)| fault.module));
+            modules.retain(|module| {
+                self.is_free(module.path) && held.versions.iter().all(|m| m.path != module.path)
+            });
+            let newest_that_fits = |module: &Module| {
+                let earlier = self.earlier(module.path)?.version;
+                let lower =
+                    ladder::toward(self.scope(), *module, Some(earlier)).into_iter().map(|v| module.at(v));
+                lower.into_iter().find(|lower| self.scope().inspect(*lower).1.is_none())
+            };
+            let more: Vec<Module> = modules.iter().filter_map(newest_that_fits).collect();
+            held.versions.extend(&more);
+            match self.base().instead(&held.scenario(self.base(), Form::Get)) {
+                Ok(next) if !more.is_empty() => outcome = next,
+                _ => break,
+            }
+        }
+        if !held.versions.is_empty() {
+            self.record(FixKind::Hold, "take the releases that fit this Go", self.attempt(&held), |whole| {
+                format!("take {}, the newest that this Go can use", listing(&whole.versions, 3))
+            });
         }
     }
 

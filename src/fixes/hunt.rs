@@ -78,6 +78,7 @@ impl<'a> Hunt<'a> {
             Problem::NeedsReplaces(options) => self.copy_replaces(options),
             Problem::Directives(options) => self.choose_directive(options),
             Problem::Skew(aligned) => self.align(aligned),
+            Problem::TooNew => self.hold_what_is_too_new(),
             Problem::Upgrade | Problem::Unsearched => {}
         }
         // A hold is the last resort, so it gets a share of its own whatever the others have used.

@@ -86,7 +86,12 @@ impl Proposal {
                     steps.push(Step { member, edit: Edit::Require(*module) });
                     continue;
                 }
-                match gets.iter_mut().find(|step| step.member == member).and_then(request_of) {
+                match gets
+                    .iter_mut()
+                    .filter(|step| step.member == member)
+                    .filter_map(request_of)
+                    .find(|get| !get.as_tools)
+                {
                     Some(request) => {
                         // Without an argument `go get -u` means the current folder, which must not be lost.
                         if request.queries.is_empty() && request.update.is_some() {
@@ -94,10 +99,9 @@ impl Proposal {
                         }
                         request.queries.push(Query::exact(*module));
                     }
-                    None => gets.push(Step {
-                        member,
-                        edit: Edit::Get(Request { queries: vec![Query::exact(*module)], update: None }),
-                    }),
+                    None => {
+                        gets.push(Step { member, edit: Edit::Get(Request::of(vec![Query::exact(*module)])) })
+                    }
                 }
             }
         }
@@ -117,12 +121,9 @@ impl Proposal {
     }
 
     fn hold(&self, base: &Outcome, query: &mut Query) {
-        let meant = base
-            .named
-            .iter()
-            .find(|named| named.query.pattern == query.pattern)
-            .map(|named| named.module.map(|m| m.path));
-        let path = meant.flatten().unwrap_or(query.stem().into());
+        let meant =
+            base.named.iter().find(|named| named.query.pattern == query.pattern).map(|named| named.path);
+        let path = meant.unwrap_or(query.stem().into());
         if let Some(held) = self.holds.iter().find(|held| held.path == path) {
             query.wish = Wish::Version(Selector::Exact(held.version));
         }

@@ -20,7 +20,7 @@ pub struct Proved<'a> {
 /// Runs the edits, tidy until it changes nothing, and a load of all packages.
 pub fn prove(outcome: &Outcome) -> Result<Proved<'_>> {
     let project = &outcome.project;
-    let go = project.store.go.as_ref().filter(|_| project.saved().is_none());
+    let go = project.go.as_ref().filter(|_| project.saved().is_none());
     let mut rehearsal = Rehearsal::new(
         go.ok_or(Error::Refused("proving needs the go command and the project itself".into()))?,
     )?;

@@ -168,7 +168,7 @@ impl Sacrifice {
     }
 
     fn resolve(&self, outcome: &Outcome, module: Option<Name>) -> Option<Outcome> {
-        self.proposal(outcome, module).scenario(outcome, Form::Get).resolve(&outcome.project).ok()
+        outcome.instead(&self.proposal(outcome, module).scenario(outcome, Form::Get)).ok()
     }
 
     pub fn describe(&self, outcome: &Outcome) -> Removal {

@@ -96,9 +96,9 @@ impl<'a> Search<'a> {
     }
 
     fn probe_as(&self, proposal: &Proposal, form: Form, target: &Diagnosis) -> Result<Trial, Rejection> {
-        let outcome = proposal
-            .scenario(self.base(), form)
-            .resolve(&self.base().project)
+        let outcome = self
+            .base()
+            .instead(&proposal.scenario(self.base(), form))
             .map_err(|error| Rejection::Unusable(error.headline()))?;
         let is_mistaken = |module: &&Module| {
             outcome

@@ -20,7 +20,7 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
     check_path(path).map_err(Error::Refused)?;
     let (path, graph) = (Name::from(path), outcome.graph());
     let loaded = outcome.view().packages.get(path);
-    if outcome.project.store.is_standard(path) && graph.selected(path).is_none() {
+    if outcome.project.is_standard(path) && graph.selected(path).is_none() {
         return Err(Error::Refused(format!("{path} is in the standard library, which no module provides")));
     }
     let mut why = Why { schema: SCHEMA, ..Why::default() };

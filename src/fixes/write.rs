@@ -1,13 +1,12 @@
 //! Turns a plan into new file contents, and writes them.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::plan::Plan;
 use super::prove::Proved;
-use crate::error::{Error, Result};
-use crate::formats::modfile::edit::{Wanted, rewrite};
-use crate::formats::modfile::{self, Dialect};
+use crate::error::{Error, Result, SyntaxError};
+use crate::formats::modfile::edit::{Wanted, adopt, rewrite};
 use crate::outside::rehearsal::vendor_workspace;
 use crate::outside::transaction::Transaction;
 use crate::resolve::member::Document;
@@ -27,31 +26,32 @@ pub fn revisions<'a>(
     proved: Option<&Proved>,
 ) -> Result<Vec<Revision<'a>>> {
     let (project, state) = (&plan.outcome.project, &plan.outcome.state);
-    let revise = |document: &'a Document, manifest: &Manifest, sums| {
-        let Manifest { go, requires, replaces, excludes } = manifest;
-        let wanted = Wanted { go: *go, requires, replaces, excludes, reason };
-        let text = rewrite(&document.text, &wanted)
-            .map_err(|error| error.in_file(project.name_of(&document.path)))?;
-        Ok(Revision { document, text, sums })
+    let fault = |document: &Document| {
+        let name = project.name_of(&document.path);
+        move |error: SyntaxError| error.in_file(name)
     };
-    let mut revisions = Vec::new();
-    let mut work = state.work.clone();
-    for index in commands::rewritten(&plan.outcome) {
-        let (manifest, sums) = match proved {
-            Some(proved) => {
-                let (text, sums) = proved.rehearsal.read(index)?;
-                let file = modfile::parse(&text, Dialect::Main(&|_, _| Err("go left it unresolved".into())));
-                (Manifest::of(&file.map_err(|error| error.in_file("go's go.mod"))?), Some(sums))
-            }
-            None => (state.manifests[index].clone(), None),
-        };
-        work.iter_mut().for_each(|work| work.go = work.go.max(manifest.go));
-        revisions.push(revise(&project.members[index].document, &manifest, sums)?);
-    }
-    if let (Some(document), Some(manifest)) = (&project.work, &work) {
-        revisions.push(revise(document, manifest, None)?);
-    }
-    Ok(revisions)
+    let predict = |document: &'a Document, manifest: &Manifest| {
+        let Manifest { go, toolchain, tools, requires, replaces, excludes } = manifest;
+        let wanted = Wanted { go: *go, toolchain: *toolchain, tools, requires, replaces, excludes, reason };
+        Ok(Revision {
+            document,
+            text: rewrite(&document.text, &wanted).map_err(fault(document))?,
+            sums: None,
+        })
+    };
+    let revise = |index: usize| {
+        let document = &project.members[index].document;
+        let Some(proved) = proved else { return predict(document, &state.manifests[index]) };
+        // What counts as tidy depends on the release of go, so its own text is taken.
+        let (text, sums) = proved.rehearsal.read(index)?;
+        Ok(Revision {
+            document,
+            text: adopt(&document.text, &text, reason).map_err(fault(document))?,
+            sums: Some(sums),
+        })
+    };
+    let work = project.work.iter().zip(&state.work).map(|(document, manifest)| predict(document, manifest));
+    commands::rewritten(&plan.outcome).into_iter().map(revise).chain(work).collect()
 }
 
 pub fn diff(project: &Project, revisions: &[Revision]) -> String {
@@ -73,9 +73,10 @@ pub fn commit(
     revisions: &[Revision],
     proved: &Proved,
     is_vendor_stale: bool,
+    patience: Duration,
 ) -> Result<Vec<String>> {
     let project = &outcome.project;
-    let mut transaction = Transaction::default();
+    let mut transaction = Transaction::begin(&project.folder, patience)?;
     let mut written = Vec::new();
     for document in project.documents() {
         transaction.expect(&document.path, Some(&document.text));
@@ -85,29 +86,25 @@ pub fn commit(
         written.extend(stage(&mut transaction, revision)?.iter().map(|path| project.name_of(path)));
     }
     let failed = |why: String| Error::Refused(format!("nothing was written, because {why}"));
-    let mut afterwards: Box<dyn FnOnce() -> Result<()>> = Box::new(|| Ok(()));
-    if let (Some(vendor), Some(go)) = (outcome.vendor_to_update(), &project.store.go)
+    if let (Some(vendor), Some(go)) = (outcome.vendor_to_update(), &project.go)
         && (is_vendor_stale || !written.is_empty())
     {
         written.push(project.name_of(&vendor.folder));
-        match &project.work {
-            None => transaction.replace_folder(&vendor.folder, |into| {
-                let output = vec![format!("-o={}", into.display())];
-                proved.rehearsal.run(0, None, &["mod", "vendor"], &output)?.map(drop).map_err(failed)
-            })?,
+        if project.work.is_some() {
             // go vendors a workspace only from its real files.
-            Some(work) => {
-                afterwards = Box::new(move || {
-                    let mut folder = Transaction::default();
-                    folder.replace_folder(&vendor.folder, |into| {
-                        vendor_workspace(go, &work.path, into)?.map(drop).map_err(failed)
-                    })?;
-                    folder.commit_nested()
-                });
-            }
+            transaction.apply()?;
         }
+        transaction.replace_folder(&vendor.folder, |into| {
+            let said = match &project.work {
+                Some(work) => vendor_workspace(go, &work.path, into),
+                None => {
+                    proved.rehearsal.run(0, None, &["mod", "vendor"], &[format!("-o={}", into.display())])
+                }
+            };
+            said?.map(drop).map_err(failed)
+        })?;
     }
-    transaction.commit(afterwards)?;
+    transaction.commit()?;
     Ok(written)
 }
 
@@ -119,20 +116,16 @@ fn stage(
     let mut written = Vec::new();
     let old_sums = document.sums.as_deref().unwrap_or_default();
     let newline = if old_sums.contains("\r\n") { "\r\n" } else { "\n" };
-    let joined =
-        |lines: &mut dyn Iterator<Item = &str>| lines.flat_map(|line| [line, newline]).collect::<String>();
     let sums = sums.as_ref().filter(|sums| !sums.lines().eq(old_sums.lines()));
-    // If the process is killed between two renames, go.sum serves both the old go.mod and the new.
-    if let Some(sums) = sums {
-        let both: BTreeSet<&str> = old_sums.lines().chain(sums.lines()).collect();
-        transaction.write(&document.sums_path(), &joined(&mut both.into_iter()))?;
-    }
     if *text != document.text {
         transaction.write(&document.path, text)?;
         written.push(document.path.clone());
     }
     if let Some(sums) = sums {
-        transaction.write(&document.sums_path(), &joined(&mut sums.lines()))?;
+        transaction.write(
+            &document.sums_path(),
+            &sums.lines().flat_map(|line| [line, newline]).collect::<String>(),
+        )?;
         written.push(document.sums_path());
     }
     Ok(written)

@@ -49,8 +49,16 @@ const ARCHITECTURES: [&str; 24] = [
 ];
 const MAX_NESTING: usize = 200;
 
-/// A target that go builds for.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// What the user asks go to build for.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub struct Target {
+    /// GOOS and GOARCH, unless they are go's own.
+    pub system: Option<(String, String)>,
+    pub tags: Vec<String>,
+}
+
+/// A target with all the tags that go sets for it.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Platform {
     pub os: String,
     pub arch: String,
@@ -88,7 +96,7 @@ impl Platform {
             "linux" => self.os == "android",
             "darwin" => self.os == "ios",
             "solaris" => self.os == "illumos",
-            "amd64.v1" => self.arch == "amd64",
+            "boringcrypto" => self.has_tag("goexperiment.boringcrypto"),
             _ => {
                 tag.strip_prefix("go1.").and_then(|n| n.parse().ok()).is_some_and(|n: u32| n <= self.go_minor)
             }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +17,7 @@ pub struct GoVersion {
     stage: Stage,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 enum Stage {
     Language,
     Prerelease(Name, u32),
@@ -45,6 +46,16 @@ impl GoVersion {
     pub fn parse_prefix(text: &str) -> Option<Self> {
         let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '.');
         Self::parse(&text[..end.unwrap_or(text.len())])
+    }
+
+    /// The version of a toolchain such as `go1.22.3` or `go1.22.3-custom`.
+    pub fn of_toolchain(name: &str) -> Option<Self> {
+        Self::parse_prefix(name.strip_prefix("go")?)
+    }
+
+    /// Whether it stands for all releases of a language version, as `1.22` does.
+    pub fn is_language(self) -> bool {
+        self.stage == Stage::Language
     }
 
     /// The language version `1.minor`.
@@ -88,6 +99,12 @@ impl PartialEq for GoVersion {
 }
 
 impl Eq for GoVersion {}
+
+impl Hash for GoVersion {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
 
 impl Ord for GoVersion {
     fn cmp(&self, other: &Self) -> Ordering {

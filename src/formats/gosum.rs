@@ -1,10 +1,18 @@
 //! go.sum: which checksums a project has.
 
-use super::{Module, Set};
+use super::{Map, Module};
+
+/// What of a release a checksum covers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Covers {
+    Contents,
+    ModFile,
+}
 
 #[derive(Default)]
 pub struct GoSum<'a> {
-    entries: Set<(&'a str, &'a str, bool)>,
+    /// Each checksum with the number of its line.
+    entries: Map<(&'a str, &'a str, Covers), (&'a str, usize)>,
     /// The number of the first line that go cannot read.
     pub malformed_line: Option<usize>,
 }
@@ -16,21 +24,22 @@ impl<'a> GoSum<'a> {
             let mut fields = line.split_ascii_whitespace();
             match [(); 4].map(|()| fields.next()) {
                 [None, ..] => {}
-                [Some(path), Some(version), Some(_), None] => {
-                    let mod_file = version.strip_suffix("/go.mod");
-                    sums.entries.insert((path, mod_file.unwrap_or(version), mod_file.is_some()));
+                [Some(path), Some(version), Some(sum), None] if sum.starts_with("h1:") => {
+                    let key = match version.strip_suffix("/go.mod") {
+                        Some(version) => (path, version, Covers::ModFile),
+                        None => (path, version, Covers::Contents),
+                    };
+                    sums.entries.entry(key).or_insert((sum, index + 1));
                 }
+                [.., Some(_), None] => {}
                 _ => sums.malformed_line = sums.malformed_line.or(Some(index + 1)),
             }
         }
         sums
     }
 
-    pub fn has_contents(&self, module: Module) -> bool {
-        self.entries.contains(&(module.path.as_str(), module.version.as_str(), false))
-    }
-
-    pub fn has_mod_file(&self, module: Module) -> bool {
-        self.entries.contains(&(module.path.as_str(), module.version.as_str(), true))
+    /// The checksum that go compares with, and the number of its line.
+    pub fn get(&self, module: Module, covers: Covers) -> Option<(&'a str, usize)> {
+        self.entries.get(&(module.path.as_str(), module.version.as_str(), covers)).copied()
     }
 }

@@ -7,6 +7,7 @@ pub mod header;
 pub mod modfile;
 pub mod module;
 pub mod name;
+pub mod pattern;
 pub mod saved_graph;
 pub mod saved_list;
 pub mod text;

@@ -4,14 +4,16 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::credentials::redact;
 use super::files;
-use super::go::redact;
 use super::process::{self, Output, Scratch};
 use crate::error::{Error, Result};
 
 pub struct Repository {
     pub root: PathBuf,
     limit: Duration,
+    /// Only GIT_DIR and its kin lead to it.
+    is_from_environment: bool,
 }
 
 /// A file of a revision.
@@ -24,19 +26,30 @@ pub struct Blob {
 
 impl Repository {
     pub fn find(folder: &Path, limit: Duration) -> Result<Self> {
-        let output =
-            Self { root: folder.to_owned(), limit }.run(&["rev-parse", "--show-toplevel"], Vec::new())?;
+        let ask = |is_from_environment| {
+            let here = Self { root: folder.to_owned(), limit, is_from_environment };
+            here.run(&["rev-parse", "--show-toplevel"], Vec::new())
+        };
+        // A hook's variables describe the hook's folder, which need not be the analysed one.
+        let plain = ask(false)?;
+        let is_from_environment = !plain.succeeded;
+        let output = if is_from_environment { ask(true)? } else { plain };
         if !output.succeeded {
             let problem =
                 format!("{} is not in a git work tree ({})", folder.display(), output.stderr.trim());
             return Err(Error::advised(problem, "diff compares git revisions; `modclash check` needs none"));
         }
         let root = PathBuf::from(output.text().trim_end_matches(['\r', '\n']));
-        Ok(Self { root: dunce::canonicalize(&root).map_err(Error::io("open", &root))?, limit })
+        Ok(Self {
+            root: dunce::canonicalize(&root).map_err(Error::io("open", &root))?,
+            limit,
+            is_from_environment,
+        })
     }
 
     fn run(&self, arguments: &[&str], input: Vec<u8>) -> Result<Output> {
-        let mut command = Command::new("git");
+        let mut command =
+            if self.is_from_environment { Command::new("git") } else { process::command("git") };
         command.current_dir(&self.root).env("GIT_OPTIONAL_LOCKS", "0").args(arguments);
         process::run(&mut command, input, self.limit)
             .map_err(|error| Error::Refused(format!("git could not be run: {error}")))

@@ -11,7 +11,6 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
-use super::go::complaint;
 use super::process::{Pipes, Running, Scratch, drain};
 use super::{Go, progress};
 use crate::formats::Name;
@@ -89,7 +88,7 @@ pub struct Helper {
 pub fn identity(go: &Go) -> String {
     let mut hasher = blake3::Hasher::new();
     let settings = &go.settings;
-    let toolchain = [&settings.goversion, &settings.gohostos, &settings.gohostarch, &settings.goexperiment];
+    let toolchain = [&settings.release, &settings.host.0, &settings.host.1, &settings.experiments];
     for part in SOURCES.iter().map(|(_, text)| *text).chain(toolchain.map(String::as_str)) {
         hasher.update(part.as_bytes()).update(b"\0");
     }
@@ -147,12 +146,12 @@ fn build(go: &Go, scratch: &Scratch) -> Result<PathBuf, String> {
     let program = scratch.path().join(format!("typehelper{}", env::consts::EXE_SUFFIX));
     let mut command = go.command(scratch.path());
     command.args(["build", "-ldflags=-s -w", "-o"]).arg(&program).arg(".");
-    command.env("GOOS", &go.settings.gohostos).env("GOARCH", &go.settings.gohostarch);
+    command.env("GOOS", &go.settings.host.0).env("GOARCH", &go.settings.host.1);
     // go's temporary files then go when the scratch folder does, even after an interruption.
     let output = go.run(command.env("GOTMPDIR", scratch.path())).map_err(|error| error.to_string())?;
     match output.succeeded && fs::metadata(&program).is_ok() {
         true => Ok(program),
-        false => Err(format!("the type checker could not be built: {}", complaint(&output.stderr))),
+        false => Err(format!("the type checker could not be built: {}", go.failure(&output.stderr).message)),
     }
 }
 
@@ -160,8 +159,8 @@ fn command(program: &Path, go: &Go, platform: &Platform) -> Command {
     let mut command = Command::new(program);
     command
         .args(&platform.tags)
-        .env("GOROOT", &go.settings.goroot)
-        .env("GOEXPERIMENT", &go.settings.goexperiment);
+        .env("GOROOT", &go.settings.root)
+        .env("GOEXPERIMENT", &go.settings.experiments);
     command.env("GOOS", &platform.os).env("GOARCH", &platform.arch);
     command.env("CGO_ENABLED", if platform.cgo { "1" } else { "0" });
     command

@@ -4,8 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::Fetched;
 use super::cache::Cache;
-use super::proxy::{Answer, Fetched};
+use super::proxy::Answer;
+use crate::formats::module::major_fits;
 use crate::formats::{Name, Version};
 
 /// Shorter than the time for which public proxies keep a version list themselves.
@@ -20,11 +22,12 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub(super) fn of(answer: &Answer) -> Fetched<Self> {
+    pub(super) fn of(path: Name, answer: &Answer) -> Fetched<Self> {
         let mut versions: Vec<Version> =
             answer.versions.iter().filter_map(|text| Version::parse(text)).collect();
+        versions.retain(|version| major_fits(&path, *version));
         versions.sort();
-        match answer.failure() {
+        match answer.failure {
             Some(failure) if versions.is_empty() || !failure.is_certain() => Err(failure),
             _ => Ok(Self { versions, latest: Version::parse(&answer.version) }),
         }

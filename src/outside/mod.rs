@@ -2,12 +2,16 @@
 
 mod bundle;
 pub mod cache;
+mod checksum;
+pub mod credentials;
+mod failure;
 pub mod files;
 pub mod git;
-pub mod go;
-mod go_inputs;
+mod go;
+mod go_env;
 pub mod graphviz;
 pub mod helper;
+pub mod journal;
 mod listings;
 mod module_cache;
 pub mod process;
@@ -19,8 +23,8 @@ mod store;
 pub mod transaction;
 mod tree;
 
+pub use failure::{Failure, Fetched, Lack};
 pub use go::Go;
-pub use proxy::{Failure, Fetched, Lack};
 pub use scan::{Package, Use};
-pub use store::Store;
+pub use store::{Miss, Store};
 pub use tree::Tree;

@@ -8,34 +8,31 @@ use rayon::prelude::*;
 
 use super::bundle::{Bundle, Stamp};
 use super::cache::Cache;
-use super::proxy::{Failure, Fetched, Lack};
 use super::tree::{Scanned, Tree};
-use super::{Go, files, scan};
+use super::{Failure, Fetched, Go, Lack, checksum, files, scan};
 use crate::formats::modfile::{self, Dialect, ModFile};
 use crate::formats::module::escape;
-use crate::formats::{Module, Name, Version};
+use crate::formats::{GoVersion, Module, Name, Version};
 
 pub struct ModuleCache {
     root: PathBuf,
-    standard_library: Option<PathBuf>,
     cache: Cache,
     mod_files: Bundle<Module, Stamp, Arc<ModFile>, Fetched<Arc<ModFile>>>,
-    /// Under the stamp of the file that holds the module's sum.
-    trees: Bundle<Module, Stamp, Scanned, Arc<Tree>>,
-    /// They need no stamp, since the bundle's name has the Go release.
-    standard: Bundle<Name, (), bool>,
+    /// Under the stamps of the file that holds the module's sum, and of its folder.
+    trees: Bundle<Module, [Stamp; 2], Scanned, Arc<Tree>>,
+    /// By Go release and import path.
+    standard: Bundle<(GoVersion, Name), (), bool>,
 }
 
 impl ModuleCache {
     /// `folder` is the analysed one.
     pub fn open(go: Option<&Go>, cache: &Cache, folder: &Path) -> Self {
-        let root = go.map_or_else(default_root, |go| go.settings.gomodcache.clone());
-        let toolchain = go.map(|go| (&go.settings.goroot, &go.settings.goversion));
+        let root = go.map_or_else(default_root, |go| go.settings.module_cache.clone());
+        let toolchain = go.map(|go| (&go.settings.root, &go.settings.release));
         Self {
             trees: Bundle::open(cache, format!("trees {folder:?} {root:?}")),
             mod_files: Bundle::open(cache, format!("go.mod {folder:?} {root:?}")),
             standard: Bundle::open(cache, format!("standard {folder:?} {toolchain:?}")),
-            standard_library: go.map(|go| go.settings.goroot.join("src")),
             root,
             cache: cache.clone(),
         }
@@ -54,7 +51,10 @@ impl ModuleCache {
         let path = self.download_file(module, "mod");
         let read = || {
             let bytes = fs::read(&path).ok()?;
-            Some(parse_dependency(&String::from_utf8_lossy(&bytes), &format!("the go.mod of {module}")))
+            let file = parse_dependency(&String::from_utf8_lossy(&bytes), &format!("the go.mod of {module}"));
+            Some(file.map(|file| {
+                Arc::new(ModFile { sum: Some(Name::from(&checksum::of_mod_file(&bytes))), ..file })
+            }))
         };
         self.mod_files.get(module, Stamp::of(&path)?, |stored| stored.map(Ok).or_else(read))
     }
@@ -63,21 +63,21 @@ impl ModuleCache {
     pub fn tree(&self, module: Module) -> Option<Arc<Tree>> {
         let (root, sum_file) =
             (self.root.join(&*escape(&module.argument())), self.download_file(module, "ziphash"));
-        let stamp = Stamp::of(&sum_file)?;
-        if !root.is_dir() || sum_file.with_extension("partial").exists() {
+        let stamp = [Stamp::of(&sum_file)?, Stamp::of(&root)?];
+        if sum_file.with_extension("partial").exists() {
             return None;
         }
         let read = || {
             let sum = fs::read_to_string(&sum_file).ok().filter(|sum| sum.starts_with("h1:"))?;
-            Some(Scanned::load(sum.trim(), &self.cache))
+            Some(Scanned::load(sum.trim(), &format!("{stamp:?}"), &self.cache))
         };
-        self.trees.get(module, stamp, |stored| Some(Arc::new(Tree::released(root, stored.or_else(read)?))))
+        self.trees
+            .get(module, stamp, |stored| Some(Arc::new(Tree::released(module, root, stored.or_else(read)?))))
     }
 
-    pub fn is_standard(&self, package: Name) -> bool {
-        let Some(library) = &self.standard_library else { return false };
-        let look = || scan::has_go_files(&library.join(package));
-        self.standard.get(package, (), |stored| Some(stored.unwrap_or_else(look))) == Some(true)
+    pub fn is_standard(&self, go: &Go, package: Name) -> bool {
+        let look = || scan::has_go_files(&go.settings.root.join("src").join(package));
+        self.standard.get((go.version, package), (), |stored| Some(stored.unwrap_or_else(look))) == Some(true)
     }
 
     /// Whether the release has a go.mod of its own, and not the one line that a proxy makes up.
@@ -112,8 +112,7 @@ fn default_root() -> PathBuf {
 }
 
 /// `name` is what an error calls the file.
-pub fn parse_dependency(text: &str, name: &str) -> Fetched<Arc<ModFile>> {
+pub fn parse_dependency(text: &str, name: &str) -> Fetched<ModFile> {
     modfile::parse(text, Dialect::Dependency)
-        .map(Arc::new)
         .map_err(|error| Failure::new(Lack::Malformed, &error.in_file(name).to_string()))
 }

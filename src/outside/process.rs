@@ -1,5 +1,6 @@
 //! Child processes and scratch folders, none of which outlives an interrupted run.
 
+use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
@@ -11,13 +12,36 @@ use crate::error::{Error, Result};
 use crate::formats::lock;
 
 const INTERRUPTED: i32 = 130;
+/// What ties git to one repository. Settings from `git -c` are not among them, as they may hold credentials.
+const REPOSITORY_VARIABLES: [&str; 16] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
 
 struct Leftovers {
     children: Vec<Weak<Mutex<Child>>>,
     folders: Vec<PathBuf>,
+    cleanups: Vec<Weak<Action>>,
 }
 
-static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { children: Vec::new(), folders: Vec::new() });
+type Action = dyn Fn() + Send + Sync;
+
+static LEFTOVERS: Mutex<Leftovers> =
+    Mutex::new(Leftovers { children: Vec::new(), folders: Vec::new(), cleanups: Vec::new() });
 static WRITING: Mutex<()> = Mutex::new(());
 
 pub fn clean_up_on_signal() {
@@ -26,6 +50,7 @@ pub fn clean_up_on_signal() {
         let _writing = lock(&WRITING);
         let leftovers = lock(&LEFTOVERS);
         leftovers.children.iter().filter_map(Weak::upgrade).for_each(|child| stop(&child));
+        leftovers.cleanups.iter().filter_map(Weak::upgrade).for_each(|cleanup| cleanup());
         for folder in &leftovers.folders {
             let _ = fs::remove_dir_all(folder);
         }
@@ -37,6 +62,33 @@ pub fn clean_up_on_signal() {
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let _writing = lock(&WRITING);
     work()
+}
+
+/// Something that is done when it is dropped, or at a signal before that.
+pub struct Cleanup(Option<Arc<Action>>);
+
+impl Cleanup {
+    pub fn new(action: impl Fn() + Send + Sync + 'static) -> Self {
+        let action: Arc<Action> = Arc::new(action);
+        lock(&LEFTOVERS).cleanups.push(Arc::downgrade(&action));
+        Self(Some(action))
+    }
+}
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        uninterrupted(|| self.0.take().into_iter().for_each(|action| action()));
+    }
+}
+
+/// A child that does not inherit the repository of a git hook. go hands its environment to git, which
+/// would then set up the user's repository as the store of a download.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    command
 }
 
 fn stop(child: &Mutex<Child>) {
@@ -122,11 +174,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        Self::inside(&std::env::temp_dir())
-    }
-
-    /// The name starts with a dot, so go passes over it even inside a project.
-    pub fn inside(parent: &Path) -> Result<Self> {
+        let parent = &std::env::temp_dir();
         let mut leftovers = lock(&LEFTOVERS);
         let made = dunce::canonicalize(parent)
             .and_then(|parent| tempfile::Builder::new().prefix(".modclash-").tempdir_in(parent));

@@ -1,71 +1,21 @@
 //! Downloads and look-ups, in batches, through the go command.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Deserialize;
 
-use super::go::{Go, complaint, redact};
+use super::failure::{self, Failure, Fetched, Lack};
+use super::go::{Go, SCRATCH_MODULE};
 use super::process::{Output, Scratch};
 use super::progress;
 use crate::error::Result;
 use crate::formats::text::count;
-use crate::formats::{Map, Name, lock};
+use crate::formats::{Map, lock};
 
 /// Keeps a command line within what Windows allows.
 const BATCH: usize = 250;
-const SCRATCH_MODULE: &str = "module modclash.invalid/scratch\n\ngo 1.21\n";
-
-/// Why something could not be had.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lack {
-    /// The proxy or the repository answered that there is no such thing.
-    Absent,
-    /// It exists, and go cannot use it.
-    Malformed,
-    Unreachable,
-    Offline,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Failure {
-    pub lack: Lack,
-    pub message: Name,
-}
-
-pub type Fetched<T> = std::result::Result<T, Failure>;
-
-impl Failure {
-    pub fn new(lack: Lack, message: &str) -> Self {
-        Self { lack, message: message.into() }
-    }
-
-    /// Whether go would fail in the same way on any machine.
-    pub fn is_certain(self) -> bool {
-        self.lack <= Lack::Malformed
-    }
-
-    fn of_message(message: &str) -> Self {
-        const ABSENT: [&str; 11] = [
-            ": 403 ",
-            ": 404 ",
-            ": 410 ",
-            "no such file or directory",
-            "cannot find the",
-            "unknown revision",
-            "no matching versions",
-            "invalid version",
-            "invalid pseudo-version",
-            "malformed module path",
-            "invalid github.com import path",
-        ];
-        const TRANSPORT: [&str; 5] =
-            ["dial tcp", "Could not resolve", "ls-remote", "git fetch", "verifying "];
-        let has = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
-        let lack = if has(&ABSENT) && !has(&TRANSPORT) { Lack::Absent } else { Lack::Unreachable };
-        Self::new(lack, &redact(&message.split_whitespace().collect::<Vec<_>>().join(" ")))
-    }
-}
 
 /// What go says about one `path@query`.
 #[derive(Default, Deserialize)]
@@ -75,28 +25,38 @@ pub struct Answer {
     query: String,
     pub version: String,
     pub versions: Vec<String>,
+    pub time: String,
     /// A string from `go mod download`, an object from `go list`.
     error: serde_json::Value,
+    #[serde(skip)]
+    pub failure: Option<Failure>,
 }
 
 impl Answer {
-    pub fn failure(&self) -> Option<Failure> {
-        self.error.as_str().or(self.error["Err"].as_str()).map(Failure::of_message)
+    fn failed(failure: Failure) -> Self {
+        Self { failure: Some(failure), ..Self::default() }
+    }
+
+    fn met_an_outage(&self) -> bool {
+        self.failure.is_some_and(|failure| failure.lack == Lack::Outage)
     }
 }
 
 pub struct Proxy {
-    go: Option<Go>,
+    go: Option<Arc<Go>>,
     /// The project's go.sum, so that downloads are checked against it and need no checksum database.
     sums: Mutex<String>,
     scratch: OnceLock<Result<Scratch>>,
     /// After one stall, further requests fail at once.
     stalled: OnceLock<Failure>,
+    /// After one outage that outlasts its retries, further requests are tried only once.
+    is_down: AtomicBool,
 }
 
 impl Proxy {
-    pub fn new(go: Option<Go>) -> Self {
-        Self { go, sums: Mutex::default(), scratch: OnceLock::new(), stalled: OnceLock::new() }
+    pub fn new(go: Option<Arc<Go>>) -> Self {
+        let (sums, scratch, stalled, is_down) = Default::default();
+        Self { go, sums, scratch, stalled, is_down }
     }
 
     pub fn trust(&self, sums: &str) {
@@ -109,11 +69,11 @@ impl Proxy {
         let _ = progress::during("downloading go.mod files", || self.go(&arguments, directives));
     }
 
-    pub fn describe(&self, queries: &[String]) -> Vec<Fetched<Answer>> {
+    pub fn describe(&self, queries: &[String]) -> Vec<Answer> {
         self.ask("looking up", &["list", "-m", "-e", "-json"], queries)
     }
 
-    pub fn list_versions(&self, queries: &[String]) -> Vec<Fetched<Answer>> {
+    pub fn list_versions(&self, queries: &[String]) -> Vec<Answer> {
         self.ask(
             "listing the versions of",
             &["list", "-m", "-e", "-json", "-versions", "-retracted"],
@@ -121,29 +81,45 @@ impl Proxy {
         )
     }
 
-    pub fn download(&self, queries: &[String]) -> Vec<Fetched<Answer>> {
+    pub fn download(&self, queries: &[String]) -> Vec<Answer> {
         self.ask("downloading", &["mod", "download", "-json"], queries)
     }
 
     /// One answer for each query, in order.
-    fn ask(&self, activity: &str, verb: &[&str], queries: &[String]) -> Vec<Fetched<Answer>> {
-        let mut all = Vec::new();
-        for batch in queries.chunks(BATCH) {
-            let subject = if let [only] = batch { only.clone() } else { count(batch.len(), "module") };
-            let arguments: Vec<&str> =
-                verb.iter().copied().chain(["--"]).chain(batch.iter().map(String::as_str)).collect();
-            let output = progress::during(format!("{activity} {subject}"), || self.go(&arguments, ""));
-            let mut answers = output.as_ref().map(answers_by_query).unwrap_or_default();
-            let unanswered = match &output {
-                Ok(output) => Failure::new(Lack::Unreachable, &complaint(&output.stderr)),
-                Err(failure) => *failure,
-            };
-            all.extend(batch.iter().map(|query| answers.remove(query).ok_or(unanswered)));
-        }
-        all
+    fn ask(&self, activity: &str, verb: &[&str], queries: &[String]) -> Vec<Answer> {
+        let mut answers: Vec<Answer> = queries.iter().map(|_| Answer::default()).collect();
+        let mut open: Vec<usize> = (0..queries.len()).collect();
+        let has_passed = failure::retry(|| {
+            for batch in open.chunks(BATCH) {
+                let asked: Vec<&str> = batch.iter().map(|index| queries[*index].as_str()).collect();
+                let subject = if let [only] = asked[..] { only.into() } else { count(asked.len(), "module") };
+                let got = progress::during(format!("{activity} {subject}"), || self.ask_once(verb, &asked));
+                batch.iter().zip(got).for_each(|(index, answer)| answers[*index] = answer);
+            }
+            open.retain(|index| answers[*index].met_an_outage());
+            open.is_empty() || self.is_down.load(Ordering::Relaxed)
+        });
+        self.is_down.fetch_or(!has_passed, Ordering::Relaxed);
+        answers
     }
 
-    fn go(&self, arguments: &[&str], directives: &str) -> Fetched<Output> {
+    fn ask_once(&self, verb: &[&str], queries: &[&str]) -> Vec<Answer> {
+        let (go, output) = match self.go(&[verb, &["--"], queries].concat(), "") {
+            Ok(done) => done,
+            Err(failure) => return queries.iter().map(|_| Answer::failed(failure)).collect(),
+        };
+        let mut answers = answers_by_query(go, &output);
+        let unanswered = || go.failure(&output.stderr);
+        // Some faults of one module end the whole command, and must not be held against the others.
+        if answers.is_empty() && queries.len() > 1 && unanswered().is_certain() {
+            let halves = queries.chunks(queries.len().div_ceil(2));
+            return halves.flat_map(|half| self.ask_once(verb, half)).collect();
+        }
+        let answer = |query: &&str| answers.remove(*query).unwrap_or_else(|| Answer::failed(unanswered()));
+        queries.iter().map(answer).collect()
+    }
+
+    fn go(&self, arguments: &[&str], directives: &str) -> Fetched<(&Go, Output)> {
         let go =
             self.go.as_ref().ok_or(Failure::new(Lack::Offline, "there is no go command to download it"))?;
         if go.offline {
@@ -157,13 +133,15 @@ impl Proxy {
             go.run(go.command(&folder).env("GOMAXPROCS", parallelism()).args(arguments))
                 .map_err(|error| error.to_string())
         });
-        output.map_err(|message| *self.stalled.get_or_init(|| Failure::new(Lack::Unreachable, &message)))
+        let stall = |message: String| *self.stalled.get_or_init(|| Failure::new(Lack::Outage, &message));
+        self.is_down.fetch_or(output.is_err(), Ordering::Relaxed);
+        Ok((go, output.map_err(stall)?))
     }
 
-    fn prepare(&self, sums: &str, directives: &str) -> std::result::Result<PathBuf, String> {
+    fn prepare(&self, sums: &str, directives: &str) -> Result<PathBuf, String> {
         let scratch = self.scratch.get_or_init(Scratch::new).as_ref().map_err(ToString::to_string)?;
         scratch
-            .write("go.mod", format!("{SCRATCH_MODULE}{directives}"))
+            .write("go.mod", format!("{SCRATCH_MODULE}go 1.21\n{directives}"))
             .map_err(|error| error.to_string())?;
         scratch.write("go.sum", sums).map_err(|error| error.to_string())?;
         Ok(scratch.path().to_owned())
@@ -176,11 +154,13 @@ fn parallelism() -> String {
     std::env::var("GOMAXPROCS").unwrap_or_else(|_| processors.max(12).to_string())
 }
 
-fn answers_by_query(output: &Output) -> Map<String, Answer> {
+fn answers_by_query(go: &Go, output: &Output) -> Map<String, Answer> {
     let answers =
         serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Answer>().map_while(Result::ok);
-    let asked = |answer: &Answer| {
-        format!("{}@{}", answer.path, if answer.query.is_empty() { &answer.version } else { &answer.query })
+    let entry = |answer: Answer| {
+        let query = if answer.query.is_empty() { &answer.version } else { &answer.query };
+        let failure = answer.error.as_str().or(answer.error["Err"].as_str()).map(|text| go.failure(text));
+        (format!("{}@{query}", answer.path), Answer { failure, ..answer })
     };
-    answers.map(|answer| (asked(&answer), answer)).collect()
+    answers.map(entry).collect()
 }

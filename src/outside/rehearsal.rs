@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::go::complaint;
 use super::process::Scratch;
-use super::{Go, files, progress};
-use crate::error::Result;
+use super::{Go, Lack, files, progress};
+use crate::error::{Error, Result};
 
 /// What go printed, or why it failed.
 pub type Said = std::result::Result<String, String>;
@@ -92,14 +91,23 @@ impl<'a> Rehearsal<'a> {
 
     fn finish(&self, command: &mut Command, verb: &[&str]) -> Result<Said> {
         let name = format!("go {}", verb.join(" "));
-        let output = progress::during(format!("trying {name} on a copy"), || self.go.run(command))?;
-        let why = || {
-            format!(
-                "{name}: {}",
-                complaint(&output.stderr).replace(&*self.scratch.path().to_string_lossy(), "copy")
-            )
-        };
-        Ok(if output.succeeded { Ok(output.text()) } else { Err(why()) })
+        let said = progress::during(format!("trying {name} on a copy"), || run(self.go, command, &name))?;
+        Ok(said.map_err(|why| why.replace(&*self.scratch.path().to_string_lossy(), "copy")))
+    }
+}
+
+/// A failure to download says nothing about what was tried, so it ends the job.
+fn run(go: &Go, command: &mut Command, name: &str) -> Result<Said> {
+    let output = go.retrying(|| go.run(command))?;
+    if output.succeeded {
+        return Ok(Ok(output.text()));
+    }
+    let failure = go.failure(&output.stderr);
+    let is_outside =
+        ["dial tcp", "lookup disabled by GOPROXY=off"].iter().any(|sign| failure.message.contains(sign));
+    match failure.lack == Lack::Outage || is_outside {
+        true => Err(Error::Refused(format!("{name} could not download what it needs: {}", failure.message))),
+        false => Ok(Err(format!("{name}: {}", failure.message))),
     }
 }
 
@@ -112,10 +120,5 @@ fn flag(name: &str, path: &Path) -> std::ffi::OsString {
 /// Runs `go work vendor` for the real workspace, into another folder.
 pub fn vendor_workspace(go: &Go, go_work: &Path, into: &Path) -> Result<Said> {
     let mut command = go.command(go_work.parent().unwrap_or(Path::new(".")));
-    let output = go.run(command.env("GOWORK", go_work).args(["work", "vendor"]).arg(flag("o", into)))?;
-    Ok(if output.succeeded {
-        Ok(String::new())
-    } else {
-        Err(format!("go work vendor: {}", complaint(&output.stderr)))
-    })
+    run(go, command.env("GOWORK", go_work).args(["work", "vendor"]).arg(flag("o", into)), "go work vendor")
 }

@@ -180,10 +180,7 @@ mod tests {
                 .collect(),
             None => list(&["-e", "-f", format, "std"]),
         };
-        let mut platform = go.platform(None, &[]);
-        platform.tags.extend(
-            list(&["-f", "{{join context.ToolTags \" \"}}", "unsafe"]).split_whitespace().map(Into::into),
-        );
+        let platform = &go.own_platform;
         let mut compared = 0;
         for line in listing.lines() {
             let [dir, files, imports] = line.split('|').collect::<Vec<_>>()[..] else { continue };

@@ -1,5 +1,6 @@
 //! Everything known about modules: read from go's module cache, fetched when absent, and remembered.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
@@ -10,16 +11,28 @@ use rayon::prelude::*;
 use super::cache::Cache;
 use super::listings::Listing;
 use super::module_cache::{ModuleCache, parse_dependency};
-use super::proxy::{Answer, Failure, Fetched, Lack, Proxy};
-use super::{Go, Tree, files};
+use super::proxy::{Answer, Proxy};
+use super::{Failure, Fetched, Go, Lack, Tree, files};
 use crate::formats::modfile::ModFile;
 use crate::formats::module::is_fetchable;
-use crate::formats::{Map, Module, Name, Version, lock};
+use crate::formats::{GoVersion, Map, Module, Name, Version, lock};
 
 type Memo<K, V> = Mutex<Map<K, Fetched<V>>>;
 
+/// Something that was asked for and not had.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Miss {
+    pub path: Name,
+    /// Absent for the list of versions.
+    pub version: Option<Version>,
+    pub failure: Failure,
+}
+
 pub struct Store {
-    pub go: Option<Go>,
+    /// The release that go uses in the analysed folder. A project may need a newer one.
+    pub go: Option<Arc<Go>>,
+    newer_go: Memo<GoVersion, Arc<Go>>,
+    misses: Mutex<BTreeSet<Miss>>,
     pub cache: Cache,
     module_cache: ModuleCache,
     proxy: Proxy,
@@ -28,18 +41,21 @@ pub struct Store {
     trees: Memo<Module, Arc<Tree>>,
     local_trees: Mutex<Map<PathBuf, Arc<Tree>>>,
     listings: Memo<Name, Arc<Listing>>,
-    revisions: Memo<String, Version>,
+    /// A version and its time, by `path@query`.
+    revisions: Memo<String, (Name, Name)>,
 }
 
 impl Store {
     /// `folder` is the analysed one.
     pub fn new(go: Option<Go>, folder: &Path) -> Self {
-        let cache = Cache::open();
+        let (cache, go) = (Cache::open(), go.map(Arc::new));
         Self {
-            module_cache: ModuleCache::open(go.as_ref(), &cache, folder),
+            module_cache: ModuleCache::open(go.as_deref(), &cache, folder),
             proxy: Proxy::new(go.clone()),
             go,
             cache,
+            newer_go: Memo::default(),
+            misses: Mutex::default(),
             mod_files: Memo::default(),
             local_mod_files: Memo::default(),
             trees: Memo::default(),
@@ -53,10 +69,34 @@ impl Store {
         self.go.as_ref().is_none_or(|go| go.offline)
     }
 
+    /// The release to which go would switch for this `go` line. `None` if it would not switch.
+    pub fn newer_go(&self, needed: GoVersion) -> Option<Fetched<Arc<Go>>> {
+        let go = self.go.as_ref().filter(|go| go.settings.switches && go.version < needed)?;
+        let mut known = lock(&self.newer_go);
+        // Patch releases have one API, so one download serves a language version.
+        let is_enough = |go: &&Arc<Go>| go.version >= needed && go.version.minor() == needed.minor();
+        let at_hand = known.values().flatten().filter(is_enough).min_by_key(|go| go.version).cloned();
+        let fetch = || known.entry(needed).or_insert_with(|| go.switch(needed).map(Arc::new)).clone();
+        Some(self.noting("go".into(), None, at_hand.map_or_else(fetch, Ok)))
+    }
+
+    /// Notes a failure where it is used, since one in a download made in advance may never matter.
+    fn noting<T>(&self, path: Name, version: Option<Version>, fetched: Fetched<T>) -> Fetched<T> {
+        fetched.inspect_err(|&failure| _ = lock(&self.misses).insert(Miss { path, version, failure }))
+    }
+
+    pub fn misses(&self) -> Vec<Miss> {
+        lock(&self.misses).iter().copied().collect()
+    }
+
+    /// Forgets misses that have been dealt with. An outage always stays, as anything may rest on it.
+    pub fn forget_misses(&self, is_dealt_with: impl Fn(&Miss) -> bool) {
+        lock(&self.misses).retain(|miss| miss.failure.lack == Lack::Outage || !is_dealt_with(miss));
+    }
+
     /// Whether GOPRIVATE or GONOPROXY covers the module.
     pub fn is_private(&self, path: Name) -> bool {
-        let settings =
-            self.go.as_ref().map(|go| format!("{},{}", go.settings.goprivate, go.settings.gonoproxy));
+        let settings = self.go.as_ref().map(|go| go.settings.private.clone());
         let patterns = settings.or_else(|| env::var("GOPRIVATE").ok()).unwrap_or_default();
         let covers = |pattern: &str| {
             let pattern = glob::Pattern::new(pattern.trim_end_matches('/'));
@@ -108,11 +148,13 @@ impl Store {
     }
 
     pub fn mod_file(&self, module: Module) -> Fetched<Arc<ModFile>> {
-        recall(&self.mod_files, &module, || self.fetch_mod_files(&[module]))
+        let file = recall(&self.mod_files, &module, || self.fetch_mod_files(&[module]));
+        self.noting(module.path, Some(module.version), file)
     }
 
     pub fn tree(&self, module: Module) -> Fetched<Arc<Tree>> {
-        recall(&self.trees, &module, || self.fetch_trees(&[module]))
+        let tree = recall(&self.trees, &module, || self.fetch_trees(&[module]));
+        self.noting(module.path, Some(module.version), tree)
     }
 
     pub fn local_mod_file(&self, folder: &Path) -> Fetched<Arc<ModFile>> {
@@ -120,7 +162,7 @@ impl Store {
             let file = folder.join("go.mod");
             let text = files::read_mod_file(&file)
                 .map_err(|error| Failure::new(Lack::Malformed, &error.to_string()))?;
-            parse_dependency(&text, &file.display().to_string())
+            parse_dependency(&text, &file.display().to_string()).map(Arc::new)
         };
         lock(&self.local_mod_files).entry(folder.to_owned()).or_insert_with(read).clone()
     }
@@ -130,8 +172,8 @@ impl Store {
         trees.entry(folder.to_owned()).or_insert_with(|| Arc::new(Tree::local(folder.to_owned()))).clone()
     }
 
-    pub fn is_standard(&self, package: Name) -> bool {
-        self.module_cache.is_standard(package)
+    pub fn is_standard(&self, go: &Go, package: Name) -> bool {
+        self.module_cache.is_standard(go, package)
     }
 
     /// Whether the release has a go.mod of its own, and not the one line that a proxy makes up.
@@ -144,7 +186,7 @@ impl Store {
         let unknown = read_at_hand(&self.listings, paths, |path| path, recent);
         let queries: Vec<String> = unknown.iter().map(|path| format!("{path}@latest")).collect();
         for (path, answer) in unknown.into_iter().zip(self.proxy.list_versions(&queries)) {
-            let listing = answer.and_then(|answer| Listing::of(&answer));
+            let listing = Listing::of(path, &answer);
             if let (Ok(listing), Some(proxy)) = (&listing, self.remote_proxy(path)) {
                 listing.save(&self.cache, proxy, path);
             }
@@ -155,11 +197,11 @@ impl Store {
     /// The proxy setting, if asking about this module takes a round trip that is worth saving.
     fn remote_proxy(&self, path: Name) -> Option<&str> {
         let go = self.go.as_ref().filter(|go| !go.offline && !self.is_private(path))?;
-        Some(go.settings.goproxy.as_str()).filter(|proxy| proxy.starts_with("https://"))
+        go.settings.remote_proxy.as_deref()
     }
 
     pub fn listing(&self, path: Name) -> Fetched<Arc<Listing>> {
-        recall(&self.listings, &path, || self.fetch_listings(&[path]))
+        self.noting(path, None, recall(&self.listings, &path, || self.fetch_listings(&[path])))
     }
 
     /// The versions of a module whose source is in the module cache. This is not the published list.
@@ -167,21 +209,22 @@ impl Store {
         self.module_cache.downloaded_versions(path)
     }
 
+    /// The version that a query stands for, and its time as `yyyymmddhhmmss`, in go's words.
+    pub fn query(&self, path: Name, query: &str) -> Fetched<(Name, Name)> {
+        let query = format!("{path}@{query}");
+        let found = recall(&self.revisions, &query, || {
+            for answer in self.proxy.describe(std::slice::from_ref(&query)) {
+                let time: String = answer.time.chars().filter(char::is_ascii_digit).take(14).collect();
+                let found = (Name::from(&answer.version), Name::from(&time));
+                lock(&self.revisions).insert(query.clone(), answer.failure.map_or(Ok(found), Err));
+            }
+        });
+        self.noting(path, None, found)
+    }
+
     /// The version that a commit, a branch or a tag stands for.
     pub fn revision(&self, path: Name, revision: &str) -> Fetched<Version> {
-        let query = format!("{path}@{revision}");
-        recall(&self.revisions, &query, || {
-            for answer in self.proxy.describe(std::slice::from_ref(&query)) {
-                let version =
-                    answer.and_then(|answer| match (answer.failure(), Version::parse(&answer.version)) {
-                        (None, Some(version)) => Ok(version),
-                        (failure, _) => {
-                            Err(failure.unwrap_or(Failure::new(Lack::Absent, "unknown revision")))
-                        }
-                    });
-                lock(&self.revisions).insert(query.clone(), version);
-            }
-        })
+        Version::parse(&self.query(path, revision)?.0).ok_or(Failure::new(Lack::Absent, "unknown revision"))
     }
 
     /// Keeps what this run has read, for the next.
@@ -232,12 +275,12 @@ fn read_at_hand<K: Copy + Hash + Ord + Sync, V: Send>(
 fn remember<V>(
     memo: &Memo<Module, V>,
     modules: &[Module],
-    answers: Vec<Fetched<Answer>>,
+    answers: Vec<Answer>,
     read: impl Fn(Module) -> Option<Fetched<V>>,
 ) {
     for (module, answer) in modules.iter().zip(answers) {
         let value = read(*module).unwrap_or_else(|| {
-            Err(answer?.failure().unwrap_or(Failure::new(Lack::Absent, "go knows it under another version")))
+            Err(answer.failure.unwrap_or(Failure::new(Lack::Absent, "go knows it under another version")))
         });
         lock(memo).insert(*module, value);
     }

@@ -1,147 +1,162 @@
-//! Replaces several files of the project together, or none of them.
+//! Replaces several files and folders of a repository together, or none of them.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use super::files;
-use super::process::{Scratch, uninterrupted};
+use super::journal::{Journal, STAGE_PREFIX, Swap, patiently};
+use super::process::{Cleanup, uninterrupted};
 use crate::error::{Error, Result};
+use crate::formats::lock;
 
-/// Everything is written beside its target first, so that committing only renames, which needs no space.
-#[derive(Default)]
+/// Everything is written beside its target first, so that applying only renames, which needs no space.
+/// Dropping it before [`Transaction::commit`] brings everything back, and so does a signal.
 pub struct Transaction {
+    journal: Arc<Mutex<Journal>>,
     /// Each file with the contents that the plan was made for.
     expected: Vec<(PathBuf, Option<String>)>,
-    moves: Vec<Move>,
-}
-
-struct Move {
-    staged: PathBuf,
-    target: PathBuf,
-    /// Where the old contents wait for a rollback.
-    backup: PathBuf,
-    _scratch: Scratch,
+    staged: Vec<Swap>,
+    _cleanup: Cleanup,
 }
 
 impl Transaction {
-    /// Makes the commit fail if the file no longer has these contents.
+    /// Waits for another writer in the repository of `folder`, for as long as `patience`.
+    pub fn begin(folder: &Path, patience: Duration) -> Result<Self> {
+        let guard = |journal: Journal| {
+            let journal = Arc::new(Mutex::new(journal));
+            let shared = journal.clone();
+            let _cleanup = Cleanup::new(move || {
+                // If this fails, the journal stays for the next writer.
+                let mut journal = lock(&shared);
+                let _ = journal.settle().and_then(|_| journal.remove());
+            });
+            Self { journal, expected: Vec::new(), staged: Vec::new(), _cleanup }
+        };
+        patiently(patience, || Ok(Journal::try_begin(folder)?.map(guard)))
+    }
+
+    /// Makes applying fail if the file no longer has these contents.
     pub fn expect(&mut self, path: &Path, contents: Option<&str>) {
         self.expected.push((path.to_owned(), contents.map(str::to_owned)));
     }
 
-    pub fn write(&mut self, path: &Path, contents: &str) -> Result<()> {
+    fn stage(&mut self, path: &Path) -> Result<&Swap> {
         // A symbolic link stays one, and what it points at changes.
         let target = dunce::canonicalize(path).unwrap_or(path.to_owned());
-        let permissions = fs::metadata(&target).map(|metadata| metadata.permissions()).ok();
+        let unique = blake3::hash(format!("{target:?}{:?}", SystemTime::now()).as_bytes()).to_hex();
+        let stage = target.with_file_name(format!("{STAGE_PREFIX}{}", &unique[..12]));
+        uninterrupted(|| {
+            lock(&self.journal).announce_stage(&stage)?;
+            fs::create_dir(&stage).map_err(Error::io("write beside", path))
+        })?;
+        self.staged.push(Swap { stage, target });
+        Ok(&self.staged[self.staged.len() - 1])
+    }
+
+    pub fn write(&mut self, path: &Path, contents: &str) -> Result<()> {
+        let permissions = fs::metadata(path).map(|metadata| metadata.permissions()).ok();
         if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-            return Err(Error::advised(
-                format!("{} is read-only", path.display()),
-                "make it writable and run this again",
-            ));
+            let problem = format!("{} is read-only", path.display());
+            return Err(Error::advised(problem, "make it writable and run this again"));
         }
-        let scratch = Scratch::inside(target.parent().unwrap_or(Path::new(".")))?;
-        let (staged, backup) = (scratch.write("new", contents)?, scratch.path().join("old"));
-        File::options()
-            .write(true)
-            .open(&staged)
-            .and_then(|file| file.sync_all())
-            .map_err(Error::io("write", path))?;
-        if let Some(permissions) = permissions {
-            fs::set_permissions(&staged, permissions).map_err(Error::io("write", path))?;
-            fs::copy(&target, &backup).map_err(Error::io("back up", path))?;
-        }
-        self.moves.push(Move { staged, target, backup, _scratch: scratch });
-        Ok(())
+        let swap = self.stage(path)?;
+        let write = || {
+            let mut file = File::create(swap.staged())?;
+            file.write_all(contents.as_bytes())?;
+            if let Some(permissions) = permissions {
+                file.set_permissions(permissions)?;
+                fs::copy(&swap.target, swap.backup())?;
+                File::options().write(true).open(swap.backup())?.sync_all()?;
+            }
+            file.sync_all()
+        };
+        uninterrupted(write).map_err(Error::io("write", path))
     }
 
     /// Replaces a folder with the one that `make` creates at the path which it is given.
     pub fn replace_folder(&mut self, target: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        let target = dunce::canonicalize(target).unwrap_or(target.to_owned());
-        let scratch = Scratch::inside(target.parent().unwrap_or(Path::new(".")))?;
-        let (staged, backup) = (scratch.path().join("new"), scratch.path().join("old"));
-        make(&staged)?;
-        self.moves.push(Move { staged, target, backup, _scratch: scratch });
-        Ok(())
+        make(&self.stage(target)?.staged())
     }
 
-    /// `then` runs with the new files in place. If it fails, the old ones come back.
-    pub fn commit(self, then: impl FnOnce() -> Result<()>) -> Result<()> {
+    /// Puts what is staged in place. More can be staged after it, and all can still be taken back.
+    pub fn apply(&mut self) -> Result<()> {
         uninterrupted(|| {
-            for (path, contents) in &self.expected {
-                if files::read_if_present(path)? != *contents {
-                    let problem = format!(
-                        "{} changed while modclash was searching, so nothing was written",
-                        path.display()
-                    );
+            for (path, contents) in std::mem::take(&mut self.expected) {
+                if files::read_if_present(&path)? != contents {
+                    let problem = format!("{} changed meanwhile, so nothing was written", path.display());
                     return Err(Error::advised(problem, "run it again"));
                 }
             }
-            let mut done = 0;
-            let result = self
-                .moves
-                .iter()
-                .try_for_each(|step| step.apply().inspect(|()| done += 1))
-                .and_then(|()| then());
-            if result.is_err() {
-                self.moves[..done].iter().rev().for_each(Move::undo);
-            }
-            result
+            let swaps = std::mem::take(&mut self.staged);
+            lock(&self.journal).announce_swaps(&swaps)?;
+            swaps.iter().try_for_each(Swap::apply)
         })
     }
 
-    /// Applies the moves within the `then` of another transaction, where signals already wait.
-    pub fn commit_nested(self) -> Result<()> {
-        self.moves.iter().try_for_each(Move::apply)
-    }
-}
-
-impl Move {
-    fn apply(&self) -> Result<()> {
-        if self.target.is_dir() {
-            fs::rename(&self.target, &self.backup).map_err(Error::io("replace", &self.target))?;
-            if !self.staged.exists() {
-                return Ok(());
-            }
-        }
-        fs::rename(&self.staged, &self.target).map_err(|error| {
-            if self.backup.is_dir() {
-                self.undo();
-            }
-            Error::io("replace", &self.target)(error)
-        })
-    }
-
-    fn undo(&self) {
-        if self.backup.is_dir() {
-            let _ = fs::rename(&self.target, &self.staged);
-        }
-        let _ = if self.backup.exists() {
-            fs::rename(&self.backup, &self.target)
-        } else {
-            fs::remove_file(&self.target)
-        };
+    pub fn commit(mut self) -> Result<()> {
+        self.apply()?;
+        uninterrupted(|| lock(&self.journal).mark_done())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::journal::{Recovery, recover};
     use super::*;
 
+    const PATIENCE: Duration = Duration::from_millis(200);
+    const FILES: [&str; 3] = ["go.mod", "go.sum", "vendor/a"];
+
     fn staged(folder: &Path) -> Transaction {
-        fs::write(folder.join("go.mod"), "old").unwrap();
-        let mut transaction = Transaction::default();
+        fs::create_dir(folder.join("vendor")).unwrap();
+        ["go.mod", "vendor/a"].iter().for_each(|name| fs::write(folder.join(name), "old").unwrap());
+        let mut transaction = Transaction::begin(folder, PATIENCE).unwrap();
         transaction.expect(&folder.join("go.mod"), Some("old"));
-        transaction.write(&folder.join("go.sum"), "sums").unwrap();
         transaction.write(&folder.join("go.mod"), "new").unwrap();
+        transaction.write(&folder.join("go.sum"), "new").unwrap();
+        let make = |into: &Path| fs::create_dir(into).and_then(|()| fs::write(into.join("a"), "new"));
+        transaction.replace_folder(&folder.join("vendor"), |into| Ok(make(into).unwrap())).unwrap();
         transaction
     }
 
+    /// The contents of the files, once nothing else is left in the folder.
+    fn state(folder: &Path) -> [String; 3] {
+        let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
+        assert_eq!(names.filter(|name| name.to_string_lossy().starts_with('.')).count(), 0);
+        FILES.map(|name| fs::read_to_string(folder.join(name)).unwrap_or_default())
+    }
+
+    /// A copy of the folder as a kill after so many renames would leave it.
+    fn killed_after(renames: usize) -> tempfile::TempDir {
+        let [folder, copy] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let transaction = staged(folder.path());
+        let swaps = &transaction.staged;
+        lock(&transaction.journal).announce_swaps(swaps).unwrap();
+        match renames {
+            3 => {
+                swaps[..2].iter().for_each(|swap| swap.apply().unwrap());
+                fs::rename(&swaps[2].target, swaps[2].backup()).unwrap();
+            }
+            _ => swaps.iter().take(renames).for_each(|swap| swap.apply().unwrap()),
+        }
+        for entry in walkdir::WalkDir::new(folder.path()).min_depth(1).into_iter().flatten() {
+            let to = copy.path().join(entry.path().strip_prefix(folder.path()).unwrap());
+            if entry.path().is_dir() { fs::create_dir(to) } else { fs::copy(entry.path(), to).map(drop) }
+                .unwrap();
+        }
+        copy
+    }
+
     #[test]
-    fn a_late_failure_brings_everything_back() {
-        let folder = tempfile::tempdir().unwrap();
-        assert!(staged(folder.path()).commit(|| Err(Error::Refused("no".into()))).is_err());
-        assert_eq!(fs::read_to_string(folder.path().join("go.mod")).unwrap(), "old");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    fn a_commit_writes_all_and_a_late_failure_nothing() {
+        let [folder, other] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        staged(folder.path()).commit().unwrap();
+        assert_eq!(state(folder.path()), ["new"; 3]);
+        staged(other.path()).apply().unwrap();
+        assert_eq!(state(other.path()), ["old", "", "old"]);
     }
 
     #[test]
@@ -149,7 +164,36 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let transaction = staged(folder.path());
         fs::write(folder.path().join("go.mod"), "theirs").unwrap();
-        assert!(transaction.commit(|| Ok(())).unwrap_err().to_string().contains("changed while"));
-        assert_eq!(fs::read_to_string(folder.path().join("go.mod")).unwrap(), "theirs");
+        assert!(transaction.commit().unwrap_err().to_string().contains("changed meanwhile"));
+        assert_eq!(state(folder.path()), ["theirs", "", "old"]);
+    }
+
+    #[test]
+    fn a_kill_after_any_rename_is_undone() {
+        for renames in 0..=4 {
+            let folder = killed_after(renames);
+            assert_eq!(recover(folder.path(), PATIENCE).unwrap(), Some(Recovery::Undone));
+            assert_eq!(state(folder.path()), ["old", "", "old"], "after {renames}");
+        }
+    }
+
+    #[test]
+    fn an_edit_after_a_kill_is_kept_with_the_side_that_it_was_made_on() {
+        for (renames, rest) in [(0, ["", "old"]), (1, ["new"; 2]), (3, ["new"; 2]), (4, ["new"; 2])] {
+            let folder = killed_after(renames);
+            fs::write(folder.path().join("go.mod"), "theirs").unwrap();
+            recover(folder.path(), PATIENCE).unwrap();
+            assert_eq!(state(folder.path()), ["theirs", rest[0], rest[1]], "after {renames}");
+        }
+    }
+
+    #[test]
+    fn two_writers_exclude_each_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let first = staged(folder.path());
+        let second = Transaction::begin(&folder.path().join("vendor"), PATIENCE);
+        assert!(second.is_err_and(|error| error.to_string().contains("another modclash")));
+        first.commit().unwrap();
+        assert!(Transaction::begin(folder.path(), PATIENCE).is_ok());
     }
 }

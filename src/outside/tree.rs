@@ -2,50 +2,73 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
+use super::checksum;
 use super::files::relative;
 use super::scan::{self, Package, has_go_files, is_go_file};
-use crate::formats::{Map, Set, lock};
+use crate::formats::{Map, Module, Name, Set, lock};
 
 /// By folder. `None` where there is no package.
 type Packages = Map<Box<str>, Option<Arc<Package>>>;
 
-/// What has been scanned of a released module, which never changes.
+/// What has been scanned of a released module.
 #[derive(Serialize, Deserialize)]
 pub struct Scanned {
-    sum: String,
+    sum: Name,
+    extraction: String,
     packages: Packages,
 }
 
 impl Scanned {
-    pub fn load(sum: &str, cache: &Cache) -> Self {
-        Self { sum: sum.to_owned(), packages: cache.get(&["imports", sum]).unwrap_or_default() }
+    /// The sum alone is no key, since the files in the module cache may be damaged and then extracted again.
+    pub fn load(sum: &str, extraction: &str, cache: &Cache) -> Self {
+        let extraction = format!("{sum} {}", &blake3::hash(extraction.as_bytes()).to_hex()[..16]);
+        let packages = cache.get(&["imports", &extraction]).unwrap_or_default();
+        Self { sum: sum.into(), extraction, packages }
     }
 
     pub fn save(&self, cache: &Cache) {
-        cache.put(&["imports", &self.sum], &self.packages);
+        cache.put(&["imports", &self.extraction], &self.packages);
     }
+}
+
+/// One copy of a release in the module cache.
+pub struct Extraction {
+    module: Module,
+    /// The `h1:` sum of the download.
+    pub sum: Name,
+    /// Differs for each time that go extracts it.
+    pub identity: String,
+    is_damaged: OnceLock<bool>,
 }
 
 pub struct Tree {
     pub root: PathBuf,
-    /// The `h1:` sum of a released module. A local folder has none, and is never cached.
-    pub sum: Option<String>,
+    /// A local folder has none, and is never cached.
+    pub extraction: Option<Extraction>,
     packages: Mutex<Packages>,
     grown: AtomicBool,
 }
 
 impl Tree {
     pub fn local(root: PathBuf) -> Self {
-        Self { root, sum: None, packages: Mutex::default(), grown: AtomicBool::new(false) }
+        Self { root, extraction: None, packages: Mutex::default(), grown: AtomicBool::new(false) }
     }
 
-    pub fn released(root: PathBuf, Scanned { sum, packages }: Scanned) -> Self {
-        Self { sum: Some(sum), packages: Mutex::new(packages), ..Self::local(root) }
+    pub fn released(module: Module, root: PathBuf, Scanned { sum, extraction, packages }: Scanned) -> Self {
+        let extraction = Extraction { module, sum, identity: extraction, is_damaged: OnceLock::new() };
+        Self { extraction: Some(extraction), packages: Mutex::new(packages), ..Self::local(root) }
+    }
+
+    /// Whether the files differ from those that go downloaded. It reads all of them.
+    pub fn is_damaged(&self) -> bool {
+        self.extraction.as_ref().is_some_and(|copy| {
+            *copy.is_damaged.get_or_init(|| checksum::of_folder(copy.module, &self.root) != *copy.sum)
+        })
     }
 
     /// Whether anything was scanned in this run.
@@ -55,9 +78,10 @@ impl Tree {
 
     /// What may be kept for later runs.
     pub fn scanned(&self) -> Option<Scanned> {
+        let copy = self.extraction.as_ref().filter(|copy| copy.is_damaged.get() != Some(&true))?;
         let mut packages = lock(&self.packages).clone();
         packages.retain(|_, package| package.as_ref().is_none_or(|package| package.unreadable.is_none()));
-        Some(Scanned { sum: self.sum.clone()?, packages })
+        Some(Scanned { sum: copy.sum, extraction: copy.identity.clone(), packages })
     }
 
     /// The package in `folder`, if this module provides one there.
@@ -65,9 +89,9 @@ impl Tree {
         if let Some(known) = lock(&self.packages).get(folder) {
             return known.clone();
         }
-        let package = match self.sum.is_none() && self.in_nested_module(folder) {
+        let package = match self.extraction.is_none() && self.in_nested_module(folder) {
             true => None,
-            false => scan::package(&self.root.join(folder), self.sum.is_none()).map(Arc::new),
+            false => scan::package(&self.root.join(folder), self.extraction.is_none()).map(Arc::new),
         };
         self.grown.store(true, Ordering::Relaxed);
         lock(&self.packages).insert(folder.into(), package.clone());

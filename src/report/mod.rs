@@ -4,6 +4,7 @@ mod changes;
 pub mod explain;
 pub mod github;
 pub mod markdown;
+pub mod misses;
 pub mod picture;
 pub mod sarif;
 mod shell;

@@ -2,11 +2,12 @@
 
 use super::member::is_walked;
 use super::outcome::{Assumption, Named};
+use super::query::Kind;
 use super::versions::Selector;
 use super::{Edit, Outcome, Query, Scenario, View, Wish};
 use crate::error::{Error, Result};
 use crate::formats::constraint::Platform;
-use crate::formats::module::{is_within, join, relative_to};
+use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name};
 
 /// Resolves an audit. In the outcome's scenario, each query is pinned to the version that it stood for.
@@ -42,7 +43,9 @@ pub fn resolve(
                 |view: &&View| view.scope().members == [member] || outcome.untidied.contains(&member);
             outcome.views.iter().filter(counts).any(|view| view.uses(module.path))
         };
-        if packages.is_empty() && !is_used(&outcome) && !is_used(before) {
+        // A wildcard also reaches modules that are only in the graph, which nobody means to import.
+        let is_meant = named.query.kind() == Kind::Path || before.graph().selected(module.path).is_none();
+        if packages.is_empty() && is_meant && !is_used(&outcome) && !is_used(before) {
             packages = importable(&outcome, named, module, platform);
         }
         if !packages.is_empty() {
@@ -58,7 +61,8 @@ pub fn resolve(
 fn pin(outcome: &mut Outcome) {
     for step in &mut outcome.scenario.steps {
         let Edit::Get(request) = &mut step.edit else { continue };
-        for query in &mut request.queries {
+        // A wildcard can stand for several modules, each at its own version.
+        for query in request.queries.iter_mut().filter(|query| query.kind() == Kind::Path) {
             if let Some(module) =
                 outcome.named.iter().find(|named| named.query == *query).and_then(|named| named.module)
             {
@@ -79,9 +83,5 @@ fn importable(outcome: &Outcome, named: &Named, module: Module, platform: &Platf
         |folder: &&String| tree.package(folder).is_some_and(|p| !p.is_command && p.builds_on(platform));
     let folders = tree.folders("", &|folder| is_walked(folder) && is_public(folder));
     let all = folders.iter().filter(is_library).map(|folder| join(&module.path, folder));
-    let stem = named.query.stem();
-    match module.path == stem || named.query.is_wildcard() {
-        true => all.filter(|path| is_within(path, stem)).collect(),
-        false => all.filter(|path| *path == stem).collect(),
-    }
+    all.filter(|path| module.path == named.query.pattern.as_str() || named.query.matches(path)).collect()
 }

@@ -127,14 +127,14 @@ impl Plan {
         let mut bytes = Vec::with_capacity(256 + size_of::<Key>() * unit.imports.len());
         bytes.extend(unit.path.as_bytes());
         bytes.extend([0, unit.files as u8, unit.language as u8]);
-        match &unit.tree.sum {
-            Some(sum) => bytes.extend(sum.as_bytes()),
+        match &unit.tree.extraction {
+            Some(copy) => bytes.extend(copy.identity.as_bytes()),
             None => bytes.extend(unit.dir().as_os_str().as_encoded_bytes()),
         }
         let imported = || unit.imports.iter().map(|(_, index)| index.map(|index| &self.units[index]));
         imported().for_each(|import| bytes.extend(import.map_or([0; 16], |import| import.key)));
-        let is_durable =
-            unit.tree.sum.is_some() && imported().all(|import| import.is_some_and(|unit| unit.is_durable));
+        let is_durable = unit.tree.extraction.is_some()
+            && imported().all(|import| import.is_some_and(|unit| unit.is_durable));
         (*blake3::hash(&bytes).as_bytes().first_chunk().expect("a hash has 32 bytes"), is_durable)
     }
 }

@@ -1,18 +1,8 @@
 //! The go commands that carry out a scenario.
 
-use super::{Edit, Outcome, Project, Request, Step};
+use super::{Edit, Outcome, Project, Step};
 
 pub type Command = Vec<String>;
-
-impl Request {
-    pub fn arguments(&self) -> Vec<String> {
-        let update = self.update.iter().map(|selector| match selector.to_string().as_str() {
-            "patch" => "-u=patch".to_owned(),
-            _ => "-u".to_owned(),
-        });
-        update.chain(self.queries.iter().map(ToString::to_string)).collect()
-    }
-}
 
 impl Edit {
     /// What follows `go get`, or `go mod edit`.

@@ -5,11 +5,18 @@ use std::sync::Arc;
 
 use super::graph::{Pruning, Top};
 use super::roots::Roots;
-use super::{Graph, versions};
-use crate::formats::{Map, Module, Name, Set, Version};
+use super::{Graph, Trouble, versions};
+use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
 
-/// The version that each path must have. `None` removes it.
-pub type Musts = BTreeMap<Name, Option<Version>>;
+/// A version for each path. `None` removes it.
+type Versions = BTreeMap<Name, Option<Version>>;
+
+/// What the arguments of `go get` insist on.
+#[derive(Default)]
+pub struct Musts {
+    pub versions: Versions,
+    pub go: Option<GoVersion>,
+}
 
 pub enum Impasse {
     /// A chain of requirements from one forced version to a version above another.
@@ -20,12 +27,12 @@ pub enum Impasse {
 
 pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, Impasse> {
     let start = if old.pruning == Pruning::Pruned { old.list.clone() } else { old.graph().build_list() };
-    let mut working = Musts::new();
+    let mut working = Versions::new();
     for module in start.iter().chain(upgrades) {
         let version = working.entry(module.path).or_default();
         *version = Some(module.version).max(*version);
     }
-    working.extend(musts);
+    working.extend(&musts.versions);
     let mut rejected: Set<Module> = Set::default();
     let mut seen = Set::default();
     while seen.insert((working.clone(), rejected.len())) {
@@ -34,20 +41,24 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
         let (graph, raised) = extend(old, &list, &working);
         let graph = Arc::new(graph);
         // go steps around a version that it cannot read, but stops at one that needs a newer Go.
-        for (module, trouble) in graph.troubles.iter().filter(|(_, trouble)| trouble.is_too_new()) {
+        let stops = |trouble: &Trouble| trouble.is_too_new() && musts.go.is_none();
+        for (module, trouble) in graph.troubles.iter().filter(|(_, trouble)| stops(trouble)) {
             old.scope.record(*module, *trouble, &graph);
         }
         let verdicts = Verdicts::of(&graph, old.pruning, list.iter().chain(&raised), musts);
         let mut stepped = false;
         for &root in list.iter().filter(|root| verdicts.is_bad_root(**root)) {
             let chain = verdicts.chain_from(root);
-            let is_unreadable = chain.last().is_some_and(|last| !exceeds(*last, musts));
+            let is_unreadable = chain
+                .last()
+                .is_some_and(|last| !exceeds(*last, musts) && !needs_later_go(&graph, *last, musts));
             let selected = graph.selection(root.path).filter(|selected| *selected != root);
-            if musts.contains_key(&root.path) && !is_unreadable {
+            if musts.versions.contains_key(&root.path) && !is_unreadable {
                 return Err(Impasse::Contradiction(chain));
             }
             // What cannot be read stays, and is reported when the result is loaded.
-            let stays = is_unreadable && (musts.contains_key(&root.path) || old.graph().is_selected(root));
+            let stays =
+                is_unreadable && (musts.versions.contains_key(&root.path) || old.graph().is_selected(root));
             if stays
                 || selected
                     .is_some_and(|m| !verdicts.is_bad(m, verdicts.roots[&root]) && !rejected.contains(&m))
@@ -76,7 +87,7 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
             continue;
         }
         let before = working.clone();
-        for (path, version) in working.iter_mut().filter(|(path, _)| !musts.contains_key(path)) {
+        for (path, version) in working.iter_mut().filter(|(path, _)| !musts.versions.contains_key(path)) {
             let selected = graph.selection(*path).filter(|module| !module.is_main());
             *version = selected.map(|module| module.version).max(*version);
         }
@@ -88,7 +99,11 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
 }
 
 fn exceeds(module: Module, musts: &Musts) -> bool {
-    musts.get(&module.path).is_some_and(|limit| Some(module.version) > *limit)
+    musts.versions.get(&module.path).is_some_and(|limit| Some(module.version) > *limit)
+}
+
+fn needs_later_go(graph: &Graph, module: Module, musts: &Musts) -> bool {
+    musts.go.is_some() && graph.demand_of(module) > musts.go
 }
 
 /// The versions below a root, highest first.
@@ -102,7 +117,7 @@ fn earlier(old: &Roots, root: Module) -> impl Iterator<Item = Module> {
 }
 
 /// The graph, with the selected version of every working path read as if it were a root already.
-fn extend(old: &Roots, list: &[Module], working: &Musts) -> (Graph, Set<Module>) {
+fn extend(old: &Roots, list: &[Module], working: &Versions) -> (Graph, Set<Module>) {
     let tops = [Top { module: old.main(), pruning: old.pruning, requires: list.to_vec() }];
     let mut raised = Set::default();
     loop {
@@ -123,7 +138,7 @@ fn finish(old: &Roots, list: Vec<Module>, musts: &Musts, graph: &Graph) -> Roots
         let stays =
             |m: &&Module| old.version(m.path).is_some_and(|v| v == m.version || old.direct.contains(&m.path));
         let listed: Vec<Name> =
-            musts.keys().copied().chain(list.iter().filter(stays).map(|m| m.path)).collect();
+            musts.versions.keys().copied().chain(list.iter().filter(stays).map(|m| m.path)).collect();
         old.minimal(&list, &listed)
     };
     roots.direct = old.direct.iter().copied().filter(|path| roots.version(*path).is_some()).collect();
@@ -160,6 +175,8 @@ impl Verdicts {
             graph,
             too_high().map(|high| anywhere(high, high)).chain(too_high().flat_map(requirers)).collect(),
         );
+        let too_new = graph.modules().filter(|module| needs_later_go(graph, *module, musts));
+        verdicts.spread(graph, too_new.map(|module| anywhere(module, module)).collect());
         let unreadable = graph.troubles.iter().filter(|(_, trouble)| !trouble.is_too_new());
         verdicts.spread(graph, unreadable.map(|(module, _)| anywhere(*module, *module)).collect());
         verdicts

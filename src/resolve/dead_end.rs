@@ -1,12 +1,13 @@
 //! The message for an argument of `go get` that stands for nothing.
 
 use super::lookup::module_paths;
+use super::query::Kind;
 use super::versions::{self, Selector};
 use super::{Graph, Query, Scope, Wish};
 use crate::error::Error;
-use crate::formats::Version;
 use crate::formats::module::{major_fits, path_for_major};
 use crate::formats::text::{listing, nearest};
+use crate::formats::{Name, Version};
 use crate::outside::{Failure, Lack};
 
 pub fn explain(scope: &Scope, graph: &Graph, query: &Query, failure: Option<Failure>) -> Error {
@@ -35,12 +36,23 @@ pub fn explain(scope: &Scope, graph: &Graph, query: &Query, failure: Option<Fail
         };
         return Error::advised(format!("cannot look up {query}: {}", failure.message), help);
     }
+    if query.wish == Wish::Version(Selector::Patch)
+        && paths.iter().all(|path| graph.selected(*path).is_none())
+    {
+        let problem = format!("{query}: no version of it is required yet, so there is none to patch");
+        return Error::advised(problem, "name a version, or @latest");
+    }
+    if !failure.is_not_served() {
+        return Error::Refused(format!("{query}: go cannot use it: {}", failure.message));
+    }
     store.fetch_listings(&paths);
     if let Some((path, near)) =
         paths.iter().find_map(|path| Some((path, versions::nearest(store, *path, wanted)?)))
     {
         let why = if failure.message.contains("excludes") {
             failure.message.as_str()
+        } else if failure.lack == Lack::Refused {
+            "the proxy refused it (403)"
         } else {
             "there is no such version"
         };
@@ -51,11 +63,26 @@ pub fn explain(scope: &Scope, graph: &Graph, query: &Query, failure: Option<Fail
     }
     let known = graph.build_list();
     let help = match nearest(query.stem(), known.iter().map(|module| module.path.as_str())) {
+        _ if query.kind() == Kind::Wildcard && query.stem().is_empty() => {
+            "a wildcard in the first element matches only modules of the build list".to_owned()
+        }
         _ if query.pattern == "patch" => "write -u=patch, with the equals sign".to_owned(),
         near if near.is_empty() => "check the spelling, and GOPRIVATE if the module is private".to_owned(),
         near => format!("the build list has {}", listing(near, 3)),
     };
-    Error::advised(format!("{query}: no such module was found ({})", failure.message), help)
+    let what =
+        if failure.lack == Lack::Refused { "the proxy refused it" } else { "no such module was found" };
+    Error::advised(format!("{query}: {what} ({})", failure.message), help)
+}
+
+/// For a module that go has to look at on its way.
+pub fn at(path: Name, failure: Failure) -> Error {
+    let what = match failure.lack {
+        Lack::Refused => "the proxy refused",
+        _ if failure.is_certain() => "go cannot use",
+        _ => "cannot look up",
+    };
+    Error::Refused(format!("{what} {path}: {}", failure.message))
 }
 
 /// The mistakes that show without asking a proxy.

@@ -35,6 +35,8 @@ struct Node {
     module: Module,
     /// The pruning of its go.mod, once that has been read.
     read: Option<Pruning>,
+    /// Its `go` line, if that binds its consumers.
+    demand: Option<GoVersion>,
 }
 
 #[derive(Default)]
@@ -72,7 +74,7 @@ impl Graph {
             if module.is_main() || (!selected.is_main() && module.version > *selected) {
                 *selected = module.version;
             }
-            self.edges.add_node(Node { module, read: None })
+            self.edges.add_node(Node { module, read: None, demand: None })
         })
     }
 
@@ -124,6 +126,10 @@ impl Graph {
     /// The pruning of the module's go.mod, if the graph holds its requirements.
     pub fn pruning_of(&self, module: Module) -> Option<Pruning> {
         self.edges[*self.nodes.get(&module)?].read
+    }
+
+    pub fn demand_of(&self, module: Module) -> Option<GoVersion> {
+        self.edges[*self.nodes.get(&module)?].demand
     }
 
     fn neighbours(&self, module: Module, direction: Direction) -> impl Iterator<Item = Module> {
@@ -251,7 +257,9 @@ impl Walk<'_> {
             pruning,
             file.required().filter(|required| !self.scope.is_excluded(*required)),
         );
-        if let Some(go) = file.go_version().filter(|go| go.binds_consumers())
+        let (node, demand) = (self.graph.node(module), file.go_version().filter(|go| go.binds_consumers()));
+        self.graph.edges[node].demand = demand;
+        if let Some(go) = demand
             && self.graph.demanded_go.is_none_or(|(highest, _)| go > highest)
         {
             self.graph.demanded_go = Some((go, module));

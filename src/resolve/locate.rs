@@ -62,7 +62,7 @@ fn locate_one(roots: &Roots, path: Name, candidates: Vec<Module>) -> Loaded {
             Err(failure) => return Loaded::unresolved(path, Found::Unknown(module, failure)),
         }
     }
-    match (providers.as_slice(), looks_standard(&path) && roots.scope.store().is_standard(path)) {
+    match (providers.as_slice(), looks_standard(&path) && roots.scope.project.is_standard(path)) {
         ([], false) => {}
         ([], true) => loaded.found = Found::Standard,
         ([only], false) => loaded.found = Found::In(*only),

@@ -1,12 +1,13 @@
 //! The modules that a path can stand for, at a queried version.
 
 use super::member::is_walked;
+use super::query::Kind;
 use super::roots::Roots;
-use super::versions::{self, Selector};
+use super::versions::{self, Directives, Selector};
 use super::{Graph, Query, Scope, Search};
 use crate::formats::module::{is_fetchable, join, looks_standard, major_fits, relative_to, split_major};
-use crate::formats::{Module, Name, Version};
-use crate::outside::{Failure, Fetched};
+use crate::formats::{Module, Name, Version, pattern};
+use crate::outside::{Failure, Fetched, Lack};
 
 /// The versions that a `replace` makes up for a path which may not be published at all.
 fn replaced_version(scope: &Scope, path: Name) -> Option<Version> {
@@ -15,7 +16,12 @@ fn replaced_version(scope: &Scope, path: Name) -> Option<Version> {
 }
 
 /// The version of one module for a query, as the project's directives allow it.
-fn version_of(scope: &Scope, path: Name, selector: &Selector, current: Option<Version>) -> Fetched<Module> {
+pub fn version_of(
+    scope: &Scope,
+    path: Name,
+    selector: &Selector,
+    current: Option<Version>,
+) -> Fetched<Module> {
     let allowed = |version| !scope.is_excluded(Module::new(path, version));
     if let Selector::Exact(version) = selector
         && let module = Module::new(path, *version)
@@ -25,14 +31,11 @@ fn version_of(scope: &Scope, path: Name, selector: &Selector, current: Option<Ve
     {
         return Ok(module);
     }
-    let made_up = || {
-        let version =
-            current.max(replaced_version(scope, path)).filter(|_| replaced_version(scope, path).is_some());
-        version.filter(|version| selector.needs_listing() && selector.matches(*version, current))
-    };
-    let picked = versions::pick(scope.store(), path, selector, current, &allowed)
-        .or_else(|failure| made_up().ok_or(failure));
-    picked.map(|version| Module::new(path, version))
+    let named = scope.replaced().filter(|old| old.path == path).filter_map(|old| old.version);
+    let supplied: Vec<Version> = named.chain(replaced_version(scope, path)).collect();
+    let directives = Directives { allows: &allowed, supplied: &supplied };
+    versions::pick(scope.store(), path, selector, current, &directives)
+        .map(|version| Module::new(path, version))
 }
 
 /// The paths that could be a module providing `package`, longest first.
@@ -60,8 +63,23 @@ pub struct Candidates {
     pub providers: Vec<Module>,
     /// The module of exactly this path.
     pub module: Option<Module>,
-    /// Why no more was found. Once some module has answered, the silence of others is taken as a no.
+    /// Why no more was found.
     pub failure: Option<Failure>,
+    /// That failure stops go, or leaves open what go would do.
+    pub is_stopped: bool,
+}
+
+/// Gets in one go what [`version_of`] is going to ask for.
+pub fn prepare(scope: &Scope, paths: &[Name], selector: &Selector) {
+    let store = scope.store();
+    match selector {
+        Selector::Exact(version) => {
+            let fitting = paths.iter().filter(|path| major_fits(path, *version));
+            scope.fetch_mod_files(fitting.map(|path| Module::new(*path, *version)));
+        }
+        Selector::Revision(_) => {}
+        _ => store.fetch_listings(paths),
+    }
 }
 
 /// For each package or pattern, the modules among `paths` that have it at the queried version.
@@ -71,31 +89,30 @@ fn candidates_among(
     wanted: &[(&Query, Vec<Name>)],
     selector: &Selector,
 ) -> Vec<Candidates> {
-    let store = scope.store();
-    let paths: Vec<Name> = wanted.iter().flat_map(|(_, paths)| paths).copied().collect();
-    match selector {
-        Selector::Exact(version) => {
-            let fitting = paths.iter().filter(|path| major_fits(path, *version));
-            scope.fetch_mod_files(fitting.map(|path| Module::new(*path, *version)));
-        }
-        Selector::Revision(_) => {}
-        _ => store.fetch_listings(&paths),
-    }
+    prepare(scope, &wanted.iter().flat_map(|(_, paths)| paths).copied().collect::<Vec<_>>(), selector);
     let resolve = |path: &Name| version_of(scope, *path, selector, graph.selected(*path));
     let resolved: Vec<Vec<Fetched<Module>>> =
         wanted.iter().map(|(_, paths)| paths.iter().map(resolve).collect()).collect();
     scope.fetch_trees(resolved.iter().flatten().flatten().copied(), &[]);
-    let sort_in = |((query, _), modules): (&(&Query, Vec<Name>), Vec<Fetched<Module>>)| {
+    let sort_in = |((query, paths), modules): (&(&Query, Vec<Name>), Vec<Fetched<Module>>)| {
         let mut found = Candidates::default();
-        if modules.iter().all(Result::is_err) {
-            found.failure =
-                modules.iter().filter_map(|module| module.err()).min_by_key(|failure| failure.lack);
-        }
-        for module in modules.into_iter().flatten() {
-            found.module = found.module.or((module.path == query.stem()).then_some(module));
-            match packages_of(scope, module, query) {
-                Ok(packages) => found.providers.extend((!packages.is_empty()).then_some(module)),
-                Err(failure) => found.failure = found.failure.or(Some(failure)),
+        let has_answer = modules.iter().any(Result::is_ok);
+        for (path, module) in paths.iter().zip(modules) {
+            let is_known = module.is_ok() || graph.selected(*path).is_some();
+            match module.and_then(|module| Ok((module, packages_of(scope, module, query)?))) {
+                Ok((module, packages)) if !packages.is_empty() => found.providers.push(module),
+                Ok((module, _)) => found.module = found.module.or(query.matches(path).then_some(module)),
+                // Most prefixes of a path are no module, and servers say that in many ways.
+                Err(failure) if has_answer && !is_known && failure.lack != Lack::Outage => {
+                    scope.store().forget_misses(|miss| miss.path == *path);
+                }
+                Err(failure) => {
+                    let stops = is_known && failure.lack != Lack::Absent && found.providers.is_empty();
+                    if !found.is_stopped && (stops || found.failure.is_none_or(|old| failure.lack < old.lack))
+                    {
+                        (found.failure, found.is_stopped) = (Some(failure), stops);
+                    }
+                }
             }
         }
         found
@@ -107,11 +124,17 @@ fn candidates_among(
 pub fn packages_of(scope: &Scope, module: Module, query: &Query) -> Fetched<Vec<Name>> {
     let folder = relative_to(query.stem(), &module.path).unwrap_or_default();
     let tree = scope.tree(module)?;
-    if query.is_wildcard() {
-        let folders = tree.folders(folder, &is_walked);
-        return Ok(folders.iter().map(|folder| join(&module.path, folder)).collect());
+    if query.kind() != Kind::Wildcard {
+        return Ok(tree.package(folder).map(|_| Name::from(query.stem())).into_iter().collect());
     }
-    Ok(tree.package(folder).map(|_| Name::from(query.stem())).into_iter().collect())
+    let enters = |folder: &str| {
+        is_walked(folder) && pattern::can_match_below(&query.pattern, &format!("{}/{folder}", module.path))
+    };
+    let is_seen =
+        |folder: &&String| tree.package(folder).is_some_and(|p| p.has_tests || !p.conditions.is_empty());
+    let folders = tree.folders("", &enters);
+    let paths = folders.iter().filter(is_seen).map(|folder| join(&module.path, folder));
+    Ok(paths.filter(|path| query.matches(path)).collect())
 }
 
 /// The modules that have each package at the queried version.
@@ -134,7 +157,9 @@ pub fn updates_of(
     };
     let wanted: Vec<_> = queries.iter().map(|query| (query, selected(query))).collect();
     let mut found = candidates_among(scope, graph, &wanted, selector);
-    let lost: Vec<usize> = (0..found.len()).filter(|index| found[*index].providers.is_empty()).collect();
+    let lost: Vec<usize> = (0..found.len())
+        .filter(|index| found[*index].providers.is_empty() && !found[*index].is_stopped)
+        .collect();
     let paths: Vec<Name> = lost.iter().map(|index| packages[*index].0).collect();
     lost.into_iter()
         .zip(providers_of(scope, graph, &paths, selector))
@@ -151,7 +176,7 @@ pub fn candidates(scope: &Scope, graph: &Graph, query: &Query, selector: &Select
     }
     // A module of the build list that has the package wins, so most look-ups can be saved.
     let own = among(all.iter().copied().filter(|path| *path == stem).collect());
-    match own.providers.is_empty() {
+    match own.providers.is_empty() && !own.is_stopped {
         true => among(all.into_iter().filter(|path| graph.selected(*path).is_some()).collect()),
         false => own,
     }
@@ -185,7 +210,7 @@ pub fn find_providers(roots: &Roots, packages: &[Name]) -> Vec<Search> {
     let mut asked = providers_of(scope, graph, &open, &Selector::Latest).into_iter().map(|found| {
         match (found.providers.into_iter().find(is_news), found.failure) {
             (Some(module), _) => Search::Available(module),
-            (None, Some(failure)) if !failure.is_certain() => Search::Failed(failure),
+            (None, Some(failure)) if !failure.is_certain() || found.is_stopped => Search::Failed(failure),
             (None, _) => Search::Nowhere,
         }
     });

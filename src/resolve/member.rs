@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::versions::{self, Selector};
+use super::versions::{self, Directives, Selector};
 use crate::error::{Error, Result, SyntaxError};
 use crate::formats::gosum::GoSum;
 use crate::formats::modfile::{self, Dialect, ModFile};
@@ -26,7 +26,7 @@ impl Document {
         let text = files::read_mod_file(path)?;
         let resolver = |path: Name, query: &str| -> Result<Version, String> {
             let selector = Selector::parse(query)?;
-            versions::pick(store, path, &selector, None, &|_| true)
+            versions::pick(store, path, &selector, None, &Directives::NONE)
                 .map_err(|failure| failure.message.to_string())
         };
         let is_work = path.file_name().is_none_or(|name| name != "go.mod");

@@ -2,12 +2,14 @@
 //!
 //! [`Scenario::resolve`] is the entry: a project and a set of edits in, an [`Outcome`] out.
 
+mod arguments;
 pub mod assume;
 pub mod build_plan;
 pub mod commands;
 mod constrain;
 mod dead_end;
 mod get;
+mod go_lines;
 pub mod graph;
 pub mod loader;
 mod locate;
@@ -24,6 +26,7 @@ pub mod saved;
 pub mod scenario;
 pub mod scope;
 pub mod state;
+pub mod sums;
 mod tidy;
 pub mod typecheck;
 pub mod versions;

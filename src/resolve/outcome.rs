@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-pub use super::get::Named;
+pub use super::arguments::Named;
 use super::project::{Vendor, builds_from_vendor};
 use super::roots::Roots;
-use super::{Fault, Found, Graph, Packages, Project, Scenario, Scope, State};
+use super::{Fault, Found, Graph, Packages, Project, Scenario, Scope, State, Trouble};
+use crate::error::Result;
 use crate::formats::module::looks_standard;
-use crate::formats::{Module, Name, Set};
+use crate::formats::{GoVersion, Module, Name, Set};
 
 /// The go command whose view this is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,7 +76,9 @@ pub struct Assumption {
 
 #[derive(Clone)]
 pub struct Outcome {
+    /// With the release of go that this outcome takes.
     pub project: Arc<Project>,
+    pub(super) original: Arc<Project>,
     pub scenario: Scenario,
     /// After the edits, and before any tidy.
     pub edited: State,
@@ -96,6 +99,7 @@ impl Outcome {
     pub(super) fn new(project: &Arc<Project>, scenario: &Scenario) -> Self {
         Self {
             project: project.clone(),
+            original: project.clone(),
             scenario: scenario.clone(),
             edited: project.state(),
             state: project.state(),
@@ -106,6 +110,21 @@ impl Outcome {
             refusal: None,
             untidied: Vec::new(),
         }
+    }
+
+    /// The newest Go that a go.mod on the way has asked for.
+    pub(super) fn wanted_go(&self) -> Option<GoVersion> {
+        let demanded = self.faults.iter().filter_map(|(_, fault)| match fault.trouble {
+            Trouble::TooNew(go) => Some(go),
+            _ => None,
+        });
+        let own = self.state.work.as_ref().unwrap_or(&self.state.manifests[0]).wanted_go();
+        demanded.max().max(own).filter(|_| self.project.saved().is_none())
+    }
+
+    /// Another scenario for the same project, which starts from the Go that the project has now.
+    pub fn instead(&self, scenario: &Scenario) -> Result<Self> {
+        scenario.resolve(&self.original)
     }
 
     pub fn view(&self) -> &View {
@@ -149,7 +168,7 @@ impl Outcome {
     /// The same change before the assumed imports are written, if there are any.
     pub fn without_assumptions(&self) -> Option<Self> {
         let scenario = Scenario { assumed: Vec::new(), ..self.scenario.clone() };
-        (scenario != self.scenario).then(|| scenario.resolve(&self.project).ok()).flatten()
+        (scenario != self.scenario).then(|| self.instead(&scenario).ok()).flatten()
     }
 
     /// Whether go get or tidy would fail.
@@ -173,8 +192,6 @@ impl Outcome {
     }
 
     pub fn is_named(&self, path: Name) -> bool {
-        self.named
-            .iter()
-            .any(|named| named.module.map_or(path == named.query.stem(), |module| module.path == path))
+        self.named.iter().any(|named| named.path == path)
     }
 }

@@ -96,6 +96,8 @@ impl Loaded {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tests {
     None,
+    /// Those of the starting packages.
+    OfStart,
     Own,
     /// Also those of every package that the project needs.
     OfAll,
@@ -176,8 +178,13 @@ impl Packages {
             }
             for index in level {
                 self.list[index].imports = self.add_imports(index, walk, false, in_all);
-                if walk.tests == Tests::Recursive || (walk.tests != Tests::None && self.list[index].is_own())
-                {
+                let has_tests = match walk.tests {
+                    Tests::None => false,
+                    Tests::OfStart => index < self.start_count,
+                    Tests::Own | Tests::OfAll => self.list[index].is_own(),
+                    Tests::Recursive => true,
+                };
+                if has_tests {
                     self.list[index].test_imports = self.add_imports(index, walk, true, in_all);
                 }
             }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, SyntaxError};
 use crate::formats::module::relative_to;
 use crate::formats::vendor::VendorList;
 use crate::formats::{GoVersion, Name};
-use crate::outside::{Store, files};
+use crate::outside::{Go, Store, files};
 
 #[derive(Clone)]
 pub struct Vendor {
@@ -31,6 +31,8 @@ pub enum Basis {
 #[derive(Clone)]
 pub struct Project {
     pub store: Arc<Store>,
+    /// The release of go that works on it. Saved output can do without one.
+    pub go: Option<Arc<Go>>,
     /// The analysed folder. File names and commands in a report are relative to it.
     pub folder: PathBuf,
     pub members: Vec<Member>,
@@ -84,10 +86,11 @@ impl Project {
         }
         let active = active.or((members.len() == 1).then_some(0));
         let owner = work.as_ref().unwrap_or(&members[0].document);
-        let found = read_vendor(owner, work.is_some())?;
+        let found = read_vendor(owner, work.is_some(), &store)?;
         let (vendor, idle_vendor) =
             if builds_from_vendor(&store, owner.file.go_version()) { (found, None) } else { (None, found) };
-        Ok(Self {
+        let project = Self {
+            go: store.go.clone(),
             store,
             folder: folder.to_owned(),
             members,
@@ -97,7 +100,57 @@ impl Project {
             idle_vendor,
             basis: Basis::ModuleCache,
             stands_for: None,
-        })
+        };
+        let state = project.state();
+        let wanted = state.work.as_ref().unwrap_or(&state.manifests[0]).wanted_go();
+        let project = wanted.and_then(|go| project.with_newer_go(go)).unwrap_or(project);
+        project.check_settings()?;
+        Ok(project)
+    }
+
+    /// The same project for the newer Go to which go switches, if it has to, may and can.
+    pub fn with_newer_go(&self, needed: GoVersion) -> Option<Self> {
+        self.go.as_ref().filter(|go| go.version < needed)?;
+        Some(Self { go: Some(self.store.newer_go(needed)?.ok()?), ..self.clone() })
+    }
+
+    /// Which `godebug` keys and directives there are depends on the release, so go is asked.
+    fn check_settings(&self) -> Result<()> {
+        let Some(go) = &self.go else { return Ok(()) };
+        let mode = go.settings.mod_flag.as_deref();
+        if self.work.is_some() && mode == Some("mod") {
+            let help = "set GOFLAGS without -mod=mod, or GOWORK=off";
+            return Err(Error::advised("GOFLAGS has -mod=mod, which go refuses in a workspace", help));
+        }
+        for document in self.documents().filter(|document| !document.file.settings.is_empty()) {
+            let Some(line) =
+                document.file.go_version().or(Some(go.version)).filter(|line| *line <= go.version)
+            else {
+                continue;
+            };
+            let objection = |lines: &str| go.objection_to(&format!("go {line}\n{lines}"));
+            let all: String = document.file.settings.iter().map(|setting| setting.value.as_str()).collect();
+            if objection(&all)?.is_none() {
+                continue;
+            }
+            for setting in &document.file.settings {
+                if let Some(why) = objection(&setting.value)? {
+                    let why = why.rsplit("go.mod:").next().unwrap_or(&why);
+                    let why = why.trim_start_matches(|c: char| c.is_ascii_digit() || ": ".contains(c));
+                    let error = SyntaxError::at(
+                        &document.text,
+                        setting.span.start,
+                        format!("Go {} refuses this: {why}", go.version),
+                    );
+                    return Err(error.in_file(self.name_of(&document.path)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_standard(&self, package: Name) -> bool {
+        self.go.as_ref().is_some_and(|go| self.store.is_standard(go, package))
     }
 
     pub fn state(&self) -> State {
@@ -175,17 +228,19 @@ fn read_members(work: &Document, base: &Path, store: &Store) -> Result<Vec<Membe
 
 /// Whether go takes packages from a vendor folder, given this `go` line.
 pub fn builds_from_vendor(store: &Store, go: Option<GoVersion>) -> bool {
-    match store.go.as_ref().and_then(|go| go.flag("mod")) {
+    match store.go.as_ref().and_then(|go| go.settings.mod_flag.as_deref()) {
         Some(mode) => mode == "vendor",
         None => go.is_some_and(|go| go.at_least(14)),
     }
 }
 
-fn read_vendor(owner: &Document, is_workspace: bool) -> Result<Option<Vendor>> {
+fn read_vendor(owner: &Document, is_workspace: bool, store: &Store) -> Result<Option<Vendor>> {
     let folder = owner.folder().join("vendor");
-    if !folder.is_dir() {
+    // With -mod=vendor go takes a missing folder for an empty one.
+    let is_forced = store.go.as_ref().is_some_and(|go| go.settings.mod_flag.as_deref() == Some("vendor"));
+    if !folder.is_dir() && !is_forced {
         return Ok(None);
     }
     let list = VendorList::parse(&files::read_if_present(&folder.join("modules.txt"))?.unwrap_or_default());
-    Ok((list.for_workspace == is_workspace).then(|| Vendor { folder, list: Arc::new(list) }))
+    Ok((list.for_workspace == is_workspace || is_forced).then(|| Vendor { folder, list: Arc::new(list) }))
 }

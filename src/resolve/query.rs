@@ -1,10 +1,11 @@
 //! The arguments of `go get`.
 
 use std::fmt;
+use std::path::Path;
 
 use super::versions::Selector;
-use crate::formats::Module;
 use crate::formats::module::check_path;
+use crate::formats::{Module, pattern};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Wish {
@@ -17,9 +18,24 @@ pub enum Wish {
 /// One argument of `go get`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Query {
-    /// A module, a package, `all`, or a folder such as `./cmd`. Any but `all` may end in `/...`.
     pub pattern: String,
     pub wish: Wish,
+}
+
+/// What the pattern of an argument is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// A module or a package.
+    Path,
+    Wildcard,
+    /// A folder of the project, such as `./cmd/...`.
+    Local,
+    All,
+    Tool,
+    Work,
+    /// The `go` line. Its version is kept as a revision.
+    Go,
+    Toolchain,
 }
 
 /// One `go get` command.
@@ -28,24 +44,53 @@ pub struct Request {
     pub queries: Vec<Query>,
     /// `-u` or `-u=patch`.
     pub update: Option<Selector>,
+    /// `-t`.
+    pub with_tests: bool,
+    /// `-tool`.
+    pub as_tools: bool,
+}
+
+impl Request {
+    pub fn of(queries: Vec<Query>) -> Self {
+        Self { queries, ..Self::default() }
+    }
+
+    pub fn arguments(&self) -> Vec<String> {
+        let update =
+            self.update.as_ref().map(|kind| if *kind == Selector::Patch { "-u=patch" } else { "-u" });
+        let flags = [update, self.with_tests.then_some("-t"), self.as_tools.then_some("-tool")];
+        flags
+            .into_iter()
+            .flatten()
+            .map(str::to_owned)
+            .chain(self.queries.iter().map(ToString::to_string))
+            .collect()
+    }
 }
 
 impl Query {
     pub fn parse(argument: &str) -> Result<Self, String> {
-        let (pattern, wish) = match argument.split_once('@') {
-            None => (argument, Wish::Unstated),
-            Some((pattern, "none")) => (pattern, Wish::Gone),
-            Some((pattern, selector)) => (pattern, Wish::Version(Selector::parse(selector)?)),
-        };
-        let query = Self { pattern: pattern.trim_end_matches('/').to_owned(), wish };
-        match query.stem() {
-            "go" | "toolchain" => {
-                Err("modclash audits modules, not changes of the go or toolchain line".into())
+        let (pattern, version) = argument.split_once('@').map_or((argument, None), |(p, v)| (p, Some(v)));
+        let mut query = Self::bare(pattern.trim_end_matches('/'));
+        query.wish = match (query.kind(), version) {
+            (_, None) => Wish::Unstated,
+            (Kind::Local, _) => return Err("a folder takes no version".into()),
+            (Kind::Tool | Kind::Work, _) => return Err(format!("the pattern {pattern} takes no version")),
+            (Kind::All, Some(text)) if !matches!(text, "upgrade" | "patch") => {
+                return Err("all includes the main module, so it takes only @upgrade or @patch".into());
             }
-            _ if query.is_local() && query.wish != Wish::Unstated => Err("a folder takes no version".into()),
-            _ if query.is_local() => Ok(query),
-            stem => check_path(stem).map(|()| query.clone()),
+            (Kind::Go, Some("none")) => return Err("the go line cannot be removed".into()),
+            (_, Some("none")) => Wish::Gone,
+            (Kind::Go | Kind::Toolchain, Some(text)) if text.starts_with(['<', '>']) => {
+                Wish::Version(Selector::Revision(text.into()))
+            }
+            (_, Some(text)) => Wish::Version(Selector::parse(text)?),
+        };
+        if query.kind() != Kind::Local {
+            check_path(&query.pattern.replace("...", "x"))
+                .map_err(|why| why.replace(&query.pattern.replace("...", "x"), &query.pattern))?;
         }
+        Ok(query)
     }
 
     /// A pattern without an `@`.
@@ -57,17 +102,28 @@ impl Query {
         Self { pattern: module.path.to_string(), wish: Wish::Version(Selector::Exact(module.version)) }
     }
 
-    /// The pattern without its `/...`.
+    pub fn kind(&self) -> Kind {
+        match self.pattern.as_str() {
+            "all" => Kind::All,
+            "tool" => Kind::Tool,
+            "work" => Kind::Work,
+            "go" => Kind::Go,
+            "toolchain" => Kind::Toolchain,
+            path if matches!(path.split('/').next(), Some("." | "..")) || Path::new(path).is_absolute() => {
+                Kind::Local
+            }
+            path if path.contains("...") => Kind::Wildcard,
+            _ => Kind::Path,
+        }
+    }
+
+    /// The pattern as far as its first wildcard.
     pub fn stem(&self) -> &str {
-        self.pattern.strip_suffix("/...").unwrap_or(&self.pattern)
+        pattern::stem(&self.pattern)
     }
 
-    pub fn is_wildcard(&self) -> bool {
-        self.stem() != self.pattern
-    }
-
-    pub fn is_local(&self) -> bool {
-        matches!(self.pattern.split('/').next(), Some("." | ".."))
+    pub fn matches(&self, path: &str) -> bool {
+        pattern::matches(&self.pattern, path)
     }
 }
 

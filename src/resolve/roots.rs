@@ -46,7 +46,7 @@ impl Roots {
         if is_redundant {
             roots = roots.updated(&[], &[]);
         }
-        if let (None, Some(go)) = (state.manifests[scope.members[0]].go, &scope.store().go) {
+        if let (None, Some(go)) = (state.manifests[scope.members[0]].go, &scope.project.go) {
             roots.go = go.version;
             roots = roots.matching_go_line();
         }
@@ -114,11 +114,12 @@ impl Roots {
         roots
     }
 
-    /// When the `go` line has crossed 1.17, the whole build list becomes roots.
+    /// When the `go` line has risen past 1.17, the whole build list becomes roots, and the reverse.
     pub fn matching_go_line(self) -> Self {
-        match self.pruning == Pruning::Unpruned && self.go.is_pruned() {
-            true => self.with(Pruning::Pruned, self.graph().build_list()),
-            false => self,
+        match (self.pruning, self.go.is_pruned()) {
+            (Pruning::Unpruned, true) => self.with(Pruning::Pruned, self.graph().build_list()),
+            (Pruning::Pruned, false) => Self { go: self.go, ..self.updated_unpruned(&[]) },
+            _ => self,
         }
     }
 
@@ -202,6 +203,6 @@ impl Roots {
         let line =
             |module: &Module| Requirement { module: *module, indirect: !self.direct.contains(&module.path) };
         manifest.requires = self.list.iter().map(line).collect();
-        manifest.go = Some(self.go);
+        manifest.set_go(self.go);
     }
 }

@@ -127,6 +127,7 @@ fn assemble(
     let shared = |file: ModFile| if file.requires.is_empty() { leaf.clone() } else { Arc::new(file) };
     saved.requirements = files.into_iter().map(|(module, file)| (module, shared(file))).collect();
     Project {
+        go: store.go.clone(),
         store,
         folder: folder.to_owned(),
         active: (members.len() == 1).then_some(0),

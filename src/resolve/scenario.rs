@@ -80,6 +80,18 @@ impl Edit {
 impl Scenario {
     /// Fails only where an argument of `go get` stands for nothing or contradicts another.
     pub fn resolve(&self, project: &Arc<Project>) -> Result<Outcome> {
+        let (original, mut project) = (project.clone(), project.clone());
+        loop {
+            let outcome = self.resolve_with_one_go(&project)?;
+            // Where go may switch to a newer release, it starts again with that one.
+            match outcome.wanted_go().and_then(|needed| project.with_newer_go(needed)) {
+                Some(newer) => project = Arc::new(newer),
+                None => return Ok(Outcome { original, ..outcome }),
+            }
+        }
+    }
+
+    fn resolve_with_one_go(&self, project: &Arc<Project>) -> Result<Outcome> {
         let mut outcome = Outcome::new(project, self);
         let mut refused = Vec::new();
         for Step { member, edit } in &self.steps {
@@ -116,11 +128,11 @@ impl Scenario {
     }
 
     /// The packages from which loading starts.
-    fn start(&self, scope: &Scope) -> Vec<Name> {
-        let own = scope
-            .mains()
-            .filter(|member| !member.is_skipped)
-            .flat_map(|member| member.packages(scope.store()).iter().chain(&member.document.file.tools));
+    fn start(&self, scope: &Scope, state: &State) -> Vec<Name> {
+        let members = scope.mains().zip(&scope.members).filter(|(member, _)| !member.is_skipped);
+        let own = members.flat_map(|(member, index)| {
+            member.packages(scope.store()).iter().chain(&state.manifests[*index].tools)
+        });
         let assumed = self.assumed.iter().filter(|assumption| scope.members.contains(&assumption.member));
         let start = own.chain(assumed.flat_map(|assumption| &assumption.packages));
         start.copied().filter(|path| !self.given_up.contains(path) || scope.project.owns(path)).collect()
@@ -130,8 +142,11 @@ impl Scenario {
         for member in (0..project.members.len()).filter(|member| !project.members[*member].is_skipped) {
             let scope = Scope::alone(project, &outcome.state, member);
             let mut tidied = outcome.state.clone();
-            let views = tidy::until_settled(&scope, &mut tidied, &self.start(&scope), &self.given_up);
-            if project.work.is_some() && needs_its_siblings(&views[0]) {
+            let views =
+                tidy::until_settled(&scope, &mut tidied, &self.start(&scope, &outcome.state), &self.given_up);
+            if project.work.is_some()
+                && needs_the_workspace(&views[0], &Scope::whole(project, &outcome.state))
+            {
                 outcome.untidied.push(member);
             } else {
                 outcome.state = tidied;
@@ -139,7 +154,8 @@ impl Scenario {
             }
         }
         if let Some(work) = &mut outcome.state.work {
-            work.go = outcome.state.manifests.iter().map(|manifest| manifest.go).fold(work.go, Ord::max);
+            let highest = outcome.state.manifests.iter().filter_map(|manifest| manifest.go).max();
+            highest.filter(|go| Some(*go) > work.go).into_iter().for_each(|go| work.set_go(go));
             outcome.views.insert(0, self.build_view(project, &outcome.state));
             if self.steps.is_empty() && (0..project.members.len()).any(|member| outcome.is_untidy(member)) {
                 outcome.views[0].stage = Stage::BuildAfterTidy;
@@ -155,7 +171,7 @@ impl Scenario {
     fn build_view(&self, project: &Arc<Project>, state: &State) -> View {
         let scope = Scope::whole(project, state);
         let roots = Roots::of(&scope, state);
-        let start = self.start(&scope);
+        let start = self.start(&scope, state);
         let walk = Walk { start: &start, tests: Tests::Own, platform: None, given_up: &self.given_up };
         let mut packages = Packages::load(&roots, walk);
         if project.has_modules() && scope.is_workspace {
@@ -180,12 +196,20 @@ impl Scenario {
 }
 
 /// A member that works only inside its workspace cannot be tidied, and that is no fault of a dependency.
-fn needs_its_siblings(view: &View) -> bool {
-    let project = &view.scope().project;
-    view.scope().faults().iter().any(|fault| project.member(fault.module.path).is_some())
+fn needs_the_workspace(view: &View, workspace: &Scope) -> bool {
+    let (alone, project) = (view.scope(), &workspace.project);
+    let is_supplied = |module: Module| {
+        project.member(module.path).is_some() || alone.origin(module) != workspace.origin(module)
+    };
+    let is_replaced = |package: Name| {
+        package.prefixes().any(|path| {
+            workspace.replaced().any(|old| old.path == path) && alone.replaced().all(|old| old.path != path)
+        })
+    };
+    alone.faults().iter().any(|fault| is_supplied(fault.module))
         || view.packages.list.iter().any(|loaded| match loaded.found {
-            Found::Missing(search) => search == Search::NotTried,
-            Found::Unknown(module, _) => project.member(module.path).is_some(),
+            Found::Missing(search) => search == Search::NotTried || is_replaced(loaded.path),
+            Found::Unknown(module, _) => is_supplied(module),
             _ => false,
         })
 }

@@ -196,9 +196,9 @@ impl Scope {
         (Some(file), trouble)
     }
 
-    /// Whether the go.mod needs a newer Go than the installed one.
+    /// Whether the go.mod needs a newer Go than the one in use.
     pub fn too_new(&self, file: &ModFile) -> Option<Trouble> {
-        let installed = self.store().go.as_ref()?.version;
+        let installed = self.project.go.as_ref()?.version;
         file.go_version()
             .filter(|needed| needed.binds_consumers() && *needed > installed)
             .map(Trouble::TooNew)

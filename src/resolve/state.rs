@@ -7,6 +7,8 @@ use crate::formats::{GoVersion, Module, Name, Version};
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Manifest {
     pub go: Option<GoVersion>,
+    pub toolchain: Option<Name>,
+    pub tools: Vec<Name>,
     pub requires: Vec<Requirement>,
     pub replaces: Vec<Replacement>,
     pub excludes: Vec<Module>,
@@ -16,10 +18,24 @@ impl Manifest {
     pub fn of(file: &ModFile) -> Self {
         Self {
             go: file.go_version(),
+            toolchain: file.toolchain,
+            tools: file.tools.clone(),
             requires: file.requires.iter().map(|line| line.value).collect(),
             replaces: file.replacements().collect(),
             excludes: file.excludes.iter().map(|line| line.value).collect(),
         }
+    }
+
+    /// Sets the `go` line. go drops a `toolchain` line that the new one has caught up with.
+    pub fn set_go(&mut self, go: GoVersion) {
+        if self.go.replace(go) != Some(go) {
+            self.toolchain.take_if(|name| GoVersion::of_toolchain(name).is_some_and(|release| release <= go));
+        }
+    }
+
+    /// The oldest Go that these lines let go use, where it may switch.
+    pub fn wanted_go(&self) -> Option<GoVersion> {
+        self.go.max(self.toolchain.and_then(|name| GoVersion::of_toolchain(&name)))
     }
 
     pub fn required(&self) -> impl Iterator<Item = Module> {

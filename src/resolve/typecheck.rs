@@ -19,7 +19,7 @@ type Verdicts = Map<Key, Option<Arc<Verdict>>>;
 pub struct TypeChecker {
     pub platform: Platform,
     store: Arc<Store>,
-    go: Go,
+    go: Arc<Go>,
     cache_key: String,
     session: Mutex<Session>,
 }
@@ -35,7 +35,7 @@ struct Session {
 }
 
 impl TypeChecker {
-    pub fn new(store: &Arc<Store>, go: &Go, platform: Platform, project: &Path) -> Self {
+    pub fn new(store: &Arc<Store>, go: &Arc<Go>, platform: Platform, project: &Path) -> Self {
         let cache_key = format!("{} {platform:?} {}", helper::identity(go), project.display());
         let verdicts: Verdicts = store.cache.get(&["verdicts", &cache_key]).unwrap_or_default();
         let session = Session { stored: verdicts.keys().copied().collect(), verdicts, ..Session::default() };

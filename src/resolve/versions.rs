@@ -50,10 +50,6 @@ impl Selector {
         })
     }
 
-    pub fn needs_listing(&self) -> bool {
-        !matches!(self, Self::Exact(_) | Self::Revision(_))
-    }
-
     pub fn matches(&self, version: Version, current: Option<Version>) -> bool {
         match (self, current) {
             (Self::Exact(wanted), _) => version == *wanted,
@@ -100,13 +96,25 @@ pub fn usable(store: &Store, path: Name) -> Fetched<Vec<Version>> {
     Ok(versions)
 }
 
-/// The version that go takes for a query. `allowed` stands for the project's `exclude` lines.
+/// What a project's directives do to the versions of one module.
+pub struct Directives<'a> {
+    /// Its `exclude` lines.
+    pub allows: &'a dyn Fn(Version) -> bool,
+    /// The versions that its `replace` lines name, which count as published.
+    pub supplied: &'a [Version],
+}
+
+impl Directives<'_> {
+    pub const NONE: Self = Self { allows: &|_| true, supplied: &[] };
+}
+
+/// The version that go takes for a query.
 pub fn pick(
     store: &Store,
     path: Name,
     selector: &Selector,
     current: Option<Version>,
-    allowed: &dyn Fn(Version) -> bool,
+    directives: &Directives,
 ) -> Fetched<Version> {
     let no_match = |why: &str| Failure::new(Lack::Absent, why);
     let named = match selector {
@@ -116,12 +124,13 @@ pub fn pick(
         // go adds `+incompatible` where that is what the tag means.
         Selector::Exact(version) => store.revision(path, version.as_str()),
         Selector::Revision(revision) => store.revision(path, revision),
+        Selector::Patch if current.is_none() => return Err(no_match("no version is required yet")),
         _ => {
-            return pick_listed(store, path, selector, current, allowed)?
+            return pick_listed(store, path, selector, current, directives)?
                 .ok_or(no_match("no version matches"));
         }
     }?;
-    if allowed(named) { Ok(named) } else { Err(no_match("go.mod excludes that version")) }
+    if (directives.allows)(named) { Ok(named) } else { Err(no_match("go.mod excludes that version")) }
 }
 
 fn pick_listed(
@@ -129,10 +138,16 @@ fn pick_listed(
     path: Name,
     selector: &Selector,
     current: Option<Version>,
-    allowed: &dyn Fn(Version) -> bool,
+    Directives { allows, supplied }: &Directives,
 ) -> Fetched<Option<Version>> {
-    let mut versions = usable(store, path)?;
-    versions.retain(|version| selector.matches(*version, current) && allowed(*version));
+    let mut versions = match usable(store, path) {
+        Err(failure) if failure.lack != Lack::Outage && !supplied.is_empty() => Vec::new(),
+        listed => listed?,
+    };
+    let stays = current.filter(|_| matches!(selector, Selector::Upgrade | Selector::Patch));
+    versions.extend(supplied.iter().filter(|version| !version.is_pseudo()));
+    versions.sort();
+    versions.retain(|version| selector.matches(*version, current) && allows(*version));
     let wants_incompatible = current.is_some_and(Version::is_incompatible)
         || matches!(selector, Selector::Compared(_, bound) if !major_fits(&path, *bound))
         || matches!(selector, Selector::Prefix(text) if Version::parse(text).is_some_and(|v| !major_fits(&path, v)));
@@ -147,21 +162,31 @@ fn pick_listed(
         versions.reverse();
     }
     let listed = versions.iter().find(|version| !version.is_prerelease()).or(versions.first()).copied();
-    let stays = current
-        .filter(|current| matches!(selector, Selector::Upgrade | Selector::Patch) && allowed(*current));
     let takes_commit = match selector {
         Selector::Latest => true,
-        Selector::Upgrade => current.is_none_or(Version::is_pseudo),
-        Selector::Patch => current.is_none(),
+        Selector::Upgrade | Selector::Patch => current.is_none_or(Version::is_pseudo),
         _ => false,
     };
     let is_fit = |version: &Version| {
         takes_commit
             && selector.matches(*version, current)
-            && allowed(*version)
+            && allows(*version)
             && !matches!(retraction(store, Module::new(path, *version)), Ok(Some(_)))
     };
-    Ok(listed.or(store.listing(path)?.latest.filter(is_fit)).or(stays))
+    let newest_commit = || {
+        let published = store.listing(path).ok().and_then(|listing| listing.latest);
+        published.or(supplied.iter().max().copied()).filter(is_fit)
+    };
+    // An upgrade never goes from a commit to a version that is older in time.
+    let is_earlier = |version: &Version| {
+        let time =
+            || store.query(path, version.as_str()).ok().map(|(_, time)| time).filter(|time| !time.is_empty());
+        stays
+            .filter(|stays| stays != version)
+            .and_then(Version::commit)
+            .is_some_and(|(now, _)| time().is_some_and(|time| *time < *now))
+    };
+    Ok(listed.or_else(newest_commit).filter(|version| !is_earlier(version)).or(stays))
 }
 
 /// For a message about a version that does not exist: the published ones around it.

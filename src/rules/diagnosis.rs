@@ -31,6 +31,8 @@ pub enum Problem {
     Banned(Module),
     /// Only an older version of what the user named can help.
     Upgrade,
+    /// Some versions need a newer Go than go may use.
+    TooNew,
 }
 
 #[derive(Clone, Copy)]

@@ -9,7 +9,6 @@ use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::module::major_fits;
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Version, distinct};
-use crate::outside::Lack;
 use crate::resolve::{Graph, Scope};
 
 const WHY: &str = "go applies only the replace lines of the main module";
@@ -29,7 +28,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
 
 /// The dependency that requires this unpublished version, and has a `replace` for it.
 pub fn user_with_replace(Unreadable { module, failure, scope, graph }: Unreadable) -> Option<Module> {
-    let is_unpublished = failure.lack == Lack::Absent || module.version.is_placeholder();
+    let is_unpublished = failure.is_not_served() || module.version.is_placeholder();
     let replaces_it = |user: &Module| {
         scope.mod_file(*user).is_ok_and(|file| file.replacements().any(|r| r.old.covers(module)))
     };

@@ -11,7 +11,7 @@ mod go_version;
 mod ignored_replace;
 pub mod known_splits;
 mod missing_package;
-mod not_checked;
+pub mod not_checked;
 mod out_of_sync;
 pub mod overlaps;
 pub mod policy;

@@ -6,9 +6,9 @@ use super::{Diagnosis, Problem, Subject, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, distinct};
-use crate::outside::go::redact;
+use crate::outside::credentials::redact;
 use crate::outside::{Failure, Lack};
-use crate::resolve::{Fault, Found, Graph, Outcome, Scope, Search, Trouble};
+use crate::resolve::{Fault, Found, Graph, Outcome, Scope, Search, Stage, Trouble};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut diagnoses = modules(subject);
@@ -65,7 +65,11 @@ fn advice(lack: Lack) -> &'static str {
         Lack::Absent => {
             "go fails here too; require a version that exists, or set GOPRIVATE if the module is private"
         }
-        Lack::Malformed => "go fails here too",
+        Lack::Refused => {
+            "the proxy refused it, so go fails here too; ask for access, or require another version"
+        }
+        Lack::Outage => "the server failed several times; run this again later",
+        Lack::Malformed | Lack::Mismatch => "go fails here too",
     }
 }
 
@@ -85,7 +89,13 @@ fn modules(subject: Subject) -> Vec<Diagnosis> {
         notes.push(advice(lack).into());
         // go builds a workspace without reading what one member requires of another.
         let is_sibling = |module: &Module| subject.project().member(module.path).is_some();
-        let is_fatal = lack != Lack::Offline && !modules.iter().all(is_sibling);
+        // Nor does it read a requirement that nothing imports and that tidy removes.
+        let is_idle = |unread: &Unreadable| {
+            let mut untidy = subject.outcome.views.iter().filter(|view| view.stage == Stage::Untidy);
+            untidy.any(|view| std::ptr::eq(&**view.scope(), unread.scope))
+        };
+        let is_fatal = lack != Lack::Offline
+            && !group.iter().all(|unread| is_sibling(&unread.module) || is_idle(unread));
         let message = format!("{} could not be read", listing(&modules, 2));
         let mut diagnosis = gap(message, notes, modules.iter().map(|module| module.path), is_fatal);
         diagnosis.finding.location = subject.locate(graph, first, "could not be read");
@@ -95,31 +105,59 @@ fn modules(subject: Subject) -> Vec<Diagnosis> {
     groups.into_iter().map(diagnose).collect()
 }
 
+/// An error in files that are not what go downloaded is no fault of their module.
+pub fn set_aside_damaged(outcome: &Outcome, diagnoses: &mut Vec<Diagnosis>) {
+    let is_damaged = |module: &Module| {
+        let is_open = outcome
+            .view()
+            .packages
+            .list
+            .iter()
+            .any(|loaded| loaded.providers().contains(module) || loaded.passed_over.contains(module));
+        // What an earlier run has read was compared then, if it led to an error.
+        is_open
+            && outcome.view().scope().tree(*module).is_ok_and(|tree| tree.has_grown() && tree.is_damaged())
+    };
+    let errors = diagnoses.iter().filter(|found| found.finding.severity == Severity::Error);
+    let mut damaged = distinct(errors.flat_map(|found| found.finding.modules.iter().copied()));
+    damaged.retain(is_damaged);
+    if !damaged.is_empty() {
+        diagnoses.retain(|found| !found.finding.modules.iter().any(|module| damaged.contains(module)));
+        let message = format!("the module cache has a damaged copy of {}", listing(&damaged, 2));
+        let notes = vec!["`go clean -modcache` makes go download it again".into()];
+        let mut diagnosis = gap(message, notes, damaged.iter().map(|module| module.path), true);
+        diagnosis.finding.modules = damaged;
+        diagnoses.push(diagnosis);
+    }
+}
+
 fn too_new(subject: Subject) -> Option<Diagnosis> {
-    let installed = subject.project().store.go.as_ref()?.version;
+    let installed = subject.project().go.as_ref()?.version;
     let of_dependencies = subject.outcome.faults.iter().filter_map(|(_, fault)| match fault.trouble {
         Trouble::TooNew(needed) => Some((needed, fault.module, &*fault.graph)),
         _ => None,
     });
-    let own = subject.project().members.iter().filter(|_| subject.project().saved().is_none()).filter_map(
-        |member| {
-            let needed = member.document.file.go_version().filter(|go| *go > installed)?;
-            Some((needed, Module::main(member.path), &**subject.outcome.graph()))
-        },
-    );
+    let (project, state) = (subject.project(), &subject.outcome.edited);
+    let lines = project.members.iter().zip(&state.manifests).filter(|_| project.saved().is_none());
+    let own = lines.filter_map(|(member, manifest)| {
+        let needed =
+            manifest.go.max(state.work.as_ref().and_then(|work| work.go)).filter(|go| *go > installed)?;
+        Some((needed, Module::main(member.path), &**subject.outcome.graph()))
+    });
     let (needed, module, graph) =
-        of_dependencies.chain(own).max_by_key(|(needed, module, _)| (*needed, *module))?;
+        of_dependencies.chain(own).max_by_key(|(needed, module, _)| (*needed, !module.is_main(), *module))?;
     let toolchain =
         if needed.to_string().matches('.').count() == 1 { format!("{needed}.0") } else { needed.to_string() };
-    let notes = subject
-        .held_by(graph, module)
-        .into_iter()
-        .chain([format!("install that Go, or run with GOTOOLCHAIN=go{toolchain}")]);
+    let advice = match project.store.newer_go(needed) {
+        Some(Err(failure)) => format!("go could not switch to it: {}", failure.message),
+        _ => format!("install that Go, or run with GOTOOLCHAIN=auto or GOTOOLCHAIN=go{toolchain}"),
+    };
+    let notes = subject.held_by(graph, module).into_iter().chain([advice]);
     let message = format!("{module} needs Go {needed}, and Go {installed} is installed");
     let mut diagnosis = gap(message, notes.collect(), [module.path], true);
     diagnosis.finding.location = subject.locate(graph, module, &format!("needs Go {needed}"));
     diagnosis.finding.modules = vec![module];
-    diagnosis.problem = Problem::Upgrade;
+    diagnosis.problem = Problem::TooNew;
     Some(diagnosis)
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
-use crate::formats::gosum::GoSum;
+use crate::formats::gosum::{Covers, GoSum};
 use crate::formats::modfile::Replacement;
 use crate::formats::module::looks_standard;
 use crate::formats::text::listing;
@@ -37,7 +37,8 @@ impl Place {
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let project = subject.project();
-    let mends_itself = project.store.go.as_ref().is_some_and(|go| go.flag("mod") == Some("mod"));
+    let mends_itself =
+        project.store.go.as_ref().is_some_and(|go| go.settings.mod_flag.as_deref() == Some("mod"));
     let mut drifts: Vec<(Place, Drift)> = Vec::from_iter(old_go(subject).map(|drift| (Place::OldGo, drift)));
     // An audit is followed by tidy, which mends all of this.
     if subject.outcome.scenario.steps.is_empty() && project.saved().is_none() && !mends_itself {
@@ -167,15 +168,21 @@ fn go_sum(subject: Subject) -> Option<Drift> {
     let sums = GoSum::parse(project.members[0].document.sums.as_deref().unwrap_or_default());
     let written = subject.outcome.written_roots();
     let is_unpruned = written.pruning == Pruning::Unpruned;
-    let lacks = |module: &Module, contents: bool| {
-        let has = |release| if contents { sums.has_contents(release) } else { sums.has_mod_file(release) };
+    let lacks = |module: &Module, covers: Covers| {
+        let has = |release| sums.get(release, covers).is_some();
         (is_unpruned || written.version(module.path) == Some(module.version))
             && !view.scope().release(*module).is_none_or(has)
     };
     let unverified = |loaded: &Loaded| {
-        let consulted =
-            loaded.providers().iter().chain(&loaded.passed_over).filter(|module| lacks(module, true));
-        consulted.chain(loaded.providers().iter().filter(|module| lacks(module, false))).next().copied()
+        let consulted = loaded
+            .providers()
+            .iter()
+            .chain(&loaded.passed_over)
+            .filter(|module| lacks(module, Covers::Contents));
+        consulted
+            .chain(loaded.providers().iter().filter(|module| lacks(module, Covers::ModFile)))
+            .next()
+            .copied()
     };
     let needed = view.packages.list.iter().filter(|loaded| loaded.in_all);
     let mut suspects: Vec<(Name, Module)> =
@@ -188,7 +195,10 @@ fn go_sum(subject: Subject) -> Option<Drift> {
     let read =
         graph.iter().flat_map(|graph| graph.modules().filter(|module| graph.pruning_of(*module).is_some()));
     let modules = distinct(
-        suspects.into_iter().map(|(_, module)| module).chain(read.filter(|module| lacks(module, false))),
+        suspects
+            .into_iter()
+            .map(|(_, module)| module)
+            .chain(read.filter(|module| lacks(module, Covers::ModFile))),
     );
     (!modules.is_empty()).then(|| (format!("go.sum has no checksum for {}", listing(&modules, 2)), modules))
 }

@@ -117,7 +117,7 @@ fn need_of_exclude(views: &[&View], excluded: Module) -> Need {
 fn changes_nothing(subject: Subject, step: &Step) -> bool {
     let mut scenario = subject.outcome.scenario.clone();
     scenario.steps.push(step.clone());
-    let Ok(without) = scenario.resolve(&subject.outcome.project) else { return false };
+    let Ok(without) = subject.outcome.instead(&scenario) else { return false };
     let code = |outcome: &Outcome| -> Set<(Name, Origin)> {
         let of_view = |view: &View| {
             view.packages

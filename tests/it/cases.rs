@@ -20,8 +20,9 @@ fn oracle_faults(case: &Case, world: &World) -> Vec<String> {
         (error.is_some() != case.value(key).starts_with("fails"))
             .then(|| format!("{key} is wrong: {error:?}"))
     };
-    [("go-build", "go build ./..."), ("go-tidy", "go mod tidy && go mod tidy")]
+    [("go-build", "go build -o /dev/null ./..."), ("go-tidy", "go mod tidy && go mod tidy")]
         .into_iter()
+        .filter(|(key, _)| case.values(key).next().is_some())
         .filter_map(fault)
         .collect()
 }
@@ -70,13 +71,23 @@ fn fix_faults(case: &Case, world: &World, findings: &[Value]) -> Vec<String> {
 
 fn hold(folder: &str) {
     for_all(&Case::all(folder), |case| {
-        let world = World::new(&case.files);
+        let world = World::of(case);
         let done = world.modclash(&format!("{} --format json", case.value("run")));
         let report = done.json();
         let findings = list(&report["findings"]);
         let mut faults =
             [report_faults(case, findings), fix_faults(case, &world, findings), oracle_faults(case, &world)]
                 .concat();
+        if case.values("modules").next().is_some() {
+            let (project, upgrade) = (world.copy(), case.values("upgrade").collect::<Vec<_>>());
+            upgrade
+                .iter()
+                .for_each(|step| _ = world.first_error(&project, &[step, "go mod tidy", "go mod tidy"]));
+            faults.extend(
+                (world.build_list(&project) != versions(&report["modules"]))
+                    .then(|| "go selects other modules".into()),
+            );
+        }
         if done.code.to_string() != case.value("exit") {
             faults.push(format!("exit {}", done.code));
         }

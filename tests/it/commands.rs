@@ -2,15 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{World, findings, list, snapshot, text, versions};
-
-/// The files of a release with one empty package, for `World::case_with`.
-fn release(name: &str, version: &str, go: &str) -> String {
-    format!(
-        "-- proxy/example.com/{name}@{version}/go.mod --\nmodule example.com/{name}\ngo {go}\n\
-         -- proxy/example.com/{name}@{version}/{name}.go --\npackage {name}\n"
-    )
-}
+use crate::support::{World, findings, list, release, snapshot, text, versions};
 
 #[test]
 fn text_reports() {
@@ -82,11 +74,12 @@ fn verify_asks_go() {
 
 #[test]
 fn go_wins_where_it_disagrees() {
-    let world = World::case("audit/safe-upgrade");
-    // The model trusts what is in the module cache, and go compares it with go.sum.
-    world.report("audit example.com/chart@latest");
-    world.write("go.sum", world.read("go.sum").replace(".0 h1:", ".0 h1:A"));
-    world.modclash("audit example.com/chart@latest --verify").exits(1).says("go disagrees");
+    let mut world = World::case("audit/safe-upgrade");
+    // The model takes a sum that go.sum lacks on trust, and go asks the checksum database.
+    world.sh("go mod tidy").exits(0);
+    world.report("audit example.com/chart@v1.1.0");
+    world.set("GOSUMDB", "unknown.example");
+    world.modclash("audit example.com/chart@v1.1.0 --verify").exits(1).says("go disagrees");
 }
 
 #[test]

@@ -44,10 +44,17 @@ fn a_type_checker_that_dies_gives_an_incomplete_report() {
     let mut world = World::case("types/change-is-harmless");
     world.modclash("check").exits(0);
     // The helper's Go runtime stops at a nonsensical GOMEMLIMIT, from which a wrapper shields go.
-    let go = world.sh("command -v go").stdout;
-    world.write("../bin/go", format!("#!/bin/sh\nunset GOMEMLIMIT\nexec {} \"$@\"\n", go.trim()));
-    world.sh("chmod +x ../bin/go && echo 'var _ = 1' >> $(ls *.go | head -n 1)").exits(0);
-    let path = format!("{}:{}", world.root.join("bin").display(), world.env["PATH"]);
+    let (real, root) = (world.sh("go env GOROOT").stdout, world.root.join("goroot"));
+    world.write(
+        "../goroot/bin/go",
+        format!("#!/bin/sh\nunset GOMEMLIMIT\nexec {}/bin/go \"$@\"\n", real.trim()),
+    );
+    world
+        .sh(&format!("cd ../goroot && chmod +x bin/go && ln -s {}/{{src,pkg,lib,go.env}} .", real.trim()))
+        .exits(0);
+    world.write("new.go", format!("package app\nconst place = {:?}\n", world.root));
+    let path = format!("{}:{}", root.join("bin").display(), world.env["PATH"]);
+    world.set("GOROOT", root.display());
     let done = world
         .set("PATH", path)
         .set("GOMEMLIMIT", "nonsense")

@@ -16,7 +16,7 @@ fn validator(file: &str) -> jsonschema::Validator {
 fn reports_match_the_schema_and_graphviz_accepts_the_pictures() {
     let schema = validator("docs/report.schema.json");
     for_all(&Case::all(""), |case| {
-        let world = World::new(&case.files);
+        let world = World::of(case);
         let done = world.modclash(&format!(
             "{} --format github -v --also json=../json --also sarif=../sarif",
             case.value("run")

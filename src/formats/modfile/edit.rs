@@ -6,11 +6,13 @@ use super::parse::is_indirect;
 use super::syntax::{self, Line, Span, Syntax};
 use super::{Replacement, Requirement};
 use crate::error::SyntaxError;
-use crate::formats::{GoVersion, Module, Set};
+use crate::formats::{GoVersion, Module, Name, Set};
 
 /// The directives that the file should end up with.
 pub struct Wanted<'a> {
     pub go: Option<GoVersion>,
+    pub toolchain: Option<Name>,
+    pub tools: &'a [Name],
     pub requires: &'a [Requirement],
     pub replaces: &'a [Replacement],
     pub excludes: &'a [Module],
@@ -40,10 +42,22 @@ pub fn rewrite(text: &str, wanted: &Wanted) -> Result<String, SyntaxError> {
             None => editor.remove(line),
         }
     }
-    editor.drop_outgrown_toolchain(wanted.go);
     editor.add(entries.into_values().collect(), wanted);
     editor.drop_emptied_blocks();
     Ok(editor.finish())
+}
+
+/// go's own new text for a file, with the line endings of the old, and a reason beside each added directive.
+pub fn adopt(old: &str, new: &str, reason: &dyn Fn(&str) -> String) -> Result<String, SyntaxError> {
+    let known: Set<_> = syntax::parse(old)?.lines.iter().filter_map(identify).collect();
+    let mut text = new.to_owned();
+    for line in syntax::parse(new)?.lines.iter().rev().filter(|line| line.comment.is_none()) {
+        if let Some(("replace" | "exclude", ..)) = identify(line).filter(|entry| !known.contains(entry)) {
+            let end = line.span.start + new[line.span.clone()].trim_end().len();
+            text.insert_str(end, &format!(" // {}", reason(&line.arguments[0].text)));
+        }
+    }
+    Ok(if old.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
 }
 
 fn entries<'a>(wanted: &'a Wanted) -> impl Iterator<Item = Entry> + 'a {
@@ -56,7 +70,9 @@ fn entries<'a>(wanted: &'a Wanted) -> impl Iterator<Item = Entry> + 'a {
         wanted.replaces.iter().map(move |r| entry("replace", format!("{} =>", r.old), r.new.to_string()));
     let excludes = wanted.excludes.iter().map(move |m| entry("exclude", m.to_string(), String::new()));
     let go = wanted.go.map(|go| entry("go", String::new(), go.to_string()));
-    requires.chain(replaces).chain(excludes).chain(go)
+    let toolchain = wanted.toolchain.map(|name| entry("toolchain", String::new(), name.to_string()));
+    let tools = wanted.tools.iter().map(move |tool| entry("tool", tool.to_string(), String::new()));
+    requires.chain(replaces).chain(excludes).chain(go).chain(toolchain).chain(tools)
 }
 
 /// The verb and key of a line, and the index of its first argument that may change.
@@ -64,6 +80,8 @@ fn identify(line: &Line) -> Option<(&'static str, String, usize)> {
     let words: Vec<&str> = line.arguments.iter().map(|token| &*token.text).collect();
     let (verb, length) = match &*line.verb.text {
         "go" => ("go", 0),
+        "toolchain" => ("toolchain", 0),
+        "tool" => ("tool", 1),
         "require" => ("require", 1),
         "exclude" => ("exclude", words.len()),
         "replace" => ("replace", words.iter().position(|word| *word == "=>")? + 1),
@@ -121,16 +139,6 @@ impl<'a> Editor<'a> {
         span.start - if alone { self.newline.len() } else { 0 }..span.end
     }
 
-    /// go refuses to build with a `toolchain` line that the `go` line has caught up with.
-    fn drop_outgrown_toolchain(&mut self, go: Option<GoVersion>) {
-        for line in self.syntax.lines.iter().filter(|line| line.verb.text == "toolchain") {
-            let name = line.arguments.first().and_then(|name| name.text.strip_prefix("go"));
-            if name.and_then(GoVersion::parse).is_some_and(|toolchain| Some(toolchain) <= go) {
-                self.remove(line);
-            }
-        }
-    }
-
     fn add(&mut self, entries: Vec<Entry>, wanted: &Wanted) {
         let newline = self.newline;
         let mut homeless: BTreeMap<(usize, &str, bool), Vec<String>> = BTreeMap::new();
@@ -147,7 +155,9 @@ impl<'a> Editor<'a> {
             if let Some((at, indent)) = self.place_in_block(&entry) {
                 self.patches.push((at..at, format!("{indent}{written}{newline}")));
             } else {
-                let order = ["go", "require", "replace", "exclude"].iter().position(|v| *v == entry.verb);
+                let order = ["go", "toolchain", "tool", "require", "replace", "exclude"]
+                    .iter()
+                    .position(|v| *v == entry.verb);
                 homeless.entry((order.unwrap_or(0), entry.verb, entry.indirect)).or_default().push(written);
             }
         }
@@ -214,6 +224,8 @@ mod tests {
         let file = parse(target, Dialect::Dependency).unwrap();
         let wanted = Wanted {
             go: file.go_version(),
+            toolchain: file.toolchain,
+            tools: &file.tools,
             requires: &file.requires.iter().map(|line| line.value).collect::<Vec<_>>(),
             replaces: &file.replacements().collect::<Vec<_>>(),
             excludes: &file.excludes.iter().map(|line| line.value).collect::<Vec<_>>(),

@@ -56,6 +56,11 @@ pub struct Retraction {
 pub struct ModFile {
     pub module: Option<Spanned<Name>>,
     pub go: Option<Spanned<GoVersion>>,
+    pub toolchain: Option<Name>,
+    /// Lines whose meaning depends on the release of go, each as it would stand alone.
+    pub settings: Vec<Spanned<String>>,
+    /// The `h1:` sum of a published one.
+    pub sum: Option<Name>,
     pub requires: Vec<Spanned<Requirement>>,
     pub replaces: Vec<Spanned<Replacement>>,
     pub excludes: Vec<Spanned<Module>>,

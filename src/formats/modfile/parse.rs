@@ -58,6 +58,10 @@ impl Reader<'_> {
         let usage = |form: &str| Err((start, format!("expected `{} {form}`", line.verb.text)));
         let repeated = || Err((start, format!("a second `{}` line", line.verb.text)));
         let in_workspace = matches!(self.dialect, Dialect::Workspace(_));
+        if matches!(&*line.verb.text, "godebug" | "tool" | "ignore") && !self.is_lenient() {
+            let value = format!("{} {}\n", line.verb.text, &self.text[span.clone()]);
+            self.file.settings.push(Spanned { value, span: span.clone() });
+        }
         match (&*line.verb.text, arguments, in_workspace) {
             ("module", _, false) if self.file.module.is_some() => return repeated(),
             ("module", [path], false) => {
@@ -75,7 +79,10 @@ impl Reader<'_> {
                 self.file.go = Some(Spanned { value, span });
             }
             ("go", ..) => return usage("1.23.0"),
-            ("toolchain", [_], _) => {}
+            ("toolchain", ..) if self.file.toolchain.is_some() => return repeated(),
+            ("toolchain", [name], _) if name.text == "default" || name.text.starts_with("go1") => {
+                self.file.toolchain = Some(Name::from(&name.text));
+            }
             ("toolchain", ..) => return usage("go1.23.0"),
             ("godebug", [setting], _) if setting.text.contains('=') => {}
             ("godebug", ..) => return usage("key=value"),

@@ -21,7 +21,7 @@ impl Check<'_> {
             true if view.scope().release(broken).is_none() => "from its local folder".to_owned(),
             true => format!(
                 "with Go {}",
-                self.subject.project().store.go.as_ref().map_or(String::new(), |go| go.version.to_string())
+                self.subject.project().go.as_ref().map_or(String::new(), |go| go.version.to_string())
             ),
             false => format!("against {}", listing(blames.iter().map(|blame| code(blame.module)), 3)),
         };

@@ -21,6 +21,9 @@ pub fn serve(answer: impl Fn(&Request) -> (u16, Vec<u8>) + Send + Sync + 'static
             std::thread::spawn(move || {
                 let Some(request) = read(&stream) else { return };
                 let (status, body) = answer(&request);
+                if status == 0 {
+                    return;
+                }
                 let head = format!(
                     "HTTP/1.1 {status} Status\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
                     body.len()

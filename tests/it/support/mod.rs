@@ -21,6 +21,14 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The files of a release with one empty package, for `World::case_with`.
+pub fn release(name: &str, version: &str, go: &str) -> String {
+    format!(
+        "-- proxy/example.com/{name}@{version}/go.mod --\nmodule example.com/{name}\ngo {go}\n\
+         -- proxy/example.com/{name}@{version}/{name}.go --\npackage {name}\n"
+    )
+}
+
 pub struct World {
     pub root: PathBuf,
     pub project: PathBuf,
@@ -112,6 +120,34 @@ impl World {
         Self { project: root.join("project"), root, env, copies: AtomicUsize::new(0), _folder: folder }
     }
 
+    /// The world of a case, with its `env:` and `setup:` lines carried out.
+    pub fn of(case: &Case) -> Self {
+        let mut world = Self::new(&case.files);
+        for (name, value) in case.values("env").filter_map(|setting| setting.split_once('=')) {
+            world.set(name, value);
+        }
+        case.values("setup").for_each(|line| drop(world.sh(line).exits(0)));
+        world
+    }
+
+    /// Serves the proxy over HTTP. `trouble` may answer a path in its place; status 0 closes the connection.
+    pub fn serve_proxy(&mut self, base: &str, trouble: impl Fn(&str) -> Option<u16> + Send + Sync + 'static) {
+        let (folder, prefix) = (self.proxy(), base.to_owned());
+        let address = http::serve(move |request| {
+            let path = request.path.replace("%21", "!");
+            match (trouble(&path), fs::read(folder.join(&path[prefix.len() + 1..]))) {
+                (Some(status), _) => (status, format!("trouble with {path}").into()),
+                (None, Ok(bytes)) => (200, bytes),
+                (None, Err(_)) => (404, format!("no {path}").into()),
+            }
+        });
+        self.set("GOPROXY", format!("http://{address}{base}")).set("no_proxy", "127.0.0.1");
+    }
+
+    pub fn proxy(&self) -> PathBuf {
+        self.root.with_file_name("proxy")
+    }
+
     /// A case of `testdata/cases`, such as `check/split-imported`.
     pub fn case(name: &str) -> Self {
         Self::case_with(name, "")
@@ -119,9 +155,9 @@ impl World {
 
     /// A case with more files, given as the body of a txtar archive.
     pub fn case_with(name: &str, more: &str) -> Self {
-        let mut files = Case::named(name).files;
-        files.extend(archive::parse(more).1);
-        Self::new(&files)
+        let mut case = Case::named(name);
+        case.files.extend(archive::parse(more).1);
+        Self::of(&case)
     }
 
     pub fn set(&mut self, name: &str, value: impl ToString) -> &mut Self {
@@ -189,7 +225,7 @@ impl World {
         let members: Vec<PathBuf> = match project.join("go.work").exists() {
             true => snapshot(project)
                 .into_keys()
-                .filter(|file| file.ends_with("go.mod"))
+                .filter(|file| file.ends_with("go.mod") && !file.to_string_lossy().starts_with('_'))
                 .map(|file| project.join(file.parent().unwrap()))
                 .collect(),
             false => vec![project.to_owned()],

@@ -1,0 +1,255 @@
+//! The record of a write that is under way, from which the next one undoes or finishes it after a crash.
+//!
+//! It is one file at the top of the repository, and also the lock between writers. Each target has a
+//! folder beside it, with `new` until it is put in place and `old` from then on.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use same_file::Handle;
+use serde::{Deserialize, Serialize};
+
+use super::process::uninterrupted;
+use super::{files, progress};
+use crate::error::{Error, Result};
+
+const FILE_NAME: &str = ".modclash-journal";
+pub(super) const STAGE_PREFIX: &str = ".modclash-";
+
+/// One line of the journal. Paths are relative to its folder, so that a repository can move.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Entry {
+    /// This folder is about to be made.
+    Stage(String),
+    /// The target is about to be replaced. A digest is absent where there is no such file.
+    Swap {
+        stage: String,
+        name: String,
+        old: Option<String>,
+        new: Option<String>,
+    },
+    Done,
+}
+
+/// The replacement of one file or folder.
+pub(super) struct Swap {
+    pub stage: PathBuf,
+    pub target: PathBuf,
+}
+
+pub(super) struct Journal {
+    file: File,
+    folder: PathBuf,
+}
+
+/// What the next writer did about an interrupted one.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Recovery {
+    Undone,
+    /// Also where the user has edited a file since, which is kept as it is.
+    Finished,
+}
+
+/// Where the journal of a project in `folder` lies: at the top of all that one plan can write.
+fn home(folder: &Path) -> &Path {
+    let has = |folder: &Path, name: &str| folder.join(name).exists();
+    let outermost =
+        || folder.ancestors().filter(|above| has(above, "go.work") || has(above, "go.mod")).last();
+    folder.ancestors().find(|above| has(above, ".git")).or_else(outermost).unwrap_or(folder)
+}
+
+/// The journal of a write that has not ended, if there is one for this folder.
+pub fn unfinished(folder: &Path) -> Option<PathBuf> {
+    files::find_upward(folder, FILE_NAME)
+}
+
+/// Waits for a write that is under way, and clears up after one that was killed.
+pub fn recover(folder: &Path, patience: Duration) -> Result<Option<Recovery>> {
+    let Some(path) = unfinished(folder) else { return Ok(None) };
+    let folder = path.parent().unwrap_or(folder);
+    let settle = |mut journal: Journal| journal.settle().and_then(|done| journal.remove().map(|()| done));
+    patiently(patience, || Journal::try_lock(folder)?.map(settle).transpose())
+}
+
+/// Repeats an attempt while another writer keeps it from giving anything. A signal waits for each.
+pub(super) fn patiently<T>(patience: Duration, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+    let started = Instant::now();
+    progress::during("waiting for another modclash to finish writing", || {
+        while started.elapsed() < patience {
+            match uninterrupted(&mut attempt)? {
+                Some(done) => return Ok(done),
+                None => thread::sleep(Duration::from_millis(50)),
+            }
+        }
+        Err(Error::advised("another modclash is writing to this repository", "run this again after it"))
+    })
+}
+
+impl Journal {
+    /// Starts an empty one, unless another writer has its own.
+    pub fn try_begin(folder: &Path) -> Result<Option<Self>> {
+        let Some(mut journal) = Self::try_lock(home(folder))? else { return Ok(None) };
+        journal.settle()?;
+        let emptied = journal.file.set_len(0).and_then(|()| journal.file.rewind());
+        emptied.map_err(Error::io("write", &journal.path()))?;
+        Ok(Some(journal))
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.join(FILE_NAME)
+    }
+
+    fn try_lock(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(FILE_NAME);
+        if path.is_symlink() {
+            return Err(Error::advised(format!("{} is a link", path.display()), "delete it"));
+        }
+        let open = || -> io::Result<Option<File>> {
+            let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                Err(TryLockError::Error(error)) => return Err(error),
+            }
+            // The last holder may have removed it between the opening and the lock.
+            let is_current = Handle::from_path(&path).ok() == Some(Handle::from_file(file.try_clone()?)?);
+            Ok(is_current.then_some(file))
+        };
+        Ok(open().map_err(Error::io("lock", &path))?.map(|file| Self { file, folder: folder.to_owned() }))
+    }
+
+    fn append(&mut self, entries: &[Entry]) -> Result<()> {
+        let line = |entry| serde_json::to_string(entry).expect("an entry has only strings") + "\n";
+        let written = self.file.write_all(entries.iter().map(line).collect::<String>().as_bytes());
+        written.and_then(|()| self.file.sync_data()).map_err(Error::io("write", &self.path()))
+    }
+
+    pub fn announce_stage(&mut self, stage: &Path) -> Result<()> {
+        self.append(&[Entry::Stage(files::relative(stage, &self.folder))])
+    }
+
+    pub fn announce_swaps(&mut self, swaps: &[Swap]) -> Result<()> {
+        let entry = |swap: &Swap| {
+            Ok(Entry::Swap {
+                stage: files::relative(&swap.stage, &self.folder),
+                name: swap.target.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                old: digest(&swap.target)?,
+                new: digest(&swap.staged())?,
+            })
+        };
+        self.append(&swaps.iter().map(entry).collect::<Result<Vec<_>>>()?)
+    }
+
+    pub fn mark_done(&mut self) -> Result<()> {
+        self.append(&[Entry::Done])
+    }
+
+    /// Brings the targets to one side of the write, and removes what was staged.
+    pub fn settle(&mut self) -> Result<Option<Recovery>> {
+        let mut bytes = Vec::new();
+        self.file
+            .rewind()
+            .and_then(|()| self.file.read_to_end(&mut bytes))
+            .map_err(Error::io("read", &self.path()))?;
+        // A line that was cut short announced something that had not begun.
+        let lines = bytes.split(|byte| *byte == b'\n');
+        let entries: Vec<Entry> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
+        let is_done = entries.iter().any(|entry| matches!(entry, Entry::Done));
+        let has_finished = is_done || self.settle_swaps(&entries)?;
+        for entry in &entries {
+            if let Entry::Stage(name) = entry
+                && let Some(stage) = self.stage(name)
+            {
+                fs::remove_dir_all(&stage).map_err(Error::io("remove", &stage))?;
+            }
+        }
+        Ok((!entries.is_empty()).then_some(if has_finished { Recovery::Finished } else { Recovery::Undone }))
+    }
+
+    /// A journal is a file of the repository, so it may name nothing but what a writer has made.
+    fn stage(&self, name: &str) -> Option<PathBuf> {
+        let stage = files::join_lexically(&self.folder, name);
+        let is_ours = stage.file_name()?.to_str()?.starts_with(STAGE_PREFIX);
+        (is_ours && stage.is_dir() && !stage.is_symlink()).then_some(stage)
+    }
+
+    /// Undoes the write, unless the user has built on it. Tells whether it was finished instead.
+    fn settle_swaps(&self, entries: &[Entry]) -> Result<bool> {
+        let mut swaps = Vec::new();
+        for entry in entries {
+            let Entry::Swap { stage, name, old, new } = entry else { continue };
+            let Some((stage, name)) = self.stage(stage).zip(Path::new(name).file_name()) else { continue };
+            let swap = Swap { target: stage.with_file_name(name), stage };
+            // Between its two renames, a folder is missing.
+            if !swap.target.exists() && swap.backup().is_dir() && new.is_some() {
+                rename(&swap.backup(), &swap.target)?;
+            }
+            let now = digest(&swap.target)?;
+            swaps.push((swap, now == *old, now == *new));
+        }
+        let is_built_on =
+            swaps.iter().any(|(swap, is_old, is_new)| !is_old && !is_new && !swap.staged().exists());
+        for (swap, is_old, is_new) in swaps.iter().rev().filter(|(_, is_old, is_new)| is_old != is_new) {
+            match is_built_on {
+                true if *is_old && swap.staged().exists() => swap.apply()?,
+                false if *is_new && !swap.staged().exists() => swap.undo()?,
+                _ => {}
+            }
+        }
+        Ok(is_built_on)
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        fs::remove_file(self.path()).map_err(Error::io("remove", &self.path()))
+    }
+}
+
+impl Swap {
+    pub fn staged(&self) -> PathBuf {
+        self.stage.join("new")
+    }
+
+    pub fn backup(&self) -> PathBuf {
+        self.stage.join("old")
+    }
+
+    /// A file has been copied to its backup before, so that it is never missing.
+    pub fn apply(&self) -> Result<()> {
+        if self.target.is_dir() {
+            rename(&self.target, &self.backup())?;
+        }
+        if self.staged().exists() { rename(&self.staged(), &self.target) } else { Ok(()) }
+    }
+
+    fn undo(&self) -> Result<()> {
+        if self.target.is_dir() || (self.target.exists() && !self.backup().exists()) {
+            rename(&self.target, &self.staged())?;
+        }
+        if self.backup().exists() { rename(&self.backup(), &self.target) } else { Ok(()) }
+    }
+}
+
+fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).map_err(Error::io("replace", to))
+}
+
+/// A hash of a file, or of all the files in a folder.
+fn digest(path: &Path) -> Result<Option<String>> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    let mut hasher = blake3::Hasher::new();
+    for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+        let entry = entry.map_err(|error| Error::io("read", path)(error.into()))?;
+        if entry.file_type().is_file() {
+            let contents = fs::read(entry.path()).map_err(Error::io("read", entry.path()))?;
+            hasher.update(files::relative(entry.path(), path).as_bytes());
+            hasher.update(blake3::hash(&contents).as_bytes());
+        }
+    }
+    Ok(Some(hasher.finalize().to_hex().to_string()))
+}

@@ -1,0 +1,37 @@
+//! What was asked for and not had.
+
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::text::listing;
+use crate::outside::{Lack, Miss};
+
+fn names<'a>(misses: impl Iterator<Item = &'a Miss>) -> Option<String> {
+    let name = |miss: &Miss| {
+        miss.version.map_or(miss.path.to_string(), |version| format!("{} {version}", miss.path))
+    };
+    let mut names: Vec<String> = misses.map(name).collect();
+    names.dedup();
+    (!names.is_empty()).then(|| listing(names, 3))
+}
+
+/// The limits that misses put on a search for fixes.
+pub fn in_a_search(misses: &[Miss]) -> Vec<String> {
+    let refused = names(misses.iter().filter(|miss| miss.failure.lack == Lack::Refused));
+    let refused =
+        refused.map(|names| format!("The proxy refused {names} (403), so the search passed over that."));
+    let unknown = misses.iter().filter(|miss| matches!(miss.failure.lack, Lack::Unreachable | Lack::Offline));
+    let why = unknown.clone().next().map(|miss| miss.failure.message);
+    let unknown = names(unknown).zip(why).map(|(names, why)| {
+        format!("There may be a better fix, since {names} could not be looked up: {why}.")
+    });
+    refused.into_iter().chain(unknown).collect()
+}
+
+/// The finding for servers that still failed after several tries.
+pub fn outage(misses: &[Miss]) -> Option<Finding> {
+    let outages = misses.iter().filter(|miss| miss.failure.lack == Lack::Outage);
+    let message = format!("a server failed to answer about {}", names(outages.clone())?);
+    let first = outages.take(1).map(|miss| miss.failure.message.to_string());
+    let notes =
+        first.chain(["anything in this report may rest on that; run it again later".into()]).collect();
+    Some(Finding { notes, ..Finding::new(Rule::NotChecked, Severity::Warning, message) })
+}

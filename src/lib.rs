@@ -14,6 +14,8 @@ mod outside;
 
 mod resolve;
 
+mod types;
+
 mod rules;
 
 mod fixes;

@@ -73,6 +73,9 @@ func publish(modules, proxy string) {
 		if pseudoVersion.MatchString(version) {
 			write(filepath.Join(folder, "../@latest"), files[".info"])
 			version = ""
+		} else if major := strings.Split(version, ".")[0]; major > "v1" && !strings.HasSuffix(path, major) && !strings.Contains(version, "+") {
+			// go's own server does not list a version that belongs to another path.
+			version = ""
 		}
 		lists[folder] += version + "\n"
 	}

@@ -8,10 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 )
+
+// mendedByTidy matches what the warning out-of-sync stands for in a workspace, which is not tidied here.
+var mendedByTidy = regexp.MustCompile(`go work use|import lookup disabled`)
 
 type module struct{ Path, Version string }
 
@@ -138,7 +142,7 @@ func compare(t trial, folder string) string {
 	switch {
 	case done.status > 2 || done.status < 0:
 		return "modclash crashes: " + ours
-	case ours == "" && theirs != "" && !(predicted.isOutOfSync() && strings.Contains(theirs, "go work use")):
+	case ours == "" && theirs != "" && !(predicted.isOutOfSync() && mendedByTidy.MatchString(theirs)):
 		return "falsely clean, " + theirs
 	case ours != "" && theirs == "":
 		return "go passes, and modclash says " + ours

@@ -98,7 +98,7 @@ func summarize(trials []trial, differences []string) (status int) {
 			agreed++
 		case reason != "":
 			excused++
-			fmt.Printf("%s: on purpose, %s\n", trials[index], reason)
+			fmt.Printf("%s: on purpose, %s (%s)\n", trials[index], reason, difference)
 		default:
 			status = 1
 			fmt.Printf("%s: %s\n", trials[index], difference)

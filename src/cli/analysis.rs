@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::args::Change;
 use super::change::surprises;
 use crate::error::{Error, Result};
-use crate::findings::{Assumed, Finding, Report};
+use crate::findings::{Assumed, CompileError, Finding, Report};
 use crate::fixes::{self, Search};
 use crate::formats::text::listing;
 use crate::formats::{Module, lock};
@@ -25,12 +25,14 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    fn of(judge: &Judge, outcome: Outcome, before: Option<Outcome>) -> Self {
+    fn of(judge: &Judge, outcome: Outcome, before: Option<Outcome>, known: &[CompileError]) -> Self {
         let subject = Subject { judge, outcome: &outcome, before: before.as_ref(), explains: true };
         let (mut diagnoses, breaks) = std::thread::scope(|threads| {
             let diagnoses = threads.spawn(|| subject.diagnose(None));
-            let breaks =
-                api_break::check(subject, Standard { baseline: before.as_ref(), ..Standard::default() });
+            let breaks = api_break::check(
+                subject,
+                Standard { baseline: before.as_ref(), known, ..Standard::default() },
+            );
             (diagnoses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), breaks)
         });
         if let Some(unassumed) = outcome.without_assumptions() {
@@ -43,7 +45,7 @@ impl Analysis {
     }
 
     pub fn check(judge: &Judge, present: Outcome) -> Self {
-        Self::of(judge, present, None)
+        Self::of(judge, present, None, &[])
     }
 
     pub fn audit(judge: &Judge, present: Outcome, change: &Change) -> Result<Self> {
@@ -52,7 +54,7 @@ impl Analysis {
         sums::check(&outcome)?;
         surprises(&outcome).into_iter().for_each(|notice| judge.notice(notice));
         let earlier = Subject { judge, outcome: &present, before: None, explains: false }.diagnose_baseline();
-        let mut analysis = Self::of(judge, outcome, Some(present));
+        let mut analysis = Self::of(judge, outcome, Some(present), &[]);
         analysis.resolved = rules::compare(earlier, &mut analysis.diagnoses);
         Ok(analysis)
     }
@@ -65,7 +67,7 @@ impl Analysis {
     pub fn compare(judge: &Judge, head: Outcome, base: Outcome) -> Self {
         let subject = Subject { judge, outcome: &base, before: None, explains: true };
         let earlier = [subject.diagnose(None), api_break::check(subject, Standard::default())].concat();
-        let mut analysis = Self::of(judge, head, Some(base));
+        let mut analysis = Self::of(judge, head, Some(base), &rules::compile_errors(&earlier));
         analysis.resolved = rules::compare(earlier, &mut analysis.diagnoses);
         analysis
     }
@@ -137,7 +139,7 @@ impl Analysis {
             package_count: packages.iter().filter(|loaded| loaded.found != Found::Standard).count(),
             unjudged_pairs: overlaps::unjudged_count(self.subject(judge)),
             notices: std::mem::take(&mut lock(&judge.notices)),
-            type_checked: judge.checkers.iter().map(|checker| checker.platform.name()).collect(),
+            type_checked: judge.type_checked.clone(),
             ..Report::new(command, self.subject_line())
         };
         report.type_checked.dedup();

@@ -179,6 +179,9 @@ pub struct Options {
     /// Also run the real go command on a scratch copy
     #[arg(long, global = true, help_heading = "Analysis", conflicts_with_all = ["graph", "list"])]
     pub verify: bool,
+    /// Like --verify, and also compile the project and its tests with the real go
+    #[arg(long, global = true, help_heading = "Analysis", conflicts_with_all = ["graph", "list"])]
+    pub build: bool,
     /// Do not check that the build compiles
     #[arg(long, global = true, help_heading = "Analysis")]
     pub no_types: bool,

@@ -39,8 +39,8 @@ pub fn finish(
     if options.no_fixes {
         report.findings.iter_mut().for_each(|finding| finding.fixes.clear());
     }
-    if options.verify {
-        verify::verify(&analysis, &mut report)?;
+    if options.verify || options.build {
+        verify::verify(&analysis, &mut report, options.build.then_some(&judge.targets))?;
     }
     if session.wants_picture
         && report.findings.iter().any(|f| f.counts() && f.severity > Severity::Note && !f.leaves_a_gap())

@@ -9,6 +9,7 @@ use crate::findings::{Finding, FixPlan, Proof, Report, Rule};
 use crate::fixes::plan::{Plan, Planner};
 use crate::fixes::prove::Proved;
 use crate::fixes::{prove, write};
+use crate::formats::constraint::Target;
 use crate::formats::text::{count, listing};
 use crate::outside::journal::{self, Recovery};
 use crate::outside::{Lack, Miss};
@@ -37,9 +38,6 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
         Some(earlier) => Analysis::compare(&judge, now, present(earlier?, &judge)?),
         None => Analysis::of_change(&judge, now, change)?,
     };
-    if analysis.before.is_none() && !judge.checkers.is_empty() {
-        judge.notice("Errors in the project's own code are left out; --base REV takes in those of a branch.");
-    }
     // A plan has to leave no error, so here it does not matter who brought one in.
     analysis.diagnoses.iter_mut().for_each(|diagnosis| diagnosis.finding.status = None);
     analysis.resolved.clear();
@@ -63,8 +61,9 @@ pub fn run(session: &Session, change: &Change, revision: Option<&str>, writes: b
         ..FixPlan::default()
     };
     if !answer.commands.is_empty() {
-        let proves = is_complete && (writes || session.options.verify);
-        let proved = proves.then(|| proof_of(&plan)).transpose()?;
+        let proves = is_complete && (writes || session.options.verify || session.options.build);
+        let proved =
+            proves.then(|| proof_of(&plan, session.options.build.then_some(&judge.targets))).transpose()?;
         let reason = |path: &str| reason_for_directive(&analysis.diagnoses, path);
         let (project, revisions) =
             (&plan.outcome.project, write::revisions(&plan, &reason, proved.as_ref())?);
@@ -94,10 +93,16 @@ fn may_have_missed_better(plan: &Plan, misses: &[Miss]) -> bool {
     misses.iter().any(|miss| !miss.failure.is_certain() && !(miss.failure.lack == Lack::Offline && is_plain))
 }
 
-fn proof_of(plan: &Plan) -> Result<Proved<'_>> {
+fn proof_of<'a>(plan: &'a Plan, targets: Option<&[Target]>) -> Result<Proved<'a>> {
     let proved = prove::prove(&plan.outcome)?;
     match &proved.result {
-        Ok(_) => Ok(proved),
+        Ok(_) => match targets.map(|targets| proved.compile(&plan.outcome, targets)).transpose()?.flatten() {
+            Some(printed) => Err(Error::Refused(format!(
+                "nothing was written, because go does not build the result:\n{}",
+                printed.trim_end()
+            ))),
+            None => Ok(proved),
+        },
         Err(why) => Err(Error::advised(
             format!("nothing was written, because go rejects the plan: {why}"),
             "if the go command works in this project, this is a bug in modclash; please report it",

@@ -47,6 +47,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     process::clean_up_on_signal();
+    start_tracing();
     if !options.quiet {
         progress::enable();
     }
@@ -58,6 +59,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Exit::NotDone
     });
     ExitCode::from(status as u8)
+}
+
+/// `MODCLASH_LOG=debug` traces the work on standard error.
+fn start_tracing() {
+    if let Some(level) =
+        std::env::var("MODCLASH_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok())
+    {
+        let lines = tracing_subscriber::fmt().with_max_level(level).with_target(false).with_level(false);
+        // An embedding program may have its own subscriber, which then stays.
+        let _ =
+            lines.with_timer(tracing_subscriber::fmt::time::uptime()).with_writer(std::io::stderr).try_init();
+    }
 }
 
 /// `go get` spells this flag with one dash.

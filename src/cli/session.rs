@@ -7,12 +7,12 @@ use super::args::Options;
 use super::config::Config;
 use crate::error::{Error, Result};
 use crate::findings::Rule;
-use crate::formats::constraint::Target;
+use crate::formats::constraint::{Platform, Target};
 use crate::outside::{Go, Lack, Store};
 use crate::resolve::project::Basis;
-use crate::resolve::typecheck::TypeChecker;
 use crate::resolve::{Outcome, Project, Scenario, saved, sums};
 use crate::rules::{Judge, Unreadable, unreadable};
+use crate::types::Checkers;
 
 pub struct Session<'a> {
     pub options: &'a Options,
@@ -63,7 +63,9 @@ impl<'a> Session<'a> {
             policy: config.policy.clone(),
             deep: self.options.deep,
             platform: None,
-            checkers: Vec::new(),
+            targets: targets.clone(),
+            checkers: Checkers::default(),
+            type_checked: Vec::new(),
             notices: Mutex::default(),
         };
         if let Some(go) = &project.go {
@@ -74,15 +76,14 @@ impl<'a> Session<'a> {
                 && project.saved().is_none()
                 && !judge.policy.is_off(Rule::ApiBreak)
             {
-                let checker =
-                    |platform| TypeChecker::new(&self.store, go, platform, project.members[0].folder());
-                judge.checkers = platforms.into_iter().map(checker).collect();
+                judge.type_checked = platforms.iter().map(Platform::name).collect();
+                judge.checkers = Checkers::new(targets);
             }
         }
         if project.saved().is_some() {
             judge
                 .notice("Saved output has no imports, so missing packages and compilation were not checked.");
-        } else if judge.checkers.is_empty() {
+        } else if judge.type_checked.is_empty() {
             judge.notice("Compilation was not checked.");
         }
         Ok(judge)

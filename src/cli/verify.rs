@@ -4,13 +4,20 @@ use super::analysis::Analysis;
 use crate::error::Result;
 use crate::findings::{Change, Finding, Overlap, Report, Rule, Severity, Status, Verification};
 use crate::fixes::prove::prove;
-use crate::formats::{Map, Module, Name, Version};
+use crate::formats::constraint::Target;
+use crate::formats::text::listing;
+use crate::formats::{Map, Module, Name, Version, build_log};
 use crate::report::explain::rule_behind;
+use crate::resolve::Outcome;
 
-pub fn verify(analysis: &Analysis, report: &mut Report) -> Result<()> {
+const SHOWN_LINES: usize = 6;
+
+/// With `targets`, go also compiles for each of them.
+pub fn verify(analysis: &Analysis, report: &mut Report, targets: Option<&[Target]>) -> Result<()> {
     let outcome = &analysis.outcome;
     let is_predicted_to_fail = outcome.stops_go() || report.findings.iter().any(stops_go);
-    let result = prove(outcome)?.result;
+    let proved = prove(outcome)?;
+    let result = proved.result.clone();
     let mut differences = Vec::new();
     match &result {
         Err(_) if is_predicted_to_fail => {}
@@ -40,10 +47,58 @@ pub fn verify(analysis: &Analysis, report: &mut Report) -> Result<()> {
             }
         }
     }
-    report.verification =
-        Some(Verification { agrees: differences.is_empty(), go_error: result.err(), differences });
+    let (targets, mut go_error) = (targets.filter(|_| result.is_ok()), result.err());
+    if let Some(targets) = targets {
+        go_error = proved.compile(outcome, targets)?;
+        let earlier =
+            || analysis.before.as_ref().map(|before| prove(before)?.compile(before, targets)).transpose();
+        differences.extend(follow_build(report, outcome, go_error.as_deref(), earlier)?);
+    }
+    report.verification = Some(Verification {
+        agrees: differences.is_empty(),
+        go_error,
+        differences,
+        built: targets.is_some(),
+    });
     report.conclude();
     Ok(())
+}
+
+/// Brings the report into line with what the compiler printed, and returns the differences.
+fn follow_build(
+    report: &mut Report,
+    outcome: &Outcome,
+    printed: Option<&str>,
+    earlier: impl FnOnce() -> Result<Option<Option<String>>>,
+) -> Result<Vec<String>> {
+    let is_break =
+        |finding: &Finding| !finding.compile_errors.is_empty() && finding.status != Some(Status::Resolved);
+    let Some(printed) = printed else {
+        let wrong = report.findings.extract_if(.., |finding| is_break(finding));
+        return Ok(wrong.map(|finding| format!("go compiles {}", listing(finding.packages, 2))).collect());
+    };
+    let is_told = |package: Name| {
+        let mut breaks = report.findings.iter().filter(|finding| is_break(finding));
+        breaks.any(|finding| package.is_empty() || finding.packages.contains(&package))
+    };
+    let untold: Vec<_> =
+        build_log::failures(printed).into_iter().filter(|(package, _)| !is_told(*package)).collect();
+    let earlier = if untold.is_empty() { None } else { earlier()? };
+    let mut differences = Vec::new();
+    for (package, lines) in untold {
+        let old = earlier.as_ref().map(|printed| build_log::failures(printed.as_deref().unwrap_or_default()));
+        let was_there = old.map(|old| old.iter().any(|failure| failure.0 == package && failure.1 == lines));
+        let what = if package.is_empty() { "the project" } else { &package };
+        differences.push(format!("go does not build {what}"));
+        report.findings.push(Finding {
+            status: was_there.map(|is_old| if is_old { Status::Inherited } else { Status::Introduced }),
+            modules: Vec::from_iter(outcome.view().packages.get(package).and_then(|loaded| loaded.module())),
+            packages: Vec::from_iter((!package.is_empty()).then_some(package)),
+            notes: lines.iter().take(SHOWN_LINES).map(|line| (*line).to_owned()).collect(),
+            ..Finding::new(Rule::ApiBreak, Severity::Error, format!("go does not build {what}"))
+        });
+    }
+    Ok(differences)
 }
 
 /// Whether the finding stands for a failure of go get, tidy or list, as opposed to the compiler.

@@ -110,6 +110,20 @@ pub struct CompileError {
     pub message: String,
 }
 
+/// A declaration that differs between a version with which the code compiles and the selected one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct ChangedDeclaration {
+    /// The selected version of its module.
+    pub module: Module,
+    #[schemars(with = "String")]
+    pub package: Name,
+    /// `Name`, or `Type.Member`.
+    pub name: String,
+    /// Null where that version does not have it.
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Finding {
     pub rule: Rule,
@@ -137,6 +151,9 @@ pub struct Finding {
     pub required_by: Vec<Requirer>,
     pub import_chain: Vec<ImportLink>,
     pub compile_errors: Vec<CompileError>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub declarations: Vec<ChangedDeclaration>,
     /// The best one first.
     pub fixes: Vec<Fix>,
     /// Edits that were tried and did not hold, with the reason for each.
@@ -163,6 +180,7 @@ impl Finding {
             required_by: Vec::new(),
             import_chain: Vec::new(),
             compile_errors: Vec::new(),
+            declarations: Vec::new(),
             fixes: Vec::new(),
             tried: Vec::new(),
             suppressed: None,

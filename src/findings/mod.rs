@@ -6,7 +6,9 @@ mod report;
 mod rule;
 mod why;
 
-pub use finding::{CompileError, Finding, ImportLink, Location, Overlap, Requirer, Severity, Status};
+pub use finding::{
+    ChangedDeclaration, CompileError, Finding, ImportLink, Location, Overlap, Requirer, Severity, Status,
+};
 pub use fix::{Cost, Dropped, Fix, FixKind, OwnImport, Proof, Removal};
 pub use report::{Assumed, Change, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;

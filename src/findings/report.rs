@@ -66,6 +66,10 @@ pub struct Verification {
     /// go's error, if one of its commands failed.
     pub go_error: Option<String>,
     pub differences: Vec<String>,
+    /// With `--build`: the project and its tests were compiled too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(default)]
+    pub built: bool,
 }
 
 /// The answer of `fix`.

@@ -5,7 +5,7 @@ use crate::findings::{Fix, FixKind};
 use crate::formats::Module;
 use crate::resolve::Outcome;
 use crate::rules::api_break::{self, Standard};
-use crate::rules::{Diagnosis, Problem, Subject};
+use crate::rules::{Diagnosis, Problem, Subject, compile_errors};
 
 /// How often the planner may take back a fix that led nowhere.
 const MAX_RETREATS: usize = 6;
@@ -62,7 +62,11 @@ impl Planner<'_> {
             let mut next = subject.diagnose(None);
             next.extend(api_break::check(
                 subject,
-                Standard { baseline: Some(self.baseline), ..Standard::default() },
+                Standard {
+                    baseline: Some(self.baseline),
+                    known: &compile_errors(diagnoses),
+                    ..Standard::default()
+                },
             ));
             let steps = [plan.steps.clone(), vec![fix]].concat();
             let longer = self.extend(

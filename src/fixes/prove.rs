@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::Remedies;
 use crate::error::{Error, Result};
 use crate::findings::Proof;
+use crate::formats::constraint::Target;
 use crate::formats::modfile::{Source, quote};
 use crate::formats::{Module, Name, Version};
 use crate::outside::files;
@@ -47,6 +48,33 @@ pub fn prove(outcome: &Outcome) -> Result<Proved<'_>> {
         listing.lines().filter_map(module).collect()
     });
     Ok(Proved { rehearsal, result })
+}
+
+impl Proved<'_> {
+    /// What the compiler and the linker say against the project and its tests, if anything.
+    pub fn compile(&self, outcome: &Outcome, targets: &[Target]) -> Result<Option<String>> {
+        let project = &outcome.project;
+        let is_as_written = outcome.scenario.steps.is_empty() && !outcome.is_untidy(0);
+        let reads_vendor = project.vendor.is_some() && project.work.is_none() && is_as_written;
+        let mut arguments = vec![format!("-mod={}", if reads_vendor { "vendor" } else { "readonly" })];
+        for (member, manifest) in project.members.iter().zip(&outcome.state.manifests) {
+            if !member.is_skipped && !member.packages(&project.store).is_empty() {
+                arguments.push(member.folder().join("...").to_string_lossy().into_owned());
+            }
+            arguments.extend(manifest.tools.iter().map(Name::to_string));
+        }
+        let assumed = outcome.scenario.assumed.iter().flat_map(|assumption| &assumption.packages);
+        arguments.extend(assumed.map(Name::to_string));
+        let text = go_work(outcome);
+        let work =
+            project.work.as_ref().map(|work| (text.as_str(), work.sums.as_deref().unwrap_or_default()));
+        for target in targets.iter().filter(|_| arguments.len() > 1) {
+            if let Err(printed) = self.rehearsal.compile(work, target, &arguments)? {
+                return Ok(Some(printed));
+            }
+        }
+        Ok(None)
+    }
 }
 
 /// Keeps the remedies that go accepts. Where another error remains, go would stop at that one.

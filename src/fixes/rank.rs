@@ -87,7 +87,8 @@ pub fn describe(
         go_line: go_lines.filter_map(|(new, _)| new.go).max().map(|go| go.to_string()),
         reaches_consumers: !is_local && !lingers,
     };
-    let commands = if removal.is_some() { Vec::new() } else { commands::for_outcome(after) };
+    let is_idle = kind == FixKind::Hold && after.state == after.project.state();
+    let commands = if removal.is_some() || is_idle { Vec::new() } else { commands::for_outcome(after) };
     Fix {
         kind,
         summary,

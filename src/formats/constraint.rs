@@ -97,9 +97,7 @@ impl Platform {
             "darwin" => self.os == "ios",
             "solaris" => self.os == "illumos",
             "boringcrypto" => self.has_tag("goexperiment.boringcrypto"),
-            _ => {
-                tag.strip_prefix("go1.").and_then(|n| n.parse().ok()).is_some_and(|n: u32| n <= self.go_minor)
-            }
+            _ => release_tag(tag).is_some_and(|minor| minor <= self.go_minor),
         };
         implied || tag == self.os || tag == self.arch || self.tags.iter().any(|own| own == tag)
     }
@@ -108,6 +106,18 @@ impl Platform {
 /// Whether tidy loads a file: each tag takes whichever value helps, except `ignore`.
 pub fn holds_for_tidy(condition: &str) -> bool {
     condition.is_empty() || evaluate(condition, &|tag, wanted| tag != "ignore" && wanted).unwrap_or(false)
+}
+
+/// Whether some choice of tags and platform builds a file with this release of Go.
+pub fn holds_with_some_tags(condition: &str, go_minor: u32) -> bool {
+    let value =
+        |tag: &str, wanted| release_tag(tag).map_or(tag != "ignore" && wanted, |minor| minor <= go_minor);
+    condition.is_empty() || evaluate(condition, &value).unwrap_or(false)
+}
+
+/// The `N` of `go1.N`.
+fn release_tag(tag: &str) -> Option<u32> {
+    tag.strip_prefix("go1.")?.parse().ok()
 }
 
 /// The condition that a name such as `shim_windows_amd64.go` implies.

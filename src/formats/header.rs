@@ -23,6 +23,15 @@ pub struct Import {
     pub line: u32,
 }
 
+impl Header {
+    /// When go builds the file of this name.
+    pub fn condition(&self, name: &str) -> String {
+        let needs_cgo = if self.imports.iter().any(|import| import.path == "C") { "cgo" } else { "" };
+        let is_prose = if self.package == "documentation" { "ignore" } else { "" };
+        constraint::all_of([&self.constraint, &constraint::of_file_name(name), needs_cgo, is_prose])
+    }
+}
+
 /// Like go, this stops at a syntax error and keeps the imports before it.
 pub fn scan(source: &[u8]) -> Header {
     let source = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);

@@ -1,6 +1,8 @@
 //! Go's formats: pure parsers and value types that touch no file and start no process.
 
+pub mod build_log;
 pub mod constraint;
+pub mod declarations;
 pub mod go_version;
 pub mod gosum;
 pub mod header;
@@ -11,6 +13,7 @@ pub mod pattern;
 pub mod saved_graph;
 pub mod saved_list;
 pub mod text;
+pub mod tokens;
 pub mod vendor;
 pub mod version;
 

@@ -48,24 +48,36 @@ impl Cache {
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &[&str]) -> Option<T> {
+        let payload = self.get_bytes(key)?;
+        numbered_afresh(|| postcard::from_bytes(&payload)).ok()
+    }
+
+    pub fn put<T: Serialize>(&self, key: &[&str], value: &T) {
+        if let Ok(payload) = numbered_afresh(|| postcard::to_stdvec(value)) {
+            self.put_bytes(key, &payload);
+        }
+    }
+
+    pub fn get_bytes(&self, key: &[&str]) -> Option<Vec<u8>> {
         let path = self.file(key)?;
         let mut file = File::open(&path).ok()?;
         let metadata = file.metadata().ok().filter(|metadata| metadata.len() < MAX_SIZE)?;
         let mut bytes = vec![0; metadata.len() as usize];
         file.read_exact(&mut bytes).ok()?;
-        let (sum, payload) = bytes.split_first_chunk::<32>()?;
+        let (payload, sum) = bytes.split_last_chunk::<32>()?;
         if checksum(&path, payload) != *sum {
             return None;
         }
         if age(&metadata) > DAY {
             let _ = file.set_modified(SystemTime::now());
         }
-        numbered_afresh(|| postcard::from_bytes(payload)).ok()
+        bytes.truncate(payload.len());
+        Some(bytes)
     }
 
-    pub fn put<T: Serialize>(&self, key: &[&str], value: &T) {
-        if let (Some(path), Ok(payload)) = (self.file(key), numbered_afresh(|| postcard::to_stdvec(value))) {
-            let _ = self.write_whole(&path, &[&checksum(&path, &payload), &payload]);
+    pub fn put_bytes(&self, key: &[&str], payload: &[u8]) {
+        if let Some(path) = self.file(key) {
+            let _ = self.write_whole(&path, &[payload, &checksum(&path, payload)]);
         }
     }
 

@@ -55,6 +55,33 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// A source file, which go itself complains about if it is not UTF-8.
+pub fn read_source(path: &Path) -> Result<String> {
+    let text = String::from_utf8(read(path, MAX_SAVED_SIZE)?);
+    Ok(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// The names of the files in a folder that go does not pass over, sorted.
+pub fn source_names(folder: &Path) -> Result<Vec<String>> {
+    let entries = std::fs::read_dir(folder).map_err(Error::io("read", folder))?.flatten();
+    let files =
+        entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file());
+    let mut names: Vec<String> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.retain(|name| !name.starts_with(['.', '_']));
+    names.sort();
+    Ok(names)
+}
+
+/// The regular files at or below a folder and outside nested modules, by their paths from it, sorted.
+pub fn names_below(folder: &Path) -> Vec<String> {
+    let is_inside = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_type().is_dir() || !entry.path().join("go.mod").exists()
+    };
+    let entries =
+        walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_inside).flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| relative(entry.path(), folder)).collect()
+}
+
 /// The path in an environment variable. An empty one counts as unset, as it does for go.
 pub fn path_from_env(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)

@@ -27,7 +27,7 @@ pub struct Go {
     pub offline: bool,
     /// What it builds for, unless told otherwise.
     pub own_platform: Platform,
-    timeout: Duration,
+    pub(super) timeout: Duration,
     /// GOPROXY and GOSUMDB, which are asked for only when there is a message to clean.
     addresses: OnceLock<String>,
 }
@@ -88,7 +88,7 @@ impl Go {
     }
 
     /// This release in `folder`, outside any workspace and with the user's GOFLAGS.
-    fn with_user_flags(&self, folder: &Path) -> Command {
+    pub(super) fn with_user_flags(&self, folder: &Path) -> Command {
         let program = self.settings.root.join("bin").join(format!("go{}", env::consts::EXE_SUFFIX));
         let mut command = process::command(if program.is_file() { program } else { "go".into() });
         command.current_dir(folder).env("PWD", folder).env("GOROOT", &self.settings.root);

@@ -36,6 +36,8 @@ pub struct Settings {
     /// The value of `-mod` in GOFLAGS.
     pub mod_flag: Option<String>,
     pub writable_cache: bool,
+    /// False with `-ldflags=-checklinkname=0` in GOFLAGS.
+    pub checks_linknames: bool,
     /// Differs whenever go could give another answer to the same question.
     pub identity: String,
 }
@@ -120,6 +122,7 @@ impl Settings {
             identity: hash(&format!("{inputs}{}", output.text())),
             mod_flag: flag("mod").filter(|mode| !mode.is_empty()).map(str::to_owned),
             writable_cache: is_set(&"modcacherw"),
+            checks_linknames: !flag("ldflags").is_some_and(|flags| flags.contains("checklinkname=0")),
             root: given.goroot,
             release: given.goversion,
             module_cache: given.gomodcache,

@@ -98,16 +98,16 @@ fn stop(child: &Mutex<Child>) {
 }
 
 /// A child, stopped when dropped.
-pub struct Running(Arc<Mutex<Child>>);
+struct Running(Arc<Mutex<Child>>);
 
-pub struct Pipes {
-    pub input: ChildStdin,
-    pub output: ChildStdout,
-    pub errors: ChildStderr,
+struct Pipes {
+    input: ChildStdin,
+    output: ChildStdout,
+    errors: ChildStderr,
 }
 
 impl Running {
-    pub fn start(command: &mut Command) -> io::Result<(Self, Pipes)> {
+    fn start(command: &mut Command) -> io::Result<(Self, Pipes)> {
         let mut leftovers = lock(&LEFTOVERS);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -157,7 +157,7 @@ pub fn run(command: &mut Command, input: Vec<u8>, limit: Duration) -> io::Result
     Ok(Output { succeeded, stdout, stderr })
 }
 
-pub fn drain(mut pipe: impl Read + Send + 'static) -> mpsc::Receiver<Vec<u8>> {
+fn drain(mut pipe: impl Read + Send + 'static) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let mut bytes = Vec::new();

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::credentials::redact;
 use super::process::Scratch;
-use super::{Go, Lack, files, progress};
+use super::{Failure, Go, Lack, files, progress};
 use crate::error::{Error, Result};
+use crate::formats::constraint::Target;
 
 /// What go printed, or why it failed.
 pub type Said = std::result::Result<String, String>;
@@ -58,8 +60,8 @@ impl<'a> Rehearsal<'a> {
         arguments: &[String],
     ) -> Result<Said> {
         let mut command = self.go.command(folder.unwrap_or(&self.folders[module]));
-        command.args(verb).arg(flag("modfile", &self.file(module, "go.mod")));
-        self.finish(command.arg(self.overlay_flag(&self.overlay)?).args(arguments), verb)
+        self.enter_module(command.args(verb), module)?;
+        self.finish(command.args(arguments), verb)
     }
 
     /// `go_work` has to name its folders by absolute paths.
@@ -70,14 +72,62 @@ impl<'a> Rehearsal<'a> {
         verb: &[&str],
         arguments: &[String],
     ) -> Result<Said> {
+        let mut command = self.go.command(&self.folders[0]);
+        self.enter_workspace(command.args(verb), go_work, sums)?;
+        self.finish(command.args(arguments), verb)
+    }
+
+    /// Compiles and links with the user's own flags, and keeps nothing. A failure is given as go printed it.
+    pub fn compile(
+        &self,
+        go_work: Option<(&str, &str)>,
+        target: &Target,
+        arguments: &[String],
+    ) -> Result<Said> {
+        for verb in [&["build"][..], &["test", "-c", "-vet=off"]] {
+            let mut command = self.go.with_user_flags(&self.folders[0]);
+            command.args(verb).args([
+                "-buildvcs=false",
+                "-o",
+                if cfg!(windows) { "NUL" } else { "/dev/null" },
+            ]);
+            command.envs(target.system.iter().flat_map(|(os, arch)| [("GOOS", os), ("GOARCH", arch)]));
+            command.args((!target.tags.is_empty()).then(|| format!("-tags={}", target.tags.join(","))));
+            command.env("GOTMPDIR", self.scratch.path());
+            match go_work {
+                Some((text, sums)) => self.enter_workspace(&mut command, text, sums)?,
+                None => self.enter_module(&mut command, 0)?,
+            }
+            // The tests of a tool are not the project's.
+            command.args(
+                arguments
+                    .iter()
+                    .filter(|word| verb[0] == "build" || word.starts_with('-') || word.ends_with("...")),
+            );
+            let output = progress::during(format!("running go {}", verb[0]), || {
+                self.go.retrying(|| self.go.run(&mut command))
+            })?;
+            if !output.succeeded {
+                outside_failure(self.go.failure(&output.stderr), "go build")?;
+                return Ok(Err(redact(&output.stderr)));
+            }
+        }
+        Ok(Ok(String::new()))
+    }
+
+    fn enter_module(&self, command: &mut Command, module: usize) -> Result<()> {
+        command.arg(flag("modfile", &self.file(module, "go.mod"))).arg(self.overlay_flag(&self.overlay)?);
+        Ok(())
+    }
+
+    fn enter_workspace(&self, command: &mut Command, go_work: &str, sums: &str) -> Result<()> {
         let mut overlay = self.overlay.clone();
         for (module, folder) in self.folders.iter().enumerate() {
             overlay.extend(["go.mod", "go.sum"].map(|name| (folder.join(name), self.file(module, name))));
         }
         self.scratch.write("go.work.sum", sums)?;
-        let mut command = self.go.command(&self.folders[0]);
-        command.env("GOWORK", self.scratch.write("go.work", go_work)?).args(verb);
-        self.finish(command.arg(self.overlay_flag(&overlay)?).args(arguments), verb)
+        command.env("GOWORK", self.scratch.write("go.work", go_work)?).arg(self.overlay_flag(&overlay)?);
+        Ok(())
     }
 
     fn overlay_flag(&self, overlay: &BTreeMap<PathBuf, PathBuf>) -> Result<std::ffi::OsString> {
@@ -96,18 +146,24 @@ impl<'a> Rehearsal<'a> {
     }
 }
 
-/// A failure to download says nothing about what was tried, so it ends the job.
 fn run(go: &Go, command: &mut Command, name: &str) -> Result<Said> {
     let output = go.retrying(|| go.run(command))?;
     if output.succeeded {
         return Ok(Ok(output.text()));
     }
     let failure = go.failure(&output.stderr);
-    let is_outside =
+    outside_failure(failure, name)?;
+    Ok(Err(format!("{name}: {}", failure.message)))
+}
+
+/// A failure to download says nothing about what was tried, so it ends the job.
+fn outside_failure(failure: Failure, name: &str) -> Result<()> {
+    let is_compiler = failure.message.starts_with("# ");
+    let is_cut_off =
         ["dial tcp", "lookup disabled by GOPROXY=off"].iter().any(|sign| failure.message.contains(sign));
-    match failure.lack == Lack::Outage || is_outside {
+    match !is_compiler && (failure.lack == Lack::Outage || is_cut_off) {
         true => Err(Error::Refused(format!("{name} could not download what it needs: {}", failure.message))),
-        false => Ok(Err(format!("{name}: {}", failure.message))),
+        false => Ok(()),
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Use {
     /// The build constraint of the importing file; empty when it has none.
     pub condition: Name,
     pub in_test: bool,
+    /// The file belongs to the `_test` package beside this one.
+    pub in_external_test: bool,
     pub seen_by_tidy: bool,
     /// The file and line, kept for local folders only.
     pub place: Option<(Name, u32)>,
@@ -27,16 +29,21 @@ pub struct Use {
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Package {
     pub is_command: bool,
-    pub has_tests: bool,
-    /// The distinct build constraints of the files that are not tests.
-    pub conditions: Vec<Name>,
+    pub has_inner_tests: bool,
+    pub has_external_tests: bool,
+    /// The distinct build constraints of the files that are not tests, each with the package's name there.
+    pub conditions: Vec<(Name, Name)>,
     pub uses: Vec<Use>,
     pub unreadable: Option<String>,
 }
 
 impl Package {
     pub fn builds_on(&self, platform: &Platform) -> bool {
-        self.conditions.iter().any(|condition| platform.builds(condition))
+        self.conditions.iter().any(|(condition, _)| platform.builds(condition))
+    }
+
+    pub fn has_tests(&self) -> bool {
+        self.has_inner_tests || self.has_external_tests
     }
 }
 
@@ -89,7 +96,9 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
     }
     if !keep_places {
         let mut seen = Set::default();
-        package.uses.retain(|used| seen.insert((used.path, used.condition, used.in_test)));
+        package
+            .uses
+            .retain(|used| seen.insert((used.path, used.condition, used.in_test, used.in_external_test)));
     }
     Some(package)
 }
@@ -128,21 +137,22 @@ fn read_header(path: &Path, buffer: &mut Vec<u8>) -> io::Result<Header> {
 
 fn add_file(package: &mut Package, name: &str, header: &Header, keep_places: bool) {
     let in_test = name.ends_with("_test.go");
-    let needs_cgo = if header.imports.iter().any(|import| import.path == "C") { "cgo" } else { "" };
-    let condition =
-        Name::from(&constraint::all_of([&header.constraint, &constraint::of_file_name(name), needs_cgo]));
+    let in_external_test = in_test && header.package.ends_with("_test");
+    let condition = Name::from(&header.condition(name));
     let seen_by_tidy = constraint::holds_for_tidy(&header.constraint);
-    package.has_tests |= in_test;
+    package.has_inner_tests |= in_test && !in_external_test;
+    package.has_external_tests |= in_external_test;
     if !in_test && seen_by_tidy {
         package.is_command |= header.package == "main";
-        if !package.conditions.contains(&condition) {
-            package.conditions.push(condition);
+        if !package.conditions.contains(&(condition, header.package)) {
+            package.conditions.push((condition, header.package));
         }
     }
     package.uses.extend(header.imports.iter().filter(|import| import.path != "C").map(|import| Use {
         path: import.path,
         condition,
         in_test,
+        in_external_test,
         seen_by_tidy,
         place: keep_places.then(|| (name.into(), import.line)),
     }));

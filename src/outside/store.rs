@@ -227,6 +227,10 @@ impl Store {
         Version::parse(&self.query(path, revision)?.0).ok_or(Failure::new(Lack::Absent, "unknown revision"))
     }
 
+    pub fn has_met_damage(&self) -> bool {
+        lock(&self.trees).values().flatten().any(|tree| tree.is_known_to_be_damaged())
+    }
+
     /// Keeps what this run has read, for the next.
     pub fn save(&self) {
         self.module_cache.save();

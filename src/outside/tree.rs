@@ -52,11 +52,13 @@ pub struct Tree {
     pub extraction: Option<Extraction>,
     packages: Mutex<Packages>,
     grown: AtomicBool,
+    was_read: AtomicBool,
 }
 
 impl Tree {
     pub fn local(root: PathBuf) -> Self {
-        Self { root, extraction: None, packages: Mutex::default(), grown: AtomicBool::new(false) }
+        let (extraction, packages, grown, was_read) = Default::default();
+        Self { root, extraction, packages, grown, was_read }
     }
 
     pub fn released(module: Module, root: PathBuf, Scanned { sum, extraction, packages }: Scanned) -> Self {
@@ -76,9 +78,22 @@ impl Tree {
         self.grown.load(Ordering::Relaxed)
     }
 
+    /// Notes that files of it have been read in this run.
+    pub fn mark_as_read(&self) {
+        self.was_read.store(true, Ordering::Relaxed);
+    }
+
+    pub fn was_read(&self) -> bool {
+        self.has_grown() || self.was_read.load(Ordering::Relaxed)
+    }
+
+    pub fn is_known_to_be_damaged(&self) -> bool {
+        self.extraction.as_ref().is_some_and(|copy| copy.is_damaged.get() == Some(&true))
+    }
+
     /// What may be kept for later runs.
     pub fn scanned(&self) -> Option<Scanned> {
-        let copy = self.extraction.as_ref().filter(|copy| copy.is_damaged.get() != Some(&true))?;
+        let copy = self.extraction.as_ref().filter(|_| !self.is_known_to_be_damaged())?;
         let mut packages = lock(&self.packages).clone();
         packages.retain(|_, package| package.as_ref().is_none_or(|package| package.unreadable.is_none()));
         Some(Scanned { sum: copy.sum, extraction: copy.identity.clone(), packages })

@@ -63,6 +63,10 @@ pub fn notices(report: &Report) -> Vec<String> {
     });
     let verified =
         report.verification.iter().map(|verification| match (verification.agrees, &verification.go_error) {
+            (true, None) if verification.built => "Verified: go builds the project and its tests.".to_owned(),
+            (false, _) if verification.built => {
+                format!("This report follows the real build: {}.", listing(&verification.differences, 3))
+            }
             (true, None) => "Verified: the real go command gives the same result.".to_owned(),
             (true, Some(_)) => "Verified: the real go command fails too.".to_owned(),
             (false, _) => format!(

@@ -97,9 +97,13 @@ fn candidates_among(
     let sort_in = |((query, paths), modules): (&(&Query, Vec<Name>), Vec<Fetched<Module>>)| {
         let mut found = Candidates::default();
         let has_answer = modules.iter().any(Result::is_ok);
+        // Once a module has been read, go does not mind what happens to shorter paths.
+        let mut has_longer = false;
         for (path, module) in paths.iter().zip(modules) {
             let is_known = module.is_ok() || graph.selected(*path).is_some();
-            match module.and_then(|module| Ok((module, packages_of(scope, module, query)?))) {
+            let read = module.and_then(|module| Ok((module, packages_of(scope, module, query)?)));
+            has_longer |= read.is_ok();
+            match read {
                 Ok((module, packages)) if !packages.is_empty() => found.providers.push(module),
                 Ok((module, _)) => found.module = found.module.or(query.matches(path).then_some(module)),
                 // Most prefixes of a path are no module, and servers say that in many ways.
@@ -107,7 +111,7 @@ fn candidates_among(
                     scope.store().forget_misses(|miss| miss.path == *path);
                 }
                 Err(failure) => {
-                    let stops = is_known && failure.lack != Lack::Absent && found.providers.is_empty();
+                    let stops = is_known && failure.lack != Lack::Absent && !has_longer;
                     if !found.is_stopped && (stops || found.failure.is_none_or(|old| failure.lack < old.lack))
                     {
                         (found.failure, found.is_stopped) = (Some(failure), stops);
@@ -131,7 +135,7 @@ pub fn packages_of(scope: &Scope, module: Module, query: &Query) -> Fetched<Vec<
         is_walked(folder) && pattern::can_match_below(&query.pattern, &format!("{}/{folder}", module.path))
     };
     let is_seen =
-        |folder: &&String| tree.package(folder).is_some_and(|p| p.has_tests || !p.conditions.is_empty());
+        |folder: &&String| tree.package(folder).is_some_and(|p| p.has_tests() || !p.conditions.is_empty());
     let folders = tree.folders("", &enters);
     let paths = folders.iter().filter(is_seen).map(|folder| join(&module.path, folder));
     Ok(paths.filter(|path| query.matches(path)).collect())

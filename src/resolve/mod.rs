@@ -4,7 +4,6 @@
 
 mod arguments;
 pub mod assume;
-pub mod build_plan;
 pub mod commands;
 mod constrain;
 mod dead_end;
@@ -12,13 +11,12 @@ mod get;
 mod go_lines;
 pub mod graph;
 pub mod loader;
-mod locate;
+pub mod locate;
 mod lookup;
 pub mod member;
 mod minimal;
 pub mod outcome;
 pub mod packages;
-pub mod planner;
 pub mod project;
 pub mod query;
 pub mod roots;
@@ -28,7 +26,6 @@ pub mod scope;
 pub mod state;
 pub mod sums;
 mod tidy;
-pub mod typecheck;
 pub mod versions;
 
 pub use graph::Graph;

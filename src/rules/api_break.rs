@@ -3,23 +3,18 @@
 mod blame;
 mod describe;
 mod gaps;
-mod sift;
+mod real_errors;
 mod vendor_edits;
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use blame::Blame;
 
 use super::{Cause, Diagnosis, Subject, not_checked, out_of_sync};
 use crate::findings::{CompileError, Rule};
-use crate::formats::{Name, Set};
-use crate::outside::helper::{Files, Message, Verdict};
+use crate::formats::{Module, Name, Set};
 use crate::resolve::Outcome;
-use crate::resolve::build_plan::{Plan, Unit};
-use crate::resolve::planner::{Planner, patched_in_vendor};
-use crate::resolve::typecheck::TypeChecker;
+use crate::types::{Build, Checker, Files, Symbol, TypeError, Unit, Units, Verdict, patched_in_vendor};
 
 /// What a gap is about when no package at all could be checked.
 const WHOLE_CHECK: &str = "types";
@@ -27,7 +22,6 @@ const WHOLE_CHECK: &str = "types";
 /// What tells a real error from one that was always there, or that only the missing cgo causes.
 #[derive(Clone, Copy, Default)]
 pub struct Standard<'a> {
-    /// Without one, the project's own code is not judged.
     pub baseline: Option<&'a Outcome>,
     /// Errors that are already known to be real.
     pub known: &'a [CompileError],
@@ -35,41 +29,42 @@ pub struct Standard<'a> {
     pub only: &'a [Name],
 }
 
+/// The errors of one unit.
 struct Break {
     unit: usize,
-    messages: Vec<Message>,
+    errors: Vec<TypeError>,
+    /// Errors of the project's own code that count only if another release of a dependency ends them.
+    unproven: Vec<TypeError>,
     /// The baseline has the same errors.
     is_inherited: bool,
 }
 
 pub fn check(subject: Subject, standard: Standard) -> Vec<Diagnosis> {
-    if subject.judge.checkers.is_empty() {
-        return Vec::new();
-    }
+    let not_run = |platform: &str, why: String| {
+        let message = format!("compilation{platform} could not be checked");
+        vec![not_checked::gap(
+            message,
+            vec![why, "--no-types skips the type check".into()],
+            [WHOLE_CHECK.into()],
+            true,
+        )]
+    };
+    let checkers = match subject.judge.checkers.of(subject.project()) {
+        Ok(checkers) if checkers.is_empty() => return Vec::new(),
+        Ok(checkers) => checkers,
+        Err(error) => return not_run("", error.headline()),
+    };
     let (outcome, vendor) = (subject.outcome, subject.project().vendor.as_ref());
     let is_in_step =
         |vendor| outcome.scenario.steps.is_empty() && out_of_sync::vendor_folder(subject, vendor).is_none();
     let reads_vendor = vendor.is_some_and(is_in_step);
-    let patched_in = |outcome: Option<&Outcome>| {
-        outcome.filter(|_| reads_vendor).map(|outcome| patched_in_vendor(outcome.view())).unwrap_or_default()
-    };
-    let patched = &patched_in(Some(outcome));
-    let before = LazyCell::new(|| patched_in(standard.baseline));
-    let patched_before = &|| &*before;
+    let patched = &if reads_vendor { patched_in_vendor(outcome.view()) } else { Set::default() };
     let mut diagnoses: Vec<Diagnosis> = Vec::new();
-    for checker in &subject.judge.checkers {
-        let planner = Planner { view: outcome.view(), platform: &checker.platform, patched, swap: None };
-        let plan = planner.whole(&outcome.scenario.given_up);
-        let found =
-            Check { subject, standard, checker, planner, plan, patched_before }.run().unwrap_or_else(|why| {
-                let message = format!("compilation for {} could not be checked", checker.platform.name());
-                vec![not_checked::gap(
-                    message,
-                    vec![why, "--no-types skips the type check".into()],
-                    [WHOLE_CHECK.into()],
-                    true,
-                )]
-            });
+    for (target, checker) in checkers.iter().enumerate() {
+        let units = Units { view: outcome.view(), platform: checker.platform(), patched, swap: None };
+        let build = units.whole(&outcome.scenario.given_up);
+        let found = Check { subject, standard, target, checker, units, build, reads_vendor }.run();
+        let found = found.unwrap_or_else(|why| not_run(&format!(" for {}", checker.platform().name()), why));
         let known: Set<_> = diagnoses.iter().flat_map(|earlier| earlier.causes.clone()).collect();
         diagnoses.extend(
             found.into_iter().filter(|found| !found.causes.iter().all(|cause| known.contains(cause))),
@@ -86,39 +81,31 @@ pub fn did_not_run(diagnosis: &Diagnosis) -> bool {
 struct Check<'a> {
     subject: Subject<'a>,
     standard: Standard<'a>,
-    checker: &'a TypeChecker,
-    planner: Planner<'a>,
-    plan: Plan,
-    /// Like the planner's own set, for the baseline. Few runs need it.
-    patched_before: &'a dyn Fn() -> &'a Set<Name>,
+    /// The position of its platform among those of the run.
+    target: usize,
+    checker: &'a Checker,
+    units: Units<'a>,
+    build: Build,
+    reads_vendor: bool,
+}
+
+/// A unit in another build, with its verdict there.
+struct Recheck {
+    build: Build,
+    unit: usize,
+    verdict: Verdict,
 }
 
 impl Check<'_> {
     fn run(&self) -> Result<Vec<Diagnosis>, String> {
-        let is_judged = |unit: &Unit| {
-            (self.standard.baseline.is_some() || !unit.module.is_main())
-                && (self.standard.only.is_empty() || self.standard.only.contains(&unit.path))
-        };
+        let only = self.standard.only;
+        let is_judged = |unit: &Unit| !unit.is_test_copy && (only.is_empty() || only.contains(&unit.path));
         let judged: Vec<usize> =
-            (0..self.plan.units.len()).filter(|index| is_judged(&self.plan.units[*index])).collect();
-        let failures = self.checker.failures(&self.plan, &judged)?;
-        let (mut breaks, mut left_out) = (Vec::<Break>::new(), Vec::new());
-        for (index, verdict) in &failures {
-            let unit = &self.plan.units[*index];
-            let mut found = self.sift(*index, verdict)?;
-            // The variants of one package with and without its tests share most errors.
-            let siblings = breaks.iter().filter(|other| self.plan.units[other.unit].path == unit.path);
-            let reported: Vec<&Message> = siblings.flat_map(|other| &other.messages).collect();
-            found.messages.retain(|message| !reported.contains(&message));
-            let lacks_files = !verdict.near_cgo && verdict.messages.iter().any(|message| message.left_out);
-            if !found.messages.is_empty() {
-                breaks.push(found);
-            } else if lacks_files && !unit.module.is_main() {
-                left_out.push(unit.path);
-            }
-        }
-        breaks.extend(judged.iter().filter_map(|index| self.cycle(*index)));
-        left_out.extend(&self.plan.without_files);
+            (0..self.build.units.len()).filter(|index| is_judged(&self.build.units[*index])).collect();
+        let mut failures: Vec<_> =
+            judged.iter().copied().zip(self.checker.verdicts(&self.build, &judged)?).collect();
+        failures.retain(|(_, verdict)| !verdict.errors.is_empty() || verdict.failure.is_some());
+        let (mut breaks, left_out) = self.real_errors(&failures)?;
         let of_vendor = self.take_vendor_edits(&mut breaks)?;
         let mut diagnoses = self.diagnose_all(breaks)?;
         diagnoses.extend(of_vendor);
@@ -127,44 +114,65 @@ impl Check<'_> {
         Ok(diagnoses)
     }
 
-    /// The unit as another planner sees it, and its verdict there, if it is built at all.
-    fn recheck(&self, planner: Planner, unit: &Unit) -> Result<Option<(Unit, Arc<Verdict>)>, String> {
-        let Some((mut plan, index)) = planner.only(unit) else { return Ok(None) };
-        let verdict = self.checker.failures(&plan, &[index])?.pop().map(|(_, verdict)| verdict);
-        Ok(Some((plan.units.swap_remove(index), verdict.unwrap_or_default())))
+    /// `None` if those units do not include it.
+    fn recheck(&self, units: Units, unit: &Unit) -> Result<Option<Recheck>, String> {
+        let build = units.only([unit]);
+        let Some(unit) = build.position(unit.path, unit.files) else { return Ok(None) };
+        Ok(self.checker.verdicts(&build, &[unit])?.pop().map(|verdict| Recheck { build, unit, verdict }))
+    }
+
+    /// The module that declares a symbol, unless that is the standard library.
+    fn owner(&self, symbol: &Symbol) -> Option<Module> {
+        self.units.view.packages.get(symbol.package)?.module()
+    }
+
+    /// The other dependencies whose declarations an error of this unit involves, the nearest first.
+    fn dependencies_in<'e>(
+        &'e self,
+        unit: &'e Unit,
+        error: &'e TypeError,
+    ) -> impl Iterator<Item = Module> + 'e {
+        error
+            .involved
+            .iter()
+            .filter_map(|symbol| self.owner(symbol))
+            .filter(|owner| !owner.is_main() && *owner != unit.module)
     }
 
     fn diagnose_all(&self, breaks: Vec<Break>) -> Result<Vec<Diagnosis>, String> {
         if breaks.is_empty() {
             return Ok(Vec::new());
         }
-        let own = (0..self.plan.units.len()).filter(|index| self.plan.units[*index].module.is_main());
-        let tools = self.subject.project().members.iter().flat_map(|member| &member.document.file.tools);
-        let start = own.chain(tools.filter_map(|tool| self.plan.position(*tool, Files::Library)));
-        let needed: Set<usize> = self.plan.closure(start).into_iter().collect();
+        let own = (0..self.build.units.len()).filter(|index| self.build.units[*index].module.is_main());
+        let tools = self.subject.outcome.state.manifests.iter().flat_map(|manifest| &manifest.tools);
+        let start = own.chain(tools.filter_map(|tool| self.build.position(*tool, Files::Library)));
+        let needed: Set<usize> = self.build.closure(start).into_iter().collect();
         let mut groups: BTreeMap<_, (Vec<Break>, Vec<Blame>)> = BTreeMap::new();
-        for found in breaks {
-            let unit = &self.plan.units[found.unit];
-            let blames = if self.subject.explains { blame::find(self, &found)? } else { Vec::new() };
-            // On a branch the project's code has changed too, and its own mistakes are no module's fault.
-            let is_other_code = self
-                .standard
-                .baseline
-                .is_some_and(|baseline| baseline.project.folder != self.subject.project().folder);
-            if unit.module.is_main() && is_other_code && blames.is_empty() {
-                continue;
+        let mut gaps = Vec::new();
+        for mut found in breaks {
+            let inquiry =
+                if self.subject.explains { blame::find(self, &found)? } else { blame::Inquiry::default() };
+            let unproven = std::mem::take(&mut found.unproven);
+            let (proven, open): (Vec<_>, Vec<_>) =
+                unproven.into_iter().partition(|error| inquiry.explained.contains(error));
+            gaps.extend(self.unsearched_releases(found.unit, &open, &inquiry.unsearched));
+            found.errors.extend(proven);
+            if !found.errors.is_empty() {
+                let blamed: Vec<Name> = inquiry.blames.iter().map(|blame| blame.module.path).collect();
+                let key = (
+                    self.build.units[found.unit].module,
+                    found.is_inherited,
+                    !needed.contains(&found.unit),
+                    blamed,
+                );
+                let (breaks, blames) = groups.entry(key).or_default();
+                breaks.push(found);
+                blame::merge(blames, inquiry.blames);
             }
-            let key = (
-                unit.module,
-                found.is_inherited,
-                !needed.contains(&found.unit),
-                blames.iter().map(|b| b.module.path).collect::<Vec<Name>>(),
-            );
-            groups.entry(key).or_insert((Vec::new(), blames)).0.push(found);
         }
-        Ok(groups
+        let found = groups
             .into_iter()
-            .map(|((.., assumed, _), (breaks, blames))| self.diagnose(&breaks, &blames, assumed))
-            .collect())
+            .map(|((.., assumed, _), (breaks, blames))| self.diagnose(&breaks, &blames, assumed));
+        Ok(found.chain(gaps).collect())
     }
 }

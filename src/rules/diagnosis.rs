@@ -1,7 +1,7 @@
 //! A finding with its causes, which is how a change is known to introduce or resolve it.
 
 use super::overlaps;
-use crate::findings::{Finding, Rule, Severity, Status};
+use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::modfile::Replacement;
 use crate::formats::{Map, Module, Name, Version};
 use crate::resolve::Step;
@@ -69,6 +69,10 @@ impl Diagnosis {
     pub fn is_error(&self) -> bool {
         self.finding.severity == Severity::Error && self.finding.suppressed.is_none()
     }
+}
+
+pub fn compile_errors(diagnoses: &[Diagnosis]) -> Vec<CompileError> {
+    diagnoses.iter().flat_map(|diagnosis| diagnosis.finding.compile_errors.clone()).collect()
 }
 
 /// The highest severity that each cause has.

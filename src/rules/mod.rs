@@ -23,15 +23,15 @@ mod version_skew;
 
 use std::sync::Mutex;
 
-pub use diagnosis::{Cause, Diagnosis, Problem, Provider, compare, mark_assumed, severities};
+pub use diagnosis::{Cause, Diagnosis, Problem, Provider, compare, compile_errors, mark_assumed, severities};
 pub use not_checked::{Unreadable, unreadable};
 pub use policy::Policy;
 
 use crate::findings::Rule;
-use crate::formats::constraint::Platform;
+use crate::formats::constraint::{Platform, Target};
 use crate::formats::lock;
-use crate::resolve::typecheck::TypeChecker;
 use crate::resolve::{Outcome, Project};
+use crate::types::Checkers;
 
 /// The settings and tools of one run.
 pub struct Judge {
@@ -39,8 +39,11 @@ pub struct Judge {
     pub deep: bool,
     /// The first platform, which is go's own unless the user named others.
     pub platform: Option<Platform>,
-    /// One for each platform; none if compilation is not checked.
-    pub checkers: Vec<TypeChecker>,
+    pub targets: Vec<Target>,
+    /// They have no targets if compilation is not checked.
+    pub checkers: Checkers,
+    /// The names of those targets.
+    pub type_checked: Vec<String>,
     pub notices: Mutex<Vec<String>>,
 }
 

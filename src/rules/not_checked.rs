@@ -115,8 +115,7 @@ pub fn set_aside_damaged(outcome: &Outcome, diagnoses: &mut Vec<Diagnosis>) {
             .iter()
             .any(|loaded| loaded.providers().contains(module) || loaded.passed_over.contains(module));
         // What an earlier run has read was compared then, if it led to an error.
-        is_open
-            && outcome.view().scope().tree(*module).is_ok_and(|tree| tree.has_grown() && tree.is_damaged())
+        is_open && outcome.view().scope().tree(*module).is_ok_and(|tree| tree.was_read() && tree.is_damaged())
     };
     let errors = diagnoses.iter().filter(|found| found.finding.severity == Severity::Error);
     let mut damaged = distinct(errors.flat_map(|found| found.finding.modules.iter().copied()));

@@ -21,7 +21,7 @@ struct GitHub {
 
 impl GitHub {
     fn answer(&mut self, request: &Request) -> (u16, Vec<u8>) {
-        let binary = format!("#!/bin/sh\nexec '{MODCLASH}' \"$@\"\n");
+        let binary = format!("#!/bin/sh\nexec '{}' \"$@\"\n", *MODCLASH);
         if request.path.ends_with(".sha256") {
             let sum = Sha256::digest(if self.has_wrong_checksum { "" } else { &binary });
             return (200, sum.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into());

@@ -61,7 +61,7 @@ fn fix_faults(case: &Case, world: &World, findings: &[Value]) -> Vec<String> {
     if case.values("solution").next().is_some() {
         let (project, targets) =
             (world.copy(), case.value("run").split(' ').filter(|word| word.contains('@')));
-        let done = run(world.command(MODCLASH, &project).args(["fix", "--write"]).args(targets));
+        let done = run(world.command(&MODCLASH, &project).args(["fix", "--write"]).args(targets));
         let why =
             if done.code == 0 { world.still_broken(&project) } else { Some(done.stdout + &done.stderr) };
         faults.extend(why.map(|why| format!("`fix --write` does not hold: {why}")));

@@ -306,7 +306,7 @@ fn a_removal_that_breaks_can_be_held() {
     world
         .modclash("audit example.com/spec@none")
         .exits(1)
-        .says("go get example.com/spec@v0.1.0")
+        .says("stay on example.com/spec v0.1.0")
         .never_says("as you asked");
 }
 
@@ -389,7 +389,7 @@ fn fix_mends_what_a_branch_breaks_in_the_projects_own_code() {
     let kinds: Vec<&str> =
         list(&report["findings"][0]["fixes"]).iter().map(|fix| text(&fix["kind"])).collect();
     assert_eq!(kinds[..2], ["hold", "replace"]);
-    world.modclash("fix").exits(0).says("--base REV");
+    world.modclash("fix").exits(1).says("example.com/spec@v0.1.0");
     world.modclash("fix --base main example.com/spec@v0.1.0").exits(2);
     world.sh("modclash fix --base main --write && go build .").exits(0);
 }

@@ -74,7 +74,7 @@ fn a_signal_during_fix_leaves_the_old_project_or_the_new() {
         for tenth in 1..=10 {
             let project = world.copy();
             let child = world
-                .command(MODCLASH, &project)
+                .command(&MODCLASH, &project)
                 .args(["fix", "--write"])
                 .stdout(Stdio::null())
                 .stderr(Stdio::piped())

@@ -50,7 +50,7 @@ fn killed_while_writing() -> World {
     world.sh("go mod tidy && go work init . && go work vendor").exits(0);
     for _ in 0..20 {
         let (copy, old) = (world.copy(), world.read("go.mod"));
-        let mut command = world.command(MODCLASH, &copy);
+        let mut command = world.command(&MODCLASH, &copy);
         command.args(["fix", "--write", "example.com/tool@v1.1.0"]).stdout(Stdio::null());
         let mut child = command.spawn().unwrap();
         while child.try_wait().unwrap().is_none()

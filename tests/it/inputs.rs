@@ -153,7 +153,7 @@ fn bad_audit_arguments_get_advice() {
         ("-- -toolexec=x@v1.0.0", "starts with a dash"),
         ("example.com/tool@-x", "not a version"),
         ("--drop-replace example.com/box", "no such replace"),
-        ("tol", "the build list has example.com/tool"),
+        ("exampl/tool", "the build list has example.com/tool"),
         ("-u patch", "-u=patch"),
         ("example.com/tool@1.1.0", "example.com/tool@v1.1.0"),
         ("", "needs a change"),

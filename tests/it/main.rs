@@ -13,3 +13,4 @@ mod outages;
 mod properties;
 mod settings;
 mod support;
+mod types;

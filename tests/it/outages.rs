@@ -98,3 +98,15 @@ fn a_proxy_that_fails_at_random_changes_no_result() {
     eprintln!("{answered:?} of {} runs gave the answer in spite of the failures", seeds(14).len());
     assert!(answered.into_inner() > 0);
 }
+
+#[test]
+fn a_refusal_of_a_shorter_path_does_not_stop_a_look_up() {
+    let mut world = World::case_with(
+        "check/nested-but-healthy",
+        "-- proxy/example.com/box/tools@v1.9.0/go.mod --\nmodule example.com/box/tools\ngo 1.21\n\
+         -- proxy/example.com/box/tools@v1.9.0/cut/cut.go --\npackage cut\n",
+    );
+    world.serve_proxy("", |path| path.starts_with("/example.com/box/@v/v1.9.0").then_some(403));
+    world.sh_in(&world.copy(), "go get example.com/box/tools@v1.9.0").exits(0);
+    world.modclash("audit example.com/box/tools@v1.9.0").exits(0);
+}

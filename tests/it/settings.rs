@@ -43,7 +43,11 @@ fn with_auto_an_upgrade_switches_to_a_newer_go() {
     let report = world.modclash("audit example.com/spec@v0.3.0 --no-fixes --format json").exits(0).json();
     assert!(findings(&report, "go-version")[0]["message"].as_str().unwrap().ends_with(&newer));
     assert_eq!(report["complete"], true);
-    world.modclash("audit example.com/spec@v0.4.0 --no-fixes").exits(1).says("undefined: spec.Open");
+    // The stand-in for the old Go cannot compile, so an error is judged without a baseline.
+    world
+        .sh_in(&world.copy(), "go get example.com/spec@v0.4.0 && modclash --no-fixes")
+        .exits(1)
+        .says("undefined: spec.Open");
     let copy = world.copy();
     world.sh_in(&copy, "go get example.com/spec@v0.3.0 && go mod tidy && go build ./...").exits(0);
     assert_eq!(versions(&report["modules"]), world.build_list(&copy));

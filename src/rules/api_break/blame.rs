@@ -1,14 +1,19 @@
-//! Finds the module behind a compile error by experiment: put an older version back, and check again.
+//! Finds the modules behind compile errors.
+//!
+//! The declarations that an error involves name the suspects. Putting another version of a suspect in its
+//! place confirms it. That is only a look-up unless a declaration which the package uses differs there.
 
-use super::{Break, Check};
+use super::{Break, Check, Recheck};
+use crate::findings::ChangedDeclaration;
 use crate::formats::modfile::Replacement;
 use crate::formats::{Module, Version, distinct};
-use crate::resolve::planner::{Planner, Swap};
 use crate::resolve::scope::Origin;
+use crate::resolve::versions;
 use crate::rules::ignored_replace;
+use crate::types::{Files, Kind, Swap, Symbol, TypeError, Unit, Units};
 
-/// Each experiment may download a module, and the nearest suspects come first.
-const MAX_EXPERIMENTS: usize = 16;
+/// How many releases of one module are downloaded to find one that has what the code needs.
+const MAX_RELEASES: usize = 24;
 
 pub struct Blame {
     pub module: Module,
@@ -16,94 +21,242 @@ pub struct Blame {
     pub good: Option<Version>,
     /// The broken module's own `replace`, if that is what makes them go.
     pub fork: Option<Replacement>,
+    pub declarations: Vec<ChangedDeclaration>,
 }
 
-struct Experiment {
-    swap: Swap,
-    fork: Option<Replacement>,
+#[derive(Default)]
+pub struct Inquiry {
+    pub blames: Vec<Blame>,
+    /// The errors that another version of a module ends.
+    pub explained: Vec<TypeError>,
+    /// Suspects of which not every release could be looked at.
+    pub unsearched: Vec<Module>,
 }
 
-pub(super) fn find(check: &Check, found: &Break) -> Result<Vec<Blame>, String> {
-    let unit = &check.plan.units[found.unit];
-    let mut open: Vec<&str> = distinct(found.messages.iter().map(|message| message.text.as_str()));
-    let (mut blames, mut doubtful) = (Vec::<Blame>::new(), None);
-    for Experiment { swap, fork } in experiments(check, found).into_iter().take(MAX_EXPERIMENTS) {
-        if open.is_empty() {
-            break;
+/// Joins the blames of two packages that have the same modules against them.
+pub fn merge(known: &mut Vec<Blame>, more: Vec<Blame>) {
+    for blame in more {
+        match known.iter_mut().find(|other| other.module == blame.module) {
+            Some(other) => other.declarations.extend(blame.declarations),
+            None => known.push(blame),
         }
-        if let Origin::Release(release) = swap.origin
-            && check.subject.project().store.tree(release).is_err()
-        {
-            continue;
-        }
-        let planner = Planner { swap: Some(&swap), ..check.planner };
-        let Some((_, verdict)) = check.recheck(planner, unit)? else { continue };
-        let remains = |text: &&str| verdict.messages.iter().any(|message| message.text == **text);
-        if open.iter().all(remains) || blames.iter().any(|blame| blame.module == swap.module) {
-            continue;
-        }
-        let good = match swap.origin {
-            Origin::Release(release) if release.path == swap.module.path && fork.is_none() => {
-                Some(release.version)
-            }
-            _ => None,
+    }
+}
+
+struct Inquirer<'a> {
+    check: &'a Check<'a>,
+    found: &'a Break,
+    unit: &'a Unit,
+    /// The errors that nothing has explained yet.
+    open: Vec<&'a TypeError>,
+    /// A swap that ended errors and may only have hidden them.
+    doubtful: Option<Blame>,
+    result: Inquiry,
+}
+
+pub(super) fn find(check: &Check, found: &Break) -> Result<Inquiry, String> {
+    let (unit, open) = (&check.build.units[found.unit], found.errors.iter().chain(&found.unproven).collect());
+    let mut inquirer = Inquirer { check, found, unit, open, doubtful: None, result: Inquiry::default() };
+    let involved: Vec<Symbol> =
+        distinct(inquirer.open.iter().flat_map(|error| error.involved.iter().copied()));
+    let behind = |symbols| check.checker.modules_behind(&check.build, found.unit, symbols);
+    let suspects = distinct(inquirer.named().into_iter().chain(behind(Some(&involved))));
+    // A user that has not changed was broken by what has. One that has changed says in go.mod what it needs.
+    let is_same_user = inquirer.earlier_origin(unit.module).is_none();
+    for &module in suspects.iter().filter(|_| is_same_user) {
+        inquirer.try_earlier(module)?;
+    }
+    suspects.iter().try_for_each(|module| inquirer.try_required(*module))?;
+    if !inquirer.open.is_empty() && check.standard.baseline.is_some() {
+        // An alias or a constant can pass a change on without showing in the error.
+        distinct(suspects.into_iter().chain(behind(None)))
+            .into_iter()
+            .try_for_each(|module| inquirer.try_earlier(module))?;
+    }
+    inquirer.named().into_iter().try_for_each(|module| inquirer.try_releases(module))?;
+    Ok(inquirer.conclude())
+}
+
+impl Inquirer<'_> {
+    /// The dependencies that declare what the open errors involve.
+    fn named(&self) -> Vec<Module> {
+        distinct(self.open.iter().flat_map(|error| self.check.dependencies_in(self.unit, error)))
+    }
+
+    /// Where the module's code was before the change, if that was somewhere else.
+    fn earlier_origin(&self, module: Module) -> Option<Origin> {
+        let before =
+            self.check.standard.baseline.filter(|_| !self.found.is_inherited && !module.is_main())?.view();
+        let origin = before.scope().origin(before.graph().selection(module.path)?);
+        (origin != self.check.units.view.scope().origin(module)).then_some(origin)
+    }
+
+    fn try_earlier(&mut self, module: Module) -> Result<(), String> {
+        self.earlier_origin(module).map_or(Ok(()), |origin| self.try_swap(Swap { module, origin }, None))
+    }
+
+    /// The version that the broken module's go.mod asks for, or its own replacement of it.
+    fn required(&self, module: Module) -> Option<(Module, Option<Replacement>)> {
+        let (scope, user) = (self.check.units.view.scope(), self.unit.module);
+        let fork = ignored_replace::fork_of(scope, user, module.path).map(|(_, fork)| fork);
+        let required = scope.mod_file(user).ok().filter(|_| !user.is_main())?.required_version(module.path);
+        let release =
+            fork.and_then(|fork| fork.new.release()).or(required.map(|version| module.at(version)))?;
+        // A replace with another version of the same path is a pin, not a fork.
+        Some((release, fork.filter(|_| release.path != module.path)))
+    }
+
+    fn try_required(&mut self, module: Module) -> Result<(), String> {
+        let Some((release, fork)) = self.required(module) else { return Ok(()) };
+        self.try_swap(Swap { module, origin: Origin::Release(release) }, fork)
+    }
+
+    /// For code that has no record of what it was written for: the nearest releases, older ones first.
+    fn try_releases(&mut self, module: Module) -> Result<(), String> {
+        let (scope, check) = (self.check.units.view.scope(), self.check);
+        let is_open = |inquirer: &Self| inquirer.named().contains(&module);
+        let is_judged = self.unit.module.is_main() && check.standard.baseline.is_some();
+        let current = scope.release(module).filter(|release| release.path == module.path);
+        let Some(current) =
+            current.filter(|_| is_open(self) && !is_judged && self.required(module).is_none())
+        else {
+            return Ok(());
         };
-        let blame = Blame { module: swap.module, good, fork };
-        // Errors also vanish when an import is lost, or turn into others, which proves less.
-        let has_as_many = !verdict.near_cgo && verdict.messages.len() >= found.messages.len();
-        if verdict.downstream || (has_as_many && !unit.module.is_main()) {
-            doubtful = doubtful.or(Some(blame));
-        } else {
-            open.retain(remains);
-            blames.push(blame);
+        let listed = versions::usable(scope.store(), module.path);
+        let (releases, mut is_whole) = nearest_first(listed.clone().unwrap_or_default(), current.version);
+        is_whole &= listed.map_or_else(|failure| failure.is_certain(), |_| true);
+        let releases: Vec<Module> = releases.into_iter().map(|version| module.at(version)).collect();
+        let (first, rest) = releases.split_at(releases.len().min(1));
+        for batch in [first].into_iter().chain(rest.chunks(4)) {
+            scope.store().fetch_trees(batch);
+            for &release in batch {
+                is_whole &= scope.store().tree(release).map_or_else(|failure| failure.is_certain(), |_| true);
+                self.try_swap(Swap { module, origin: Origin::Release(release) }, None)?;
+                if !is_open(self) || self.result.blames.iter().any(|blame| blame.module == module) {
+                    return Ok(());
+                }
+            }
         }
+        self.result.unsearched.extend((!is_whole).then_some(module));
+        Ok(())
     }
-    Ok(if blames.is_empty() { Vec::from_iter(doubtful) } else { blames })
+
+    fn try_swap(&mut self, swap: Swap, fork: Option<Replacement>) -> Result<(), String> {
+        let (check, module) = (self.check, swap.module);
+        let is_settled =
+            self.open.is_empty() || self.result.blames.iter().any(|blame| blame.module == module);
+        if is_settled
+            || module.is_main()
+            || module == self.unit.module
+            || swap.origin == check.units.view.scope().origin(module)
+        {
+            return Ok(());
+        }
+        let release = if let Origin::Release(release) = swap.origin { Some(release) } else { None };
+        if release.is_some_and(|release| check.subject.project().store.tree(release).is_err()) {
+            return Ok(());
+        }
+        let Some(other) = check.recheck(Units { swap: Some(&swap), ..check.units }, self.unit)? else {
+            return Ok(());
+        };
+        let is_at = |error: &TypeError, left: &TypeError| {
+            (left.file, left.line, left.column) == (error.file, error.line, error.column)
+        };
+        let (left, gone): (Vec<&TypeError>, Vec<&TypeError>) =
+            self.open.iter().partition(|error| other.verdict.errors.iter().any(|left| is_at(error, left)));
+        if gone.is_empty() {
+            return Ok(());
+        }
+        let good = release.filter(|release| release.path == module.path).map(|release| release.version);
+        let blame = Blame { module, good, fork, declarations: self.differences(module, &gone, &other) };
+        // Errors also vanish when the package that they are about is lost.
+        let is_lost = |symbol: &Symbol| {
+            check.owner(symbol) == Some(module)
+                && other.build.position(symbol.package, Files::Library).is_none()
+        };
+        if other.verdict.is_partial && gone.iter().flat_map(|error| &error.involved).any(is_lost) {
+            return Ok(());
+        }
+        let adds_errors = other.verdict.errors.len() >= self.found.errors.len() + self.found.unproven.len();
+        if adds_errors
+            && !self.unit.module.is_main()
+            && other.verdict.errors.iter().all(|error| error.doubt.is_none())
+        {
+            self.doubtful.get_or_insert(blame);
+        } else {
+            self.open = left;
+            self.result.explained.extend(gone.into_iter().cloned());
+            self.result.blames.push(blame);
+        }
+        Ok(())
+    }
+
+    /// For each error, the nearest declaration of the module that is not the same in the other build.
+    fn differences(&self, module: Module, errors: &[&TypeError], other: &Recheck) -> Vec<ChangedDeclaration> {
+        let Check { checker, build, .. } = self.check;
+        let difference = |symbol: Symbol| {
+            let [before, after] = [(&other.build, other.unit), (build, self.found.unit)]
+                .map(|(build, unit)| checker.declaration(build, unit, symbol));
+            let name = if symbol.member.is_empty() {
+                symbol.name.to_string()
+            } else {
+                format!("{}.{}", symbol.name, symbol.member)
+            };
+            (before != after).then_some(ChangedDeclaration {
+                module,
+                package: symbol.package,
+                name,
+                before,
+                after,
+            })
+        };
+        let nearest = |error: &&TypeError| {
+            let own =
+                error.involved.iter().copied().filter(|symbol| self.check.owner(symbol) == Some(module));
+            let whole = own.clone().map(|symbol| Symbol { member: Default::default(), ..symbol });
+            own.chain(whole).find_map(difference)
+        };
+        errors.iter().filter_map(nearest).collect()
+    }
+
+    /// What no swap has explained is held against the module whose declaration it is about.
+    fn conclude(mut self) -> Inquiry {
+        if self.result.blames.is_empty() {
+            self.result.blames.extend(self.doubtful.take());
+        }
+        for error in self.open.iter().filter(|error| self.found.errors.contains(error)) {
+            let is_plain = error.kind != Kind::Mismatch || self.unit.module.is_main();
+            let mut owners = self.check.dependencies_in(self.unit, error);
+            let changed = self
+                .check
+                .dependencies_in(self.unit, error)
+                .find(|module| self.earlier_origin(*module).is_some());
+            let is_first = |module: &Module| {
+                self.unit.module.is_main() || self.check.owner(&error.involved[0]) == Some(*module)
+            };
+            if let Some(module) = owners.next().filter(|module| is_plain && is_first(module)).or(changed)
+                && self.result.blames.iter().all(|blame| blame.module != module)
+            {
+                self.result.blames.push(Blame { module, good: None, fork: None, declarations: Vec::new() });
+            }
+        }
+        self.result
+    }
 }
 
-/// For each module that the package depends on: its code before the change, then what the broken
-/// module's own go.mod asks for.
-fn experiments(check: &Check, found: &Break) -> Vec<Experiment> {
-    let (plan, scope) = (&check.plan, check.planner.view.scope());
-    let broken = plan.units[found.unit].module;
-    let mut units: Vec<usize> = plan.closure([found.unit]);
-    let is_mentioned = |index: &usize| {
-        let mut names = plan.units[*index].path.rsplit('/').take(2);
-        names.any(|name| found.messages.iter().any(|message| message.text.contains(&format!("{name}."))))
+/// The releases to look at, and whether those are all. Of many, the gaps widen with the distance.
+fn nearest_first(mut versions: Vec<Version>, current: Version) -> (Vec<Version>, bool) {
+    versions.retain(|version| !version.is_prerelease() && *version != current);
+    let (is_whole, split) =
+        (versions.len() <= MAX_RELEASES, versions.partition_point(|version| *version < current));
+    let later = versions.split_off(split);
+    versions.reverse();
+    let sample = |side: Vec<Version>| {
+        let last = side.len().saturating_sub(1);
+        let is_taken = move |(index, _): &(usize, Version)| {
+            is_whole || *index < 4 || index.is_power_of_two() || *index == last
+        };
+        side.into_iter().enumerate().filter(is_taken).map(|(_, version)| version)
     };
-    let direct = plan.units[found.unit].imports.iter().filter(|(_, unit)| unit.is_some()).count();
-    let nearest = units.len().min(direct + 1);
-    units[..nearest].sort_by_key(|index| !is_mentioned(index));
-    let suspects = distinct(
-        units.iter().map(|index| plan.units[*index].module).filter(|m| *m != broken && !m.is_main()),
-    );
-    let own_file = scope.mod_file(broken).ok().filter(|_| !broken.is_main());
-    let before = check.standard.baseline.filter(|_| !found.is_inherited).map(|baseline| baseline.view());
-    let is_same_user = before.is_some_and(|view| {
-        view.graph().selection(broken.path).map(|old| view.scope().origin(old)) == Some(scope.origin(broken))
-    });
-    let (mut changed, mut asked_for) = (Vec::new(), Vec::new());
-    for module in suspects {
-        let differs = |origin: &Origin| *origin != scope.origin(module);
-        let experiment = |origin, fork| Experiment { swap: Swap { module, origin }, fork };
-        let earlier = before
-            .and_then(|view| Some(view.scope().origin(view.graph().selection(module.path)?)))
-            .filter(differs);
-        let fork = ignored_replace::fork_of(scope, broken, module.path).map(|(_, fork)| fork);
-        let required = own_file
-            .as_ref()
-            .and_then(|file| file.required_version(module.path))
-            .map(|version| module.at(version));
-        let own = fork.and_then(|fork| fork.new.release()).or(required).map(Origin::Release).filter(differs);
-        // A module's replace with another version of the same path is a pin, not a fork.
-        let fork = fork.filter(|fork| fork.new.release().is_some_and(|release| release.path != module.path));
-        let [first, second] =
-            if is_same_user { [&mut changed, &mut asked_for] } else { [&mut asked_for, &mut changed] };
-        second.extend(
-            own.filter(|own| Some(own) != earlier.as_ref() || !is_same_user)
-                .map(|origin| experiment(origin, fork)),
-        );
-        first.extend(earlier.map(|origin| experiment(origin, None)));
-    }
-    changed.into_iter().chain(asked_for).collect()
+    (sample(versions).chain(sample(later)).collect(), is_whole)
 }

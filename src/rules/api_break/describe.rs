@@ -2,39 +2,89 @@
 
 use super::blame::Blame;
 use super::{Break, Check};
-use crate::findings::{CompileError, Finding, Location, Rule, Severity, Status};
+use crate::findings::{ChangedDeclaration, CompileError, Finding, Location, Rule, Severity, Status};
 use crate::formats::module::{join, relative_to};
-use crate::formats::text::listing;
-use crate::formats::{Module, Name, distinct};
+use crate::formats::text::{excerpt, listing};
+use crate::formats::{Module, Name, Version, distinct};
 use crate::outside::files;
-use crate::outside::helper::{Files, Message};
-use crate::resolve::build_plan::Unit;
+use crate::resolve::versions;
 use crate::rules::{Diagnosis, Problem, Provider, evidence, ignored_replace};
+use crate::types::Unit;
+use crate::types::{Exclusion, Files, Kind, Symbol, TypeError};
+
+const SHOWN_DECLARATIONS: usize = 2;
 
 impl Check<'_> {
+    /// Whether the error of a release is of a kind that another release of Go would not have given.
+    fn is_about_go(&self, broken: Module, error: &TypeError) -> bool {
+        let is_standard = |symbol: &Symbol| self.subject.project().is_standard(symbol.package);
+        let is_released = self.units.view.scope().release(broken).is_some();
+        error.exclusion == Some(Exclusion::GoRelease)
+            || match error.kind {
+                Kind::Link | Kind::NoFiles => error.involved.iter().any(is_standard),
+                Kind::Mismatch => is_released,
+                _ => is_released && error.involved.first().is_some_and(is_standard),
+            }
+    }
+
+    /// `spec.Split was removed in v0.2.0`, or both declarations.
+    fn change_of(&self, changed: &ChangedDeclaration, blame: &Blame) -> String {
+        let (scope, package) =
+            (self.units.view.scope(), self.build.position(changed.package, Files::Library));
+        let name = format!(
+            "`{}.{}`",
+            package.map_or(changed.package, |unit| self.build.units[unit].name),
+            changed.name
+        );
+        let now = scope.in_effect(changed.module).version;
+        let is_next = |good: Version| {
+            let listed = versions::usable(scope.store(), changed.module.path);
+            listed.is_ok_and(|listed| {
+                !listed.iter().any(|other| good < *other && *other < now && !other.is_prerelease())
+            })
+        };
+        let when = match blame.good {
+            Some(good) if good < now && is_next(good) => format!("in {now}"),
+            Some(good) if good < now => format!("between {good} and {now}"),
+            _ => String::new(),
+        };
+        let other = blame.good.map_or("the other version".to_owned(), |good| good.to_string());
+        let short = |text: &String| excerpt(text);
+        match (changed.before.as_ref().map(short), changed.after.as_ref().map(short)) {
+            (Some(before), Some(after)) => format!("{name} is `{before}` in {other}, and `{after}` in {now}"),
+            (Some(_), None) if when.is_empty() => format!("{name} is in {other}, and not in {now}"),
+            (Some(_), None) => format!("{name} was removed {when}"),
+            _ if when.is_empty() => format!("{name} is in {now}, and not in {other}"),
+            _ => format!("{name} was added {when}"),
+        }
+    }
+
     pub(super) fn diagnose(&self, breaks: &[Break], blames: &[Blame], assumed: bool) -> Diagnosis {
-        let view = self.planner.view;
-        let broken = self.plan.units[breaks[0].unit].module;
+        let view = self.units.view;
+        let broken = self.build.units[breaks[0].unit].module;
         let code = |module: Module| view.scope().in_effect(module);
-        let against = match blames.is_empty() {
-            true if broken.is_main() => "after this change".to_owned(),
-            true if view.scope().release(broken).is_none() => "from its local folder".to_owned(),
-            true => format!(
-                "with Go {}",
-                self.subject.project().go.as_ref().map_or(String::new(), |go| go.version.to_string())
-            ),
-            false => format!("against {}", listing(blames.iter().map(|blame| code(blame.module)), 3)),
+        let is_about_go = blames.is_empty()
+            && breaks.iter().flat_map(|found| &found.errors).any(|error| self.is_about_go(broken, error));
+        let go = self.subject.project().go.as_ref().filter(|_| is_about_go);
+        let against = match (blames.is_empty(), go) {
+            (false, _) => format!(" against {}", listing(blames.iter().map(|blame| code(blame.module)), 3)),
+            (_, Some(go)) => format!(" with Go {}", go.version),
+            _ if broken.is_main() && self.subject.before.is_some() => " after this change".to_owned(),
+            _ if !broken.is_main() && view.scope().release(broken).is_none() => {
+                " from its local folder".to_owned()
+            }
+            _ => String::new(),
         };
         let verb = if self.subject.outcome.scenario.steps.is_empty() { "does not" } else { "would not" };
-        let on = if self.subject.judge.checkers.len() > 1 {
-            format!(" for {}", self.checker.platform.name())
+        let on = if self.subject.judge.checkers.targets.len() > 1 {
+            format!(" for {}", self.checker.platform().name())
         } else {
             String::new()
         };
         let mut finding = Finding::new(
             Rule::ApiBreak,
             Severity::Error,
-            format!("{} {verb} compile{on} {against}", code(broken)),
+            format!("{} {verb} compile{on}{against}", code(broken)),
         );
         finding.assumed = assumed;
         finding.status = self
@@ -42,8 +92,13 @@ impl Check<'_> {
             .before
             .map(|_| if breaks[0].is_inherited { Status::Inherited } else { Status::Introduced });
         finding.modules = [broken].into_iter().chain(blames.iter().map(|blame| blame.module)).collect();
-        finding.packages = distinct(breaks.iter().map(|found| self.plan.units[found.unit].path));
+        finding.packages = distinct(breaks.iter().map(|found| self.build.units[found.unit].path));
         finding.compile_errors = breaks.iter().flat_map(|found| self.compile_errors(found)).collect();
+        for declaration in blames.iter().flat_map(|blame| &blame.declarations) {
+            finding
+                .declarations
+                .extend((!finding.declarations.contains(declaration)).then(|| declaration.clone()));
+        }
         if self.subject.explains {
             self.explain(&breaks[0], blames, &mut finding);
         }
@@ -59,26 +114,26 @@ impl Check<'_> {
     }
 
     pub(super) fn compile_errors(&self, found: &Break) -> Vec<CompileError> {
-        let unit = &self.plan.units[found.unit];
+        let unit = &self.build.units[found.unit];
         let file = |name: Name| match unit.module.is_main() {
             true => self.subject.project().name_of(&unit.dir().join(name)),
             false => join(relative_to(&unit.path, &unit.module.path).unwrap_or_default(), &name).to_string(),
         };
-        let error = |m: &Message| CompileError {
+        let error = |m: &TypeError| CompileError {
             package: unit.path,
             file: file(m.file),
             line: m.line,
             column: m.column,
             message: m.text.clone(),
         };
-        found.messages.iter().map(error).collect()
+        found.errors.iter().map(error).collect()
     }
 
     fn explain(&self, first: &Break, blames: &[Blame], finding: &mut Finding) {
-        let (subject, view, unit) = (self.subject, self.planner.view, &self.plan.units[first.unit]);
+        let (subject, view, unit) = (self.subject, self.units.view, &self.build.units[first.unit]);
         let graph = view.graph();
         finding.location = match (unit.module.is_main(), blames.first()) {
-            (true, _) => self.source_line(unit, &first.messages[0]),
+            (true, _) => self.source_line(unit, &first.errors[0]),
             (_, Some(blame)) => subject.locate(graph, blame.module, &format!("breaks {}", unit.module.path)),
             (_, None) => subject.locate(graph, unit.module, "does not compile"),
         };
@@ -89,6 +144,10 @@ impl Check<'_> {
                 let raisers = graph.requirers(module).map(|raiser| subject.requirer_name(raiser));
                 Some(format!("{module} is required by {}", listing(raisers, 3)))
             }));
+            let declarations = finding.declarations.iter().filter(|changed| changed.module == module);
+            let changes: Vec<String> =
+                declarations.take(SHOWN_DECLARATIONS).map(|changed| self.change_of(changed, blame)).collect();
+            finding.notes.extend(changes);
             finding
                 .notes
                 .extend(blame.good.map(|good| format!("with {}, these errors are gone", module.at(good))));
@@ -96,27 +155,32 @@ impl Check<'_> {
         }
         if blames.is_empty() && view.scope().release(unit.module).is_some() {
             finding.notes.extend(subject.movement(graph, unit.module));
+            let is_capped = first.errors.iter().any(|error| error.exclusion == Some(Exclusion::GoRelease));
+            finding.notes.extend(
+                is_capped.then(|| "it declares what is missing only for older releases of Go".into()),
+            );
+            let is_link = first.errors.iter().any(|error| error.kind == Kind::Link);
             finding
                 .notes
-                .push("no other module was found to blame, so it is probably too old for this Go".into());
+                .extend(is_link.then(|| "from Go 1.23 on, the linker refuses that go:linkname".into()));
         }
         finding.notes.extend(pin(unit.module));
         let chain: Vec<usize> = self
-            .plan
+            .build
             .chain_to(first.unit)
             .iter()
             .filter_map(|unit| view.packages.position(unit.path))
             .collect();
         let shortest = evidence::import_chain(view, &finding.packages);
         let fits = !shortest.is_empty()
-            && shortest.iter().all(|link| self.plan.position(link.package, Files::Library).is_some());
+            && shortest.iter().all(|link| self.build.position(link.package, Files::Library).is_some());
         if !unit.module.is_main() && chain.len() > 1 {
             finding.import_chain =
                 if fits && !finding.assumed { shortest } else { evidence::links(view, &chain) };
         }
     }
 
-    fn source_line(&self, unit: &Unit, message: &Message) -> Option<Location> {
+    fn source_line(&self, unit: &Unit, message: &TypeError) -> Option<Location> {
         let path = unit.dir().join(message.file);
         let text = files::read_if_present(&path).ok()??;
         let line_start: usize =

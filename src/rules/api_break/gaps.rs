@@ -1,46 +1,66 @@
 //! What the type check could not cover.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::Check;
 use crate::formats::text::listing;
-use crate::formats::{Name, distinct};
-use crate::outside::helper::Verdict;
+use crate::formats::{Module, Name, distinct};
 use crate::rules::{Diagnosis, evidence, not_checked};
+use crate::types::{Kind, TypeError, Verdict};
 
 impl Check<'_> {
     pub(super) fn excluded_by_constraints(&self, packages: Vec<Name>) -> Option<Diagnosis> {
-        let packages = distinct(packages);
+        let packages = Some(distinct(packages)).filter(|packages| !packages.is_empty())?;
         let message = format!(
             "build constraints for {} leave out what {} needs",
-            self.checker.platform.name(),
+            self.checker.platform().name(),
             listing(&packages, 2)
         );
         let advice = "if the project is built with tags or for another platform, pass --tags or --platform";
         let mut diagnosis = not_checked::gap(message, vec![advice.into()], packages.iter().copied(), false);
-        let view = self.planner.view;
+        let view = self.units.view;
         diagnosis.finding.modules =
             distinct(packages.iter().filter_map(|path| view.packages.get(*path)?.module()));
-        diagnosis.finding.location =
-            self.subject.locate(view.graph(), *diagnosis.finding.modules.first()?, "was not type-checked");
+        let first = diagnosis.finding.modules.first().unwrap_or(&view.graph().mains[0]);
+        diagnosis.finding.location = self.subject.locate(view.graph(), *first, "was not type-checked");
         diagnosis.finding.import_chain =
             if self.subject.explains { evidence::import_chain(view, &packages) } else { Vec::new() };
         diagnosis.finding.packages = packages;
         Some(diagnosis)
     }
 
+    /// For errors of the project's code that a release which was not looked at might end.
+    pub(super) fn unsearched_releases(
+        &self,
+        unit: usize,
+        errors: &[TypeError],
+        modules: &[Module],
+    ) -> Option<Diagnosis> {
+        let unit = &self.build.units[unit];
+        let error = errors
+            .iter()
+            .find(|error| self.dependencies_in(unit, error).any(|module| modules.contains(&module)))?;
+        let place =
+            format!("{}:{}", self.subject.project().name_of(&unit.dir().join(error.file)), error.line);
+        let paths = listing(modules.iter().map(|module| module.path), 2);
+        let message =
+            format!("{place} does not compile, and not every release of {paths} could be tried for it");
+        let mut diagnosis = not_checked::gap(message, vec![error.text.clone()], [unit.path], false);
+        diagnosis.finding.modules = modules.to_vec();
+        Some(diagnosis)
+    }
+
     /// Files that could not be opened, and those of the project that could not be parsed.
-    pub(super) fn unread_files(&self, failures: &[(usize, Arc<Verdict>)]) -> Vec<Diagnosis> {
+    pub(super) fn unread_files(&self, failures: &[(usize, Verdict)]) -> Vec<Diagnosis> {
         let (mut gaps, mut unparsed) = (Vec::new(), BTreeSet::new());
         for (index, verdict) in failures {
-            let unit = &self.plan.units[*index];
-            if !verdict.failure.is_empty() {
+            let unit = &self.build.units[*index];
+            if let Some(why) = &verdict.failure {
                 let message = format!("{} could not be type-checked", unit.path);
-                gaps.push(not_checked::gap(message, vec![verdict.failure.clone()], [unit.path], true));
+                gaps.push(not_checked::gap(message, vec![why.clone()], [unit.path], true));
             }
             let errors =
-                verdict.messages.iter().filter(|message| unit.module.is_main() && message.is_syntax_error());
+                verdict.errors.iter().filter(|message| unit.module.is_main() && message.kind == Kind::Syntax);
             unparsed.extend(errors.map(|error| self.subject.project().name_of(&unit.dir().join(error.file))));
         }
         for file in &unparsed {

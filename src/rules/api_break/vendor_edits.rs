@@ -4,40 +4,46 @@ use super::{Break, Check};
 use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
 use crate::formats::text::listing;
 use crate::formats::{Set, distinct};
-use crate::outside::helper::Message;
 use crate::resolve::commands;
-use crate::resolve::planner::Planner;
 use crate::rules::{Diagnosis, Problem};
+use crate::types::TypeError;
+use crate::types::Units;
 
 impl Check<'_> {
     /// Takes the breaks that the modules themselves do not have, and makes one finding of them.
     pub(super) fn take_vendor_edits(&self, breaks: &mut Vec<Break>) -> Result<Option<Diagnosis>, String> {
-        if self.planner.patched.is_empty() {
+        if self.units.patched.is_empty() {
             return Ok(None);
         }
-        let unpatched = Planner { patched: &Set::default(), ..self.planner };
+        let unpatched = Units { patched: &Set::default(), ..self.units };
         let mut taken = Vec::new();
-        for found in std::mem::take(breaks) {
-            let is_old = |left: &Message| found.messages.iter().any(|old| old.text == left.text);
-            let released = self.recheck(unpatched, &self.plan.units[found.unit])?;
-            let is_gone = released
-                .is_some_and(|(unit, verdict)| unit.cycle.is_none() && !verdict.messages.iter().any(is_old));
-            if is_gone { taken.push(found) } else { breaks.push(found) }
+        for mut found in std::mem::take(breaks) {
+            let is_old = |left: &TypeError| {
+                found.errors.iter().chain(&found.unproven).any(|old| old.text == left.text)
+            };
+            let released = self.recheck(unpatched, &self.build.units[found.unit])?;
+            let is_gone = released.is_some_and(|released| !released.verdict.errors.iter().any(is_old));
+            if is_gone {
+                found.errors.append(&mut found.unproven);
+                taken.push(found);
+            } else {
+                breaks.push(found);
+            }
         }
         Ok((!taken.is_empty()).then(|| self.vendor_edits(&taken)))
     }
 
     fn vendor_edits(&self, breaks: &[Break]) -> Diagnosis {
-        let needed = self.plan.closure(breaks.iter().map(|found| found.unit));
-        let units = needed.into_iter().map(|index| &self.plan.units[index]);
-        let edited: Vec<_> = units.filter(|unit| self.planner.patched.contains(&unit.path)).collect();
+        let needed = self.build.closure(breaks.iter().map(|found| found.unit));
+        let units = needed.into_iter().map(|index| &self.build.units[index]);
+        let edited: Vec<_> = units.filter(|unit| self.units.patched.contains(&unit.path)).collect();
         let modules = distinct(edited.iter().map(|unit| unit.module));
-        let packages = distinct(breaks.iter().map(|found| self.plan.units[found.unit].path));
+        let packages = distinct(breaks.iter().map(|found| self.build.units[found.unit].path));
         let folders = listing(edited.iter().map(|unit| self.subject.project().name_of(&unit.dir())), 3);
         let commands = commands::vendor(self.subject.outcome).into_iter().collect();
         let summary = "write vendor/ again, which discards any edits there".to_owned();
         let message = format!("vendor/ differs from {}, and does not compile", listing(&modules, 2));
-        let graph = self.planner.view.graph();
+        let graph = self.units.view.graph();
         let finding = Finding {
             location: modules
                 .first()

@@ -1,5 +1,6 @@
 //! A throw-away Go world: a project, a file:// module proxy and an empty module cache.
 
+pub mod apis;
 pub mod archive;
 pub mod http;
 pub mod random;
@@ -8,14 +9,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
 
 use archive::{Case, Files};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const MODCLASH: &str = env!("CARGO_BIN_EXE_modclash");
+/// `MODCLASH` may name a release build, which makes long runs of seeds faster.
+pub static MODCLASH: LazyLock<String> =
+    LazyLock::new(|| std::env::var("MODCLASH").unwrap_or(env!("CARGO_BIN_EXE_modclash").into()));
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -92,7 +95,7 @@ impl World {
         archive::lay_out(files, &root, &proxy);
         fs::create_dir_all(root.join("tmp")).unwrap();
         let path = |name: &str| root.join(name).display().to_string();
-        let binaries = Path::new(MODCLASH).parent().unwrap().display().to_string();
+        let binaries = Path::new(&*MODCLASH).parent().unwrap().display().to_string();
         let env = [
             ("GOPROXY", format!("file://{}", proxy.display())),
             ("GOMODCACHE", path("modcache")),
@@ -187,7 +190,7 @@ impl World {
     #[track_caller]
     pub fn modclash(&self, arguments: &str) -> Run {
         let before = snapshot(&self.project);
-        let done = run(self.command(MODCLASH, &self.project).args(shlex::split(arguments).unwrap()));
+        let done = run(self.command(&MODCLASH, &self.project).args(shlex::split(arguments).unwrap()));
         assert!(before == snapshot(&self.project), "`modclash {arguments}` changed the project");
         assert_eq!(self.leftovers(), Vec::<PathBuf>::new(), "`modclash {arguments}` left files");
         assert!(!done.stderr.contains("panicked"), "{}", done.stderr);

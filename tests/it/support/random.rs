@@ -52,6 +52,10 @@ impl Dice {
         *items.choose(&mut self.0).unwrap()
     }
 
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0.random_range(0..limit)
+    }
+
     /// `trouble` is how often a parent still holds its child's folder, and a package is dropped.
     pub fn universe(&mut self, trouble: f64) -> Files {
         let mut files = Files::new();

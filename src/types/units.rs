@@ -1,19 +1,19 @@
-//! Makes a build plan from a view: follows the imports that one platform has.
+//! Lists the units of a build, by following the imports that one platform has.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::build_plan::{Code, Plan, Unit};
-use super::locate::locate;
-use super::scope::Origin;
-use super::{Found, Loaded, View};
+use super::build::{Build, Code, Files, Link, Unit};
+use super::source;
 use crate::formats::constraint::Platform;
 use crate::formats::module::relative_to;
 use crate::formats::{GoVersion, Map, Module, Name, Set};
-use crate::outside::helper::Files;
 use crate::outside::{Package, Tree, Use};
+use crate::resolve::locate::locate;
+use crate::resolve::scope::Origin;
+use crate::resolve::{Found, Loaded, View};
 
 /// For an experiment: the code of one module is taken from somewhere else.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub struct Swap {
 }
 
 #[derive(Clone, Copy)]
-pub struct Planner<'a> {
+pub struct Units<'a> {
     pub view: &'a View,
     pub platform: &'a Platform,
     /// The packages that are read from vendor/ and not from their module.
@@ -47,28 +47,38 @@ pub fn patched_in_vendor(view: &View) -> Set<Name> {
     vendor.list.packages.par_iter().filter(is_loaded).filter(is_patched).map(|(path, _)| *path).collect()
 }
 
-impl Planner<'_> {
+impl Units<'_> {
     /// Everything that building and testing the project compiles.
-    pub fn whole(&self, given_up: &Set<Name>) -> Plan {
+    pub fn whole(&self, given_up: &Set<Name>) -> Build {
         let packages = &self.view.packages;
         let mut start = Vec::new();
         for loaded in &packages.list[..packages.start_count] {
             start.push((loaded.path, Files::Library));
-            if loaded.is_own() && loaded.package.as_ref().is_some_and(|package| package.has_tests) {
-                start.extend([(loaded.path, Files::WithTests), (loaded.path, Files::ExternalTests)]);
-            }
+            start.extend(Self::tests_of(loaded).map(|files| (loaded.path, files)));
         }
-        self.plan(&start, given_up)
+        self.list(&start, given_up)
     }
 
-    /// The plan for one unit of another plan, and its position there, if it is built at all.
-    pub fn only(&self, unit: &Unit) -> Option<(Plan, usize)> {
-        let plan = self.plan(&[(unit.path, unit.files)], &Set::default());
-        plan.position(unit.path, unit.files).map(|index| (plan, index))
+    fn tests_of(loaded: &Loaded) -> impl Iterator<Item = Files> {
+        let kinds = loaded.package.iter().filter(|_| loaded.is_own()).flat_map(|package| {
+            [(package.has_inner_tests, Files::WithTests), (package.has_external_tests, Files::ExternalTests)]
+        });
+        kinds.filter_map(|(exists, files)| exists.then_some(files))
     }
 
-    fn plan(&self, start: &[(Name, Files)], given_up: &Set<Name>) -> Plan {
-        let mut walk = Walk { planner: self, given_up, draft: Draft::default() };
+    /// A build of these units of another one, as far as this one has them.
+    pub fn only<'u>(&self, units: impl IntoIterator<Item = &'u Unit>) -> Build {
+        let mut start = Vec::new();
+        for Unit { path, files, .. } in units {
+            let tests = self.view.packages.get(*path).into_iter().flat_map(Self::tests_of);
+            start.push((*path, Files::Library));
+            start.extend(tests.filter(|_| *files != Files::Library).map(|files| (*path, files)));
+        }
+        self.list(&start, &Set::default())
+    }
+
+    fn list(&self, start: &[(Name, Files)], given_up: &Set<Name>) -> Build {
+        let mut walk = Walk { lister: self, given_up, draft: Draft::default() };
         for (path, files) in start {
             let slot = walk.draft.slot(*path, *files);
             walk.draft.enqueue(slot, None);
@@ -108,10 +118,9 @@ impl Planner<'_> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
     Mentioned,
-    /// It stays at this if it cannot be had or built.
     Reached,
     Standard,
-    Planned(usize),
+    Done(Link),
 }
 
 struct Slot {
@@ -122,12 +131,11 @@ struct Slot {
     last_importer: Option<usize>,
 }
 
-/// A plan whose imports still name slots, since their units are made later.
+/// A build whose imports still name slots, since their units are made later.
 #[derive(Default)]
 struct Draft {
     units: Vec<Unit>,
     imports: Vec<Vec<usize>>,
-    without_files: Vec<Name>,
     slots: Vec<Slot>,
     positions: Map<(Name, Files), usize>,
     /// Slots to visit, each with the unit that reached it.
@@ -151,28 +159,28 @@ impl Draft {
         }
     }
 
-    fn finish(mut self) -> Plan {
+    fn finish(mut self) -> Build {
         let link = |slot: usize| match self.slots[slot] {
             Slot { progress: Progress::Standard, .. } => None,
-            Slot { progress: Progress::Planned(unit), path, .. } => Some((path, Some(unit))),
-            Slot { path, .. } => Some((path, None)),
+            Slot { progress: Progress::Done(link), path, .. } => Some((path, link)),
+            Slot { path, .. } => Some((path, Link::Absent)),
         };
         for (unit, imports) in self.units.iter_mut().zip(self.imports) {
             unit.imports = imports.into_iter().filter_map(link).collect();
         }
-        Plan::new(self.units, self.without_files)
+        Build::new(self.units)
     }
 }
 
 struct Walk<'a> {
-    planner: &'a Planner<'a>,
+    lister: &'a Units<'a>,
     given_up: &'a Set<Name>,
     draft: Draft,
 }
 
 impl Walk<'_> {
     fn visit_level(&mut self) {
-        let (level, view) = (std::mem::take(&mut self.draft.queue), self.planner.view);
+        let (level, view) = (std::mem::take(&mut self.draft.queue), self.lister.view);
         // The view has not loaded what lies behind a swapped package.
         let paths = level.iter().map(|(slot, _)| self.draft.slots[*slot].path);
         let unknown: Vec<Name> = paths.filter(|path| view.packages.get(*path).is_none()).collect();
@@ -190,19 +198,25 @@ impl Walk<'_> {
         }
         let path = loaded.path;
         let Some((code, package)) =
-            self.planner.swapped(path, loaded.module()).or_else(|| self.code_of(loaded))
+            self.lister.swapped(path, loaded.module()).or_else(|| self.code_of(loaded))
         else {
-            return Progress::Reached;
+            return Progress::Done(Link::Absent);
         };
-        if files == Files::Library && !package.conditions.iter().any(|condition| self.builds(*condition)) {
-            self.draft.without_files.extend(importer.map(|_| path));
-            return Progress::Reached;
+        let name =
+            package.conditions.iter().find(|(condition, _)| self.builds(*condition)).map(|(_, name)| *name);
+        if files == Files::Library && name.is_none() {
+            let conditions = package.conditions.iter();
+            let exclusions =
+                conditions.filter_map(|(condition, _)| source::exclusion(condition, self.lister.platform));
+            return Progress::Done(Link::Excluded(exclusions.min()));
         }
-        let unit = Unit::new(path, files, code, importer);
+        let mut unit = Unit::new(path, name.unwrap_or_default(), files, code, importer);
+        let exported = self.lister.view.scope().project.stands_for.as_ref();
+        unit.has_only_go_files = exported.is_some_and(|(root, _)| unit.tree.root.starts_with(root));
         let imports = self.follow_imports(&unit, &package.uses);
         self.draft.imports.push(imports);
         self.draft.units.push(unit);
-        Progress::Planned(self.draft.units.len() - 1)
+        Progress::Done(Link::Unit(self.draft.units.len() - 1))
     }
 
     /// Returns the slots that the unit, which is the next one to be added, imports.
@@ -210,17 +224,19 @@ impl Walk<'_> {
         let index = Some(self.draft.units.len());
         let mut imports = Vec::with_capacity(uses.len());
         for used in uses {
-            let files = match (unit.files, used.in_test, used.path == unit.path) {
-                (Files::Library, true, _)
-                | (Files::ExternalTests, false, _)
-                | (Files::WithTests, _, true) => continue,
-                (Files::ExternalTests, _, true) => Files::WithTests,
-                _ => Files::Library,
+            let belongs = match unit.files {
+                Files::Library => !used.in_test,
+                Files::WithTests => !used.in_external_test,
+                Files::ExternalTests => used.in_external_test,
             };
-            if !self.builds(used.condition) {
+            if !belongs || !self.builds(used.condition) {
                 continue;
             }
-            let slot = self.draft.slot(used.path, files);
+            let has_inner_tests = || self.draft.positions.contains_key(&(unit.path, Files::WithTests));
+            let is_under_test =
+                unit.files == Files::ExternalTests && used.path == unit.path && has_inner_tests();
+            let slot =
+                self.draft.slot(used.path, if is_under_test { Files::WithTests } else { Files::Library });
             if std::mem::replace(&mut self.draft.slots[slot].last_importer, index) != index {
                 imports.push(slot);
             }
@@ -232,20 +248,20 @@ impl Walk<'_> {
     }
 
     fn builds(&mut self, condition: Name) -> bool {
-        let platform = self.planner.platform;
+        let platform = self.lister.platform;
         condition.is_empty()
             || *self.draft.conditions.entry(condition).or_insert_with(|| platform.builds(&condition))
     }
 
     /// An ambiguous package has none, since any error against a guess would only follow from it.
     fn code_of(&mut self, loaded: &Loaded) -> Option<(Code, Arc<Package>)> {
-        let (planner, scope, module) = (self.planner, self.planner.view.scope(), loaded.module()?);
+        let (lister, scope, module) = (self.lister, self.lister.view.scope(), loaded.module()?);
         let (tree, language) = match self.draft.modules.entry(module) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert((scope.tree(module).ok()?, planner.language(module))).clone(),
+            Entry::Vacant(new) => new.insert((scope.tree(module).ok()?, lister.language(module))).clone(),
         };
         let is_patched =
-            planner.patched.contains(&loaded.path) && planner.swap.is_none_or(|swap| swap.module != module);
+            lister.patched.contains(&loaded.path) && lister.swap.is_none_or(|swap| swap.module != module);
         let (tree, folder, package) = match &scope.project.vendor {
             Some(vendor) if is_patched => {
                 let tree = scope.store().local_tree(&vendor.folder);

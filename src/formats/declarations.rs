@@ -1,0 +1,163 @@
+//! The top-level declarations of a Go file, without the function bodies and the values that no importer sees.
+
+use super::tokens::{Kind, Token, bracketed_length, statements};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sort {
+    Function { has_body: bool },
+    Alias,
+    Other,
+}
+
+pub struct Declaration<'a> {
+    pub sort: Sort,
+    pub names: Vec<Token<'a>>,
+    /// The name of a method's type.
+    pub receiver: Option<&'a str>,
+    /// `const`, `var` or `type` for one line of a group, whose tokens lack it.
+    keyword: &'a str,
+    pub tokens: Vec<Token<'a>>,
+}
+
+/// An import line. The name is absent unless the file gives one.
+pub struct Import<'a> {
+    pub name: Option<&'a str>,
+    pub path: Token<'a>,
+}
+
+pub fn read<'a>(tokens: &[Token<'a>]) -> (Vec<Import<'a>>, Vec<Declaration<'a>>) {
+    let (mut imports, mut declarations) = (Vec::new(), Vec::new());
+    for statement in statements(tokens) {
+        let keyword = statement[0].text;
+        let lines: Vec<&[Token]> = match &statement[1..] {
+            [open, group @ .., _] if open.is(b'(') && keyword != "func" => statements(group).collect(),
+            [] => continue,
+            line => vec![line],
+        };
+        // Such constants get their values from their place in the group.
+        let is_counted =
+            |line: &&[Token]| line.iter().all(|t| !t.is(b'=')) || line.iter().any(|t| t.text == "iota");
+        match keyword {
+            "import" => imports.extend(lines.iter().map(|line| Import {
+                name: (line.len() > 1).then_some(line[0].text),
+                path: line[line.len() - 1],
+            })),
+            "func" => declarations.extend(function(statement)),
+            "const" if lines.iter().any(is_counted) => {
+                let names = lines.iter().flat_map(|line| leading_names(line)).collect();
+                declarations.push(Declaration::new("", names, statement));
+            }
+            "const" | "var" | "type" => {
+                declarations
+                    .extend(lines.iter().map(|line| Declaration::new(keyword, leading_names(line), line)));
+            }
+            _ => {}
+        }
+    }
+    (imports, declarations)
+}
+
+fn leading_names<'a>(line: &[Token<'a>]) -> Vec<Token<'a>> {
+    let more = line.chunks(2).take_while(|pair| pair.get(1).is_some_and(|next| next.is(b','))).count();
+    line.iter().step_by(2).take(more + 1).copied().collect()
+}
+
+fn function<'a>(statement: &[Token<'a>]) -> Option<Declaration<'a>> {
+    let receiver =
+        &statement[1..][..if statement[1].is(b'(') { bracketed_length(&statement[1..]) } else { 0 }];
+    let words = receiver.iter().take_while(|token| !token.is(b'[')).filter(|token| token.kind == Kind::Word);
+    let declaration = Declaration::new("", vec![*statement.get(1 + receiver.len())?], statement);
+    let has_body =
+        matches!(&declaration.tokens[..], [.., before, open, _] if open.is(b'{') && !opens_a_type(before));
+    Some(Declaration {
+        sort: Sort::Function { has_body },
+        receiver: words.last().map(|word| word.text),
+        ..declaration
+    })
+}
+
+fn opens_a_type(token: &Token) -> bool {
+    matches!(token.text, "struct" | "interface")
+}
+
+impl<'a> Declaration<'a> {
+    fn new(keyword: &'a str, names: Vec<Token<'a>>, mut rest: &[Token<'a>]) -> Self {
+        let (mut tokens, mut is_counted) = (Vec::<Token>::new(), false);
+        while let Some(&token) = rest.first() {
+            let before = tokens.last().copied().unwrap_or(token);
+            // The elements of `[...]T{}` give the array its length.
+            is_counted |= token.is(b']') && before.kind == Kind::Ellipsis;
+            let is_hidden = token.is(b'{') && !opens_a_type(&before) && !std::mem::take(&mut is_counted);
+            tokens.push(token);
+            rest = &rest[if is_hidden { (bracketed_length(rest) - 1).max(1) } else { 1 }..];
+        }
+        let is_alias = keyword == "type" && tokens.iter().any(|token| token.is(b'='));
+        Self {
+            sort: if is_alias { Sort::Alias } else { Sort::Other },
+            names,
+            receiver: None,
+            keyword,
+            tokens,
+        }
+    }
+
+    /// Appends it as Go source, with one space wherever the file has a gap.
+    pub fn write_to(&self, text: &mut String) {
+        text.extend([self.keyword, " "].into_iter().filter(|_| !self.keyword.is_empty()));
+        let mut previous: Option<Token> = None;
+        for &token in &self.tokens {
+            let is_apart = |previous: Token| {
+                previous.text.as_bytes().as_ptr_range().end != token.text.as_ptr()
+                    && previous.kind != Kind::End
+                    && !(previous.is(b'{') && token.is(b'}'))
+            };
+            match token.kind {
+                Kind::End => text.push('\n'),
+                _ if previous.is_some_and(is_apart) => text.extend([" ", token.text]),
+                _ => text.push_str(token.text),
+            }
+            previous = Some(token);
+        }
+        text.push('\n');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::tokens::scan;
+    use super::*;
+
+    fn outlines(source: &str) -> Vec<String> {
+        let describe = |declaration: &Declaration| {
+            let names: Vec<&str> =
+                declaration.receiver.into_iter().chain(declaration.names.iter().map(|n| n.text)).collect();
+            let mut text = format!("{}: ", names.join(","));
+            declaration.write_to(&mut text);
+            text.trim_end().to_owned()
+        };
+        read(&scan(source).list).1.iter().map(describe).collect()
+    }
+
+    #[test]
+    fn bodies_and_elements_go_and_types_stay() {
+        let source = "package p\nfunc (t *T[K, V]) M() struct{ a int } { return x }\nvar (\na, b = T{1}, func() { c() } // d\n\
+                      e = [...]T{{1}, {2}}\n)\nconst (\nF = iota\nG\n)\nconst (H = 1; I = 2)";
+        let expected = [
+            "T,M: func (t *T[K, V]) M() struct{ a int } {}",
+            "a,b: var a, b = T{}, func() {}",
+            "e: var e = [...]T{{}, {}}",
+            "F,G: const ( F = iota\nG\n)",
+            "H: const H = 1",
+            "I: const I = 2",
+        ];
+        assert_eq!(outlines(source), expected);
+    }
+
+    #[test]
+    fn a_cut_file_gives_no_panic() {
+        let source =
+            "package p; import (a \"b\"); func (r R) F() interface{} {}; type (A = B); var c, d = [...]E{{}}";
+        assert_eq!(outlines(source).len(), 3);
+        (0..source.len()).for_each(|length| assert!(outlines(&source[..length]).len() <= 3));
+    }
+}

@@ -1,0 +1,153 @@
+//! Which of the type checker's errors are real, which of those are new, and which are not modclash's business.
+
+use std::cell::LazyCell;
+
+use super::{Break, Check};
+use crate::formats::{Name, Set};
+use crate::types::{Doubt, Exclusion, Files, Kind, TypeError, Unit, Units, Verdict, patched_in_vendor};
+
+/// A unit as it was in the baseline.
+struct Earlier {
+    errors: Vec<TypeError>,
+    /// It has the same files, and for the project's code so has all of the project that it imports.
+    is_same: bool,
+}
+
+#[derive(PartialEq)]
+enum Standing {
+    Real,
+    /// Real if another release of a dependency ends it.
+    Unproven,
+    /// It is there for lack of a tag or on this platform, and was so before.
+    NeedsTags,
+    Ignored,
+}
+
+impl Check<'_> {
+    /// Also returns the packages that need other tags or another platform.
+    pub(super) fn real_errors(
+        &self,
+        failures: &[(usize, Verdict)],
+    ) -> Result<(Vec<Break>, Vec<Name>), String> {
+        let linked = LazyCell::new(|| self.linked_units());
+        let (mut breaks, mut left_out) = (Vec::<Break>::new(), Vec::new());
+        for ((index, verdict), earlier) in failures.iter().zip(self.earlier(failures)?) {
+            let unit = &self.build.units[*index];
+            // The variants of one package with and without its tests share most errors.
+            let siblings = breaks.iter().filter(|other| self.build.units[other.unit].path == unit.path);
+            let reported: Vec<&TypeError> =
+                siblings.flat_map(|other| other.errors.iter().chain(&other.unproven)).collect();
+            let is_new = |error: &&TypeError| {
+                !reported
+                    .iter()
+                    .any(|old| (old.file, old.line, &old.text) == (error.file, error.line, &error.text))
+            };
+            let has_syntax_error = verdict.errors.iter().any(|error| error.kind == Kind::Syntax);
+            let mut found =
+                Break { unit: *index, errors: Vec::new(), unproven: Vec::new(), is_inherited: true };
+            for error in verdict.errors.iter().filter(is_new) {
+                let was_there =
+                    earlier.as_ref().is_some_and(|old| old.errors.iter().any(|old| old.text == error.text));
+                let standing = match error.kind {
+                    _ if self
+                        .standard
+                        .known
+                        .iter()
+                        .any(|known| known.package == unit.path && known.message == error.text) =>
+                    {
+                        Standing::Real
+                    }
+                    Kind::Link if !linked.contains(index) => Standing::Ignored,
+                    _ if unit.module.is_main() => self.in_own_code(unit, error, was_there, earlier.as_ref()),
+                    _ if has_syntax_error && error.kind != Kind::Syntax => Standing::Ignored,
+                    _ => self.in_dependency(error, was_there, earlier.as_ref()),
+                };
+                found.is_inherited &= was_there || !matches!(standing, Standing::Real | Standing::Unproven);
+                match standing {
+                    Standing::Real => found.errors.push(error.clone()),
+                    Standing::Unproven => found.unproven.push(error.clone()),
+                    Standing::NeedsTags if error.kind == Kind::NoFiles || unit.module.is_main() => {
+                        left_out.push(error.involved[0].package)
+                    }
+                    Standing::NeedsTags => left_out.push(unit.path),
+                    Standing::Ignored => {}
+                }
+            }
+            breaks.extend((!found.errors.is_empty() || !found.unproven.is_empty()).then_some(found));
+        }
+        Ok((breaks, left_out))
+    }
+
+    fn in_dependency(&self, error: &TypeError, was_there: bool, earlier: Option<&Earlier>) -> Standing {
+        let is_brought = self.standard.baseline.is_some() && !was_there;
+        match (error.exclusion, error.doubt) {
+            (_, Some(Doubt::Broken)) => Standing::Ignored,
+            (Some(Exclusion::Tags), _) if !is_brought => Standing::NeedsTags,
+            (Some(_), _) | (_, None) => Standing::Real,
+            // The same files gave no such error before, with the same C types unknown.
+            (_, Some(Doubt::Cgo)) if is_brought && earlier.is_some_and(|old| old.is_same) => Standing::Real,
+            _ => Standing::Ignored,
+        }
+    }
+
+    /// The project's own mistakes are left to the compiler, and so is its absent generated code.
+    fn in_own_code(
+        &self,
+        unit: &Unit,
+        error: &TypeError,
+        was_there: bool,
+        earlier: Option<&Earlier>,
+    ) -> Standing {
+        let is_foreign = error.involved.first().is_some_and(|symbol| {
+            self.owner(symbol).is_none_or(|owner| !owner.is_main()) && !symbol.package.ends_with("_test")
+        });
+        let involves_dependency = self.dependencies_in(unit, error).next().is_some();
+        let (has_baseline, is_same) =
+            (self.standard.baseline.is_some(), earlier.is_some_and(|old| old.is_same));
+        match (error.kind, error.doubt) {
+            (Kind::NoFiles | Kind::Import, _) if is_foreign => self.in_dependency(error, was_there, earlier),
+            (Kind::NoFiles, _) if error.exclusion.is_some() => Standing::NeedsTags,
+            _ if is_foreign && error.exclusion.is_some() => self.in_dependency(error, was_there, earlier),
+            (Kind::Syntax, _) | (_, Some(Doubt::Broken)) => Standing::Ignored,
+            _ if was_there => Standing::Ignored,
+            _ if is_same => Standing::Real,
+            (Kind::Missing | Kind::Mismatch, None) if has_baseline && involves_dependency => Standing::Real,
+            (Kind::Missing | Kind::Mismatch | Kind::Local, _) if has_baseline => Standing::Unproven,
+            (_, None) if involves_dependency => Standing::Unproven,
+            _ => Standing::Ignored,
+        }
+    }
+
+    /// The linker sees only what is in a program or in a test.
+    fn linked_units(&self) -> Set<usize> {
+        let is_linked = |unit: &Unit| unit.name == "main" || unit.files != Files::Library;
+        let programs = (0..self.build.units.len()).filter(|index| is_linked(&self.build.units[*index]));
+        self.build.closure(programs).into_iter().collect()
+    }
+
+    /// Each failing unit in the baseline, with the release of Go that the baseline takes.
+    fn earlier(&self, failures: &[(usize, Verdict)]) -> Result<Vec<Option<Earlier>>, String> {
+        let units = || failures.iter().map(|(index, _)| &self.build.units[*index]);
+        let Some(baseline) = self.standard.baseline.filter(|_| !failures.is_empty()) else {
+            return Ok(units().map(|_| None).collect());
+        };
+        let checkers = self.subject.judge.checkers.of(&baseline.project).map_err(|error| error.headline())?;
+        let (checker, view) = (&checkers[self.target], baseline.view());
+        let patched = &if self.reads_vendor { patched_in_vendor(view) } else { Set::default() };
+        let was_needed = |unit: &&Unit| view.packages.get(unit.path).is_some_and(|loaded| loaded.in_all);
+        let build = Units { view, platform: checker.platform(), patched, swap: None }
+            .only(units().filter(was_needed));
+        let positions: Vec<Option<usize>> =
+            units().map(|unit| build.position(unit.path, unit.files)).collect();
+        let mut verdicts =
+            checker.verdicts(&build, &positions.iter().flatten().copied().collect::<Vec<_>>())?.into_iter();
+        let earlier = |(unit, position): (&Unit, Option<usize>)| {
+            let old = &build.units[position?];
+            Some(Earlier {
+                errors: verdicts.next()?.errors,
+                is_same: (old.source, old.own_code) == (unit.source, unit.own_code),
+            })
+        };
+        Ok(units().zip(positions).map(earlier).collect())
+    }
+}

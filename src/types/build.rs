@@ -1,0 +1,253 @@
+//! What one platform compiles: each package with its folder, and a key that covers all that it imports.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::outlines::Package;
+use super::source;
+use super::verdict::Exclusion;
+use crate::formats::module::looks_standard;
+use crate::formats::{Map, Module, Name, Set};
+use crate::outside::Tree;
+use crate::outside::shelves::{Key, key_of};
+
+/// Which files of a folder make up a unit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Files {
+    Library,
+    WithTests,
+    ExternalTests,
+}
+
+/// What an import stands for, outside the standard library.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    Unit(usize),
+    /// It is missing or ambiguous, which other rules report.
+    Absent,
+    /// It has no file for this build, with what would give it one.
+    Excluded(Option<Exclusion>),
+    /// It leads back to the importer.
+    Cycle,
+}
+
+/// Where the files of a package are.
+pub struct Code {
+    pub module: Module,
+    pub tree: Arc<Tree>,
+    pub folder: &'static str,
+    /// The `N` of the language version go1.N.
+    pub language: u32,
+}
+
+#[derive(Clone)]
+pub struct Unit {
+    pub path: Name,
+    pub name: Name,
+    pub module: Module,
+    pub files: Files,
+    pub language: u32,
+    pub imports: Vec<(Name, Link)>,
+    /// It stands for its files, wherever they are.
+    pub source: Key,
+    /// It stands for its files and those of all that it imports.
+    pub key: Key,
+    /// Like `key`, for the code of the project alone.
+    pub own_code: Key,
+    /// A copy that an external test sees, in which an import has its inner tests. It is not judged.
+    pub is_test_copy: bool,
+    /// Its folder is from a revision of which only the Go files were exported.
+    pub(super) has_only_go_files: bool,
+    /// For a local folder, a hash of what it held when the build was listed.
+    pub(super) content: Key,
+    /// The unit through which it was first reached.
+    importer: Option<usize>,
+    pub(super) tree: Arc<Tree>,
+    folder: &'static str,
+}
+
+impl Unit {
+    /// It has no imports yet, and gets its keys from [`Build::new`].
+    pub(super) fn new(path: Name, name: Name, files: Files, code: Code, importer: Option<usize>) -> Self {
+        let Code { module, tree, folder, language } = code;
+        let (imports, source, key, own_code, content, is_test_copy, has_only_go_files) = Default::default();
+        Self {
+            path,
+            name,
+            module,
+            files,
+            language,
+            imports,
+            source,
+            key,
+            own_code,
+            is_test_copy,
+            has_only_go_files,
+            content,
+            importer,
+            tree,
+            folder,
+        }
+    }
+
+    pub fn dir(&self) -> PathBuf {
+        self.tree.root.join(self.folder)
+    }
+
+    pub(super) fn link(&self, path: Name) -> Option<Link> {
+        self.imports.iter().find(|(imported, _)| *imported == path).map(|(_, link)| *link)
+    }
+
+    fn imported_units(&self) -> impl Iterator<Item = usize> {
+        self.imports
+            .iter()
+            .filter_map(|(_, link)| if let Link::Unit(index) = link { Some(*index) } else { None })
+    }
+}
+
+pub struct Build {
+    pub units: Vec<Unit>,
+    positions: Map<(Name, Files), usize>,
+}
+
+impl Build {
+    pub(super) fn new(mut units: Vec<Unit>) -> Self {
+        let positions =
+            units.iter().enumerate().map(|(index, unit)| ((unit.path, unit.files), index)).collect();
+        units.par_iter_mut().with_min_len(64).for_each(|unit| {
+            let mut hasher = blake3::Hasher::new();
+            match &unit.tree.extraction {
+                Some(copy) => hasher.update(copy.identity.as_bytes()).update(unit.folder.as_bytes()),
+                None => {
+                    unit.content = source::content_of(&unit.dir());
+                    hasher
+                        .update(&unit.content)
+                        .update(&[u8::from(unit.has_only_go_files && !unit.module.is_main())])
+                }
+            };
+            unit.source = key_of(hasher.update(&[unit.files as u8]));
+        });
+        let mut build = Self { units, positions };
+        (0..build.units.len()).for_each(|index| build.copy_for_external_test(index));
+        build.seal();
+        build
+    }
+
+    pub fn position(&self, path: Name, files: Files) -> Option<usize> {
+        self.positions.get(&(path, files)).copied()
+    }
+
+    pub(super) fn unit(&self, package: Package) -> Option<&Unit> {
+        if let Package::Unit(index) = package { Some(&self.units[index]) } else { None }
+    }
+
+    /// The package that a path stands for in an error of this unit.
+    pub(super) fn package_for(&self, index: usize, path: Name) -> Option<Package> {
+        let unit = &self.units[index];
+        let own = match unit.files {
+            Files::ExternalTests => path.strip_suffix("_test"),
+            _ => Some(&*path),
+        };
+        match (unit.link(path), self.position(path, Files::Library)) {
+            _ if own == Some(&unit.path) => Some(Package::Unit(index)),
+            (Some(Link::Unit(target)), _) | (_, Some(target)) => Some(Package::Unit(target)),
+            (None, None) if looks_standard(&path) => Some(Package::Standard(path)),
+            _ => None,
+        }
+    }
+
+    /// The units from the start of the build down to this one.
+    pub fn chain_to(&self, index: usize) -> Vec<&Unit> {
+        let upward =
+            std::iter::successors(Some(&self.units[index]), |unit| Some(&self.units[unit.importer?]));
+        let mut chain: Vec<&Unit> = upward.collect();
+        chain.reverse();
+        chain
+    }
+
+    /// The units that `start` needs, itself first and the nearest next.
+    pub fn closure(&self, start: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let mut order: Vec<usize> = start.into_iter().collect();
+        let mut seen: Set<usize> = order.iter().copied().collect();
+        let mut next = 0;
+        while let Some(&index) = order.get(next) {
+            order.extend(self.units[index].imported_units().filter(|unit| seen.insert(*unit)));
+            next += 1;
+        }
+        order
+    }
+
+    /// For an external test, go compiles the package with its inner tests, and again all that lies between.
+    fn copy_for_external_test(&mut self, test: usize) {
+        let path = self.units[test].path;
+        let variants = self.position(path, Files::Library).zip(self.position(path, Files::WithTests));
+        if let Some(variants) = variants.filter(|_| self.units[test].files == Files::ExternalTests) {
+            self.units[test].imports = self.relinked(test, &mut Map::from_iter([variants]));
+        }
+    }
+
+    fn relinked(&mut self, index: usize, copies: &mut Map<usize, usize>) -> Vec<(Name, Link)> {
+        let mut imports = self.units[index].imports.clone();
+        for (_, link) in &mut imports {
+            let Link::Unit(target) = link else { continue };
+            if self.units[*target].tree.extraction.is_none() && !copies.contains_key(target) {
+                copies.insert(*target, *target);
+                let imports = self.relinked(*target, copies);
+                if imports != self.units[*target].imports {
+                    copies.insert(*target, self.units.len());
+                    self.units.push(Unit { imports, is_test_copy: true, ..self.units[*target].clone() });
+                }
+            }
+            *target = copies.get(target).copied().unwrap_or(*target);
+        }
+        imports
+    }
+
+    /// Gives each unit its keys, imports first, and cuts any import cycle.
+    fn seal(&mut self) {
+        let (mut entered, mut sealed) = (vec![false; self.units.len()], vec![false; self.units.len()]);
+        let mut stack = Vec::new();
+        for start in 0..self.units.len() {
+            stack.push((start, 0));
+            while let Some((index, position)) = stack.pop().filter(|(index, _)| !sealed[*index]) {
+                entered[index] = true;
+                let Some(&(_, link)) = self.units[index].imports.get(position) else {
+                    (self.units[index].key, self.units[index].own_code) = self.keys(&self.units[index]);
+                    sealed[index] = true;
+                    continue;
+                };
+                stack.push((index, position + 1));
+                match link {
+                    Link::Unit(target) if sealed[target] => {}
+                    Link::Unit(target) if entered[target] => {
+                        self.units[index].imports[position].1 = Link::Cycle
+                    }
+                    Link::Unit(target) => stack.push((target, 0)),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn keys(&self, unit: &Unit) -> (Key, Key) {
+        let mut bytes = Vec::with_capacity(256 + size_of::<Key>() * unit.imports.len());
+        bytes.extend(unit.path.as_bytes().iter().chain(&[0, unit.language as u8]).chain(&unit.source));
+        for (_, link) in &unit.imports {
+            match link {
+                Link::Unit(index) => bytes.extend(self.units[*index].key),
+                other => bytes.extend(format!("{other:?}").as_bytes()),
+            }
+        }
+        let mut own_code = Key::default();
+        if unit.module.is_main() {
+            let mut hasher = blake3::Hasher::new();
+            let own =
+                unit.imported_units().map(|index| &self.units[index]).filter(|other| other.module.is_main());
+            own.for_each(|other| _ = hasher.update(&other.own_code));
+            own_code = key_of(hasher.update(&unit.source));
+        }
+        (key_of(blake3::Hasher::new().update(&bytes)), own_code)
+    }
+}

@@ -1,0 +1,134 @@
+//! What the compiler asks of `//go:embed` and `//go:linkname`, and of a function without a body.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::outline::Parsed;
+use super::source;
+use super::verdict::{Kind, Position, Symbol, TypeError};
+use crate::formats::Name;
+use crate::formats::constraint::Platform;
+use crate::formats::declarations::Sort;
+use crate::formats::module::looks_standard;
+use crate::outside::files;
+
+pub const EMBED: &str = "//go:embed ";
+pub const LINKNAME: &str = "//go:linkname ";
+
+/// A use of something in the standard library that goes around its API.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pull {
+    pub target: Symbol,
+    pub is_function: bool,
+    pub position: Position,
+}
+
+impl Parsed<'_> {
+    fn position(&self, part: &str) -> Position {
+        Position::of(self.file.name, &self.file.text, part)
+    }
+
+    /// Each `//go:linkname` with its local name and its target, which may be empty.
+    fn linknames(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lines = self.tokens.directives.iter().filter_map(|line| line.strip_prefix(LINKNAME));
+        lines
+            .map(str::split_whitespace)
+            .filter_map(|mut words| Some((words.next()?, words.next().unwrap_or(""))))
+    }
+}
+
+pub fn faults(files: &[Parsed], folder: &Path, platform: &Platform) -> Vec<TypeError> {
+    let mut faults = missing_bodies(files);
+    let uses_cgo = files.iter().flat_map(|file| &file.imports).any(|import| import.path.text == "\"C\"");
+    if !faults.is_empty() && (uses_cgo || source::has_foreign_code(folder, platform)) {
+        faults.clear();
+    }
+    faults.extend(empty_embeds(files, folder));
+    faults
+}
+
+fn missing_bodies(files: &[Parsed]) -> Vec<TypeError> {
+    let mut faults = Vec::new();
+    for file in files
+        .iter()
+        .filter(|file| !file.tokens.directives.iter().any(|line| line.starts_with("//go:wasmimport")))
+    {
+        let bodiless =
+            file.declarations.iter().filter(|found| found.sort == Sort::Function { has_body: false });
+        let is_linked = |name: &str| files.iter().flat_map(Parsed::linknames).any(|(local, _)| local == name);
+        for name in bodiless.map(|found| found.names[0].text).filter(|name| !is_linked(name)) {
+            faults.push(file.position(name).error(Kind::Local, "missing function body".into(), Vec::new()));
+        }
+    }
+    faults
+}
+
+fn empty_embeds(files: &[Parsed], folder: &Path) -> Vec<TypeError> {
+    let present = std::cell::LazyCell::new(|| files::names_below(folder));
+    let mut faults = Vec::new();
+    for file in files.iter().filter(|file| file.imports.iter().any(|import| import.path.text == "\"embed\""))
+    {
+        for line in file.tokens.directives.iter().filter_map(|line| line.strip_prefix(EMBED)) {
+            let patterns = shlex::split(&line.replace('`', "'")).unwrap_or_default();
+            for pattern in patterns.iter().filter(|pattern| !present.iter().any(|name| embeds(pattern, name)))
+            {
+                let text = format!("pattern {pattern}: no matching files found");
+                faults.push(file.position(line).error(Kind::Local, text, Vec::new()));
+            }
+        }
+    }
+    faults
+}
+
+/// A pattern that matches a folder takes the files in it, and without `all:` not the hidden ones.
+fn embeds(pattern: &str, file: &str) -> bool {
+    let plain = pattern.strip_prefix("all:");
+    // This crate spells negation as a shell does, and gives `**` a meaning that go does not.
+    let Ok(glob) = glob::Pattern::new(&plain.unwrap_or(pattern).replace("[^", "[!").replace("**", "*"))
+    else {
+        return true;
+    };
+    let elements: Vec<&str> = file.split('/').collect();
+    let Some((head, inside)) = elements.split_at_checked(pattern.split('/').count()) else { return false };
+    glob.matches(&head.join("/"))
+        && (plain.is_some() || !inside.iter().any(|name| name.starts_with(['.', '_'])))
+}
+
+/// The linker looks only at those that the package refers to.
+pub fn pulls(files: &[Parsed]) -> Vec<Pull> {
+    let pull = |file: &Parsed, local: &str, target: &str| {
+        let (package, name) =
+            target.split_at(target.find('.').filter(|_| looks_standard(&target.replacen('.', "/", 1)))?);
+        let mut declarations = files.iter().flat_map(|file| &file.declarations);
+        let declared = declarations
+            .find(|found| found.receiver.is_none() && found.names.iter().any(|name| name.text == local))?;
+        let mentions =
+            files.iter().flat_map(|file| &file.tokens.list).filter(|token| token.text == local).count();
+        (mentions > 1 && declared.sort != Sort::Function { has_body: true }).then(|| Pull {
+            target: Symbol { package: package.into(), name: name[1..].into(), member: Name::default() },
+            is_function: declared.sort != Sort::Other,
+            position: file.position(local),
+        })
+    };
+    files
+        .iter()
+        .flat_map(|file| file.linknames().filter_map(|(local, target)| pull(file, local, target)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_folder_embeds_its_visible_files() {
+        for (pattern, file, expected) in [
+            ("dist", "dist/a/b.js", true),
+            ("dist", "dist/.keep", false),
+            ("all:dist", "dist/.keep", true),
+            ("dist/*", "dist/.keep", true),
+            ("*.txt", "a/b.txt", false),
+        ] {
+            assert_eq!(super::embeds(pattern, file), expected, "{pattern} {file}");
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The Go program in `helper/`, which runs `go/types`, and what is said to it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::verdict::{Kind, Symbol};
+use crate::formats::Name;
+use crate::formats::constraint::Platform;
+use crate::outside::cache::Cache;
+use crate::outside::program::{Program, Sources};
+use crate::outside::{Go, progress};
+
+const SOURCES: Sources = &[
+    ("main.go", include_str!("helper/main.go")),
+    ("check.go", include_str!("helper/check.go")),
+    ("involved.go", include_str!("helper/involved.go")),
+];
+
+#[derive(Serialize)]
+pub struct Api {
+    path: Name,
+    name: Name,
+    pub files: Vec<String>,
+    pub imports: BTreeMap<Name, usize>,
+}
+
+#[derive(Serialize)]
+pub struct Task {
+    pub path: String,
+    pub language: String,
+    pub files: Vec<String>,
+    pub imports: BTreeMap<Name, usize>,
+}
+
+#[derive(Serialize)]
+pub struct Request {
+    arch: String,
+    pub apis: Vec<Api>,
+    pub units: Vec<Task>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Reported {
+    pub kind: Kind,
+    pub file: Name,
+    pub line: u32,
+    pub column: u32,
+    pub text: String,
+    pub involved: Vec<Symbol>,
+    pub doubtful: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Answer {
+    pub errors: Vec<Reported>,
+    pub failure: String,
+}
+
+impl Api {
+    pub fn empty(path: Name, name: Name) -> Self {
+        Self { path, name, files: Vec::new(), imports: BTreeMap::new() }
+    }
+}
+
+impl Request {
+    pub fn new(platform: &Platform) -> Self {
+        Self { arch: platform.arch.clone(), apis: Vec::new(), units: Vec::new() }
+    }
+
+    /// One answer for each unit, in order.
+    pub fn send(self, program: &Program, go: &Go) -> Result<Vec<Answer>, String> {
+        let input = serde_json::to_vec(&self).expect("a request has only string keys");
+        tracing::debug!(
+            packages = self.units.len(),
+            imports = self.apis.len(),
+            bytes = input.len(),
+            "type-checking"
+        );
+        drop(self);
+        let answers = program
+            .run(go, input)
+            .and_then(|output| serde_json::from_slice(&output).map_err(|error| error.to_string()));
+        answers.map_err(|why| format!("the type checker stopped: {why}"))
+    }
+}
+
+/// Differs whenever the same package could get another answer.
+pub fn identity(go: &Go) -> String {
+    let (mut hasher, settings) = (blake3::Hasher::new(), &go.settings);
+    let toolchain = [&settings.release, &settings.host.0, &settings.host.1, &settings.experiments];
+    for part in SOURCES.iter().map(|(_, text)| *text).chain(toolchain.map(String::as_str)) {
+        hasher.update(part.as_bytes()).update(b"\0");
+    }
+    hasher.finalize().to_hex().to_string()
+}
+
+pub fn find(go: &Go, cache: &Cache) -> Result<Program, String> {
+    let found =
+        progress::during("building the type checker", || Program::find(go, cache, &identity(go), SOURCES));
+    found.map_err(|error| format!("the type checker could not be built: {error}"))
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Enough to compare a package before and after a change, even one that lacks its generated code.
+const maxErrors = 2000
+
+type verdict struct {
+	Errors []compileError
+	// Failure says why the package could not be checked.
+	Failure string
+}
+
+type importer struct {
+	request *request
+	imports imports
+}
+
+func (i importer) Import(path string) (*types.Package, error) {
+	if path == "unsafe" {
+		return types.Unsafe, nil
+	}
+	if position, found := i.imports[path]; found {
+		return i.request.declarationsOf(i.request.APIs[position]), nil
+	}
+	return nil, errors.New("not available")
+}
+
+func (r *request) config(imports imports, report func(error)) *types.Config {
+	sizes := types.SizesFor("gc", r.Arch)
+	return &types.Config{Importer: importer{r, imports}, Sizes: sizes, FakeImportC: true, Error: report}
+}
+
+// declarationsOf passes over errors, since they are reported where the package itself is checked.
+func (r *request) declarationsOf(a *api) *types.Package {
+	a.once.Do(func() {
+		positions := token.NewFileSet()
+		files := make([]*ast.File, len(a.Files))
+		for index, text := range a.Files {
+			files[index], _ = parser.ParseFile(positions, "", text, parser.SkipObjectResolution)
+		}
+		config := r.config(a.Imports, func(error) {})
+		config.IgnoreFuncBodies = true
+		a.checked, a.Files = types.NewPackage(a.Path, a.Name), nil
+		_ = types.NewChecker(config, positions, a.checked, nil).Files(files)
+		// go/types words its messages by all the packages that it can reach, which depends on the request.
+		a.checked.SetImports(nil)
+	})
+	return a.checked
+}
+
+// incidental matches the parts of a message that depend on how much of an import was sent.
+var incidental = regexp.MustCompile(` \(but have [^)]*\)| \((declared at )?[^() ]*:\d+:\d+\)| \((declared at )?(-|\d+:\d+)\)`)
+
+func (r *request) check(u unit) verdict {
+	result := verdict{Errors: []compileError{}}
+	positions := token.NewFileSet()
+	var files []*ast.File
+	for _, path := range u.Files {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			result.Failure = err.Error()
+			return result
+		}
+		file, err := parser.ParseFile(positions, filepath.Base(path), text, parser.SkipObjectResolution)
+		if syntax := (scanner.ErrorList{}); errors.As(err, &syntax) {
+			at := syntax[0].Pos
+			result.Errors = append(result.Errors, compileError{Kind: syntaxError, File: filepath.Base(path),
+				Line: at.Line, Column: at.Column, Text: "syntax error: " + syntax[0].Msg, Involved: []symbol{}})
+		} else {
+			files = append(files, file)
+		}
+	}
+	run := func(info *types.Info) (checked *types.Package, found []types.Error) {
+		config := r.config(u.Imports, func(err error) {
+			if typed := (types.Error{}); errors.As(err, &typed) && !isReportedElsewhere(typed.Msg) {
+				found = append(found, typed)
+			}
+		})
+		config.GoVersion = u.Language
+		checked, _ = config.Check(u.Path, positions, files, info)
+		return checked, found[:min(len(found), maxErrors)]
+	}
+	// Recording types costs time, and only errors need them.
+	if _, found := run(nil); len(found) == 0 {
+		return result
+	}
+	info := &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{},
+	}
+	checked, found := run(info)
+	for _, err := range found {
+		at := positions.PositionFor(err.Pos, false)
+		described := compileError{File: at.Filename, Line: at.Line, Column: at.Column, Text: incidental.ReplaceAllString(err.Msg, "")}
+		described.explain(checked, info, pathTo(files, err.Pos))
+		result.Errors = append(result.Errors, described)
+	}
+	return result
+}
+
+// isReportedElsewhere recognises what modclash judges by other means, and the second line of an error.
+func isReportedElsewhere(text string) bool {
+	return strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "could not import") ||
+		strings.Contains(text, "missing function body") || strings.HasSuffix(text, "must have a body")
+}

@@ -1,0 +1,267 @@
+package main
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type kind string
+
+const (
+	syntaxError kind = "syntax"
+	// missing means that the first involved symbol does not exist.
+	missing kind = "missing"
+	// mismatch means that the involved symbols are not used as they are declared.
+	mismatch kind = "mismatch"
+	// local means that no declaration has a part in it, as with an unused variable.
+	local kind = "local"
+)
+
+// A symbol is a top-level declaration, or with Member one of its fields or methods.
+type symbol struct{ Package, Name, Member string }
+
+type compileError struct {
+	Kind         kind
+	File         string
+	Line, Column int
+	Text         string
+	// Involved has the nearest first.
+	Involved []symbol
+	// Doubtful means that a type in it is unknown, so that it may only follow from another fault.
+	Doubtful bool
+}
+
+var (
+	localError  = regexp.MustCompile(`and not used|^missing return|redeclared|already declared|^label `)
+	namedMember = regexp.MustCompile(`(?:missing method|wrong type for method|unknown field|has no field or method) (\w+)`)
+)
+
+// pathTo lists the nodes around a position, the innermost first.
+func pathTo(files []*ast.File, position token.Pos) (path []ast.Node) {
+	for _, file := range files {
+		ast.Inspect(file, func(node ast.Node) bool {
+			isAround := node != nil && node.Pos() <= position && position < node.End()
+			if isAround {
+				path = append(path, node)
+			}
+			return isAround
+		})
+	}
+	slices.Reverse(path)
+	return path
+}
+
+// An inquiry gathers the symbols of one error.
+type inquiry struct {
+	*compileError
+	info   *types.Info
+	member string
+}
+
+func (e *compileError) explain(own *types.Package, info *types.Info, path []ast.Node) {
+	e.Kind, e.Involved, e.Doubtful = mismatch, []symbol{}, strings.Contains(e.Text, "invalid type")
+	q := inquiry{e, info, ""}
+	if named := namedMember.FindStringSubmatch(e.Text); named != nil {
+		q.member = named[1]
+	}
+	switch {
+	case len(path) < 2 || localError.MatchString(e.Text):
+		e.Kind = local
+	case q.missingName(own, path):
+		e.Kind = missing
+	default:
+		q.surroundings(path)
+	}
+}
+
+// missingName recognises `name`, `package.name` and `value.name` where there is no such name.
+func (q inquiry) missingName(own *types.Package, path []ast.Node) bool {
+	name, isName := path[0].(*ast.Ident)
+	if !isName || !strings.Contains(q.Text, "undefined") {
+		return false
+	}
+	selector, _ := path[1].(*ast.SelectorExpr)
+	if selector == nil || selector.Sel != name {
+		q.add(symbol{own.Path(), name.Name, ""})
+		for _, line := range path[len(path)-1].(*ast.File).Imports {
+			if imported, _ := strconv.Unquote(line.Path.Value); line.Name != nil && line.Name.Name == "." && name.IsExported() {
+				q.add(symbol{imported, name.Name, ""})
+			}
+		}
+		return true
+	}
+	if qualifier, isPlain := selector.X.(*ast.Ident); isPlain {
+		if imported, isPackage := q.info.Uses[qualifier].(*types.PkgName); isPackage {
+			q.add(symbol{imported.Imported().Path(), name.Name, ""})
+			return true
+		}
+	}
+	q.member = name.Name
+	q.addWithEmbedded(q.info.TypeOf(selector.X), map[types.Type]bool{})
+	q.member = ""
+	q.expression(selector.X)
+	return true
+}
+
+// surroundings works outward, as far as the call, the literal or the statement that states what is wanted.
+func (q inquiry) surroundings(path []ast.Node) {
+	for depth, node := range path {
+		switch node := node.(type) {
+		case *ast.CallExpr:
+			q.expression(node.Fun)
+			if depth == 0 || path[depth-1] != node.Fun {
+				return
+			}
+			q.expression(node)
+		case *ast.KeyValueExpr:
+			if key, isName := node.Key.(*ast.Ident); isName && q.member == "" {
+				q.member = key.Name
+			}
+		case *ast.CompositeLit:
+			q.expression(node)
+			if depth > 0 && path[depth-1] != node.Type {
+				return
+			}
+		case *ast.ReturnStmt:
+			q.children(node)
+			q.results(path[depth:])
+			return
+		case *ast.CaseClause:
+			if depth+2 < len(path) {
+				q.children(path[depth+2])
+			}
+			return
+		case ast.Stmt, ast.Spec, ast.Decl, *ast.Field:
+			q.children(node)
+			return
+		case ast.Expr:
+			q.expression(node)
+			q.children(node)
+		}
+	}
+}
+
+func (q inquiry) results(path []ast.Node) {
+	for _, node := range path {
+		var signature *ast.FuncType
+		switch function := node.(type) {
+		case *ast.FuncDecl:
+			signature = function.Type
+		case *ast.FuncLit:
+			signature = function.Type
+		default:
+			continue
+		}
+		if signature.Results != nil {
+			q.children(signature.Results)
+		}
+		return
+	}
+}
+
+// children adds the outermost expressions of a node, outside its blocks.
+func (q inquiry) children(parent ast.Node) {
+	ast.Inspect(parent, func(node ast.Node) bool {
+		_, isBlock := node.(*ast.BlockStmt)
+		child, isExpression := node.(ast.Expr)
+		if isExpression && node != parent {
+			q.expression(child)
+		}
+		return node == parent || !(isBlock || isExpression)
+	})
+}
+
+// expression adds what an expression names, and its type.
+func (q inquiry) expression(e ast.Expr) {
+	switch e := e.(type) {
+	case *ast.Ident:
+		if object := q.info.Uses[e]; object != nil && object.Pkg() != nil && object.Parent() == object.Pkg().Scope() {
+			if _, isType := object.(*types.TypeName); isType {
+				q.addType(object.Type())
+			}
+			q.add(symbol{object.Pkg().Path(), object.Name(), ""})
+		}
+	case *ast.SelectorExpr:
+		if selection := q.info.Selections[e]; selection != nil {
+			inquiry{q.compileError, q.info, e.Sel.Name}.addWithEmbedded(selection.Recv(), map[types.Type]bool{})
+		} else {
+			q.expression(e.Sel)
+		}
+	case *ast.CallExpr:
+		q.expression(e.Fun)
+	case *ast.CompositeLit, *ast.ParenExpr, *ast.StarExpr, *ast.UnaryExpr, *ast.BinaryExpr, *ast.IndexExpr, *ast.TypeAssertExpr:
+		if literal, isLiteral := e.(*ast.CompositeLit); !isLiteral {
+			q.children(e)
+		} else if literal.Type != nil {
+			q.expression(literal.Type)
+		}
+	}
+	q.addType(q.info.TypeOf(e))
+}
+
+// declared is a named type or an alias. Old releases of go/types have no type for the latter.
+type declared interface {
+	types.Type
+	Obj() *types.TypeName
+}
+
+func (q inquiry) addType(t types.Type) {
+	switch t := t.(type) {
+	case *types.TypeParam:
+		q.addType(t.Constraint())
+	case declared:
+		if object := t.Obj(); object.Pkg() != nil && object.Parent() == object.Pkg().Scope() {
+			q.add(symbol{object.Pkg().Path(), object.Name(), q.member})
+		}
+		if alias, isAlias := t.(interface{ Rhs() types.Type }); isAlias {
+			q.addType(alias.Rhs())
+		}
+		q.Doubtful = q.Doubtful || t.Underlying() == types.Typ[types.Invalid]
+	case *types.Signature:
+		q.member = ""
+		q.addType(t.Params())
+		q.addType(t.Results())
+	case *types.Tuple:
+		for index := 0; index < t.Len(); index++ {
+			q.addType(t.At(index).Type())
+		}
+	case interface{ Elem() types.Type }:
+		q.addType(t.Elem())
+	}
+}
+
+// addWithEmbedded also adds the types from which a member could be promoted.
+func (q inquiry) addWithEmbedded(t types.Type, seen map[types.Type]bool) {
+	if t == nil || seen[t] {
+		return
+	}
+	seen[t] = true
+	q.addType(t)
+	switch shape := t.Underlying().(type) {
+	case *types.Pointer:
+		q.addWithEmbedded(shape.Elem(), seen)
+	case *types.Struct:
+		for index := 0; index < shape.NumFields(); index++ {
+			if field := shape.Field(index); field.Embedded() {
+				q.addWithEmbedded(field.Type(), seen)
+			}
+		}
+	case *types.Interface:
+		for index := 0; index < shape.NumEmbeddeds(); index++ {
+			q.addWithEmbedded(shape.EmbeddedType(index), seen)
+		}
+	case *types.Basic:
+		q.Doubtful = q.Doubtful || shape.Kind() == types.Invalid
+	}
+}
+
+func (q inquiry) add(found symbol) {
+	if !slices.Contains(q.Involved, found) {
+		q.Involved = append(q.Involved, found)
+	}
+}

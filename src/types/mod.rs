@@ -1,0 +1,24 @@
+//! The type check, with symbols as its currency.
+//!
+//! [`units`] lists what a platform compiles. [`outline`] reads a package into declarations, each with the
+//! names that it refers to. [`symbols`] links outlines, and gives each declaration a fingerprint that covers
+//! all that it reaches. [`Checker`] asks the Go helper only about packages whose own text, or the
+//! fingerprints that they use, it has not seen before.
+
+mod build;
+mod checker;
+mod directives;
+mod helper;
+mod imports;
+mod linker;
+mod outline;
+mod outlines;
+mod source;
+mod symbols;
+mod units;
+mod verdict;
+
+pub use build::{Build, Files, Unit};
+pub use checker::{Checker, Checkers};
+pub use units::{Swap, Units, patched_in_vendor};
+pub use verdict::{Doubt, Exclusion, Kind, Symbol, TypeError, Verdict};

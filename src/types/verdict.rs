@@ -1,0 +1,101 @@
+//! What the type check says about one package, as data.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Place;
+use crate::formats::Name;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// The file is left out of the rest of the check.
+    Syntax,
+    /// The first involved symbol does not exist.
+    Missing,
+    /// The involved symbols are not used as they are declared.
+    Mismatch,
+    /// No declaration has a part in it, as with an unused variable or an embed that matches nothing.
+    Local,
+    /// The involved package may not be imported from here.
+    Import,
+    /// The involved package has no file for this build.
+    NoFiles,
+    /// The linker refuses a `go:linkname` of the involved symbol.
+    Link,
+}
+
+/// A top-level declaration, one of its fields or methods, or without a name a whole package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Symbol {
+    pub package: Name,
+    pub name: Name,
+    pub member: Name,
+}
+
+/// Why the compiler might not report an error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Doubt {
+    /// It is near C types, which are unknown here since cgo is not run.
+    Cgo,
+    /// It is near something that is itself broken or absent.
+    Broken,
+}
+
+/// Why the files that have what is missing are not built.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Exclusion {
+    /// An older Go builds them, without any tag.
+    GoRelease,
+    /// A tag or another platform builds them.
+    Tags,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TypeError {
+    pub kind: Kind,
+    pub file: Name,
+    pub line: u32,
+    pub column: u32,
+    pub text: String,
+    /// The nearest first.
+    pub involved: Vec<Symbol>,
+    pub doubt: Option<Doubt>,
+    pub exclusion: Option<Exclusion>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub errors: Vec<TypeError>,
+    /// Something that the package uses is broken or absent, which may hide errors.
+    pub is_partial: bool,
+    /// Why the package could not be checked.
+    pub failure: Option<String>,
+}
+
+/// Where something stands in a package.
+#[derive(Debug, Default, Clone, Copy, Serialize, Deserialize)]
+pub struct Position {
+    pub file: Name,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Position {
+    /// `part` is a slice of `text`.
+    pub fn of(file: Name, text: &str, part: &str) -> Self {
+        let Place { line, column } = Place::of(text, part.as_ptr() as usize - text.as_ptr() as usize);
+        Self { file, line: line as u32, column: column as u32 }
+    }
+
+    pub fn error(self, kind: Kind, text: String, involved: Vec<Symbol>) -> TypeError {
+        let Self { file, line, column } = self;
+        TypeError { kind, file, line, column, text, involved, doubt: None, exclusion: None }
+    }
+}
+
+impl Symbol {
+    pub fn whole(package: Name) -> Self {
+        Self { package, name: Name::default(), member: Name::default() }
+    }
+}

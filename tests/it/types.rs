@@ -1,0 +1,95 @@
+//! The type check against `go build`, and its cache against a fresh one.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::support::apis::{self, RELEASES};
+use crate::support::random::{Dice, seeds};
+use crate::support::{World, findings, for_all, list};
+
+#[test]
+fn the_verdict_is_that_of_go_build_with_any_cache() {
+    // A cache with the type checker in it, and no verdict on these worlds.
+    let mut template = World::case("check/nested-but-healthy");
+    let blank = template.root.join("cache").display().to_string();
+    template.set("MODCLASH_CACHE", &blank).modclash("check").exits(0);
+    let broken = AtomicUsize::new(0);
+    for_all(&seeds(30), |&seed| {
+        let mut dice = Dice::new(seed);
+        let count = if seed % 10 == 9 { 17 + dice.below(24) } else { 2 + dice.below(5) };
+        let mut world = World::new(&apis::universe(&mut dice, count, 0.9 / count as f64));
+        world.sh("go mod tidy").exits(0);
+        // All seeds share one cache and the same module paths, which invites a wrong reuse.
+        world.modclash("check").exits(0);
+        let required = world.read("go.mod");
+        let paths = (0..count).map(apis::path).filter(|path| required.contains(&format!("{path} ")));
+        let group: Vec<String> = paths
+            .enumerate()
+            .filter_map(|(index, path)| (index == 0 || dice.chance(0.7)).then_some(path))
+            .collect();
+        let mut arguments: String =
+            group.iter().map(|path| format!("{path}@{} ", dice.pick(&RELEASES[1..]))).collect();
+        let copy = world.copy();
+        if world.sh_in(&copy, &format!("go get {arguments}")).code != 0 {
+            arguments = group.iter().map(|path| format!("{path}@latest ")).collect();
+            world.sh_in(&copy, &format!("go get {arguments}")).exits(0);
+        }
+        let go = world.sh_in(&copy, "go mod tidy && go build ./...");
+        broken.fetch_add(usize::from(go.code != 0), Ordering::Relaxed);
+
+        let audit = format!("audit {arguments} --no-fixes");
+        let cached = world.report(&audit);
+        let fresh_cache = world.root.join("cache").display().to_string();
+        world.sh(&format!("cp -r {blank} {fresh_cache}")).exits(0);
+        let fresh = world.set("MODCLASH_CACHE", fresh_cache).report(&audit);
+
+        let breaks = findings(&cached, "api-break");
+        let is_told = |package: &&str| {
+            breaks.iter().any(|finding| list(&finding["packages"]).iter().any(|told| told == package))
+        };
+        let untold =
+            go.stderr.lines().filter_map(|line| line.strip_prefix("# ")).find(|package| !is_told(package));
+        let holds = cached == fresh
+            && cached["complete"] == true
+            && breaks.is_empty() == (go.code == 0)
+            && untold.is_none();
+        Vec::from_iter(
+            (!holds).then(|| format!("seed {seed}: {audit}: go: {}\n{:#}", go.stderr, cached["findings"])),
+        )
+    });
+    eprintln!("{broken:?} of {} upgrades do not compile", seeds(30).len());
+    assert!((1..seeds(30).len()).contains(&broken.into_inner()));
+}
+
+#[test]
+fn another_version_of_a_provider_rechecks_only_the_users_of_what_changed() {
+    let mut world = World::case("types/change-is-harmless");
+    let cache = world.root.join("cache").display().to_string();
+    world.set("MODCLASH_CACHE", cache).modclash("check").exits(0);
+    let log = world.set("MODCLASH_LOG", "debug").modclash("audit example.com/spec@latest").exits(0);
+    // spec itself and store, which calls it. tool and the project import them, and are only looked up.
+    log.says("changed=4 looked_up=2").says("type-checking packages=2 ");
+}
+
+const BROKEN_C: &str = "-- proxy/example.com/lib@v1.1.0/c.go --\npackage lib\n// #error no such header\nimport \"C\"\n\
+                        -- proxy/example.com/lib@v1.1.0/lib.go --\npackage lib\ntype C struct{}\nfunc New() C { return C{} }\nfunc (C) Do() {}\n";
+
+#[test]
+fn build_has_the_last_word() {
+    let world = World::case_with("types/break-beside-absent-generated-code", BROKEN_C);
+    world.modclash("audit example.com/lib@v1.1.0").exits(0);
+    let report = world.report("audit example.com/lib@v1.1.0 --build");
+    let status = |package: &str| {
+        findings(&report, "api-break").iter().find(|found| found["packages"][0] == package).unwrap()["status"]
+            .clone()
+    };
+    assert_eq!([status("example.com/lib"), status("example.com/app/gen")], ["introduced", "inherited"]);
+    world.write("gen/made.go", "package gen\nvar generated = 1\n");
+    world.modclash("check --build").exits(0).says("go builds the project and its tests");
+    world.modclash("fix --write --build example.com/lib@v1.1.0").exits(2).says("no such header");
+    world.write("app_test.go", "package app\nvar _ int = \"\"\n");
+    world.modclash("check --build").exits(1).says("app_test.go:2");
+    World::case("types/name-removed")
+        .modclash("audit example.com/tool@v1.1.0 --build")
+        .exits(1)
+        .says("fails too");
+}

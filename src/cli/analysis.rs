@@ -11,7 +11,7 @@ use crate::formats::text::listing;
 use crate::formats::{Module, lock};
 use crate::report::misses;
 use crate::resolve::{Found, Graph, Outcome, assume, commands, sums};
-use crate::rules::api_break::{self, Standard};
+use crate::rules::api_break::{self, Reach, Standard};
 use crate::rules::{self, Diagnosis, Judge, Subject, changes, not_checked, overlaps};
 
 pub struct Analysis {
@@ -25,14 +25,18 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    fn of(judge: &Judge, outcome: Outcome, before: Option<Outcome>, known: &[CompileError]) -> Self {
+    fn of(
+        judge: &Judge,
+        outcome: Outcome,
+        before: Option<Outcome>,
+        known: &[CompileError],
+        reach: Reach,
+    ) -> Self {
         let subject = Subject { judge, outcome: &outcome, before: before.as_ref(), explains: true };
         let (mut diagnoses, breaks) = std::thread::scope(|threads| {
             let diagnoses = threads.spawn(|| subject.diagnose(None));
-            let breaks = api_break::check(
-                subject,
-                Standard { baseline: before.as_ref(), known, ..Standard::default() },
-            );
+            let breaks =
+                api_break::check(subject, Standard { baseline: before.as_ref(), known, reach, only: &[] });
             (diagnoses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), breaks)
         });
         if let Some(unassumed) = outcome.without_assumptions() {
@@ -45,29 +49,33 @@ impl Analysis {
     }
 
     pub fn check(judge: &Judge, present: Outcome) -> Self {
-        Self::of(judge, present, None, &[])
+        Self::of(judge, present, None, &[], Reach::All)
     }
 
-    pub fn audit(judge: &Judge, present: Outcome, change: &Change) -> Result<Self> {
+    pub fn audit(judge: &Judge, present: Outcome, change: &Change, reach: Reach) -> Result<Self> {
         let platform = judge.platform.as_ref().ok_or(Error::Refused("an audit needs the go command".into()));
         let outcome = assume::resolve(&change.scenario(&present)?, &present, &change.import, platform?)?;
         sums::check(&outcome)?;
         surprises(&outcome).into_iter().for_each(|notice| judge.notice(notice));
         let earlier = Subject { judge, outcome: &present, before: None, explains: false }.diagnose_baseline();
-        let mut analysis = Self::of(judge, outcome, Some(present), &[]);
+        let mut analysis = Self::of(judge, outcome, Some(present), &[], reach);
         analysis.resolved = rules::compare(earlier, &mut analysis.diagnoses);
         Ok(analysis)
     }
 
     /// A check that is a plain check if nothing is to change.
     pub fn of_change(judge: &Judge, present: Outcome, change: &Change) -> Result<Self> {
-        if change.is_empty() { Ok(Self::check(judge, present)) } else { Self::audit(judge, present, change) }
+        if change.is_empty() {
+            Ok(Self::check(judge, present))
+        } else {
+            Self::audit(judge, present, change, Reach::All)
+        }
     }
 
     pub fn compare(judge: &Judge, head: Outcome, base: Outcome) -> Self {
         let subject = Subject { judge, outcome: &base, before: None, explains: true };
         let earlier = [subject.diagnose(None), api_break::check(subject, Standard::default())].concat();
-        let mut analysis = Self::of(judge, head, Some(base), &rules::compile_errors(&earlier));
+        let mut analysis = Self::of(judge, head, Some(base), &rules::compile_errors(&earlier), Reach::All);
         analysis.resolved = rules::compare(earlier, &mut analysis.diagnoses);
         analysis
     }

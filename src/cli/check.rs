@@ -20,7 +20,12 @@ pub fn check(session: &Session) -> Result<Report> {
 pub fn audit(session: &Session, change: &Change) -> Result<Report> {
     let (project, config) = session.open()?;
     let judge = session.judge(&project, &config, true)?;
-    let analysis = Analysis::audit(&judge, present(project, &judge)?, change)?;
+    let analysis = Analysis::audit(
+        &judge,
+        present(project, &judge)?,
+        change,
+        crate::rules::api_break::Reach::Mismatched,
+    )?;
     finish(session, &judge, analysis, "audit")
 }
 

@@ -170,7 +170,7 @@ impl<'a> Search<'a> {
         let known = [self.known_errors.as_slice(), also_known].concat();
         api_break::check(
             self.subject_for(outcome),
-            Standard { baseline: Some(self.base()), known: &known, only },
+            Standard { baseline: Some(self.base()), known: &known, only, reach: api_break::Reach::Known },
         )
     }
 

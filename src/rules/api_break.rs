@@ -9,10 +9,11 @@ mod vendor_edits;
 use std::collections::BTreeMap;
 
 use blame::Blame;
+use rayon::prelude::*;
 
 use super::{Cause, Diagnosis, Subject, not_checked, out_of_sync};
 use crate::findings::{CompileError, Rule};
-use crate::formats::{Module, Name, Set};
+use crate::formats::{Map, Module, Name, Set};
 use crate::resolve::Outcome;
 use crate::types::{Build, Checker, Files, Symbol, TypeError, Unit, Units, Verdict, patched_in_vendor};
 
@@ -27,6 +28,18 @@ pub struct Standard<'a> {
     pub known: &'a [CompileError],
     /// Only these packages are checked, if any are given.
     pub only: &'a [Name],
+    pub reach: Reach,
+}
+
+/// What is checked of the released packages that the change from the baseline cannot affect.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Reach {
+    #[default]
+    All,
+    /// Those that are built with other versions than their go.mod asks for.
+    Mismatched,
+    /// Those that have known errors.
+    Known,
 }
 
 /// The errors of one unit.
@@ -100,8 +113,10 @@ impl Check<'_> {
     fn run(&self) -> Result<Vec<Diagnosis>, String> {
         let only = self.standard.only;
         let is_judged = |unit: &Unit| !unit.is_test_copy && (only.is_empty() || only.contains(&unit.path));
-        let judged: Vec<usize> =
+        let mut judged: Vec<usize> =
             (0..self.build.units.len()).filter(|index| is_judged(&self.build.units[*index])).collect();
+        let unaffected = self.unaffected(&judged);
+        judged.retain(|index| !unaffected.contains(index));
         let mut failures: Vec<_> =
             judged.iter().copied().zip(self.checker.verdicts(&self.build, &judged)?).collect();
         failures.retain(|(_, verdict)| !verdict.errors.is_empty() || verdict.failure.is_some());
@@ -112,6 +127,42 @@ impl Check<'_> {
         diagnoses.extend(self.excluded_by_constraints(left_out));
         diagnoses.extend(self.unread_files(&failures));
         Ok(diagnoses)
+    }
+
+    fn unaffected(&self, units: &[usize]) -> Set<usize> {
+        let (Standard { baseline, known, reach, .. }, scope) = (self.standard, self.units.view.scope());
+        let release = |outcome: &Outcome| outcome.project.go.as_ref().map(|go| go.version);
+        let Some(baseline) = baseline
+            .filter(|baseline| reach != Reach::All && release(baseline) == release(self.subject.outcome))
+        else {
+            return Set::default();
+        };
+        let mut as_required: Map<(Module, Module), bool> = Map::default();
+        let mut is_as_required = |user: Module, used: Module| {
+            let required =
+                || scope.mod_file(user).ok()?.required_version(used.path).map(|version| used.at(version));
+            user == used
+                || *as_required.entry((user, used)).or_insert_with(|| required() == scope.release(used))
+        };
+        let may_be_left = |index: &usize| {
+            let unit = &self.build.units[*index];
+            scope.release(unit.module).is_some()
+                && known.iter().all(|error| error.package != unit.path)
+                && (reach == Reach::Known
+                    || unit
+                        .imported_units()
+                        .all(|used| is_as_required(unit.module, self.build.units[used].module)))
+        };
+        let candidates: Vec<usize> = units.iter().copied().filter(may_be_left).collect();
+        let earlier = || {
+            let patched = &if self.subject.project().vendor.is_some() {
+                patched_in_vendor(baseline.view())
+            } else {
+                Set::default()
+            };
+            Units { view: baseline.view(), patched, ..self.units }.whole(&baseline.scenario.given_up)
+        };
+        self.checker.unaffected(&self.build, &candidates, &earlier)
     }
 
     /// `None` if those units do not include it.
@@ -149,9 +200,11 @@ impl Check<'_> {
         let needed: Set<usize> = self.build.closure(start).into_iter().collect();
         let mut groups: BTreeMap<_, (Vec<Break>, Vec<Blame>)> = BTreeMap::new();
         let mut gaps = Vec::new();
-        for mut found in breaks {
-            let inquiry =
-                if self.subject.explains { blame::find(self, &found)? } else { blame::Inquiry::default() };
+        let inquire = |found| {
+            if self.subject.explains { blame::find(self, found) } else { Ok(blame::Inquiry::default()) }
+        };
+        let inquiries: Vec<_> = breaks.par_iter().with_max_len(1).map(inquire).collect::<Result<_, _>>()?;
+        for (mut found, inquiry) in breaks.into_iter().zip(inquiries) {
             let unproven = std::mem::take(&mut found.unproven);
             let (proven, open): (Vec<_>, Vec<_>) =
                 unproven.into_iter().partition(|error| inquiry.explained.contains(error));

@@ -100,7 +100,7 @@ impl Unit {
         self.imports.iter().find(|(imported, _)| *imported == path).map(|(_, link)| *link)
     }
 
-    fn imported_units(&self) -> impl Iterator<Item = usize> {
+    pub fn imported_units(&self) -> impl Iterator<Item = usize> {
         self.imports
             .iter()
             .filter_map(|(_, link)| if let Link::Unit(index) = link { Some(*index) } else { None })

@@ -1,5 +1,6 @@
 //! Verdicts for the units of a build: looked up where possible, and else asked of the helper.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -9,16 +10,16 @@ use super::build::Build;
 use super::helper::{self, Answer};
 use super::linker::Linker;
 use super::outline::Outline;
-use super::outlines::{Outlines, Package};
+use super::outlines::{Outlines, Package, Read};
 use super::symbols::{Fingerprint, Symbols};
 use super::verdict::{Doubt, Kind, Symbol, TypeError, Verdict};
 use super::{imports, source};
 use crate::error::Result;
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::text::count;
-use crate::formats::{GoVersion, Map, Module, Name, distinct, lock};
+use crate::formats::{GoVersion, Map, Module, Name, Set, distinct, lock};
 use crate::outside::program::Program;
-use crate::outside::shelves::{Key, Shelves};
+use crate::outside::shelves::{Key, Shelves, key_of};
 use crate::outside::{Go, Store, progress};
 use crate::resolve::Project;
 
@@ -103,13 +104,63 @@ impl Checker {
         Ok(verdicts.into_iter().flatten().collect())
     }
 
+    /// Those of `units` that would get the same verdict in `earlier`, since nothing that they use differs.
+    /// A unit that is known to compile is left out, which saves the comparison.
+    pub fn unaffected(&self, build: &Build, units: &[usize], earlier: &dyn Fn() -> Build) -> Set<usize> {
+        let keys: Vec<Key> = units.iter().map(|index| build.units[*index].key).collect();
+        let verdicts = self.by_imports.get_all::<Verdict>(self.project, &keys);
+        let open = units
+            .iter()
+            .zip(verdicts)
+            .filter(|(_, known)| known.as_ref().is_none_or(|verdict| !verdict.errors.is_empty()));
+        let earlier = LazyCell::new(earlier);
+        let pairs = open.filter_map(|(&index, _)| {
+            let unit = &build.units[index];
+            Some((
+                index,
+                earlier
+                    .position(unit.path, unit.files)
+                    .filter(|old| earlier.units[*old].source == unit.source)?,
+            ))
+        });
+        let pairs: Vec<(usize, usize)> = pairs.collect();
+        if pairs.is_empty() {
+            return Set::default();
+        }
+        let earlier: &Build = &earlier;
+        let key = |&(new, old): &(usize, usize)| {
+            key_of(blake3::Hasher::new().update(&build.units[new].key).update(&earlier.units[old].key))
+        };
+        let known = self.by_imports.get_all::<bool>(self.project, &pairs.iter().map(key).collect::<Vec<_>>());
+        let (mut same, mut unknown) = (Set::default(), Vec::new());
+        for (pair @ (new, old), known) in pairs.into_iter().zip(known) {
+            match known.or((build.units[new].key == earlier.units[old].key).then_some(true)) {
+                Some(is_same) => same.extend(is_same.then_some(new)),
+                None => unknown.push(pair),
+            }
+        }
+        let prints = |build: &Build, units: Vec<usize>| -> Vec<Key> {
+            let mut symbols = Symbols::new(build, &self.outlines);
+            units.into_iter().map(|index| symbols.fingerprint_of_unit(index).key).collect()
+        };
+        let (new, old): (Vec<usize>, Vec<usize>) = unknown.iter().copied().unzip();
+        self.read_outlines(build, &new);
+        let (new, old) = rayon::join(|| prints(build, new), || prints(earlier, old));
+        for (pair, (new, old)) in unknown.iter().zip(new.into_iter().zip(old)) {
+            self.by_imports.put(self.project, key(pair), &(new == old));
+            same.extend((new == old).then_some(pair.0));
+        }
+        same
+    }
+
     fn helper(&self) -> Result<&Program, String> {
         self.helper.get_or_init(|| helper::find(&self.go, &self.store.cache)).as_ref().map_err(String::clone)
     }
 
-    fn judge(&self, build: &Build, units: &[usize]) -> Result<Vec<Verdict>, String> {
-        let outlines: Vec<_> = std::thread::scope(|threads| {
-            threads.spawn(|| self.helper());
+    /// Reads the units and the standard packages that they import, and meanwhile gets the helper ready.
+    fn read_outlines(&self, build: &Build, units: &[usize]) -> Vec<Read> {
+        std::thread::scope(|threads| {
+            threads.spawn(|| units.first().map(|_| self.helper()));
             let read: Vec<_> =
                 units.par_iter().map(|index| self.outlines.get(build, Package::Unit(*index))).collect();
             let imports = units.iter().zip(&read).flat_map(|(index, outline)| {
@@ -120,7 +171,11 @@ impl Checker {
                 .par_iter()
                 .for_each(|path| _ = self.outlines.get(build, Package::Standard(*path)));
             read
-        });
+        })
+    }
+
+    fn judge(&self, build: &Build, units: &[usize]) -> Result<Vec<Verdict>, String> {
+        let outlines = self.read_outlines(build, units);
         let mut symbols = Symbols::new(build, &self.outlines);
         let prints: Vec<Fingerprint> =
             units.iter().map(|index| symbols.fingerprint_of_unit(*index)).collect();

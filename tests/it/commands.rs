@@ -306,7 +306,7 @@ fn a_removal_that_breaks_can_be_held() {
     world
         .modclash("audit example.com/spec@none")
         .exits(1)
-        .says("stay on example.com/spec v0.1.0")
+        .says("example.com/spec to v0.1.0")
         .never_says("as you asked");
 }
 

@@ -38,7 +38,11 @@ fn reports_match_the_schema_and_graphviz_accepts_the_pictures() {
                     .then(|| format!("SARIF has {annotation} and no annotation does")),
             );
         }
-        let change = case.value("run").split_once(' ').map_or("", |(_, change)| change);
+        let change = case
+            .value("run")
+            .split_once(' ')
+            .filter(|(command, _)| *command != "diff")
+            .map_or("", |(_, change)| change);
         for scene in ["", "--all"] {
             let drawn = world.sh(&format!("set -o pipefail; modclash graph {change} {scene} | dot -Tsvg"));
             faults.extend(

@@ -10,7 +10,7 @@ mod formats;
 
 mod findings;
 
-mod outside;
+mod io;
 
 mod resolve;
 
@@ -18,9 +18,13 @@ mod types;
 
 mod rules;
 
-mod fixes;
+mod solve;
+
+mod apply;
 
 mod report;
+
+mod engine;
 
 mod cli;
 

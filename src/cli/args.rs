@@ -6,12 +6,15 @@ use std::time::Duration;
 use anstream::ColorChoice;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::engine::Settings;
+use crate::engine::change::Edits;
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::{Replaced, Replacement, Source, is_folder_path};
 use crate::formats::module::{check_path, major_fits};
 use crate::formats::{Module, Name};
 use crate::report::text::Detail;
-use crate::resolve::Query;
+use crate::resolve::versions::Selector;
+use crate::resolve::{Query, Request};
 
 const EXIT_STATUS: &str =
     "Exit status: 0 when nothing reaches --fail-on, 1 when something does, 2 when the job could not be done.";
@@ -44,7 +47,7 @@ pub enum Command {
   modclash audit github.com/containerd/containerd/v2@v2.0.13
   modclash audit -u ./...
   modclash audit --replace k8s.io/api=k8s.io/api@v0.31.1")]
-    Audit(Change),
+    Audit(EditArgs),
     /// Make one plan for all errors, and show it or write it
     #[command(after_help = "Examples:
   modclash fix
@@ -52,12 +55,12 @@ pub enum Command {
   modclash fix --write github.com/prometheus/client_golang@v1.20.5")]
     Fix {
         #[command(flatten)]
-        change: Change,
+        change: EditArgs,
         /// Prove the plan with go, then change go.mod, go.sum and vendor/
         #[arg(long)]
         write: bool,
         /// Also mend what module changes since this revision break in the project's own code
-        #[arg(long, value_name = "REV", conflicts_with = "Change")]
+        #[arg(long, value_name = "REV", conflicts_with = "EditArgs")]
         base: Option<String>,
     },
     /// Show who holds a module or a package, and what has to go to be rid of it
@@ -83,7 +86,7 @@ pub enum Command {
   modclash graph -o conflict.svg
   modclash graph github.com/containerd/containerd/api@v1.8.0 --format mermaid
   modclash graph --focus google.golang.org/grpc --depth 2")]
-    Graph(Drawing),
+    Graph(GraphArgs),
     /// Describe a rule, or name the rule behind an error of go
     #[command(after_help = "Examples:
   modclash explain
@@ -113,7 +116,7 @@ pub enum Command {
 }
 
 #[derive(Args, Default)]
-pub struct Change {
+pub struct EditArgs {
     /// What `go get` takes, such as a@v1.2.3, a@latest, a@none, a/..., tool or go@1.24.0
     #[arg(value_name = "MODULE@QUERY", value_parser = Query::parse)]
     pub queries: Vec<Query>,
@@ -141,9 +144,9 @@ pub struct Change {
 }
 
 #[derive(Args)]
-pub struct Drawing {
+pub struct GraphArgs {
     #[command(flatten)]
-    pub change: Change,
+    pub change: EditArgs,
     /// Draw who leads to this module
     #[arg(long, value_name = "MODULE", value_parser = path, conflicts_with = "all")]
     pub focus: Option<Name>,
@@ -166,7 +169,7 @@ pub struct Options {
     /// Saved `go list -m -json all` output, or - for standard input
     #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
     pub list: Option<PathBuf>,
-    /// Cover every module at or below the folder (check and diff)
+    /// Cover every module at or below the folder
     #[arg(long, global = true, help_heading = "Input", conflicts_with_all = ["graph", "list"])]
     pub recursive: bool,
     /// Use this file in place of the nearest modclash.toml
@@ -188,7 +191,7 @@ pub struct Options {
     /// Do not search for fixes
     #[arg(long, global = true, help_heading = "Analysis")]
     pub no_fixes: bool,
-    /// Judge every pair of nested modules, and look up every retraction
+    /// Analyzer every pair of nested modules, and look up every retraction
     #[arg(long, global = true, help_heading = "Analysis")]
     pub deep: bool,
     /// Type-check for this platform; may be repeated
@@ -197,7 +200,7 @@ pub struct Options {
     /// Build tags for the type check, separated by commas
     #[arg(long, value_name = "TAGS", value_delimiter = ',', global = true, help_heading = "Analysis")]
     pub tags: Vec<String>,
-    /// How many edits may be tried for each finding
+    /// How many edits, and releases of one module, may be tried for each finding
     #[arg(long, value_name = "N", default_value_t = 120, global = true, help_heading = "Analysis")]
     pub budget: usize,
     /// How long one go or git command may take
@@ -227,13 +230,48 @@ pub struct Options {
     pub quiet: bool,
 }
 
-impl Options {
-    pub fn is_saved(&self) -> bool {
-        self.graph.is_some() || self.list.is_some()
+impl EditArgs {
+    pub fn edits(&self) -> Edits {
+        let update = self
+            .update
+            .as_deref()
+            .map(|kind| if kind == "patch" { Selector::Patch } else { Selector::Upgrade });
+        Edits {
+            get: Request {
+                queries: self.queries.clone(),
+                update,
+                with_tests: self.with_tests,
+                as_tools: self.tool,
+            },
+            replace: self.replace.clone(),
+            exclude: self.exclude.clone(),
+            drop_replace: self.drop_replace.clone(),
+            import: self.import.clone(),
+        }
     }
+}
 
-    pub fn time_limit(&self) -> Duration {
-        Duration::from_secs(self.timeout.into())
+impl Options {
+    pub fn settings(&self, wants_picture: bool) -> Settings {
+        let Self { recursive, offline, verify, build, no_types, no_fixes, deep, budget, .. } = *self;
+        Settings {
+            folder: self.folder.clone(),
+            graph: self.graph.clone(),
+            list: self.list.clone(),
+            config: self.config.clone(),
+            platform: self.platform.clone(),
+            tags: self.tags.clone(),
+            timeout: Duration::from_secs(self.timeout.into()),
+            recursive,
+            offline,
+            verify,
+            build,
+            no_types,
+            no_fixes,
+            deep,
+            budget,
+            wants_picture,
+        }
     }
 
     pub fn detail(&self) -> Detail {

@@ -1,34 +1,23 @@
 //! The command line: arguments, configuration, progress and the exit status.
 
-mod analysis;
 mod args;
-mod base;
-mod change;
-mod check;
-mod config;
-mod diff;
-mod draw;
-mod fix;
 mod output;
 mod reference;
-mod session;
-mod survey;
-mod verify;
-mod why;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use args::{Cli, Command, FailOn, Format, Options};
+use args::{Cli, Command, FailOn, Format, GraphArgs, Options};
 use clap::Parser;
 use output::{Outputs, PICTURES, REPORTS};
-use session::Session;
 
+use crate::engine::draw::Drawing;
+use crate::engine::{self, Session};
 use crate::error::{Error, Result};
 use crate::findings::{Report, Severity};
 use crate::formats::text::printable;
-use crate::outside::{credentials, files, journal, process, progress};
+use crate::io::{credentials, process, progress};
 use crate::report::misses;
 
 #[derive(Clone, Copy)]
@@ -100,41 +89,33 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
         _ => REPORTS,
     };
     let outputs = Outputs::choose(options, allowed)?;
-    let session = &Session::start(options, outputs.has(Format::Markdown))?;
+    let session = &Session::start(options.settings(outputs.has(Format::Markdown)))?;
     let mut report = match command {
-        Command::Graph(drawing) => return without_report(session, draw::run(session, drawing, &outputs)?),
-        Command::Why { target } => {
-            return why::run(session, target, &outputs).and_then(|()| without_report(session, true));
+        Command::Graph(GraphArgs { change, focus, depth, all }) => {
+            let drawing = Drawing { edits: change.edits(), focus: *focus, depth: *depth, all: *all };
+            let (picture, is_done) = engine::draw::run(session, &drawing)?;
+            outputs.write_picture(session, options, &picture)?;
+            return without_report(session, is_done);
         }
-        Command::Fix { change, write, base } => fix::run(session, change, base.as_deref(), *write)?,
-        Command::Diff { base } => diff::run(session, base)?,
-        Command::Audit(change) => check::audit(session, change)?,
-        _ => check::check(session)?,
+        Command::Why { target } => {
+            outputs.write_why(options, &engine::why::run(session, target)?)?;
+            return without_report(session, true);
+        }
+        Command::Fix { change, write, base } => {
+            engine::fix::run(session, &change.edits(), base.as_deref(), *write)?
+        }
+        Command::Diff { base } => engine::diff::run(session, base)?,
+        Command::Audit(change) => engine::check::audit(session, &change.edits())?,
+        _ => engine::check::check(session)?,
     };
-    report.notices.extend(unfinished_write(session));
-    if let Some(outage) = misses::outage(&session.store.misses()) {
-        let is_told = report.findings.iter().any(|found| {
-            found.leaves_a_gap() && found.notes.iter().any(|note| note.ends_with(&outage.notes[0]))
-        });
-        report.findings.extend((!is_told).then_some(outage));
-        (report.failed, report.is_undecided) = (true, true);
-        report.conclude();
-    }
-    outputs.write_report(session, &report)?;
+    session.admit_troubles(&mut report);
+    outputs.write_report(session, options, &report)?;
     Ok(status(&report, options, matches!(command, Command::Fix { write: true, .. })))
-}
-
-fn unfinished_write(session: &Session) -> Option<String> {
-    let journal = files::relative(&journal::unfinished(&session.folder)?, &session.folder);
-    Some(format!(
-        "A --write was interrupted or is still running ({journal}), so the module files may not belong together. \
-         The next `modclash fix --write` clears that up."
-    ))
 }
 
 /// The end of a command whose output has no place for these warnings.
 fn without_report(session: &Session, is_done: bool) -> Result<Exit> {
-    unfinished_write(session).iter().for_each(|notice| eprintln!("{}", printable(notice)));
+    session.unfinished_write().iter().for_each(|notice| eprintln!("{}", printable(notice)));
     match misses::outage(&session.store.misses()) {
         Some(outage) => Err(Error::Refused(format!("{}: {}", outage.message, outage.notes.join("; ")))),
         None => Ok(if is_done { Exit::Passed } else { Exit::NotDone }),
@@ -143,18 +124,21 @@ fn without_report(session: &Session, is_done: bool) -> Result<Exit> {
 
 fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
     match command {
-        Command::Audit(change) if change.is_empty() => Err(Error::advised(
+        Command::Audit(change) if change.edits().is_empty() => Err(Error::advised(
             "audit needs a change to look at",
             "name one, as in `modclash audit golang.org/x/net@latest` or `modclash audit -u ./...`",
         )),
-        Command::Audit(_) | Command::Fix { .. } | Command::Diff { .. } if options.is_saved() => {
+        Command::Audit(_) | Command::Fix { .. } | Command::Diff { .. }
+            if options.settings(false).is_saved() =>
+        {
             Err(Error::advised(
                 "this command needs the project itself",
                 "saved output works with check, why and graph",
             ))
         }
-        Command::Check | Command::Diff { .. } => Ok(()),
-        _ if options.recursive => Err(Error::Refused("--recursive works with check and diff".into())),
+        Command::Why { .. } | Command::Graph(_) if options.recursive => Err(Error::Refused(
+            "--recursive does not work with why and graph, which cover a workspace as one project".into(),
+        )),
         _ => Ok(()),
     }
 }

@@ -7,11 +7,12 @@ use anstream::AutoStream;
 use clap::ValueEnum;
 
 use super::args::{Format, Options};
-use super::session::Session;
+use crate::engine::Session;
 use crate::error::{Error, Result};
-use crate::findings::Report;
+use crate::findings::{Report, Why};
 use crate::formats::text::listing;
-use crate::outside::files;
+use crate::io::{files, graphviz};
+use crate::report::picture::{Picture, dot, mermaid};
 use crate::report::{self, github, markdown, sarif, text};
 
 pub const REPORTS: &[Format] = &[Format::Text, Format::Json, Format::Markdown, Format::Sarif, Format::Github];
@@ -84,8 +85,26 @@ impl Outputs {
         Ok(())
     }
 
-    pub fn write_report(&self, session: &Session, report: &Report) -> Result<()> {
-        let (options, root) = (session.options, session.repository_root());
+    pub fn write_why(&self, options: &Options, answer: &Why) -> Result<()> {
+        let render = |format| match format {
+            Format::Json => report::json(answer),
+            _ => report::why::render(answer, options.detail()),
+        };
+        self.write(options, |format| Ok(render(format).into_bytes()))
+    }
+
+    pub fn write_picture(&self, session: &Session, options: &Options, picture: &Picture) -> Result<()> {
+        let source = || dot::render(picture, &|module| !session.store.is_private(module.path));
+        self.write(options, |format| match format {
+            Format::Mermaid => Ok(mermaid::render(picture).into_bytes()),
+            Format::Svg => graphviz::render(source(), "svg", session.settings.timeout),
+            Format::Png => graphviz::render(source(), "png", session.settings.timeout),
+            _ => Ok(source().into_bytes()),
+        })
+    }
+
+    pub fn write_report(&self, session: &Session, options: &Options, report: &Report) -> Result<()> {
+        let root = session.repository_root();
         let render = |format| match format {
             Format::Json => report::json(report),
             Format::Markdown => markdown::render(report),

@@ -7,8 +7,8 @@ use clap::CommandFactory;
 use super::args::{CacheAction, Cli, SchemaOf};
 use crate::error::{Error, Result};
 use crate::findings::{Report, Rule, Why};
-use crate::outside::cache::Cache;
-use crate::outside::files;
+use crate::io::cache::Cache;
+use crate::io::files;
 use crate::report::{explain, json};
 
 pub fn explain(rule: Option<&str>) -> Result<String> {
@@ -69,6 +69,6 @@ pub fn schema(of: SchemaOf) -> String {
     json(&match of {
         SchemaOf::Report => written().into_root_schema_for::<Report>(),
         SchemaOf::Why => written().into_root_schema_for::<Why>(),
-        SchemaOf::Config => schemars::schema_for!(super::config::File),
+        SchemaOf::Config => schemars::schema_for!(crate::engine::config::File),
     })
 }

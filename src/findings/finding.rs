@@ -139,6 +139,10 @@ pub struct Finding {
     /// With `--recursive`, the folder of the module that has the finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
+    /// In a repository of several modules, the folders of those that it touches.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub members: Vec<String>,
     /// The parties: the providers, or the importer and the module that it needs.
     pub modules: Vec<Module>,
     /// The shared, missing or broken import paths.
@@ -158,6 +162,9 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// Edits that were tried and did not hold, with the reason for each.
     pub tried: Vec<String>,
+    /// The last of those says that the budget ran out.
+    #[serde(skip)]
+    pub is_cut_short: bool,
     /// The reason from the configuration. A suppressed finding fails nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suppressed: Option<String>,
@@ -183,6 +190,8 @@ impl Finding {
             declarations: Vec::new(),
             fixes: Vec::new(),
             tried: Vec::new(),
+            is_cut_short: false,
+            members: Vec::new(),
             suppressed: None,
         }
     }

@@ -1,8 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::formats::text::{count, listing};
-use crate::formats::{Module, Name, Set};
+use crate::formats::{Module, Name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -83,23 +82,5 @@ impl Fix {
     pub fn ready(kind: FixKind, summary: String, targets: Vec<Module>, commands: Vec<Vec<String>>) -> Self {
         let cost = Cost { reaches_consumers: true, ..Cost::default() };
         Self { kind, summary, targets, commands, proof: Proof::Model, cost, removal: None }
-    }
-}
-
-impl Removal {
-    /// `drop a (imported by 4 files), and stop importing b (6 files)`.
-    pub fn summary(&self) -> String {
-        let dropped = self.dependencies.iter().map(|dropped| match dropped.files.len() {
-            0 => dropped.module.path.to_string(),
-            files => format!("{} (imported by {})", dropped.module.path, count(files, "file")),
-        });
-        let files: Set<&String> = self.imports.iter().flat_map(|import| &import.files).collect();
-        let imports = listing(self.imports.iter().map(|import| import.package), 1);
-        let parts = [
-            (!self.dependencies.is_empty()).then(|| format!("drop {}", listing(dropped, 4))),
-            (!self.imports.is_empty())
-                .then(|| format!("stop importing {imports} ({})", count(files.len(), "file"))),
-        ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
     }
 }

@@ -29,6 +29,10 @@ pub struct Change {
     /// With `--recursive`, the folder of the module that has the change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
+    /// In a repository of several modules, the folders of those that it applies to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub members: Vec<String>,
     /// Neither go.mod nor any package needs it, before or after.
     #[serde(skip)]
     pub only_in_graph: bool,
@@ -37,9 +41,21 @@ pub struct Change {
 impl Change {
     /// A change of which only the versions are known.
     pub fn bare(path: Name, from: Option<Version>, to: Option<Version>) -> Self {
-        let (direct, requested, cause, replaced_before, replaced_by, folder, only_in_graph) =
+        let (direct, requested, cause, replaced_before, replaced_by, folder, members, only_in_graph) =
             Default::default();
-        Self { path, from, to, direct, requested, cause, replaced_before, replaced_by, folder, only_in_graph }
+        Self {
+            path,
+            from,
+            to,
+            direct,
+            requested,
+            cause,
+            replaced_before,
+            replaced_by,
+            folder,
+            members,
+            only_in_graph,
+        }
     }
 
     pub fn is_downgrade(&self) -> bool {

@@ -42,7 +42,7 @@ pub fn row(change: &Change) -> [String; 4] {
         (None, _) => change.requested.then(|| "as asked".to_owned()),
     };
     let version = |version: Option<_>| version.map_or("-".to_owned(), |version: Version| version.to_string());
-    let folder = change.folder.iter().filter(|folder| *folder != ".").map(|folder| format!("in {folder}"));
+    let folder = super::words::within(&change.members);
     let remark: Vec<String> = event.into_iter().chain(cause).chain(folder).collect();
     [change.path.to_string(), version(change.from), version(change.to), remark.join("; ")]
 }

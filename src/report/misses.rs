@@ -2,7 +2,7 @@
 
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::text::listing;
-use crate::outside::{Lack, Miss};
+use crate::io::{Lack, Miss};
 
 fn names<'a>(misses: impl Iterator<Item = &'a Miss>) -> Option<String> {
     let name = |miss: &Miss| {
@@ -34,4 +34,11 @@ pub fn outage(misses: &[Miss]) -> Option<Finding> {
     let notes =
         first.chain(["anything in this report may rest on that; run it again later".into()]).collect();
     Some(Finding { notes, ..Finding::new(Rule::NotChecked, Severity::Warning, message) })
+}
+
+pub fn unfinished_write(journal: &str) -> String {
+    format!(
+        "A --write was interrupted or is still running ({journal}), so the module files may not belong together. \
+         The next `modclash fix --write` clears that up."
+    )
 }

@@ -2,10 +2,12 @@
 
 mod changes;
 pub mod explain;
+pub mod fixes;
 pub mod github;
 pub mod markdown;
 pub mod misses;
 pub mod picture;
+pub mod plans;
 pub mod sarif;
 mod shell;
 pub mod text;
@@ -15,7 +17,7 @@ mod words;
 use std::path::Path;
 
 use crate::findings::Location;
-use crate::outside::files;
+use crate::io::files;
 
 pub fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(value).expect("reports have only string keys") + "\n"

@@ -139,9 +139,9 @@ fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
         self::fix(out, if position == 0 { "\nfix" } else { " or" }, fix, verbose);
     }
     let has_commands = finding.fixes.iter().any(|fix| fix.kind < FixKind::Hold);
-    let is_budget = |line: &&String| line.contains("--budget");
-    let tried: Vec<&String> =
-        finding.tried.iter().filter(|line| verbose || !has_commands || is_budget(line)).collect();
+    let shown =
+        if verbose || !has_commands { finding.tried.len() } else { usize::from(finding.is_cut_short) };
+    let tried = &finding.tried[finding.tried.len() - shown..];
     if !tried.is_empty() {
         let _ = writeln!(out, "\n{BOLD}tried{BOLD:#}:");
         tried.iter().for_each(|line| out.push_str(&format!("  - {}\n", printable(line))));

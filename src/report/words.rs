@@ -77,10 +77,15 @@ pub fn notices(report: &Report) -> Vec<String> {
     assumed.chain(report.notices.iter().cloned()).chain(verified).collect()
 }
 
+/// `in a and b`, for members of a repository other than the analysed folder alone.
+pub fn within(members: &[String]) -> Option<String> {
+    (!members.is_empty() && members != ["."]).then(|| format!("in {}", listing(members, 3)))
+}
+
 /// Marks such as `(there before)` that follow a finding's message.
 pub fn headline(finding: &Finding) -> String {
     let marks = [
-        finding.folder.as_ref().filter(|folder| *folder != ".").map(|folder| format!("in {folder}")),
+        within(&finding.members),
         finding.assumed.then(|| "once it is imported".to_owned()),
         (finding.status == Some(Status::Inherited)).then(|| "there before".to_owned()),
         (finding.status == Some(Status::Resolved)).then(|| "resolved".to_owned()),

@@ -8,11 +8,11 @@ use super::packages::{Tests, Walk};
 use super::query::Kind;
 use super::roots::Roots;
 use super::versions::Selector;
-use super::{Graph, Packages, Query, Request, Scope, Wish, dead_end};
+use super::{Graph, Packages, Query, Request, Scope, Wish, bad_argument};
 use crate::error::{Error, Result};
 use crate::formats::module::{join, looks_standard, relative_to};
 use crate::formats::{Module, Name, Set, distinct, pattern};
-use crate::outside::{Lack, files};
+use crate::io::{Lack, files};
 
 /// A module that an argument has turned out to mean.
 #[derive(Debug, Clone)]
@@ -154,7 +154,7 @@ impl<'a> Arguments<'a> {
     fn ask(&mut self, index: usize, query: &Query) -> Result<()> {
         let found = lookup::candidates(self.scope, &self.initial, query, &self.list[index].selector);
         if found.is_stopped || (found.providers.is_empty() && found.module.is_none()) {
-            return Err(dead_end::explain(self.scope, &self.initial, query, found.failure));
+            return Err(bad_argument::explain(self.scope, &self.initial, query, found.failure));
         }
         self.open.push((index, found));
         Ok(())
@@ -204,7 +204,7 @@ impl<'a> Arguments<'a> {
                 Ok((module, _)) if query.matches(&path) => {
                     self.open.push((index, Candidates { module: Some(module), ..Candidates::default() }));
                 }
-                Err(failure) if failure.lack != Lack::Absent => return Err(dead_end::at(path, failure)),
+                Err(failure) if failure.lack != Lack::Absent => return Err(bad_argument::at(path, failure)),
                 _ => {}
             }
         }
@@ -223,7 +223,12 @@ impl<'a> Arguments<'a> {
             provided.iter().zip(lookup::updates_of(self.scope, &self.initial, &provided, selector))
         {
             if found.is_stopped || found.providers.is_empty() {
-                return Err(dead_end::explain(self.scope, &self.initial, &Query::bare(path), found.failure));
+                return Err(bad_argument::explain(
+                    self.scope,
+                    &self.initial,
+                    &Query::bare(path),
+                    found.failure,
+                ));
             }
             self.open.push((index, Candidates { module: None, ..found }));
         }

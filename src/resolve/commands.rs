@@ -1,5 +1,6 @@
 //! The go commands that carry out a scenario.
 
+use super::vendor::Vendor;
 use super::{Edit, Outcome, Project, Step};
 
 pub type Command = Vec<String>;
@@ -9,6 +10,7 @@ impl Edit {
     pub fn arguments(&self) -> Vec<String> {
         vec![match self {
             Self::Get(request) => return request.arguments(),
+            Self::Tidy => return Vec::new(),
             Self::Require(module) => format!("-require={}", module.argument()),
             Self::DropRequire(path) => format!("-droprequire={path}"),
             Self::Replace(replacement) => {
@@ -27,7 +29,13 @@ pub fn go_in(project: &Project, member: Option<usize>, words: &[&str]) -> Comman
         let folder = project.members[*member].folder();
         project.saved().is_none() && (project.active != Some(*member) || !project.folder.starts_with(folder))
     };
-    let folder = member.filter(is_elsewhere).map(|member| project.name_of(project.members[member].folder()));
+    let folder = match member {
+        Some(member) => is_elsewhere(&member).then(|| project.members[member].folder()),
+        None => {
+            Some(project.home()).filter(|home| project.saved().is_none() && !project.folder.starts_with(home))
+        }
+    };
+    let folder = folder.map(|folder| project.name_of(folder));
     let change = folder.into_iter().flat_map(|folder| ["-C".to_owned(), folder]);
     ["go".to_owned()].into_iter().chain(change).chain(words.iter().map(|word| (*word).to_owned())).collect()
 }
@@ -35,6 +43,7 @@ pub fn go_in(project: &Project, member: Option<usize>, words: &[&str]) -> Comman
 /// Edits of one file that follow each other become one command.
 pub fn for_steps(project: &Project, steps: &[Step]) -> Vec<Command> {
     let is_get = |step: &Step| matches!(step.edit, Edit::Get(_));
+    let steps: Vec<Step> = steps.iter().filter(|step| step.edit != Edit::Tidy).cloned().collect();
     let groups = steps.chunk_by(|a, b| a.member == b.member && !is_get(a) && !is_get(b));
     let command = |group: &[Step]| {
         let verb: &[&str] = match (is_get(&group[0]), group[0].member) {
@@ -55,18 +64,26 @@ pub fn vendor(outcome: &Outcome) -> Option<Command> {
     outcome.vendor_to_update().map(|_| go_in(project, project.work.is_none().then_some(0), &[kind, "vendor"]))
 }
 
-/// The members whose go.mod the scenario edits.
-fn touched(outcome: &Outcome) -> Vec<usize> {
-    let is_touched = |member: &usize| outcome.scenario.steps.iter().any(|step| step.member == Some(*member));
-    (0..outcome.project.members.len()).filter(is_touched).collect()
+/// The members whose go.mod is written again, each after those that it reaches through a `replace`.
+pub fn rewritten(outcome: &Outcome) -> Vec<usize> {
+    let (project, steps) = (&outcome.project, &outcome.scenario.steps);
+    let changes = |member: &usize| {
+        project.work.is_none()
+            || outcome.reached.contains(member)
+            || outcome.is_untidy(*member)
+            || steps.iter().any(|step| step.member == Some(*member))
+    };
+    project.dependency_order().into_iter().filter(changes).collect()
 }
 
-/// The members whose go.mod is written again: in a workspace, those that the edits or tidy change.
-pub fn rewritten(outcome: &Outcome) -> Vec<usize> {
-    let (project, touched) = (&outcome.project, touched(outcome));
-    let changes =
-        |member: &usize| project.work.is_none() || touched.contains(member) || outcome.is_untidy(*member);
-    (0..project.members.len()).filter(changes).collect()
+/// The vendor folders that members of a workspace keep for building without it.
+pub fn member_vendors(outcome: &Outcome) -> Vec<(usize, Vendor)> {
+    let project = &outcome.project;
+    let vendor = |member: usize| {
+        let found = Vendor::read(project.members[member].folder(), false, &project.store).ok()??;
+        (project.work.is_some() && !found.list.modules.is_empty()).then_some((member, found))
+    };
+    rewritten(outcome).into_iter().filter_map(vendor).collect()
 }
 
 /// The edits, then what brings go.sum, go.work and vendor/ into line.
@@ -79,7 +96,8 @@ pub fn for_outcome(outcome: &Outcome) -> Vec<Command> {
             && outcome.scenario.assumed.iter().all(|assumption| assumption.member != *member)
             && outcome.views.iter().all(|view| view.scope().members != [*member] || !view.stops_tidy())
     };
-    let tidied = touched(outcome).into_iter().filter(can_tidy);
+    let tidied =
+        rewritten(outcome).into_iter().filter(|_| !outcome.scenario.steps.is_empty()).filter(can_tidy);
     commands.extend(tidied.map(|member| go_in(project, Some(member), &["mod", "tidy"])));
     let work_go = outcome.state.work.as_ref().and_then(|work| work.go).filter(|_| project.saved().is_none());
     if let Some(go) =
@@ -87,6 +105,19 @@ pub fn for_outcome(outcome: &Outcome) -> Vec<Command> {
     {
         commands.push(go_in(project, None, &["work", "edit", &format!("-go={go}")]));
     }
+    for (member, _) in member_vendors(outcome) {
+        let outside = ["env", "GOWORK=off"].map(str::to_owned).to_vec();
+        commands.push([outside, go_in(project, Some(member), &["mod", "vendor"])].concat());
+    }
     commands.extend(vendor(outcome));
     commands
+}
+
+/// The commands for each project of a repository that a change reaches.
+pub fn for_outcomes(outcomes: &[&Outcome]) -> Vec<Command> {
+    outcomes
+        .iter()
+        .filter(|outcome| !outcome.scenario.steps.is_empty())
+        .flat_map(|outcome| for_outcome(outcome))
+        .collect()
 }

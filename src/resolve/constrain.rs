@@ -45,10 +45,10 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
         for (module, trouble) in graph.troubles.iter().filter(|(_, trouble)| stops(trouble)) {
             old.scope.record(*module, *trouble, &graph);
         }
-        let verdicts = Verdicts::of(&graph, old.pruning, list.iter().chain(&raised), musts);
+        let disqualified = Disqualified::of(&graph, old.pruning, list.iter().chain(&raised), musts);
         let mut stepped = false;
-        for &root in list.iter().filter(|root| verdicts.is_bad_root(**root)) {
-            let chain = verdicts.chain_from(root);
+        for &root in list.iter().filter(|root| disqualified.is_bad_root(**root)) {
+            let chain = disqualified.chain_from(root);
             let is_unreadable = chain
                 .last()
                 .is_some_and(|last| !exceeds(*last, musts) && !needs_later_go(&graph, *last, musts));
@@ -60,15 +60,16 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
             let stays =
                 is_unreadable && (musts.versions.contains_key(&root.path) || old.graph().is_selected(root));
             if stays
-                || selected
-                    .is_some_and(|m| !verdicts.is_bad(m, verdicts.roots[&root]) && !rejected.contains(&m))
+                || selected.is_some_and(|m| {
+                    !disqualified.is_bad(m, disqualified.roots[&root]) && !rejected.contains(&m)
+                })
             {
                 continue;
             }
             rejected.insert(root);
             // go judges each earlier version by the pruning of the one that it leaves.
             let is_usable = |module: &Module| {
-                rejected.extend(verdicts.is_bad(*module, verdicts.roots[&root]).then_some(*module));
+                rejected.extend(disqualified.is_bad(*module, disqualified.roots[&root]).then_some(*module));
                 !rejected.contains(module)
             };
             let lower = earlier(old, root).find(is_usable).map(|module| module.version);
@@ -147,14 +148,14 @@ fn finish(old: &Roots, list: Vec<Module>, musts: &Musts, graph: &Graph) -> Roots
 }
 
 /// Which versions cannot be in the graph, and through which requirement.
-struct Verdicts {
+struct Disqualified {
     /// How far below each root go reads.
     roots: Map<Module, Pruning>,
     /// A version that is bad when pruned is bad wherever it is mentioned.
     bad: Map<(Module, Pruning), (Module, Pruning)>,
 }
 
-impl Verdicts {
+impl Disqualified {
     fn of<'a>(
         graph: &Graph,
         pruning: Pruning,
@@ -163,7 +164,7 @@ impl Verdicts {
     ) -> Self {
         let depth =
             |root: &Module| graph.pruning_of(*root).filter(|_| pruning == Pruning::Pruned).unwrap_or(pruning);
-        let mut verdicts =
+        let mut disqualified =
             Self { roots: roots.map(|root| (*root, depth(root))).collect(), bad: Map::default() };
         let anywhere =
             |module: Module, reason: Module| ((module, Pruning::Pruned), (reason, Pruning::Pruned));
@@ -171,15 +172,15 @@ impl Verdicts {
         let requirers =
             |high: Module| graph.requirers(high).filter(|m| !m.is_main()).map(move |m| anywhere(m, high));
         // What contradicts is spread first, so that it is the reason wherever both apply.
-        verdicts.spread(
+        disqualified.spread(
             graph,
             too_high().map(|high| anywhere(high, high)).chain(too_high().flat_map(requirers)).collect(),
         );
         let too_new = graph.modules().filter(|module| needs_later_go(graph, *module, musts));
-        verdicts.spread(graph, too_new.map(|module| anywhere(module, module)).collect());
+        disqualified.spread(graph, too_new.map(|module| anywhere(module, module)).collect());
         let unreadable = graph.troubles.iter().filter(|(_, trouble)| !trouble.is_too_new());
-        verdicts.spread(graph, unreadable.map(|(module, _)| anywhere(*module, *module)).collect());
-        verdicts
+        disqualified.spread(graph, unreadable.map(|(module, _)| anywhere(*module, *module)).collect());
+        disqualified
     }
 
     fn spread(

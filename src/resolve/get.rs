@@ -9,7 +9,7 @@ use super::lookup::{self, Candidates};
 use super::packages::{Tests, Walk};
 use super::roots::Roots;
 use super::versions::Selector;
-use super::{Found, Graph, Packages, Request, Scope, Stage, State, View, dead_end, loader};
+use super::{Found, Graph, Packages, Request, Scope, Stage, State, View, bad_argument, loader};
 use crate::error::{Error, Result};
 use crate::formats::{Module, Name, Set};
 
@@ -172,7 +172,7 @@ impl Get<'_> {
         let outdated = updates.filter(|((_, module), found)| !found.providers.contains(module));
         outdated
             .map(|((_, module), found)| match found.failure.filter(|_| found.is_stopped) {
-                Some(failure) => Err(dead_end::at(module.path, failure)),
+                Some(failure) => Err(bad_argument::at(module.path, failure)),
                 None => Ok(found),
             })
             .collect()

@@ -54,18 +54,18 @@ pub struct Graph {
 impl Graph {
     /// Reads go.mod files as far as pruning allows, and those of `unpruned` wherever they are mentioned.
     pub fn load(scope: &Scope, tops: &[Top], unpruned: &Set<Module>) -> Self {
-        let mut walk =
-            Walk { scope, tops, unpruned, graph: Self::default(), seen: Set::default(), queue: Vec::new() };
+        let mut reader =
+            Reader { scope, tops, unpruned, graph: Self::default(), seen: Set::default(), queue: Vec::new() };
         for top in tops {
-            walk.graph.mains.push(top.module);
-            walk.graph.add(top.module, top.pruning, top.requires.iter().copied());
-            top.requires.iter().for_each(|root| walk.enqueue(*root, top.pruning));
+            reader.graph.mains.push(top.module);
+            reader.graph.add(top.module, top.pruning, top.requires.iter().copied());
+            top.requires.iter().for_each(|root| reader.enqueue(*root, top.pruning));
         }
-        walk.run();
+        reader.run();
         if scope.is_workspace && scope.project.has_modules() {
-            walk.follow_upgrades(tops);
+            reader.follow_upgrades(tops);
         }
-        walk.graph
+        reader.graph
     }
 
     fn node(&mut self, module: Module) -> NodeIndex {
@@ -201,7 +201,7 @@ pub fn follow<T: Copy + Eq + Hash>(routes: &Map<T, T>, start: T) -> Vec<T> {
     std::iter::successors(Some(start), |step| routes.get(step).copied().filter(|next| next != step)).collect()
 }
 
-struct Walk<'a> {
+struct Reader<'a> {
     scope: &'a Scope,
     tops: &'a [Top],
     unpruned: &'a Set<Module>,
@@ -210,7 +210,7 @@ struct Walk<'a> {
     queue: Vec<(Module, Pruning)>,
 }
 
-impl Walk<'_> {
+impl Reader<'_> {
     fn enqueue(&mut self, module: Module, pruning: Pruning) {
         if self.seen.insert((module, pruning)) {
             self.queue.push((module, pruning));

@@ -4,7 +4,7 @@ use super::graph::Pruning;
 use super::locate::locate;
 use super::packages::Walk;
 use super::roots::Roots;
-use super::{Found, Packages, Search, Trouble, lookup, tidy};
+use super::{Found, Lookup, Packages, Trouble, lookup, tidy};
 use crate::formats::{Map, Module, Name, Set};
 
 pub struct Settled {
@@ -76,7 +76,7 @@ pub fn search_missing(roots: &Roots, packages: &mut Packages) -> Vec<Module> {
     let mut added = Vec::new();
     for (loaded, search) in missing.into_iter().zip(lookup::find_providers(roots, &paths)) {
         loaded.found = Found::Missing(search);
-        if let Search::Available(module) = search {
+        if let Lookup::Available(module) = search {
             added.push(module);
         }
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::graph::Pruning;
 use super::roots::Roots;
-use super::{Found, Loaded, Search};
+use super::{Found, Loaded, Lookup};
 use crate::formats::module::{check_path, looks_standard, relative_to};
 use crate::formats::{Module, Name, Set, distinct};
 
@@ -50,7 +50,7 @@ fn locate_one(roots: &Roots, path: Name, candidates: Vec<Module>) -> Loaded {
     if check_path(&path).is_err() {
         return Loaded::unresolved(path, Found::Invalid);
     }
-    let mut loaded = Loaded::unresolved(path, Found::Missing(Search::NotTried));
+    let mut loaded = Loaded::unresolved(path, Found::Missing(Lookup::NotTried));
     let mut providers = Vec::new();
     for module in candidates {
         match roots.scope.package(module, relative_to(&path, &module.path).unwrap_or_default()) {

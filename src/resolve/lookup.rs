@@ -4,10 +4,10 @@ use super::member::is_walked;
 use super::query::Kind;
 use super::roots::Roots;
 use super::versions::{self, Directives, Selector};
-use super::{Graph, Query, Scope, Search};
+use super::{Graph, Lookup, Query, Scope};
 use crate::formats::module::{is_fetchable, join, looks_standard, major_fits, relative_to, split_major};
 use crate::formats::{Module, Name, Version, pattern};
-use crate::outside::{Failure, Fetched, Lack};
+use crate::io::{Failure, Fetched, Lack};
 
 /// The versions that a `replace` makes up for a path which may not be published at all.
 fn replaced_version(scope: &Scope, path: Name) -> Option<Version> {
@@ -187,7 +187,7 @@ pub fn candidates(scope: &Scope, graph: &Graph, query: &Query, selector: &Select
 }
 
 /// The module that tidy would add for each missing import.
-pub fn find_providers(roots: &Roots, packages: &[Name]) -> Vec<Search> {
+pub fn find_providers(roots: &Roots, packages: &[Name]) -> Vec<Lookup> {
     if packages.is_empty() {
         return Vec::new();
     }
@@ -202,20 +202,20 @@ pub fn find_providers(roots: &Roots, packages: &[Name]) -> Vec<Search> {
             is_news(module) && matches!(scope.package(*module, folder), Ok(Some(_)))
         };
         match replaced.find(has_it) {
-            Some(module) => Some(Search::Available(module)),
-            None if looks_standard(package) => Some(Search::Nowhere),
+            Some(module) => Some(Lookup::Available(module)),
+            None if looks_standard(package) => Some(Lookup::Nowhere),
             // Another member of the workspace has it, and may never have been published.
-            None => scope.project.owns(package).then_some(Search::NotTried),
+            None => scope.project.owns(package).then_some(Lookup::NotTried),
         }
     };
-    let known: Vec<Option<Search>> = packages.iter().map(without_asking).collect();
+    let known: Vec<Option<Lookup>> = packages.iter().map(without_asking).collect();
     let open: Vec<Name> =
         packages.iter().zip(&known).filter(|(_, known)| known.is_none()).map(|(path, _)| *path).collect();
     let mut asked = providers_of(scope, graph, &open, &Selector::Latest).into_iter().map(|found| {
         match (found.providers.into_iter().find(is_news), found.failure) {
-            (Some(module), _) => Search::Available(module),
-            (None, Some(failure)) if !failure.is_certain() || found.is_stopped => Search::Failed(failure),
-            (None, _) => Search::Nowhere,
+            (Some(module), _) => Lookup::Available(module),
+            (None, Some(failure)) if !failure.is_certain() || found.is_stopped => Lookup::Failed(failure),
+            (None, _) => Lookup::Nowhere,
         }
     });
     known.into_iter().filter_map(|known| known.or_else(|| asked.next())).collect()

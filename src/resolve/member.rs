@@ -9,7 +9,7 @@ use crate::formats::gosum::GoSum;
 use crate::formats::modfile::{self, Dialect, ModFile};
 use crate::formats::module::{is_within, join};
 use crate::formats::{Name, Version};
-use crate::outside::{Store, files};
+use crate::io::{Store, files};
 
 /// A go.mod or go.work of the project.
 #[derive(Default, Clone)]

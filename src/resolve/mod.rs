@@ -4,9 +4,9 @@
 
 mod arguments;
 pub mod assume;
+mod bad_argument;
 pub mod commands;
 mod constrain;
-mod dead_end;
 mod get;
 mod go_lines;
 pub mod graph;
@@ -19,6 +19,7 @@ pub mod outcome;
 pub mod packages;
 pub mod project;
 pub mod query;
+pub mod repository;
 pub mod roots;
 pub mod saved;
 pub mod scenario;
@@ -26,11 +27,12 @@ pub mod scope;
 pub mod state;
 pub mod sums;
 mod tidy;
+pub mod vendor;
 pub mod versions;
 
 pub use graph::Graph;
 pub use outcome::{Outcome, Stage, View};
-pub use packages::{Found, Loaded, Packages, Search};
+pub use packages::{Found, Loaded, Lookup, Packages};
 pub use project::Project;
 pub use query::{Query, Request, Wish};
 pub use scenario::{Edit, Scenario, Step};

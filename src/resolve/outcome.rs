@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 pub use super::arguments::Named;
-use super::project::{Vendor, builds_from_vendor};
 use super::roots::Roots;
+use super::vendor::{Vendor, builds_from_vendor};
 use super::{Fault, Found, Graph, Packages, Project, Scenario, Scope, State, Trouble};
 use crate::error::Result;
 use crate::formats::module::looks_standard;
@@ -93,22 +93,26 @@ pub struct Outcome {
     pub refusal: Option<String>,
     /// Workspace members that cannot be tidied, because they need unpublished siblings.
     pub untidied: Vec<usize>,
+    /// The members that the change makes go tidy, in that order.
+    pub reached: Vec<usize>,
 }
 
 impl Outcome {
     pub(super) fn new(project: &Arc<Project>, scenario: &Scenario) -> Self {
+        let state = State { siblings: scenario.siblings.clone(), ..project.state() };
         Self {
             project: project.clone(),
             original: project.clone(),
             scenario: scenario.clone(),
-            edited: project.state(),
-            state: project.state(),
+            edited: state.clone(),
+            state,
             views: Vec::new(),
             faults: Vec::new(),
             named: Vec::new(),
             graph_after_get: None,
             refusal: None,
             untidied: Vec::new(),
+            reached: Vec::new(),
         }
     }
 
@@ -129,6 +133,19 @@ impl Outcome {
 
     pub fn view(&self) -> &View {
         &self.views[0]
+    }
+
+    /// What a member's own `go mod tidy` sees.
+    pub fn view_of(&self, member: usize) -> Option<&View> {
+        self.views.iter().find(|view| !view.scope().is_workspace && view.scope().members == [member])
+    }
+
+    /// A member of the workspace as it builds with `GOWORK=off`.
+    pub fn without_workspace(&self, member: usize) -> Option<Self> {
+        Some(Self {
+            views: vec![self.view_of(member).filter(|_| self.project.work.is_some())?.clone()],
+            ..self.clone()
+        })
     }
 
     pub fn graph(&self) -> &Arc<Graph> {

@@ -7,11 +7,11 @@ use super::locate::{check_go_lines, locate};
 use super::roots::Roots;
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Module, Name, Set};
-use crate::outside::{Failure, Package, Use};
+use crate::io::{Failure, Package, Use};
 
 /// What came of looking for a new module to provide a package.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Search {
+pub enum Lookup {
     NotTried,
     Available(Module),
     Nowhere,
@@ -24,7 +24,7 @@ pub enum Found {
     In(Module),
     /// Longest path first. With a single module, the other provider is the standard library.
     Ambiguous(Vec<Module>),
-    Missing(Search),
+    Missing(Lookup),
     /// A module that could provide it cannot be read.
     Unknown(Module, Failure),
     Invalid,
@@ -145,7 +145,7 @@ impl Packages {
 
     fn add(&mut self, path: Name, in_all: bool) -> usize {
         *self.index.entry(path).or_insert_with(|| {
-            self.list.push(Loaded { in_all, ..Loaded::unresolved(path, Found::Missing(Search::NotTried)) });
+            self.list.push(Loaded { in_all, ..Loaded::unresolved(path, Found::Missing(Lookup::NotTried)) });
             self.list.len() - 1
         })
     }

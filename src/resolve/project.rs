@@ -4,20 +4,20 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use petgraph::algo::tarjan_scc;
+use petgraph::graphmap::DiGraphMap;
+
 use super::member::{Document, Member};
 use super::saved::Saved;
+use super::state::Siblings;
+use super::vendor::{Vendor, builds_from_vendor};
 use super::{Manifest, State};
 use crate::error::{Error, Result, SyntaxError};
+use crate::formats::modfile::Replacement;
 use crate::formats::module::relative_to;
-use crate::formats::vendor::VendorList;
 use crate::formats::{GoVersion, Name};
-use crate::outside::{Go, Store, files};
-
-#[derive(Clone)]
-pub struct Vendor {
-    pub folder: PathBuf,
-    pub list: Arc<VendorList>,
-}
+use crate::io::modules::Modules;
+use crate::io::{Go, Store, files};
 
 /// Where the facts about dependencies come from.
 #[derive(Clone)]
@@ -38,6 +38,8 @@ pub struct Project {
     pub members: Vec<Member>,
     /// The member that holds the analysed folder, or the only one.
     pub active: Option<usize>,
+    /// The members of the workspace that could not be read, each with the reason.
+    pub unread: Vec<(PathBuf, String)>,
     pub work: Option<Document>,
     /// The vendor folder, if go builds from it.
     pub vendor: Option<Vendor>,
@@ -65,9 +67,9 @@ impl Project {
     pub fn open_with(folder: &Path, work_file: Option<&Path>, store: Arc<Store>) -> Result<Self> {
         let nearest = files::find_upward(folder, "go.mod");
         let work = work_file.map(|path| Document::read(path, folder, &store)).transpose()?;
-        let members = match (&work, &nearest) {
-            (Some(work), _) => read_members(work, folder, &store)?,
-            (None, Some(go_mod)) => vec![Member::read(go_mod, folder, &store)?],
+        let (members, unread) = match (&work, &nearest) {
+            (Some(work), _) => read_members(work, folder, nearest.as_deref(), &store)?,
+            (None, Some(go_mod)) => (vec![Member::read(go_mod, folder, &store)?], Vec::new()),
             (None, None) => {
                 return Err(Error::advised(
                     format!("there is no go.mod in {} or above it", folder.display()),
@@ -84,9 +86,9 @@ impl Project {
                 "add it with `go work use .`, or set GOWORK=off to analyse it alone",
             ));
         }
-        let active = active.or((members.len() == 1).then_some(0));
+        let active = active.or((members.len() + unread.len() == 1).then_some(0));
         let owner = work.as_ref().unwrap_or(&members[0].document);
-        let found = read_vendor(owner, work.is_some(), &store)?;
+        let found = Vendor::read(owner.folder(), work.is_some(), &store)?;
         let (vendor, idle_vendor) =
             if builds_from_vendor(&store, owner.file.go_version()) { (found, None) } else { (None, found) };
         let project = Self {
@@ -95,6 +97,7 @@ impl Project {
             folder: folder.to_owned(),
             members,
             active,
+            unread,
             work,
             vendor,
             idle_vendor,
@@ -157,7 +160,39 @@ impl Project {
         State {
             manifests: self.members.iter().map(|member| Manifest::of(&member.document.file)).collect(),
             work: self.work.as_ref().map(|work| Manifest::of(&work.file)),
+            siblings: Siblings::new(),
         }
+    }
+
+    pub fn modules(&self) -> &dyn Modules {
+        match (&self.basis, &self.vendor) {
+            (Basis::SavedOutput(saved), _) => &**saved,
+            (Basis::VendorFolder, Some(vendor)) => vendor,
+            _ => &*self.store,
+        }
+    }
+
+    /// Where go.work is, or else go.mod.
+    pub fn home(&self) -> &Path {
+        self.work.as_ref().unwrap_or(&self.members[0].document).folder()
+    }
+
+    /// The folders that the member's `replace` lines name, as far as it requires those modules.
+    pub fn local_dependencies(&self, member: usize) -> Vec<PathBuf> {
+        let document = &self.members[member].document;
+        let is_local = |line: &Replacement| {
+            line.new.release().is_none() && document.file.required_version(line.old.path).is_some()
+        };
+        let lines = document.file.replacements().filter(is_local);
+        lines.map(|line| self.replacement_folder(document, &line.new.argument())).collect()
+    }
+
+    /// The members, each after those that it reaches through a `replace`.
+    pub fn dependency_order(&self) -> Vec<usize> {
+        let position = |folder: PathBuf| self.members.iter().position(|member| member.folder() == folder);
+        needed_first(self.members.len(), |member| {
+            self.local_dependencies(member).into_iter().filter_map(position).collect()
+        })
     }
 
     pub fn saved(&self) -> Option<&Saved> {
@@ -204,43 +239,41 @@ impl Project {
     }
 }
 
-fn read_members(work: &Document, base: &Path, store: &Store) -> Result<Vec<Member>> {
+/// Sorts the numbers below `count` so that each follows those that it needs, as far as cycles allow.
+pub fn needed_first(count: usize, needs: impl Fn(usize) -> Vec<usize>) -> Vec<usize> {
+    let mut graph = DiGraphMap::new();
+    for item in 0..count {
+        graph.add_node(item);
+    }
+    graph.extend((0..count).flat_map(|item| needs(item).into_iter().map(move |needed| (item, needed, ()))));
+    tarjan_scc::<&DiGraphMap<usize, ()>>(&graph).concat()
+}
+
+type Members = (Vec<Member>, Vec<(PathBuf, String)>);
+
+/// A member that cannot be read is set aside, unless the user is in it or no other is left.
+fn read_members(work: &Document, base: &Path, nearest: Option<&Path>, store: &Store) -> Result<Members> {
     let fault = |offset, message: String| {
         SyntaxError::at(&work.text, offset, message).in_file(files::relative(&work.path, base))
     };
-    let mut members: Vec<Member> = Vec::new();
+    let (mut members, mut unread) = (Vec::<Member>::new(), Vec::new());
     for used in &work.file.uses {
-        let go_mod = files::join_lexically(work.folder(), &used.value).join("go.mod");
-        if !go_mod.is_file() {
-            return Err(fault(used.span.start, format!("there is no go.mod in {:?}", used.value)));
+        let folder = files::join_lexically(work.folder(), &used.value);
+        let go_mod = folder.join("go.mod");
+        let absent = || fault(used.span.start, format!("there is no go.mod in {:?}", used.value));
+        match if go_mod.is_file() { Member::read(&go_mod, base, store) } else { Err(absent()) } {
+            Ok(member) if members.iter().any(|other| other.path == member.path) => {
+                return Err(fault(used.span.start, format!("{} is in the workspace twice", member.path)));
+            }
+            Ok(member) => members.push(member),
+            Err(error) if nearest == Some(&go_mod) || unread.len() + 1 == work.file.uses.len() => {
+                return Err(error);
+            }
+            Err(error) => unread.push((folder, error.headline())),
         }
-        let member = Member::read(&go_mod, base, store)?;
-        if members.iter().any(|other| other.path == member.path) {
-            return Err(fault(used.span.start, format!("{} is in the workspace twice", member.path)));
-        }
-        members.push(member);
     }
     if members.is_empty() {
         return Err(fault(0, "the workspace has no members; add one with `go work use`".into()));
     }
-    Ok(members)
-}
-
-/// Whether go takes packages from a vendor folder, given this `go` line.
-pub fn builds_from_vendor(store: &Store, go: Option<GoVersion>) -> bool {
-    match store.go.as_ref().and_then(|go| go.settings.mod_flag.as_deref()) {
-        Some(mode) => mode == "vendor",
-        None => go.is_some_and(|go| go.at_least(14)),
-    }
-}
-
-fn read_vendor(owner: &Document, is_workspace: bool, store: &Store) -> Result<Option<Vendor>> {
-    let folder = owner.folder().join("vendor");
-    // With -mod=vendor go takes a missing folder for an empty one.
-    let is_forced = store.go.as_ref().is_some_and(|go| go.settings.mod_flag.as_deref() == Some("vendor"));
-    if !folder.is_dir() && !is_forced {
-        return Ok(None);
-    }
-    let list = VendorList::parse(&files::read_if_present(&folder.join("modules.txt"))?.unwrap_or_default());
-    Ok((list.for_workspace == is_workspace || is_forced).then(|| Vendor { folder, list: Arc::new(list) }))
+    Ok((members, unread))
 }

@@ -11,10 +11,11 @@ use crate::formats::modfile::{ModFile, Replaced, Replacement, Requirement, Sourc
 use crate::formats::saved_graph::{self, SavedGraph};
 use crate::formats::saved_list::{self, Entry};
 use crate::formats::{Map, Module, Name, Set, Version};
-use crate::outside::{Store, files};
+use crate::io::modules::{Modules, Part};
+use crate::io::{Failure, Fetched, Lack, Origin, Store, Tree, files};
 
-#[derive(Default)]
 pub struct Saved {
+    store: Arc<Store>,
     pub has_graph: bool,
     pub has_list: bool,
     /// The requirements that the graph records, for every module that it mentions.
@@ -26,6 +27,48 @@ pub struct Saved {
     pub in_use: Set<Name>,
     /// What `go list -e` could not load.
     pub errors: Vec<(Module, String)>,
+}
+
+impl Saved {
+    /// Where the list says that the module's files are, if they are still there.
+    fn folder(&self, module: Module, origin: &Origin) -> Option<&PathBuf> {
+        let is_its_own = |folder: &&PathBuf| match origin {
+            // A fix may have replaced it, and go may have been stopped while it extracted.
+            Origin::Release(release) => {
+                folder.to_string_lossy().ends_with(&format!("@{}", release.version))
+                    && !files::is_half_extracted(folder)
+            }
+            Origin::Folder(_) => folder.join("go.mod").is_file(),
+        };
+        self.folders.get(&module).filter(is_its_own).filter(|folder| folder.is_dir())
+    }
+}
+
+impl Modules for Saved {
+    fn mod_file(&self, module: Module, origin: &Origin) -> Fetched<Arc<ModFile>> {
+        match (self.requirements.get(&module), origin) {
+            (Some(recorded), _) => Ok(recorded.clone()),
+            (None, Origin::Release(release)) => Store::mod_file(&self.store, *release),
+            (None, Origin::Folder(_)) => Ok(Arc::default()),
+        }
+    }
+
+    fn tree(&self, module: Module, origin: &Origin) -> Fetched<Arc<Tree>> {
+        match (self.folder(module, origin), origin) {
+            (Some(folder), _) => Ok(self.store.local_tree(folder)),
+            (None, Origin::Release(release)) => Store::tree(&self.store, *release),
+            (None, Origin::Folder(_)) => {
+                Err(Failure::new(Lack::Offline, "its folder is not on this machine"))
+            }
+        }
+    }
+
+    fn downloads(&self, module: Module, origin: &Origin, part: Part) -> bool {
+        match part {
+            Part::ModFile => !self.requirements.contains_key(&module),
+            Part::Tree => self.folder(module, origin).is_none(),
+        }
+    }
 }
 
 pub fn open(graph: Option<&Path>, list: Option<&Path>, folder: &Path, store: Arc<Store>) -> Result<Project> {
@@ -49,7 +92,10 @@ pub fn open(graph: Option<&Path>, list: Option<&Path>, folder: &Path, store: Arc
             "save `go mod graph` and `go list -m -json all` again, one after the other, in the same folder",
         ));
     }
-    let saved = Saved { has_graph: graph.is_some(), has_list: list.is_some(), ..Saved::default() };
+    let (requirements, roots, folders, in_use, errors) = Default::default();
+    let (has_graph, has_list) = (graph.is_some(), list.is_some());
+    let saved =
+        Saved { store: store.clone(), has_graph, has_list, requirements, roots, folders, in_use, errors };
     let entries = entries.unwrap_or_default();
     Ok(assemble(saved, edges.unwrap_or_else(|| star(&entries)), &entries, folder, store))
 }
@@ -133,6 +179,7 @@ fn assemble(
         active: (members.len() == 1).then_some(0),
         work: (members.len() > 1).then(Document::default),
         members,
+        unread: Vec::new(),
         vendor: None,
         idle_vendor: None,
         stands_for: None,

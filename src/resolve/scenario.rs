@@ -1,5 +1,6 @@
 //! What-if: a list of edits, followed by `go mod tidy` until nothing changes.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::graph::Pruning;
@@ -7,14 +8,19 @@ use super::outcome::Assumption;
 use super::packages::{Tests, Walk};
 use super::project::Basis;
 use super::roots::Roots;
+use super::state::Siblings;
 use super::versions::Selector;
 use super::{
-    Found, Manifest, Outcome, Packages, Project, Request, Scope, Search, Stage, State, View, Wish, get,
+    Found, Lookup, Manifest, Outcome, Packages, Project, Request, Scope, Stage, State, View, Wish, get,
     loader, tidy,
 };
 use crate::error::Result;
 use crate::formats::modfile::{Replaced, Replacement, Requirement};
 use crate::formats::{Module, Name, Set};
+use crate::io::Origin;
+
+/// How often modules that reach each other through `replace` lines are tidied in turn.
+pub const MAX_PASSES: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Edit {
@@ -25,6 +31,8 @@ pub enum Edit {
     DropReplace(Replaced),
     Exclude(Module),
     DropExclude(Module),
+    /// Nothing but the tidy that follows every edit.
+    Tidy,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -40,12 +48,14 @@ pub struct Scenario {
     pub assumed: Vec<Assumption>,
     /// Packages that the project's own files are taken not to import any more.
     pub given_up: Set<Name>,
+    pub siblings: Siblings,
 }
 
 impl Edit {
     /// What `go mod edit` does.
     fn apply(&self, manifest: &mut Manifest) {
         match self {
+            Self::Tidy => {}
             Self::Get(request) => {
                 for query in &request.queries {
                     match query.wish {
@@ -139,18 +149,20 @@ impl Scenario {
     }
 
     fn follow_tidy(&self, project: &Arc<Project>, outcome: &mut Outcome) {
-        for member in (0..project.members.len()).filter(|member| !project.members[*member].is_skipped) {
+        let mut order = project.dependency_order();
+        order.retain(|member| !project.members[*member].is_skipped);
+        let mut last: BTreeMap<usize, (Arc<Scope>, Option<Vec<View>>)> = BTreeMap::new();
+        // Only members that reach each other in a circle need more than one pass.
+        for &member in order.iter().cycle().take(order.len() * MAX_PASSES) {
             let scope = Scope::alone(project, &outcome.state, member);
-            let mut tidied = outcome.state.clone();
-            let views =
-                tidy::until_settled(&scope, &mut tidied, &self.start(&scope, &outcome.state), &self.given_up);
-            if project.work.is_some()
-                && needs_the_workspace(&views[0], &Scope::whole(project, &outcome.state))
-            {
-                outcome.untidied.push(member);
-            } else {
-                outcome.state = tidied;
-                outcome.views.extend(views);
+            if last.get(&member).is_none_or(|(old, _)| old.edited != scope.edited) {
+                last.insert(member, (scope.clone(), self.tidy_member(&scope, outcome)));
+            }
+        }
+        for (member, (_, views)) in last {
+            match views {
+                Some(views) => outcome.views.extend(views),
+                None => outcome.untidied.push(member),
             }
         }
         if let Some(work) = &mut outcome.state.work {
@@ -165,6 +177,26 @@ impl Scenario {
             let (roots, packages) = (outcome.written_roots().expanded(), outcome.view().packages.clone());
             outcome.views.push(View { roots, packages, stage: Stage::Untidy });
         }
+    }
+
+    /// `None` if it cannot be tidied without its workspace. A change leaves alone a member that it does not reach.
+    fn tidy_member(&self, scope: &Arc<Scope>, outcome: &mut Outcome) -> Option<Vec<View>> {
+        let (project, member, mut tidied) = (&scope.project, scope.members[0], outcome.state.clone());
+        let views =
+            tidy::until_settled(scope, &mut tidied, &self.start(scope, &outcome.state), &self.given_up);
+        if project.work.is_some() && needs_the_workspace(&views[0], &Scope::whole(project, &outcome.state)) {
+            return None;
+        }
+        let is_edited = |module: Module| matches!(scope.origin(module), Origin::Folder(folder) if scope.edited.contains_key(&folder));
+        let is_reached = self.steps.iter().any(|step| step.member == Some(member))
+            || (!scope.edited.is_empty() && views[0].graph().build_list().into_iter().any(is_edited));
+        if is_reached || self.steps.is_empty() {
+            outcome.state = tidied;
+        }
+        if is_reached && !self.steps.is_empty() {
+            outcome.reached.push(member);
+        }
+        Some(views)
     }
 
     /// What `go build` and `go test` see in this state, on any platform. Nothing is added to it.
@@ -208,7 +240,7 @@ fn needs_the_workspace(view: &View, workspace: &Scope) -> bool {
     };
     alone.faults().iter().any(|fault| is_supplied(fault.module))
         || view.packages.list.iter().any(|loaded| match loaded.found {
-            Found::Missing(search) => search == Search::NotTried || is_replaced(loaded.path),
+            Found::Missing(search) => search == Lookup::NotTried || is_replaced(loaded.path),
             Found::Unknown(module, _) => is_supplied(module),
             _ => false,
         })

@@ -1,24 +1,16 @@
 //! What one go command sees: its main modules, and dependencies through `replace` and `exclude`.
 
 use std::fmt::Write;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Once};
 
 use super::graph::Top;
 use super::member::Member;
-use super::project::Basis;
-use super::{Graph, Project, State};
+use super::state::Siblings;
+use super::{Graph, Manifest, Project, State};
 use crate::formats::modfile::{ModFile, Replaced, Source};
-use crate::formats::module::join;
 use crate::formats::{GoVersion, Map, Module, Name, Set, lock};
-use crate::outside::{Failure, Fetched, Lack, Package, Store, Tree, files};
-
-/// Where the files of a module are.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Origin {
-    Release(Module),
-    Folder(PathBuf),
-}
+use crate::io::modules::Part;
+use crate::io::{Failure, Fetched, Origin, Package, Store, Tree};
 
 /// What makes go give up on a module.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +46,8 @@ pub struct Scope {
     pub is_workspace: bool,
     replaces: Map<Replaced, (Source, Origin)>,
     excludes: Set<Module>,
+    /// The go.mod files in local folders that the same change has edited.
+    pub(super) edited: Siblings,
     faults: Mutex<Vec<Fault>>,
     warmed: Once,
     /// Graphs that were loaded, since tidy asks for the same roots many times.
@@ -80,7 +74,7 @@ impl Scope {
             .filter(|r| r.old.version.is_none())
             .map(|r| r.old.path)
             .collect();
-        let mut replaces = Map::default();
+        let mut replaces: Map<Replaced, (Source, Origin)> = Map::default();
         for (index, (manifest, document)) in own.clone().chain(work).enumerate() {
             let in_force = manifest
                 .replaces
@@ -94,7 +88,18 @@ impl Scope {
                 (replacement.old, (replacement.new, origin))
             }));
         }
+        let mut edited = state.siblings.clone();
+        for (index, member) in
+            project.members.iter().enumerate().filter(|(index, _)| !members.contains(index))
+        {
+            let is_edited = !state.manifests[index].selects_like(&Manifest::of(&member.document.file));
+            edited.extend(is_edited.then(|| (member.folder().to_owned(), state.manifests[index].clone())));
+        }
+        edited.retain(|folder, _| {
+            replaces.values().any(|(_, origin)| matches!(origin, Origin::Folder(named) if named == folder))
+        });
         Arc::new(Self {
+            edited,
             project: project.clone(),
             excludes: own.flat_map(|(manifest, _)| manifest.excludes.iter().copied()).collect(),
             members,
@@ -160,26 +165,22 @@ impl Scope {
         self.release(module).filter(|release| release.path == module.path).unwrap_or(module)
     }
 
-    /// Whether a `replace` covers every version of the module, so that moving it changes no code.
-    pub fn is_always_replaced(&self, module: Module) -> bool {
-        self.replacement(module).is_some_and(|(old, _)| old.version.is_none())
-    }
-
-    fn releases(&self, modules: impl IntoIterator<Item = Module>) -> Vec<Module> {
-        modules.into_iter().filter_map(|module| self.release(module)).collect()
+    /// The releases that may have to be downloaded for this part of the modules.
+    fn releases(&self, modules: impl IntoIterator<Item = Module>, part: Part) -> Vec<Module> {
+        let release = |module| {
+            self.release(module)
+                .filter(|release| self.project.modules().downloads(module, &Origin::Release(*release), part))
+        };
+        modules.into_iter().filter_map(release).collect()
     }
 
     /// The go.mod that stands for the module, whatever path it declares.
     pub fn mod_file(&self, module: Module) -> Fetched<Arc<ModFile>> {
-        match (&self.project.basis, self.origin(module)) {
-            (Basis::VendorFolder, _) => Ok(Arc::default()),
-            (Basis::SavedOutput(saved), origin) => match (saved.requirements.get(&module), origin) {
-                (Some(recorded), _) => Ok(recorded.clone()),
-                (None, Origin::Release(release)) => self.store().mod_file(release),
-                (None, Origin::Folder(_)) => Ok(Arc::default()),
-            },
-            (_, Origin::Release(release)) => self.store().mod_file(release),
-            (_, Origin::Folder(folder)) => self.store().local_mod_file(&folder),
+        match self.origin(module) {
+            Origin::Folder(folder) if self.edited.contains_key(&folder) => {
+                Ok(Arc::new(self.edited[&folder].applied_to(&*self.store().local_mod_file(&folder)?)))
+            }
+            origin => self.project.modules().mod_file(module, &origin),
         }
     }
 
@@ -206,12 +207,7 @@ impl Scope {
 
     /// Gets the go.mod files of these modules in one go.
     pub fn fetch_mod_files(&self, modules: impl IntoIterator<Item = Module>) {
-        let recorded =
-            |module: &Module| self.project.saved().is_some_and(|s| s.requirements.contains_key(module));
-        if !matches!(self.project.basis, Basis::VendorFolder) {
-            self.store()
-                .fetch_mod_files(&self.releases(modules.into_iter().filter(|module| !recorded(module))));
-        }
+        self.store().fetch_mod_files(&self.releases(modules, Part::ModFile));
     }
 
     /// If many of the `wanted` go.mod files are absent, lets go fetch the whole graph below the roots at once.
@@ -220,7 +216,7 @@ impl Scope {
         if !self.project.has_modules() || self.store().is_offline() {
             return;
         }
-        if self.store().read_mod_files(&self.releases(wanted)).len() < WORTH_A_COMMAND {
+        if self.store().read_mod_files(&self.releases(wanted, Part::ModFile)).len() < WORTH_A_COMMAND {
             return;
         }
         self.warmed.call_once(|| {
@@ -244,58 +240,28 @@ impl Scope {
 
     /// Gets the source of these modules in one go. If any has to be downloaded, `likely` comes along.
     pub fn fetch_trees(&self, modules: impl IntoIterator<Item = Module>, likely: &[Module]) {
-        if matches!(self.project.basis, Basis::VendorFolder) {
-            return;
-        }
-        let elsewhere = |module: &Module| self.saved_folder(*module).is_none();
-        let mut absent = self.store().read_trees(&self.releases(modules.into_iter().filter(elsewhere)));
+        let mut absent = self.store().read_trees(&self.releases(modules, Part::Tree));
         if !absent.is_empty() {
-            absent.extend(self.releases(likely.iter().copied()));
+            absent.extend(self.releases(likely.iter().copied(), Part::Tree));
             self.store().fetch_trees(&absent);
         }
     }
 
-    fn saved_folder(&self, module: Module) -> Option<&PathBuf> {
-        let is_its_own = |folder: &&PathBuf| match self.release(module) {
-            // Another fix may have replaced it, and go may have been stopped while it extracted.
-            Some(release) => {
-                folder.to_string_lossy().ends_with(&format!("@{}", release.version))
-                    && !files::is_half_extracted(folder)
-            }
-            None => folder.join("go.mod").is_file(),
-        };
-        self.project.saved()?.folders.get(&module).filter(is_its_own).filter(|folder| folder.is_dir())
-    }
-
     pub fn tree(&self, module: Module) -> Fetched<Arc<Tree>> {
-        let store = self.store();
-        if let Some(folder) = self.saved_folder(module) {
-            return Ok(store.local_tree(folder));
-        }
-        match (&self.project.basis, self.origin(module), &self.project.vendor) {
-            (Basis::VendorFolder, _, Some(vendor)) if !module.is_main() => {
-                Ok(store.local_tree(&vendor.folder.join(module.path)))
+        match self.origin(module) {
+            Origin::Folder(folder) if module.is_main() && self.project.saved().is_none() => {
+                Ok(self.store().local_tree(&folder))
             }
-            (Basis::SavedOutput(_), Origin::Folder(_), _) => {
-                Err(Failure::new(Lack::Offline, "its folder is not on this machine"))
-            }
-            (_, Origin::Release(release), _) => store.tree(release),
-            (_, Origin::Folder(folder), _) if module.is_main() => Ok(store.local_tree(&folder)),
-            (_, Origin::Folder(folder), _) => {
-                store.local_mod_file(&folder).map(|_| store.local_tree(&folder))
-            }
+            origin => self.project.modules().tree(module, &origin),
         }
     }
 
     /// The package in a folder of a module.
     pub fn package(&self, module: Module, folder: &str) -> Fetched<Option<Arc<Package>>> {
-        if let (Basis::VendorFolder, Some(vendor), false) =
-            (&self.project.basis, &self.project.vendor, module.is_main())
-            && vendor.list.packages.get(&join(&module.path, folder)) != Some(&module)
-        {
-            return Ok(None);
+        match module.is_main() {
+            true => Ok(self.tree(module)?.package(folder)),
+            false => self.project.modules().package(module, &self.origin(module), folder),
         }
-        Ok(self.tree(module)?.package(folder))
     }
 
     /// Notes something that would stop the go command. The model goes on.

@@ -1,7 +1,13 @@
 //! The directives of a project as plain values, which edits change without touching a file.
 
-use crate::formats::modfile::{ModFile, Replacement, Requirement};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::formats::modfile::{ModFile, Replacement, Requirement, Spanned};
 use crate::formats::{GoVersion, Module, Name, Version};
+
+/// Edited go.mod files, by their folder.
+pub type Siblings = BTreeMap<PathBuf, Manifest>;
 
 /// What one go.mod or go.work says.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
@@ -24,6 +30,12 @@ impl Manifest {
             replaces: file.replacements().collect(),
             excludes: file.excludes.iter().map(|line| line.value).collect(),
         }
+    }
+
+    /// The file as a module that depends on it would read it after the edits.
+    pub fn applied_to(&self, file: &ModFile) -> ModFile {
+        let requires = self.requires.iter().map(|&value| Spanned { value, span: 0..0 }).collect();
+        ModFile { go: self.go.map(|value| Spanned { value, span: 0..0 }), requires, ..file.clone() }
     }
 
     /// Sets the `go` line. go drops a `toolchain` line that the new one has caught up with.
@@ -66,4 +78,6 @@ pub struct State {
     /// One for each member of the project, in the same order.
     pub manifests: Vec<Manifest>,
     pub work: Option<Manifest>,
+    /// Those of other projects of the repository.
+    pub siblings: Siblings,
 }

@@ -5,7 +5,7 @@ use super::{Found, Outcome, Trouble};
 use crate::error::{Error, Result};
 use crate::formats::gosum::{Covers, GoSum};
 use crate::formats::{Module, Name, Set};
-use crate::outside::{Failure, Lack};
+use crate::io::{Failure, Lack};
 
 /// The releases that the outcome has read. The sum is absent where go refused the download for its sum.
 fn read_releases(outcome: &Outcome) -> Vec<(Module, Covers, Option<Name>)> {

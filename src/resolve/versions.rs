@@ -5,7 +5,7 @@ use std::fmt;
 use crate::formats::module::major_fits;
 use crate::formats::text::listing;
 use crate::formats::{Module, Name, Version};
-use crate::outside::{Failure, Fetched, Lack, Store};
+use crate::io::{Failure, Fetched, Lack, Store};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Selector {

@@ -22,12 +22,10 @@ const WHOLE_CHECK: &str = "types";
 
 /// What tells a real error from one that was always there, or that only the missing cgo causes.
 #[derive(Clone, Copy, Default)]
-pub struct Standard<'a> {
+pub struct Comparison<'a> {
     pub baseline: Option<&'a Outcome>,
     /// Errors that are already known to be real.
     pub known: &'a [CompileError],
-    /// Only these packages are checked, if any are given.
-    pub only: &'a [Name],
     pub reach: Reach,
 }
 
@@ -52,7 +50,34 @@ struct Break {
     is_inherited: bool,
 }
 
-pub fn check(subject: Subject, standard: Standard) -> Vec<Diagnosis> {
+/// Checks the build, and in a workspace also each member that a change reaches, as it builds by itself.
+pub fn check(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
+    let mut diagnoses = check_build(subject, comparison);
+    for &member in &subject.outcome.reached {
+        let Some(outcome) = subject.outcome.without_workspace(member) else { continue };
+        let Some(baseline) = comparison.baseline.and_then(|baseline| baseline.without_workspace(member))
+        else {
+            continue;
+        };
+        let known: Set<Cause> = diagnoses.iter().flat_map(|found| found.causes.clone()).collect();
+        let alone = check_build(
+            Subject { outcome: &outcome, ..subject },
+            Comparison { baseline: Some(&baseline), reach: Reach::Known, ..comparison },
+        );
+        let is_told = |found: &Diagnosis| found.causes.iter().all(|cause| known.contains(cause));
+        for mut found in alone.into_iter().filter(|found| !is_told(found) && found.finding.counts()) {
+            let folder = outcome.project.name_of(outcome.project.members[member].folder());
+            found
+                .finding
+                .notes
+                .insert(0, format!("this is {folder} without the workspace, as with GOWORK=off"));
+            diagnoses.push(found);
+        }
+    }
+    diagnoses
+}
+
+fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
     let not_run = |platform: &str, why: String| {
         let message = format!("compilation{platform} could not be checked");
         vec![not_checked::gap(
@@ -62,7 +87,7 @@ pub fn check(subject: Subject, standard: Standard) -> Vec<Diagnosis> {
             true,
         )]
     };
-    let checkers = match subject.judge.checkers.of(subject.project()) {
+    let checkers = match subject.analyzer.checkers.of(subject.project()) {
         Ok(checkers) if checkers.is_empty() => return Vec::new(),
         Ok(checkers) => checkers,
         Err(error) => return not_run("", error.headline()),
@@ -76,14 +101,14 @@ pub fn check(subject: Subject, standard: Standard) -> Vec<Diagnosis> {
     for (target, checker) in checkers.iter().enumerate() {
         let units = Units { view: outcome.view(), platform: checker.platform(), patched, swap: None };
         let build = units.whole(&outcome.scenario.given_up);
-        let found = Check { subject, standard, target, checker, units, build, reads_vendor }.run();
+        let found = Check { subject, comparison, target, checker, units, build, reads_vendor }.run();
         let found = found.unwrap_or_else(|why| not_run(&format!(" for {}", checker.platform().name()), why));
         let known: Set<_> = diagnoses.iter().flat_map(|earlier| earlier.causes.clone()).collect();
         diagnoses.extend(
             found.into_iter().filter(|found| !found.causes.iter().all(|cause| known.contains(cause))),
         );
     }
-    subject.judge.policy.apply(diagnoses)
+    subject.analyzer.policy.apply(diagnoses)
 }
 
 /// Whether this says that the type check as a whole could not be run.
@@ -93,7 +118,7 @@ pub fn did_not_run(diagnosis: &Diagnosis) -> bool {
 
 struct Check<'a> {
     subject: Subject<'a>,
-    standard: Standard<'a>,
+    comparison: Comparison<'a>,
     /// The position of its platform among those of the run.
     target: usize,
     checker: &'a Checker,
@@ -111,10 +136,8 @@ struct Recheck {
 
 impl Check<'_> {
     fn run(&self) -> Result<Vec<Diagnosis>, String> {
-        let only = self.standard.only;
-        let is_judged = |unit: &Unit| !unit.is_test_copy && (only.is_empty() || only.contains(&unit.path));
         let mut judged: Vec<usize> =
-            (0..self.build.units.len()).filter(|index| is_judged(&self.build.units[*index])).collect();
+            (0..self.build.units.len()).filter(|index| !self.build.units[*index].is_test_copy).collect();
         let unaffected = self.unaffected(&judged);
         judged.retain(|index| !unaffected.contains(index));
         let mut failures: Vec<_> =
@@ -130,7 +153,7 @@ impl Check<'_> {
     }
 
     fn unaffected(&self, units: &[usize]) -> Set<usize> {
-        let (Standard { baseline, known, reach, .. }, scope) = (self.standard, self.units.view.scope());
+        let (Comparison { baseline, known, reach, .. }, scope) = (self.comparison, self.units.view.scope());
         let release = |outcome: &Outcome| outcome.project.go.as_ref().map(|go| go.version);
         let Some(baseline) = baseline
             .filter(|baseline| reach != Reach::All && release(baseline) == release(self.subject.outcome))

@@ -8,7 +8,7 @@ use crate::formats::{Module, Name, Set, distinct};
 use crate::resolve::Loaded;
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
-    let (view, bans) = (subject.outcome.view(), &subject.judge.policy.bans);
+    let (view, bans) = (subject.outcome.view(), &subject.analyzer.policy.bans);
     if bans.is_empty() {
         return Vec::new();
     }
@@ -16,7 +16,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         if let Some(module) =
             view.packages.get(path).and_then(|loaded| loaded.module()).filter(|m| m.path != path)
         {
-            subject.judge.notice(format!(
+            subject.analyzer.notice(format!(
                 "The ban of {path} matches nothing, since that is a package of {}.",
                 module.path
             ));

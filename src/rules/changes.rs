@@ -45,6 +45,7 @@ pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> V
             replaced_before,
             replaced_by,
             folder: None,
+            members: Vec::new(),
             only_in_graph: !needed.contains(&path),
         })
     };

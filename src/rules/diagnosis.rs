@@ -1,38 +1,59 @@
 //! A finding with its causes, which is how a change is known to introduce or resolve it.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use super::overlaps;
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
+use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
-use crate::formats::{Map, Module, Name, Version};
-use crate::resolve::Step;
+use crate::formats::{GoVersion, Map, Module, Name, Version};
+use crate::resolve::{Graph, View};
+use crate::types::{Symbol, TypeError};
 
 /// One indivisible reason for a finding. It is the same before and after a change of versions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cause(pub Rule, pub Name, pub Name);
 
-/// What the search for a fix needs to know.
+/// The evidence that the search for a fix learns from.
 #[derive(Clone, Default)]
 pub enum Problem {
     #[default]
     Unsearched,
     Overlap(Vec<overlaps::Pair>),
-    /// `users` need something that the selected `providers` do not give them.
-    Mismatch {
-        users: Vec<Module>,
+    /// In this view, the finding's packages are not in the module that should have them.
+    Missing {
+        view: usize,
+        provider: Option<Provider>,
+    },
+    Compile {
+        view: Box<View>,
+        platform: Platform,
+        broken: Vec<BrokenPackage>,
         providers: Vec<Provider>,
     },
-    /// This version should not be selected.
-    BadVersion(Module),
-    /// Each list is a set of `replace` lines that could stand in for those of a dependency.
-    NeedsReplaces(Vec<Vec<Replacement>>),
-    /// Each is a way to settle it, with words that describe it.
-    Directives(Vec<(String, Vec<Step>)>),
+    /// These versions should not be in the graph.
+    BadVersions(Vec<Module>, Arc<Graph>),
+    /// The user requires versions that only its own `replace` lines provide.
+    Unpublished {
+        user: Module,
+        needed: Vec<Module>,
+    },
+    /// go.work has to have one of these lines.
+    Undecided(Vec<Replacement>),
     Skew(Vec<Module>),
     Banned(Module),
-    /// Only an older version of what the user named can help.
-    Upgrade,
-    /// Some versions need a newer Go than go may use.
-    TooNew,
+    /// Some versions need a newer Go than this one.
+    NeedsGo(GoVersion),
+}
+
+#[derive(Clone)]
+pub struct BrokenPackage {
+    /// The imports that lead to it, and last the package itself.
+    pub chain: Vec<Name>,
+    pub folder: PathBuf,
+    /// Errors that differ in what they involve, each with further declarations that it may rest on.
+    pub errors: Vec<(TypeError, Vec<Symbol>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +68,8 @@ pub struct Diagnosis {
     pub finding: Finding,
     pub causes: Vec<Cause>,
     pub problem: Problem,
+    /// Each list is a set of `replace` lines that could stand in for those of a dependency.
+    pub replaces: Vec<Vec<Replacement>>,
     /// So much could not be read that the job counts as not done.
     pub is_fatal: bool,
 }
@@ -58,7 +81,7 @@ impl Diagnosis {
         problem: Problem,
     ) -> Self {
         let causes = causes.into_iter().map(|(first, second)| Cause(finding.rule, first, second)).collect();
-        Self { finding, causes, problem, is_fatal: false }
+        Self { finding, causes, problem, replaces: Vec::new(), is_fatal: false }
     }
 
     /// With one cause for each of `names`.

@@ -60,5 +60,5 @@ fn diagnose(
             format!("{culprit} raises the go line from {old} to {new}"),
         )
     };
-    Diagnosis::about(finding, [member.path], Problem::Upgrade)
+    Diagnosis::about(finding, [member.path], Problem::NeedsGo(old))
 }

@@ -1,6 +1,7 @@
 //! `ignored-replace`: a dependency works only with its own `replace`, which go ignores in this project.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::not_checked::{Unreadable, unreadable};
 use super::{Diagnosis, Problem, Subject};
@@ -14,7 +15,7 @@ use crate::resolve::{Graph, Scope};
 const WHY: &str = "go applies only the replace lines of the main module";
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
-    let mut needs: BTreeMap<Module, (Vec<Module>, &Scope, &Graph)> = BTreeMap::new();
+    let mut needs: BTreeMap<Module, (Vec<Module>, &Scope, &Arc<Graph>)> = BTreeMap::new();
     for unread in unreadable(subject.outcome) {
         if let Some(user) = user_with_replace(unread) {
             needs.entry(user).or_insert((Vec::new(), unread.scope, unread.graph)).0.push(unread.module);
@@ -53,7 +54,7 @@ pub fn recast(mut diagnosis: Diagnosis, user: Module, fork: Replacement) -> Diag
     finding.modules = distinct([user].into_iter().chain(finding.modules.iter().copied()));
     finding.rule = Rule::IgnoredReplace;
     let copied = Replacement { old: Replaced::all_versions(fork.old.path), new: fork.new };
-    diagnosis.problem = Problem::NeedsReplaces(vec![vec![copied]]);
+    diagnosis.replaces = vec![vec![copied]];
     diagnosis
 }
 
@@ -73,8 +74,10 @@ fn diagnose(subject: Subject, scope: &Scope, graph: &Graph, user: Module, module
     );
     finding.notes.extend(subject.movement(graph, user));
     finding.notes.push(format!("{WHY}, so it looks for {} and fails", modules[0].argument()));
-    let options = replacement_options(scope, graph, user, &modules);
-    Diagnosis::about(finding, modules.iter().map(|module| module.path), Problem::NeedsReplaces(options))
+    let replaces =
+        if subject.explains { replacement_options(scope, graph, user, &modules) } else { Vec::new() };
+    let paths: Vec<Name> = modules.iter().map(|module| module.path).collect();
+    Diagnosis { replaces, ..Diagnosis::about(finding, paths, Problem::Unpublished { user, needed: modules }) }
 }
 
 /// The user's block of replacements, with each local folder mapped to a release that may match it.

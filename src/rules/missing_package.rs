@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::overlaps::provides;
-use super::{Diagnosis, Problem, Provider, Subject, evidence, ignored_replace};
+use super::{Diagnosis, Problem, Provider, Subject, Unreadable, evidence, ignored_replace, unreadable};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::modfile::Replacement;
 use crate::formats::module::{join, looks_standard, relative_to, split_major};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, Version, distinct};
-use crate::resolve::{Found, Loaded, Search, Stage, Trouble, View, versions};
+use crate::resolve::{Found, Loaded, Lookup, Stage, Trouble, View, versions};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     // An unread go.mod may require the very version that has the package.
@@ -22,8 +22,8 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         return Vec::new();
     }
     let mut seen = Set::default();
-    let mut diagnoses = Vec::new();
-    for view in &subject.outcome.views {
+    let mut diagnoses = Vec::from_iter(missing_versions(subject));
+    for (index, view) in subject.outcome.views.iter().enumerate() {
         let mut groups: BTreeMap<Name, (Option<Module>, Vec<Name>)> = BTreeMap::new();
         for loaded in view
             .packages
@@ -39,26 +39,55 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
                 .push(loaded.path);
         }
         diagnoses
-            .extend(groups.into_values().map(|(home, packages)| diagnose(subject, view, home, packages)));
+            .extend(groups.into_values().map(|(home, packages)| diagnose(subject, index, home, packages)));
     }
     diagnoses
 }
 
+/// Versions that the proxy does not have, by its own word.
+fn missing_versions(subject: Subject) -> Option<Diagnosis> {
+    let mut missing = unreadable(subject.outcome);
+    missing.retain(|unread| unread.is_known_to_be_missing(subject.outcome));
+    missing.sort_by_key(|unread| unread.module);
+    let Unreadable { module: first, failure, graph, .. } = *missing.first()?;
+    let modules: Vec<Module> = missing.iter().map(|unread| unread.module).collect();
+    let message =
+        format!("{} {} not exist", listing(&modules, 2), if modules.len() == 1 { "does" } else { "do" });
+    let advice = "go fails here too; if the module is private, set GOPRIVATE".to_owned();
+    let finding = Finding {
+        modules: modules.clone(),
+        location: subject.locate(graph, first, "does not exist"),
+        notes: [failure.message.to_string()]
+            .into_iter()
+            .chain(subject.held_by(graph, first))
+            .chain([advice])
+            .collect(),
+        required_by: evidence::requirers(subject.outcome, graph, first.path),
+        ..Finding::new(Rule::MissingPackage, Severity::Error, message)
+    };
+    let causes: Vec<_> = modules.iter().map(|module| (module.path, module.path)).collect();
+    Some(Diagnosis::new(finding, causes, Problem::BadVersions(modules, graph.clone())))
+}
+
 fn is_lost(subject: Subject, view: &View, loaded: &Loaded) -> bool {
     let is_built = || {
-        subject.judge.platform.as_ref().is_some_and(|p| evidence::built(view, p, true).contains(&loaded.path))
+        subject
+            .analyzer
+            .platform
+            .as_ref()
+            .is_some_and(|p| evidence::built(view, p, true).contains(&loaded.path))
     };
     match loaded.found {
         // Tidy passes over these, so only a build can fail.
-        Found::Missing(Search::Nowhere) if looks_standard(&loaded.path) => loaded.in_all && is_built(),
+        Found::Missing(Lookup::Nowhere) if looks_standard(&loaded.path) => loaded.in_all && is_built(),
         // The workspace as it is written lacks the package, and tidy mends that.
         Found::Missing(_)
             if view.stage == Stage::Build && subject.outcome.view().stage == Stage::BuildAfterTidy =>
         {
             false
         }
-        Found::Missing(Search::Nowhere) | Found::Invalid => true,
-        Found::Missing(Search::Available(_)) => matches!(view.stage, Stage::Tidy(_) | Stage::Get),
+        Found::Missing(Lookup::Nowhere) | Found::Invalid => true,
+        Found::Missing(Lookup::Available(_)) => matches!(view.stage, Stage::Tidy(_) | Stage::Get),
         _ => false,
     }
 }
@@ -70,10 +99,10 @@ fn home_of(subject: Subject, view: &View, package: Name) -> Option<Module> {
     former.and_then(|module| selected(module.path)).or_else(|| package.prefixes().find_map(selected))
 }
 
-fn diagnose(subject: Subject, view: &View, home: Option<Module>, packages: Vec<Name>) -> Diagnosis {
+fn diagnose(subject: Subject, index: usize, home: Option<Module>, packages: Vec<Name>) -> Diagnosis {
+    let view = &subject.outcome.views[index];
     let targets: Set<usize> = packages.iter().filter_map(|path| view.packages.position(*path)).collect();
     let users = distinct(view.packages.importers(&targets).filter_map(Loaded::module));
-    let outsiders: Vec<Module> = users.iter().copied().filter(|user| Some(*user) != home).collect();
     let what = if let [only] = packages[..] { only.to_string() } else { count(packages.len(), "package") };
     let imports = if users.len() == 1 { "imports" } else { "import" };
     let code = |module: Module| view.scope().in_effect(module);
@@ -101,11 +130,12 @@ fn diagnose(subject: Subject, view: &View, home: Option<Module>, packages: Vec<N
         tree.zip(relative_to(&packages[0], &fork.old.path))
             .is_some_and(|(tree, folder)| tree.provides(folder))
     };
-    if let Some((user, fork)) = fork.filter(fork_has_it) {
-        return ignored_replace::recast(Diagnosis::about(finding, packages, Problem::Unsearched), user, fork);
+    let provider = home.map(|module| Provider { module, good });
+    let diagnosis = Diagnosis::about(finding, packages.clone(), Problem::Missing { view: index, provider });
+    match fork.filter(fork_has_it) {
+        Some((user, fork)) => ignored_replace::recast(diagnosis, user, fork),
+        None => diagnosis,
     }
-    let providers = home.map(|module| Provider { module, good }).into_iter().collect();
-    Diagnosis::about(finding, packages, Problem::Mismatch { users: outsiders, providers })
 }
 
 /// A version of `home` that has the package: the one from before the change, or one that a user requires.

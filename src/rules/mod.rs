@@ -1,6 +1,7 @@
 //! Rules: a resolved project in, findings out. One file for each rule.
 
 mod ambiguous_package;
+mod analysis;
 pub mod api_break;
 mod banned_module;
 pub mod changes;
@@ -21,9 +22,10 @@ mod retracted_version;
 mod stale_directive;
 mod version_skew;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-pub use diagnosis::{Cause, Diagnosis, Problem, Provider, compare, compile_errors, mark_assumed, severities};
+pub use analysis::Analysis;
+pub use diagnosis::{BrokenPackage, Cause, Diagnosis, Problem, Provider, compile_errors, severities};
 pub use not_checked::{Unreadable, unreadable};
 pub use policy::Policy;
 
@@ -34,20 +36,22 @@ use crate::resolve::{Outcome, Project};
 use crate::types::Checkers;
 
 /// The settings and tools of one run.
-pub struct Judge {
+pub struct Analyzer {
     pub policy: Policy,
     pub deep: bool,
+    /// Whether a change goes to the whole repository, so that members which agree on a version keep doing so.
+    pub aligns_members: bool,
     /// The first platform, which is go's own unless the user named others.
     pub platform: Option<Platform>,
     pub targets: Vec<Target>,
     /// They have no targets if compilation is not checked.
-    pub checkers: Checkers,
+    pub checkers: Arc<Checkers>,
     /// The names of those targets.
     pub type_checked: Vec<String>,
     pub notices: Mutex<Vec<String>>,
 }
 
-impl Judge {
+impl Analyzer {
     pub fn notice(&self, text: impl Into<String>) {
         let (text, mut notices) = (text.into(), lock(&self.notices));
         if !notices.contains(&text) {
@@ -59,7 +63,7 @@ impl Judge {
 /// What a rule looks at.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
-    pub judge: &'a Judge,
+    pub analyzer: &'a Analyzer,
     pub outcome: &'a Outcome,
     /// The project before the change, if there is one.
     pub before: Option<&'a Outcome>,
@@ -75,9 +79,9 @@ impl Subject<'_> {
     }
 
     /// Runs every rule that needs no type check. While fixes are tried, those that cannot fail
-    /// a build run only if they are the one that is `wanted`.
-    pub fn diagnose(self, wanted: Option<Rule>) -> Vec<Diagnosis> {
-        self.run(&|rule| self.explains || wanted == Some(rule))
+    /// a build run only if they are `wanted`.
+    pub fn diagnose(self, wanted: &[Rule]) -> Vec<Diagnosis> {
+        self.run(&|rule| self.explains || wanted.contains(&rule))
     }
 
     /// Runs the rules whose findings a change can inherit or resolve.
@@ -103,9 +107,9 @@ impl Subject<'_> {
             (Rule::DuplicateMajor, duplicate_major::check),
             (Rule::StaleDirective, stale_directive::check),
         ];
-        let runs = |rule: Rule| is_wanted(rule) && !self.judge.policy.is_off(rule);
+        let runs = |rule: Rule| is_wanted(rule) && !self.analyzer.policy.is_off(rule);
         let advisory = advisory.into_iter().filter(|(rule, _)| runs(*rule)).map(|(_, check)| check);
         let found = essential.into_iter().chain(advisory).flat_map(|check| check(self)).collect();
-        self.judge.policy.apply(found)
+        self.analyzer.policy.apply(found)
     }
 }

@@ -1,20 +1,28 @@
 //! `not-checked`: something that the verdict needs could not be read.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{Diagnosis, Problem, Subject, ignored_replace};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, distinct};
-use crate::outside::credentials::redact;
-use crate::outside::{Failure, Lack};
-use crate::resolve::{Fault, Found, Graph, Outcome, Scope, Search, Stage, Trouble};
+use crate::io::credentials::redact;
+use crate::io::{Failure, Lack};
+use crate::resolve::{Fault, Found, Graph, Lookup, Outcome, Scope, Stage, Trouble};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut diagnoses = modules(subject);
     diagnoses.extend(too_new(subject));
     diagnoses.extend(searches(subject));
     diagnoses.extend(files(subject));
+    diagnoses.extend(
+        subject
+            .project()
+            .unread
+            .iter()
+            .map(|(folder, why)| unread_module(&subject.project().name_of(folder), why)),
+    );
     diagnoses
 }
 
@@ -28,13 +36,36 @@ pub fn gap(
     Diagnosis { is_fatal, ..Diagnosis::about(finding, names, Problem::Unsearched) }
 }
 
+/// For a module of the repository that could not be opened.
+pub fn unread_module(folder: &str, why: &str) -> Diagnosis {
+    gap(format!("the module in {folder} could not be read"), vec![why.to_owned()], [folder.into()], true)
+}
+
 /// A module whose go.mod or source was needed and could not be had, and where it was met.
 #[derive(Clone, Copy)]
 pub struct Unreadable<'a> {
     pub module: Module,
     pub failure: Failure,
     pub scope: &'a Scope,
-    pub graph: &'a Graph,
+    pub graph: &'a Arc<Graph>,
+}
+
+impl Unreadable<'_> {
+    fn stops_go(&self, outcome: &Outcome) -> bool {
+        // go builds a workspace without reading what one member requires of another.
+        let is_sibling = outcome.project.member(self.module.path).is_some();
+        // Nor does it read a requirement that nothing imports and that tidy removes.
+        let mut untidy = outcome.views.iter().filter(|view| view.stage == Stage::Untidy);
+        !is_sibling && !untidy.any(|view| std::ptr::eq(&**view.scope(), self.scope))
+    }
+
+    /// Such a module is an error of the project, and no gap in what could be read.
+    pub fn is_known_to_be_missing(&self, outcome: &Outcome) -> bool {
+        self.failure.lack == Lack::Absent
+            && outcome.project.has_modules()
+            && self.stops_go(outcome)
+            && ignored_replace::user_with_replace(*self).is_none()
+    }
 }
 
 pub fn unreadable(outcome: &Outcome) -> Vec<Unreadable<'_>> {
@@ -76,7 +107,9 @@ fn advice(lack: Lack) -> &'static str {
 fn modules(subject: Subject) -> Vec<Diagnosis> {
     let mut groups: BTreeMap<Lack, Vec<Unreadable>> = BTreeMap::new();
     for unread in unreadable(subject.outcome) {
-        if ignored_replace::user_with_replace(unread).is_none() {
+        if ignored_replace::user_with_replace(unread).is_none()
+            && !unread.is_known_to_be_missing(subject.outcome)
+        {
             groups.entry(unread.failure.lack).or_default().push(unread);
         }
     }
@@ -87,18 +120,13 @@ fn modules(subject: Subject) -> Vec<Diagnosis> {
         let mut notes = vec![format!("{first}: {}", failure.message)];
         notes.extend(subject.held_by(graph, first).filter(|_| failure.is_certain()));
         notes.push(advice(lack).into());
-        // go builds a workspace without reading what one member requires of another.
-        let is_sibling = |module: &Module| subject.project().member(module.path).is_some();
-        // Nor does it read a requirement that nothing imports and that tidy removes.
-        let is_idle = |unread: &Unreadable| {
-            let mut untidy = subject.outcome.views.iter().filter(|view| view.stage == Stage::Untidy);
-            untidy.any(|view| std::ptr::eq(&**view.scope(), unread.scope))
-        };
-        let is_fatal = lack != Lack::Offline
-            && !group.iter().all(|unread| is_sibling(&unread.module) || is_idle(unread));
+        let is_fatal = lack != Lack::Offline && group.iter().any(|unread| unread.stops_go(subject.outcome));
         let message = format!("{} could not be read", listing(&modules, 2));
         let mut diagnosis = gap(message, notes, modules.iter().map(|module| module.path), is_fatal);
         diagnosis.finding.location = subject.locate(graph, first, "could not be read");
+        if failure.is_certain() {
+            diagnosis.problem = Problem::BadVersions(modules.clone(), graph.clone());
+        }
         diagnosis.finding.modules = modules;
         diagnosis
     };
@@ -156,14 +184,14 @@ fn too_new(subject: Subject) -> Option<Diagnosis> {
     let mut diagnosis = gap(message, notes.collect(), [module.path], true);
     diagnosis.finding.location = subject.locate(graph, module, &format!("needs Go {needed}"));
     diagnosis.finding.modules = vec![module];
-    diagnosis.problem = Problem::TooNew;
+    diagnosis.problem = Problem::NeedsGo(installed);
     Some(diagnosis)
 }
 
 fn searches(subject: Subject) -> Option<Diagnosis> {
     let loaded = subject.outcome.views.iter().flat_map(|view| &view.packages.list);
     let failed = loaded.filter_map(|loaded| match loaded.found {
-        Found::Missing(Search::Failed(failure)) => Some((loaded.path, failure)),
+        Found::Missing(Lookup::Failed(failure)) => Some((loaded.path, failure)),
         _ => None,
     });
     let failed: Vec<(Name, Failure)> = failed.collect();

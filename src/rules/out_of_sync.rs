@@ -9,8 +9,8 @@ use crate::formats::text::listing;
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::graph::Pruning;
 use crate::resolve::packages::{Tests, Walk};
-use crate::resolve::project::Vendor;
-use crate::resolve::{Found, Loaded, Search, Stage, Trouble, commands, loader};
+use crate::resolve::vendor::Vendor;
+use crate::resolve::{Found, Loaded, Lookup, Stage, Trouble, commands, loader};
 
 /// What is out of step, and the modules concerned.
 type Drift = (String, Vec<Module>);
@@ -121,7 +121,7 @@ fn go_mod(subject: Subject) -> Option<Drift> {
         return Some((format!("go.mod both requires and excludes {excluded}"), vec![excluded]));
     }
     let start = project.members[0].packages(&project.store);
-    let platform = subject.judge.platform.as_ref();
+    let platform = subject.analyzer.platform.as_ref();
     let walk = Walk { start, tests: Tests::Own, platform, given_up: &Set::default() };
     let settled = loader::settle(written.clone(), walk, false);
     let added_by_tidy = |path: Name| outcome.view().packages.get(path)?.dependency();
@@ -143,7 +143,7 @@ fn go_mod(subject: Subject) -> Option<Drift> {
 fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
     let written = subject.outcome.views.iter().rfind(|view| view.stage == Stage::Build)?;
     let is_mended = |loaded: &&Loaded| match loaded.found {
-        Found::Missing(Search::Available(_)) => true,
+        Found::Missing(Lookup::Available(_)) => true,
         Found::Missing(_) => {
             !subject.outcome.view().packages.get(loaded.path).is_some_and(Loaded::has_failed)
         }
@@ -151,7 +151,7 @@ fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
     };
     let missing: Vec<&Loaded> = written.packages.list.iter().filter(is_mended).collect();
     let provider = |loaded: &&Loaded| match loaded.found {
-        Found::Missing(Search::Available(module)) => Some(module),
+        Found::Missing(Lookup::Available(module)) => Some(module),
         _ => subject.outcome.view().packages.get(loaded.path)?.dependency(),
     };
     let paths = listing(missing.iter().map(|loaded| loaded.path), 2);
@@ -187,7 +187,7 @@ fn go_sum(subject: Subject) -> Option<Drift> {
     let needed = view.packages.list.iter().filter(|loaded| loaded.in_all);
     let mut suspects: Vec<(Name, Module)> =
         needed.filter_map(|loaded| Some((loaded.path, unverified(loaded)?))).collect();
-    if let Some(platform) = subject.judge.platform.as_ref().filter(|_| !suspects.is_empty()) {
+    if let Some(platform) = subject.analyzer.platform.as_ref().filter(|_| !suspects.is_empty()) {
         let built = evidence::built(view, platform, true);
         suspects.retain(|(path, _)| built.contains(path));
     }
@@ -239,12 +239,12 @@ pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
     }
     let is_absent = |loaded: &&Loaded| match loaded.found {
         Found::In(module) => !module.is_main() && !vendor.folder.join(loaded.path).is_dir(),
-        Found::Missing(Search::NotTried) => !looks_standard(&loaded.path),
+        Found::Missing(Lookup::NotTried) => !looks_standard(&loaded.path),
         _ => false,
     };
     let mut absent: Vec<_> =
         view.packages.list.iter().filter(|loaded| loaded.in_all).filter(is_absent).collect();
-    if let Some(platform) = subject.judge.platform.as_ref().filter(|_| !absent.is_empty()) {
+    if let Some(platform) = subject.analyzer.platform.as_ref().filter(|_| !absent.is_empty()) {
         let built = evidence::built(view, platform, true);
         absent.retain(|loaded| built.contains(&loaded.path));
     }

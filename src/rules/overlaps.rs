@@ -6,7 +6,7 @@ use super::{Subject, known_splits};
 use crate::findings::Overlap;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name, Set};
-use crate::outside::{Failure, Fetched};
+use crate::io::{Failure, Fetched};
 use crate::resolve::{Found, Scope, Stage, View};
 
 #[derive(Clone)]
@@ -67,7 +67,7 @@ fn nested(subject: Subject, view: &View) -> (Nested, Nested) {
             subject.project().saved().is_some_and(|saved| saved.in_use.contains(&module.path))
         };
         match subject.project().saved() {
-            _ if subject.judge.deep => true,
+            _ if subject.analyzer.deep => true,
             Some(saved) => listed.contains(&true) || (!saved.has_graph && in_use(parent) && in_use(child)),
             None => listed == [true; 2] || could_provide.contains(&child.path),
         }

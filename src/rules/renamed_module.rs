@@ -53,7 +53,8 @@ fn diagnose(subject: Subject, scope: &Scope, fault: &Fault, declared: Name) -> D
         finding.import_chain = evidence::import_chain(view, &finding.packages);
         finding.notes.push("go refuses to load this version, so go get and go mod tidy fail".into());
     }
-    let diagnosis = Diagnosis::about(finding, [module.path], Problem::BadVersion(module));
+    let diagnosis =
+        Diagnosis::about(finding, [module.path], Problem::BadVersions(vec![module], graph.clone()));
     match graph.requirers(module).find_map(|user| ignored_replace::fork_of(scope, user, module.path)) {
         Some((user, fork)) => ignored_replace::recast(diagnosis, user, fork),
         None => diagnosis,
@@ -90,7 +91,7 @@ fn case_collisions(subject: Subject) -> Vec<Diagnosis> {
             .filter(|p| p.in_all)
             .and_then(|p| Some((p.path, p.module()?)));
         let Some((other_path, other)) = spellings.insert(lower, (path, module)).or(plain) else { continue };
-        let built = subject.judge.platform.as_ref().map(|platform| evidence::built(view, platform, true));
+        let built = subject.analyzer.platform.as_ref().map(|platform| evidence::built(view, platform, true));
         if built.is_some_and(|built| built.contains(&path) && built.contains(&other_path))
             && seen.insert(module.path)
         {

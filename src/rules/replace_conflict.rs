@@ -7,8 +7,8 @@ use crate::findings::{Finding, Rule, Severity};
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::text::listing;
 use crate::formats::{Module, Name, Set, Version};
-use crate::outside::files;
-use crate::resolve::{Edit, Fault, Scope, Step, Trouble};
+use crate::io::files;
+use crate::resolve::{Fault, Scope, Trouble};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut seen = Set::default();
@@ -32,7 +32,7 @@ fn two_paths(subject: Subject, scope: &Scope, fault: &Fault, other: Module) -> D
         notes: held.chain(["go build and go mod tidy fail".into()]).collect(),
         ..Finding::new(Rule::ReplaceConflict, Severity::Error, message)
     };
-    Diagnosis::about(finding, [module.path], Problem::BadVersion(module))
+    Diagnosis::about(finding, [module.path], Problem::BadVersions(vec![module], fault.graph.clone()))
 }
 
 fn disagreements(subject: Subject) -> Vec<Diagnosis> {
@@ -83,9 +83,6 @@ fn disagreement(subject: Subject, old: Replaced, mut wishes: Vec<(usize, Source)
     };
     wishes.sort_by_key(|(_, new)| std::cmp::Reverse(new.release().map(|release| release.version)));
     wishes.dedup_by_key(|(_, new)| *new);
-    let option = |(_, new): (usize, Source)| {
-        let step = Step { member: None, edit: Edit::Replace(Replacement { old, new }) };
-        (format!("let go.work replace {old} with {new}"), vec![step])
-    };
-    Diagnosis::about(finding, [old.path], Problem::Directives(wishes.into_iter().map(option).collect()))
+    let lines = wishes.into_iter().map(|(_, new)| Replacement { old, new });
+    Diagnosis::about(finding, [old.path], Problem::Undecided(lines.collect()))
 }

@@ -4,7 +4,7 @@ use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::text::count;
 use crate::formats::{Module, Name};
-use crate::outside::Fetched;
+use crate::io::Fetched;
 use crate::resolve::versions;
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
@@ -12,7 +12,14 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     // Each look-up asks the proxy, so only what changes and what go.mod lists is looked up.
     let is_wanted = |module: &Module| {
         let has_changed = subject.before.is_some_and(|before| !before.graph().is_selected(*module));
-        subject.judge.deep
+        // A tag from before modules that a dependency insists on may be a stray one.
+        let may_be_stray = module.version.is_incompatible()
+            && subject.project().has_modules()
+            && !store.is_offline()
+            && view.roots.version(module.path).is_some()
+            && view.graph().requirers(*module).any(|requirer| !requirer.is_main());
+        subject.analyzer.deep
+            || may_be_stray
             || (has_changed && (view.roots.version(module.path).is_some() || view.uses(module.path)))
     };
     let is_published = |module: &Module| view.scope().replacement(*module).is_none();
@@ -25,7 +32,9 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let verdicts: Vec<_> = modules.iter().map(|module| complaint(subject, *module)).collect();
     let unknown = verdicts.iter().filter(|verdict| verdict.is_err()).count();
     if unknown > 0 && subject.explains {
-        subject.judge.notice(format!("Retractions could not be looked up for {}.", count(unknown, "module")));
+        subject
+            .analyzer
+            .notice(format!("Retractions could not be looked up for {}.", count(unknown, "module")));
     }
     let found =
         modules.into_iter().zip(verdicts).filter_map(|(module, verdict)| Some((module, verdict.ok()??)));
@@ -68,5 +77,5 @@ fn diagnose(subject: Subject, module: Module, message: String, why: String) -> D
         required_by: evidence::requirers(subject.outcome, graph, module.path),
         ..Finding::new(Rule::RetractedVersion, Severity::Warning, message)
     };
-    Diagnosis::about(finding, [module.path], Problem::BadVersion(module))
+    Diagnosis::about(finding, [module.path], Problem::BadVersions(vec![module], graph.clone()))
 }

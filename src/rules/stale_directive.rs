@@ -4,8 +4,8 @@ use super::{Diagnosis, Problem, Subject, evidence, severities};
 use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
 use crate::formats::modfile::{Replacement, Source, Span};
 use crate::formats::{Module, Name, Set, Version};
+use crate::io::Origin;
 use crate::resolve::member::Document;
-use crate::resolve::scope::Origin;
 use crate::resolve::{Edit, Outcome, Step, View, commands};
 
 /// Each trial resolves the project again, and may download.
@@ -50,7 +50,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
             let step = Step { member, edit };
             let why = match need {
                 Need::Stale(why) => why,
-                Need::Unknown if subject.judge.deep || trials < MAX_TRIALS => {
+                Need::Unknown if subject.analyzer.deep || trials < MAX_TRIALS => {
                     trials += 1;
                     if !changes_nothing(subject, &step) {
                         continue;
@@ -128,7 +128,7 @@ fn changes_nothing(subject: Subject, step: &Step) -> bool {
         };
         outcome.views.iter().flat_map(of_view).collect()
     };
-    let found = |outcome| severities(&Subject { outcome, explains: false, ..subject }.diagnose(None));
+    let found = |outcome| severities(&Subject { outcome, explains: false, ..subject }.diagnose(&[]));
     let (with, view) = (found(subject.outcome), without.view());
     // `go list -m all` looks up every selected version, even one that nothing reads.
     let exists = match step.edit {

@@ -24,7 +24,7 @@ fn built_in() -> impl Iterator<Item = Family> {
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let (now, earlier) = (in_the_build(subject.outcome), subject.before.map(in_the_build));
     let mut diagnoses = Vec::new();
-    for family in subject.judge.policy.families.iter().cloned().chain(built_in()) {
+    for family in subject.analyzer.policy.families.iter().cloned().chain(built_in()) {
         let lagged: Vec<Skew> = earlier.iter().flat_map(|earlier| skews(&family, earlier)).collect();
         let lagged_before = |module: &Module| {
             lagged.iter().any(|skew| skew.behind.iter().any(|(m, _)| m.path == module.path))

@@ -10,8 +10,8 @@ use super::source;
 use super::verdict::Exclusion;
 use crate::formats::module::looks_standard;
 use crate::formats::{Map, Module, Name, Set};
-use crate::outside::Tree;
-use crate::outside::shelves::{Key, key_of};
+use crate::io::Tree;
+use crate::io::shelves::{Key, key_of};
 
 /// Which files of a folder make up a unit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

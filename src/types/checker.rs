@@ -18,9 +18,9 @@ use crate::error::Result;
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::text::count;
 use crate::formats::{GoVersion, Map, Module, Name, Set, distinct, lock};
-use crate::outside::program::Program;
-use crate::outside::shelves::{Key, Shelves, key_of};
-use crate::outside::{Go, Store, progress};
+use crate::io::program::Program;
+use crate::io::shelves::{Key, Shelves, key_of};
+use crate::io::{Go, Store, progress};
 use crate::resolve::Project;
 
 /// One checker for each target, and for each release of Go that an outcome takes.
@@ -234,6 +234,19 @@ impl Checker {
     pub fn modules_behind(&self, build: &Build, unit: usize, involved: Option<&[Symbol]>) -> Vec<Module> {
         let packages = Symbols::new(build, &self.outlines).packages_behind(unit, involved);
         distinct(packages.into_iter().filter_map(|package| Some(build.unit(package)?.module)))
+    }
+
+    /// The nearest declarations of suspected modules that an error may rest on without naming them.
+    pub fn symbols_behind(
+        &self,
+        build: &Build,
+        unit: usize,
+        involved: &[Symbol],
+        is_suspect: &dyn Fn(Module) -> bool,
+    ) -> Vec<Symbol> {
+        const NEAREST: usize = 12;
+        let is_wanted = |package| build.unit(package).is_some_and(|unit| is_suspect(unit.module));
+        Symbols::new(build, &self.outlines).symbols_behind(unit, involved, &is_wanted).take(NEAREST).collect()
     }
 
     /// How a symbol that an error of the unit involves is declared in this build, if it is.

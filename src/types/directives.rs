@@ -11,7 +11,7 @@ use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::Sort;
 use crate::formats::module::looks_standard;
-use crate::outside::files;
+use crate::io::files;
 
 pub const EMBED: &str = "//go:embed ";
 pub const LINKNAME: &str = "//go:linkname ";

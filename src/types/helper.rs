@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::verdict::{Kind, Symbol};
 use crate::formats::Name;
 use crate::formats::constraint::Platform;
-use crate::outside::cache::Cache;
-use crate::outside::program::{Program, Sources};
-use crate::outside::{Go, progress};
+use crate::io::cache::Cache;
+use crate::io::program::{Program, Sources};
+use crate::io::{Go, progress};
 
 const SOURCES: Sources = &[
     ("main.go", include_str!("helper/main.go")),

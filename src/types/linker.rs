@@ -7,8 +7,8 @@ use super::verdict::{Kind, Symbol, TypeError};
 use super::{Files, source};
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Name, lock};
-use crate::outside::cache::Cache;
-use crate::outside::{Go, program, progress};
+use crate::io::cache::Cache;
+use crate::io::{Go, program, progress};
 
 /// The release whose linker began to look at them.
 const FIRST_STRICT: u32 = 23;

@@ -8,6 +8,7 @@
 mod build;
 mod checker;
 mod directives;
+mod excerpt;
 mod helper;
 mod imports;
 mod linker;
@@ -20,5 +21,6 @@ mod verdict;
 
 pub use build::{Build, Files, Unit};
 pub use checker::{Checker, Checkers};
+pub use excerpt::Excerpt;
 pub use units::{Swap, Units, patched_in_vendor};
 pub use verdict::{Doubt, Exclusion, Kind, Symbol, TypeError, Verdict};

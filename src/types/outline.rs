@@ -16,7 +16,7 @@ use crate::formats::declarations::{self, Declaration, Import, Sort};
 use crate::formats::text::unquote;
 use crate::formats::tokens::{self, Kind, Token, Tokens};
 use crate::formats::{Map, Name, Set, distinct};
-use crate::outside::shelves::{Key, key_of};
+use crate::io::shelves::{Key, key_of};
 
 /// A name of an imported package. A dot import refers to all of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

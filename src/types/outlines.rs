@@ -9,9 +9,9 @@ use super::{Files, directives, source};
 use crate::formats::constraint::Platform;
 use crate::formats::module::{looks_standard, split_major};
 use crate::formats::{Map, Name, lock};
-use crate::outside::Go;
-use crate::outside::cache::Cache;
-use crate::outside::shelves::{Key, Shelves, key_of};
+use crate::io::Go;
+use crate::io::cache::Cache;
+use crate::io::shelves::{Key, Shelves, key_of};
 
 /// A package of a build, or one of the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

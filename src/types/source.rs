@@ -7,8 +7,8 @@ use super::{Files, directives};
 use crate::error::Result;
 use crate::formats::constraint::{self, Platform};
 use crate::formats::{Name, header};
-use crate::outside::files;
-use crate::outside::shelves::{Key, key_of};
+use crate::io::files;
+use crate::io::shelves::{Key, key_of};
 
 /// With one of these beside them, Go files may declare functions without a body.
 const FOREIGN: [&str; 13] =

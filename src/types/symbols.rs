@@ -14,7 +14,7 @@ use super::outline::{Outline, Reference};
 use super::outlines::{Outlines, Package};
 use super::verdict::{Doubt, Symbol};
 use crate::formats::{Map, Name, Set};
-use crate::outside::shelves::{Key, key_of};
+use crate::io::shelves::{Key, key_of};
 
 #[derive(Clone, Copy)]
 pub struct Fingerprint {
@@ -204,6 +204,24 @@ impl<'a> Symbols<'a> {
         };
         let nodes = self.closure(start.into_iter().flatten());
         nodes.into_iter().map(|(package, _)| self.open[package].package).collect()
+    }
+
+    /// The exported declarations of the wanted packages that the symbols lead to, the nearest first.
+    pub fn symbols_behind(
+        &mut self,
+        unit: usize,
+        involved: &[Symbol],
+        is_wanted: &dyn Fn(Package) -> bool,
+    ) -> impl Iterator<Item = Symbol> {
+        let start: Vec<_> = involved.iter().filter_map(|symbol| self.node_of(unit, *symbol)).collect();
+        let mut nodes = self.closure(start.clone());
+        nodes.retain(|node| !start.contains(node) && is_wanted(self.open[node.0].package));
+        nodes.into_iter().filter_map(|(package, group)| {
+            let Open { package, outline, .. } = &self.open[package];
+            let name =
+                outline.exported.iter().filter(|(_, at)| **at == group).map(|(name, _)| *name).min()?;
+            Some(Symbol { name, ..Symbol::whole(package.path(self.build)) })
+        })
     }
 
     /// Asks for a check of these units, with each import cut down to what they can reach.

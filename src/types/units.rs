@@ -10,9 +10,9 @@ use super::source;
 use crate::formats::constraint::Platform;
 use crate::formats::module::relative_to;
 use crate::formats::{GoVersion, Map, Module, Name, Set};
-use crate::outside::{Package, Tree, Use};
+use crate::io::Origin;
+use crate::io::{Package, Tree, Use};
 use crate::resolve::locate::locate;
-use crate::resolve::scope::Origin;
 use crate::resolve::{Found, Loaded, View};
 
 /// For an experiment: the code of one module is taken from somewhere else.
@@ -78,15 +78,15 @@ impl Units<'_> {
     }
 
     fn list(&self, start: &[(Name, Files)], given_up: &Set<Name>) -> Build {
-        let mut walk = Walk { lister: self, given_up, draft: Draft::default() };
+        let mut lister = Lister { units: self, given_up, draft: Draft::default() };
         for (path, files) in start {
-            let slot = walk.draft.slot(*path, *files);
-            walk.draft.enqueue(slot, None);
+            let slot = lister.draft.slot(*path, *files);
+            lister.draft.enqueue(slot, None);
         }
-        while !walk.draft.queue.is_empty() {
-            walk.visit_level();
+        while !lister.draft.queue.is_empty() {
+            lister.visit_level();
         }
-        walk.draft.finish()
+        lister.draft.finish()
     }
 
     fn language(&self, module: Module) -> u32 {
@@ -172,15 +172,15 @@ impl Draft {
     }
 }
 
-struct Walk<'a> {
-    lister: &'a Units<'a>,
+struct Lister<'a> {
+    units: &'a Units<'a>,
     given_up: &'a Set<Name>,
     draft: Draft,
 }
 
-impl Walk<'_> {
+impl Lister<'_> {
     fn visit_level(&mut self) {
-        let (level, view) = (std::mem::take(&mut self.draft.queue), self.lister.view);
+        let (level, view) = (std::mem::take(&mut self.draft.queue), self.units.view);
         // The view has not loaded what lies behind a swapped package.
         let paths = level.iter().map(|(slot, _)| self.draft.slots[*slot].path);
         let unknown: Vec<Name> = paths.filter(|path| view.packages.get(*path).is_none()).collect();
@@ -198,7 +198,7 @@ impl Walk<'_> {
         }
         let path = loaded.path;
         let Some((code, package)) =
-            self.lister.swapped(path, loaded.module()).or_else(|| self.code_of(loaded))
+            self.units.swapped(path, loaded.module()).or_else(|| self.code_of(loaded))
         else {
             return Progress::Done(Link::Absent);
         };
@@ -207,11 +207,11 @@ impl Walk<'_> {
         if files == Files::Library && name.is_none() {
             let conditions = package.conditions.iter();
             let exclusions =
-                conditions.filter_map(|(condition, _)| source::exclusion(condition, self.lister.platform));
+                conditions.filter_map(|(condition, _)| source::exclusion(condition, self.units.platform));
             return Progress::Done(Link::Excluded(exclusions.min()));
         }
         let mut unit = Unit::new(path, name.unwrap_or_default(), files, code, importer);
-        let exported = self.lister.view.scope().project.stands_for.as_ref();
+        let exported = self.units.view.scope().project.stands_for.as_ref();
         unit.has_only_go_files = exported.is_some_and(|(root, _)| unit.tree.root.starts_with(root));
         let imports = self.follow_imports(&unit, &package.uses);
         self.draft.imports.push(imports);
@@ -248,20 +248,20 @@ impl Walk<'_> {
     }
 
     fn builds(&mut self, condition: Name) -> bool {
-        let platform = self.lister.platform;
+        let platform = self.units.platform;
         condition.is_empty()
             || *self.draft.conditions.entry(condition).or_insert_with(|| platform.builds(&condition))
     }
 
     /// An ambiguous package has none, since any error against a guess would only follow from it.
     fn code_of(&mut self, loaded: &Loaded) -> Option<(Code, Arc<Package>)> {
-        let (lister, scope, module) = (self.lister, self.lister.view.scope(), loaded.module()?);
+        let (units, scope, module) = (self.units, self.units.view.scope(), loaded.module()?);
         let (tree, language) = match self.draft.modules.entry(module) {
             Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(new) => new.insert((scope.tree(module).ok()?, lister.language(module))).clone(),
+            Entry::Vacant(new) => new.insert((scope.tree(module).ok()?, units.language(module))).clone(),
         };
         let is_patched =
-            lister.patched.contains(&loaded.path) && lister.swap.is_none_or(|swap| swap.module != module);
+            units.patched.contains(&loaded.path) && units.swap.is_none_or(|swap| swap.module != module);
         let (tree, folder, package) = match &scope.project.vendor {
             Some(vendor) if is_patched => {
                 let tree = scope.store().local_tree(&vendor.folder);

@@ -130,7 +130,7 @@ fn layers_point_one_way() {
     for (position, layer) in layers.iter().enumerate() {
         let mut forbidden: Vec<String> =
             layers[position + 1..].iter().map(|later| format!("crate::{later}")).collect();
-        if *layer != "outside" {
+        if *layer != "io" {
             forbidden.extend(["process::Command", "fs::"].map(String::from));
         }
         for (file, text) in snapshot(&repository(&format!("src/{layer}"))) {

@@ -7,7 +7,7 @@ use super::{Break, Check, Recheck};
 use crate::findings::ChangedDeclaration;
 use crate::formats::modfile::Replacement;
 use crate::formats::{Module, Version, distinct};
-use crate::resolve::scope::Origin;
+use crate::io::Origin;
 use crate::resolve::versions;
 use crate::rules::ignored_replace;
 use crate::types::{Files, Kind, Swap, Symbol, TypeError, Unit, Units};
@@ -67,7 +67,7 @@ pub(super) fn find(check: &Check, found: &Break) -> Result<Inquiry, String> {
         inquirer.try_earlier(module)?;
     }
     suspects.iter().try_for_each(|module| inquirer.try_required(*module))?;
-    if !inquirer.open.is_empty() && check.standard.baseline.is_some() {
+    if !inquirer.open.is_empty() && check.comparison.baseline.is_some() {
         // An alias or a constant can pass a change on without showing in the error.
         distinct(suspects.into_iter().chain(behind(None)))
             .into_iter()
@@ -86,7 +86,7 @@ impl Inquirer<'_> {
     /// Where the module's code was before the change, if that was somewhere else.
     fn earlier_origin(&self, module: Module) -> Option<Origin> {
         let before =
-            self.check.standard.baseline.filter(|_| !self.found.is_inherited && !module.is_main())?.view();
+            self.check.comparison.baseline.filter(|_| !self.found.is_inherited && !module.is_main())?.view();
         let origin = before.scope().origin(before.graph().selection(module.path)?);
         (origin != self.check.units.view.scope().origin(module)).then_some(origin)
     }
@@ -115,7 +115,7 @@ impl Inquirer<'_> {
     fn try_releases(&mut self, module: Module) -> Result<(), String> {
         let (scope, check) = (self.check.units.view.scope(), self.check);
         let is_open = |inquirer: &Self| inquirer.named().contains(&module);
-        let is_judged = self.unit.module.is_main() && check.standard.baseline.is_some();
+        let is_judged = self.unit.module.is_main() && check.comparison.baseline.is_some();
         let current = scope.release(module).filter(|release| release.path == module.path);
         let Some(current) =
             current.filter(|_| is_open(self) && !is_judged && self.required(module).is_none())

@@ -5,13 +5,15 @@ use super::{Break, Check};
 use crate::findings::{ChangedDeclaration, CompileError, Finding, Location, Rule, Severity, Status};
 use crate::formats::module::{join, relative_to};
 use crate::formats::text::{excerpt, listing};
-use crate::formats::{Module, Name, Version, distinct};
-use crate::outside::files;
+use crate::formats::{Module, Name, Set, Version, distinct};
+use crate::io::files;
 use crate::resolve::versions;
-use crate::rules::{Diagnosis, Problem, Provider, evidence, ignored_replace};
+use crate::rules::{BrokenPackage, Diagnosis, Problem, Provider, evidence, ignored_replace};
 use crate::types::Unit;
 use crate::types::{Exclusion, Files, Kind, Symbol, TypeError};
 
+/// How many packages of a finding, and errors of each, the search learns from at a time.
+const TELLING: usize = 4;
 const SHOWN_DECLARATIONS: usize = 2;
 
 impl Check<'_> {
@@ -76,7 +78,7 @@ impl Check<'_> {
             _ => String::new(),
         };
         let verb = if self.subject.outcome.scenario.steps.is_empty() { "does not" } else { "would not" };
-        let on = if self.subject.judge.checkers.targets.len() > 1 {
+        let on = if self.subject.analyzer.targets.len() > 1 {
             format!(" for {}", self.checker.platform().name())
         } else {
             String::new()
@@ -105,11 +107,43 @@ impl Check<'_> {
         let providers =
             blames.iter().map(|blame| Provider { module: blame.module, good: blame.good }).collect();
         let packages = finding.packages.clone();
-        let diagnosis =
-            Diagnosis::about(finding, packages, Problem::Mismatch { users: vec![broken], providers });
+        let problem = Problem::Compile {
+            view: Box::new(view.clone()),
+            platform: self.checker.platform().clone(),
+            broken: breaks.iter().take(TELLING).map(|found| self.evidence(found)).collect(),
+            providers,
+        };
+        let diagnosis = Diagnosis::about(finding, packages, problem);
         match blames.iter().find_map(|blame| blame.fork) {
             Some(fork) => ignored_replace::recast(diagnosis, broken, fork),
             None => diagnosis,
+        }
+    }
+
+    fn evidence(&self, found: &Break) -> BrokenPackage {
+        let (unit, scope) = (&self.build.units[found.unit], self.units.view.scope());
+        let required = scope.mod_file(unit.module).ok().filter(|_| !unit.module.is_main());
+        // A module at the version that the broken one was released with cannot be the cause.
+        let is_suspect = |module: Module| {
+            let version = required.as_ref().and_then(|file| file.required_version(module.path));
+            !module.is_main() && module != unit.module && version != Some(scope.in_effect(module).version)
+        };
+        let with_more = |error: &TypeError| {
+            let is_plain = error.kind == Kind::Missing && error.involved[0].member.is_empty();
+            let more = || self.checker.symbols_behind(&self.build, found.unit, &error.involved, &is_suspect);
+            (error.clone(), if is_plain { Vec::new() } else { more() })
+        };
+        let mut seen = Set::default();
+        BrokenPackage {
+            chain: self.build.chain_to(found.unit).iter().map(|unit| unit.path).collect(),
+            folder: unit.dir(),
+            errors: found
+                .errors
+                .iter()
+                .filter(|error| seen.insert(error.involved.first()))
+                .take(TELLING)
+                .map(with_more)
+                .collect(),
         }
     }
 

@@ -50,7 +50,7 @@ impl Check<'_> {
                     earlier.as_ref().is_some_and(|old| old.errors.iter().any(|old| old.text == error.text));
                 let standing = match error.kind {
                     _ if self
-                        .standard
+                        .comparison
                         .known
                         .iter()
                         .any(|known| known.package == unit.path && known.message == error.text) =>
@@ -79,7 +79,7 @@ impl Check<'_> {
     }
 
     fn in_dependency(&self, error: &TypeError, was_there: bool, earlier: Option<&Earlier>) -> Standing {
-        let is_brought = self.standard.baseline.is_some() && !was_there;
+        let is_brought = self.comparison.baseline.is_some() && !was_there;
         match (error.exclusion, error.doubt) {
             (_, Some(Doubt::Broken)) => Standing::Ignored,
             (Some(Exclusion::Tags), _) if !is_brought => Standing::NeedsTags,
@@ -103,7 +103,7 @@ impl Check<'_> {
         });
         let involves_dependency = self.dependencies_in(unit, error).next().is_some();
         let (has_baseline, is_same) =
-            (self.standard.baseline.is_some(), earlier.is_some_and(|old| old.is_same));
+            (self.comparison.baseline.is_some(), earlier.is_some_and(|old| old.is_same));
         match (error.kind, error.doubt) {
             (Kind::NoFiles | Kind::Import, _) if is_foreign => self.in_dependency(error, was_there, earlier),
             (Kind::NoFiles, _) if error.exclusion.is_some() => Standing::NeedsTags,
@@ -128,10 +128,11 @@ impl Check<'_> {
     /// Each failing unit in the baseline, with the release of Go that the baseline takes.
     fn earlier(&self, failures: &[(usize, Verdict)]) -> Result<Vec<Option<Earlier>>, String> {
         let units = || failures.iter().map(|(index, _)| &self.build.units[*index]);
-        let Some(baseline) = self.standard.baseline.filter(|_| !failures.is_empty()) else {
+        let Some(baseline) = self.comparison.baseline.filter(|_| !failures.is_empty()) else {
             return Ok(units().map(|_| None).collect());
         };
-        let checkers = self.subject.judge.checkers.of(&baseline.project).map_err(|error| error.headline())?;
+        let checkers =
+            self.subject.analyzer.checkers.of(&baseline.project).map_err(|error| error.headline())?;
         let (checker, view) = (&checkers[self.target], baseline.view());
         let patched = &if self.reads_vendor { patched_in_vendor(view) } else { Set::default() };
         let was_needed = |unit: &&Unit| view.packages.get(unit.path).is_some_and(|loaded| loaded.in_all);

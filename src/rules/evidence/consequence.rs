@@ -21,8 +21,12 @@ pub fn built(view: &View, platform: &Platform, tests: bool) -> Set<Name> {
 /// Which go commands stop at these packages.
 pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> String {
     let hits = |tests| {
-        let built =
-            subject.judge.platform.as_ref().map(|platform| built(view, platform, tests)).unwrap_or_default();
+        let built = subject
+            .analyzer
+            .platform
+            .as_ref()
+            .map(|platform| built(view, platform, tests))
+            .unwrap_or_default();
         packages.iter().any(|path| built.contains(path))
     };
     let is_needed = packages.iter().any(|path| view.packages.get(*path).is_some_and(|loaded| loaded.in_all));

@@ -1,0 +1,13 @@
+//! Proof with the real go command, and writing.
+
+pub mod prove;
+pub mod write;
+
+use std::path::PathBuf;
+
+/// A Go file of the project with new contents.
+pub struct SourceEdit {
+    pub path: PathBuf,
+    pub old: String,
+    pub new: String,
+}

@@ -1,0 +1,183 @@
+//! Has the real go command carry a scenario out, on copies of the project's module files.
+
+use std::fmt::Write;
+
+use super::SourceEdit;
+use crate::error::{Error, Result};
+use crate::formats::constraint::Target;
+use crate::formats::modfile::{Source, quote};
+use crate::formats::{Module, Name, Version};
+use crate::io::dry_run::{DryRun, Said};
+use crate::io::files;
+use crate::resolve::{Edit, MAX_TIDIES, Outcome, commands};
+
+pub struct Proved<'a> {
+    pub outcome: &'a Outcome,
+    pub dry_run: DryRun<'a>,
+    /// The build list, or the error of the first command that failed.
+    pub result: std::result::Result<Vec<Module>, String>,
+}
+
+/// Runs the edits, tidy until it changes nothing, and a load of all packages, in each project in turn.
+pub fn prove<'a>(outcomes: &[&'a Outcome], sources: &[SourceEdit]) -> Result<Vec<Proved<'a>>> {
+    let mut all = outcomes.iter().map(|outcome| prepare(outcome, sources)).collect::<Result<Vec<_>>>()?;
+    let rewritten = |proved: &Proved| {
+        commands::rewritten(proved.outcome)
+            .into_iter()
+            .map(|member| proved.dry_run.copy_of(member))
+            .collect::<Vec<_>>()
+    };
+    let copies: Vec<_> = all.iter().flat_map(rewritten).collect();
+    for proved in &mut all {
+        proved.dry_run.see(&copies);
+        proved.take(edit)?;
+    }
+    let texts = || copies.iter().map(|(_, copy)| files::read_mod_file(copy)).collect::<Result<Vec<_>>>();
+    for round in 0..MAX_TIDIES {
+        let before = texts()?;
+        all.iter_mut().try_for_each(|proved| proved.take(tidy))?;
+        if round > 0 && texts()? == before {
+            break;
+        }
+    }
+    all.iter_mut().try_for_each(|proved| proved.take(load))?;
+    Ok(all)
+}
+
+fn prepare<'a>(outcome: &'a Outcome, sources: &[SourceEdit]) -> Result<Proved<'a>> {
+    let project = &outcome.project;
+    let go = project.go.as_ref().filter(|_| project.saved().is_none());
+    let mut dry_run =
+        DryRun::new(go.ok_or(Error::Refused("proving needs the go command and the project itself".into()))?)?;
+    for member in &project.members {
+        dry_run.add_module(
+            member.folder(),
+            &member.document.text,
+            member.document.sums.as_deref().unwrap_or_default(),
+        )?;
+    }
+    for (index, assumption) in outcome.scenario.assumed.iter().enumerate() {
+        let imports: String =
+            assumption.packages.iter().map(|path| format!("import _ \"{path}\"\n")).collect();
+        let file =
+            project.members[assumption.member].folder().join(format!("modclash_assumed/imports{index}.go"));
+        dry_run.pretend(file, &format!("package assumed\n\n{imports}"))?;
+    }
+    sources.iter().try_for_each(|source| dry_run.pretend(source.path.clone(), &source.new))?;
+    Ok(Proved { outcome, dry_run, result: Ok(Vec::new()) })
+}
+
+impl Proved<'_> {
+    /// Takes one more step, unless an earlier one has failed. The last one prints the build list.
+    fn take(&mut self, step: fn(&Outcome, &DryRun) -> Result<Said>) -> Result<()> {
+        let module = |line: &str| {
+            line.split_once(' ')
+                .and_then(|(path, version)| Some(Module::new(path.into(), Version::parse(version)?)))
+        };
+        if self.result.is_ok() {
+            self.result = step(self.outcome, &self.dry_run)?
+                .map(|listing| listing.lines().filter_map(module).collect());
+        }
+        Ok(())
+    }
+
+    /// What the compiler and the linker say against the project and its tests, if anything.
+    pub fn compile(&self, targets: &[Target]) -> Result<Option<String>> {
+        let (outcome, project) = (self.outcome, &self.outcome.project);
+        let is_as_written = outcome.scenario.steps.is_empty() && !outcome.is_untidy(0);
+        let reads_vendor = project.vendor.is_some() && project.work.is_none() && is_as_written;
+        let mut arguments = vec![format!("-mod={}", if reads_vendor { "vendor" } else { "readonly" })];
+        for (member, manifest) in project.members.iter().zip(&outcome.state.manifests) {
+            if !member.is_skipped && !member.packages(&project.store).is_empty() {
+                arguments.push(member.folder().join("...").to_string_lossy().into_owned());
+            }
+            arguments.extend(manifest.tools.iter().map(Name::to_string));
+        }
+        let assumed = outcome.scenario.assumed.iter().flat_map(|assumption| &assumption.packages);
+        arguments.extend(assumed.map(Name::to_string));
+        let text = go_work(outcome);
+        let work =
+            project.work.as_ref().map(|work| (text.as_str(), work.sums.as_deref().unwrap_or_default()));
+        for target in targets.iter().filter(|_| arguments.len() > 1) {
+            if let Err(printed) = self.dry_run.compile(work, target, &arguments)? {
+                return Ok(Some(printed));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Stops the enclosing function at a go command that fails.
+macro_rules! passes {
+    ($said:expr) => {
+        match $said? {
+            Ok(output) => output,
+            Err(why) => return Ok(Err(why)),
+        }
+    };
+}
+
+fn edit(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
+    let project = &outcome.project;
+    for step in outcome.scenario.steps.iter().filter(|step| step.edit != Edit::Tidy) {
+        let Some(member) = step.member else { continue };
+        let inside = Some(project.folder.as_path()).filter(|_| {
+            project.active == Some(member) && project.folder.starts_with(project.members[member].folder())
+        });
+        let verb: &[&str] = if matches!(step.edit, Edit::Get(_)) { &["get"] } else { &["mod", "edit"] };
+        passes!(dry_run.run(member, inside, verb, &step.edit.arguments()));
+    }
+    Ok(Ok(String::new()))
+}
+
+fn tidy(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
+    for member in commands::rewritten(outcome).into_iter().filter(|member| !outcome.untidied.contains(member))
+    {
+        passes!(dry_run.run(member, None, &["mod", "tidy"], &[]));
+    }
+    Ok(Ok(String::new()))
+}
+
+fn load(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
+    let project = &outcome.project;
+    let run = |verb: &[&str], arguments: &[&str]| {
+        let arguments: Vec<String> =
+            ["-mod=readonly"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
+        match &project.work {
+            Some(work) => dry_run.run_in_workspace(
+                &go_work(outcome),
+                work.sums.as_deref().unwrap_or_default(),
+                verb,
+                &arguments,
+            ),
+            None => dry_run.run(0, None, verb, &arguments),
+        }
+    };
+    // Without -e, go also stops at what no module is to blame for, such as an embedded file that is not generated yet.
+    let errors =
+        passes!(run(&["list"], &["-e", "-f", "{{if and .Error (not .Dir)}}{{.Error.Err}}{{end}}", "all"]));
+    if let Some(first) = errors.lines().find(|line| !line.is_empty()) {
+        return Ok(Err(format!("go list all: {first}")));
+    }
+    run(&["list"], &["-m", "-e", "-f", "{{if not .Main}}{{.Path}} {{.Version}}{{end}}", "all"])
+}
+
+/// The workspace after the scenario, with absolute folders so that it can live elsewhere.
+fn go_work(outcome: &Outcome) -> String {
+    let project = &outcome.project;
+    let (Some(work), Some(document)) = (&outcome.state.work, &project.work) else { return String::new() };
+    let mut text = work.go.map_or(String::new(), |go| format!("go {go}\n"));
+    for member in &project.members {
+        let _ = writeln!(text, "use {}", quote(&member.folder().to_string_lossy()));
+    }
+    for line in &work.replaces {
+        let new = match line.new {
+            Source::Folder(folder) => Source::Folder(Name::from(
+                &files::join_lexically(document.folder(), &folder).to_string_lossy(),
+            )),
+            release => release,
+        };
+        let _ = writeln!(text, "replace {} => {new}", line.old);
+    }
+    text
+}

@@ -1,0 +1,66 @@
+//! `modclash check` and `modclash audit`.
+
+use super::change::Edits;
+use super::repository::{Repository, Role};
+use super::session::Session;
+use super::{search, summary, verify};
+use crate::apply::prove::prove;
+use crate::error::Result;
+use crate::findings::{Report, Severity};
+use crate::report::picture::{self, Scene, mermaid};
+use crate::rules::Analysis;
+use crate::rules::api_break::Reach;
+
+pub fn check(session: &Session) -> Result<Report> {
+    let mut repository = Repository::open(session)?;
+    let present = repository.resolve(session, &|_| true)?;
+    finish(session, &repository, Edits::default().analyse(&repository, present, Reach::All)?, "check")
+}
+
+pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
+    let mut repository = Repository::open_for_change(session)?;
+    let present = repository.resolve(session, &|_| true)?;
+    let mut report =
+        finish(session, &repository, edits.analyse(&repository, present, Reach::Mismatched)?, "audit")?;
+    if repository.is_whole && edits.is_plain_get() {
+        report.subject = format!("go get {}", edits.get.arguments().join(" "));
+    }
+    Ok(report)
+}
+
+/// Adds the fixes, go's own verdict and the picture to the analyses, as far as they are asked for.
+pub(super) fn finish(
+    session: &Session,
+    repository: &Repository,
+    mut parts: Vec<Analysis>,
+    command: &'static str,
+) -> Result<Report> {
+    let settings = &session.settings;
+    if !settings.no_fixes {
+        search::add_fixes(session, repository, &mut parts, settings.verify)?;
+    }
+    let mut reports: Vec<Report> = parts.iter().map(|part| summary::of_project(part, command)).collect();
+    if settings.verify || settings.build {
+        let together = repository.parts.iter().filter(|part| part.role != Role::Detached).count();
+        let outcomes: Vec<_> = parts.iter().map(|part| &part.outcome).collect();
+        // Only a change is handed on from one project to the next.
+        let groups = outcomes.chunks(if command == "audit" { together.max(1) } else { 1 });
+        let proofs = groups.map(|group| prove(group, &[])).collect::<Result<Vec<_>>>()?;
+        for ((part, report), proved) in parts.iter().zip(&mut reports).zip(proofs.iter().flatten()) {
+            verify::verify(part, proved, report, settings.build)?;
+        }
+    }
+    for (part, report) in parts.iter().zip(&mut reports) {
+        report.findings.iter_mut().filter(|_| settings.no_fixes).for_each(|finding| finding.fixes.clear());
+        if settings.wants_picture
+            && report.findings.iter().any(|f| f.counts() && f.severity > Severity::Note && !f.leaves_a_gap())
+        {
+            if command == "diff" {
+                report.subject = "This change".into();
+            }
+            let picture = picture::draw(&part.outcome, part.before.as_ref(), &Scene::Conflicts(report));
+            report.picture = Some(mermaid::render(&picture));
+        }
+    }
+    Ok(summary::of_repository(session, repository, reports, command))
+}

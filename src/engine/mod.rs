@@ -1,0 +1,18 @@
+//! A repository of modules, and one function for each command.
+
+mod base;
+mod carry_out;
+pub mod change;
+pub mod check;
+pub mod config;
+pub mod diff;
+pub mod draw;
+pub mod fix;
+mod repository;
+mod search;
+mod session;
+mod summary;
+mod verify;
+pub mod why;
+
+pub use session::{Session, Settings};

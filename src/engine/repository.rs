@@ -1,0 +1,214 @@
+//! The projects that a command covers: one module, a workspace, or all that lies below a folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::config::Config;
+use super::session::{Session, Settings, present};
+use crate::error::{Error, Result};
+use crate::io::files;
+use crate::resolve::project::needed_first;
+use crate::resolve::{Project, saved};
+use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
+
+/// Without git to show where a repository starts, modules are looked for only this far down.
+const UNMARKED_DEPTH: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Covered,
+    /// A workspace member without its workspace, as its consumers get it.
+    Detached,
+    /// It only reaches a covered module through a `replace`, and has to follow it.
+    Follower,
+}
+
+pub struct Part {
+    pub project: Project,
+    pub config: Config,
+    pub role: Role,
+}
+
+#[derive(Default)]
+pub struct Repository {
+    /// Each comes after those that it reaches through a `replace`.
+    pub parts: Vec<Part>,
+    /// The modules that could not be opened.
+    pub unread: Vec<Diagnosis>,
+    /// A change goes to every module that has its target, and not to the one that the user is in.
+    pub is_whole: bool,
+}
+
+/// The member that the user is in is analysed whatever the configuration says.
+pub fn skip_members(project: &mut Project, config: &Config) {
+    for (index, member) in project.members.iter_mut().enumerate() {
+        member.is_skipped = project.active != Some(index) && config.skips(&member.path, member.folder());
+    }
+}
+
+impl Repository {
+    pub fn open(session: &Session) -> Result<Self> {
+        if session.settings.recursive {
+            return Self::below(session);
+        }
+        let Settings { graph, list, .. } = &session.settings;
+        let mut project = match session.settings.is_saved() {
+            true => saved::open(graph.as_deref(), list.as_deref(), &session.folder, session.store.clone())?,
+            false => Project::open(&session.folder, session.store.clone())?,
+        };
+        let config = session.config_for(&session.folder)?;
+        skip_members(&mut project, &config);
+        Ok(Self {
+            is_whole: project.active.is_none(),
+            parts: vec![Part { project, config, role: Role::Covered }],
+            unread: Vec::new(),
+        })
+    }
+
+    /// For a command that changes go.mod files, which can leave other modules of the repository stale.
+    pub fn open_for_change(session: &Session) -> Result<Self> {
+        let mut repository = Self::open(session)?;
+        repository.parts.retain(|part| part.role != Role::Detached);
+        if !session.settings.is_saved() {
+            repository.add_followers(session)?;
+        }
+        Ok(repository.in_dependency_order())
+    }
+
+    fn below(session: &Session) -> Result<Self> {
+        let folders = files::module_folders(&session.folder, usize::MAX)?;
+        let mut repository = Self { parts: Vec::new(), unread: Vec::new(), is_whole: true };
+        let mut last_error =
+            Error::Refused(format!("there is no go.mod at or below {}", session.folder.display()));
+        for folder in &folders {
+            let config = session.config_for(folder)?;
+            // Folders are compared first, since the go.mod of a skipped module need not be valid.
+            if !config.skips("", folder)
+                && let Err(error) = repository.add(session, folder, config, Role::Covered)
+            {
+                repository.unread.push(not_checked::unread_module(
+                    &files::relative(folder, &session.folder),
+                    &error.headline(),
+                ));
+                last_error = error;
+            }
+        }
+        match repository.parts.is_empty() && (folders.is_empty() || !repository.unread.is_empty()) {
+            true => Err(last_error),
+            false => Ok(repository.in_dependency_order()),
+        }
+    }
+
+    fn has(&self, folder: &Path) -> bool {
+        self.parts.iter().flat_map(|part| &part.project.members).any(|member| member.folder() == folder)
+    }
+
+    /// Adds a module, and the workspace above it if that is new.
+    fn add(&mut self, session: &Session, folder: &Path, config: Config, role: Role) -> Result<()> {
+        // Files are still named as seen from the analysed folder.
+        let open = |folder: &Path, work: Option<&Path>| -> Result<Project> {
+            Ok(Project {
+                folder: session.folder.clone(),
+                ..Project::open_with(folder, work, session.store.clone())?
+            })
+        };
+        let project = open(folder, None)?;
+        if config.skips(&project.members[0].path, folder) {
+            return Ok(());
+        }
+        let is_known = |work: &PathBuf| {
+            self.parts.iter().flat_map(|known| &known.project.work).any(|known| known.path == *work)
+        };
+        if let Some(work) = Project::work_file(folder).filter(|work| !is_known(work)) {
+            let home = work.parent().unwrap_or(folder);
+            let (mut project, config) =
+                (Project { active: None, ..open(home, Some(&work))? }, session.config_for(home)?);
+            skip_members(&mut project, &config);
+            if role == Role::Covered || project.members.iter().all(|member| !self.has(member.folder())) {
+                self.parts.push(Part { project, config, role });
+            }
+        }
+        match (self.has(folder), role) {
+            (true, Role::Covered) => self.parts.push(Part { project, config, role: Role::Detached }),
+            (true, _) => {}
+            (false, _) => self.parts.push(Part { project, config, role }),
+        }
+        Ok(())
+    }
+
+    fn add_followers(&mut self, session: &Session) -> Result<()> {
+        let is_marked = session.repository_root().join(".git").exists();
+        let here = dunce::canonicalize(".")
+            .ok()
+            .filter(|here| session.folder.starts_with(here) && here.parent().is_some());
+        let homes = self.parts.iter().map(|part| part.project.home().to_owned());
+        let Some(outermost) = homes.chain(here).min_by_key(|folder| folder.components().count()) else {
+            return Ok(());
+        };
+        let (root, depth) = if is_marked {
+            (session.repository_root(), usize::MAX)
+        } else {
+            (outermost.as_path(), UNMARKED_DEPTH)
+        };
+        let mut others = files::module_folders(root, depth).unwrap_or_default();
+        others.retain(|folder| !self.has(folder));
+        let needs = |folder: &Path| {
+            Project::open_with(folder, None, session.store.clone())
+                .map(|project| project.local_dependencies(0))
+        };
+        let mut others: Vec<_> =
+            others.into_iter().map(|folder| (needs(&folder).unwrap_or_default(), folder)).collect();
+        while let Some(next) =
+            others.iter().position(|(needed, _)| needed.iter().any(|folder| self.has(folder)))
+        {
+            let (_, folder) = others.remove(next);
+            self.add(session, &folder, session.config_for(&folder)?, Role::Follower)?;
+        }
+        Ok(())
+    }
+
+    fn in_dependency_order(mut self) -> Self {
+        self.parts.sort_by_key(|part| part.role == Role::Detached);
+        let owner = |folder: PathBuf| {
+            self.parts
+                .iter()
+                .position(|part| part.project.members.iter().any(|member| member.folder() == folder))
+        };
+        let order = needed_first(self.parts.len(), |index| {
+            let project = &self.parts[index].project;
+            (0..project.members.len())
+                .flat_map(|member| project.local_dependencies(member))
+                .filter_map(owner)
+                .collect()
+        });
+        let mut parts: Vec<Option<Part>> = self.parts.into_iter().map(Some).collect();
+        let mut parts: Vec<Part> = order.into_iter().filter_map(|index| parts[index].take()).collect();
+        parts.sort_by_key(|part| part.role == Role::Detached);
+        Self { parts, ..self }
+    }
+
+    /// Each project as it is now, without findings yet. In a repository, one that go would refuse is set aside.
+    pub fn resolve(
+        &mut self,
+        session: &Session,
+        with_types: &dyn Fn(&Project) -> bool,
+    ) -> Result<Vec<Analysis>> {
+        let (is_alone, mut resolved) = (self.parts.len() == 1, Vec::new());
+        for part in std::mem::take(&mut self.parts) {
+            let analyzer = session.analyzer(&part.project, &part.config, with_types(&part.project))?;
+            let analyzer = Arc::new(Analyzer { aligns_members: self.is_whole, ..analyzer });
+            match present(part.project.clone(), &analyzer) {
+                Ok(outcome) => {
+                    resolved.push(Analysis::new(&analyzer, outcome, None));
+                    self.parts.push(part);
+                }
+                Err(error) if is_alone => return Err(error),
+                Err(error) => self.unread.push(not_checked::unread_module(
+                    &part.project.name_of(part.project.home()),
+                    &error.headline(),
+                )),
+            }
+        }
+        Ok(resolved)
+    }
+}

@@ -1,0 +1,80 @@
+//! Gives each finding its fixes.
+
+use std::collections::BTreeMap;
+
+use super::repository::{Repository, Role};
+use super::session::Session;
+use crate::apply::prove::prove;
+use crate::error::Result;
+use crate::findings::{Proof, Rule};
+use crate::report::{fixes, misses};
+use crate::rules::{Analysis, Diagnosis};
+use crate::solve::offer::{Attempt, Offer, Offers, is_searched};
+
+/// With `proves`, only the fixes that the real go accepts are kept.
+pub fn add_fixes(
+    session: &Session,
+    repository: &Repository,
+    parts: &mut [Analysis],
+    proves: bool,
+) -> Result<()> {
+    session.store.forget_misses(|_| true);
+    let mut known = BTreeMap::new();
+    // A member without its workspace is the same go.mod again, so it is searched by itself.
+    let (together, detached) =
+        parts.split_at_mut(repository.parts.iter().filter(|part| part.role != Role::Detached).count());
+    for group in [together].into_iter().chain(detached.chunks_mut(1)) {
+        let mut findings: BTreeMap<(Rule, String), (usize, Vec<&Diagnosis>)> = BTreeMap::new();
+        for (index, part) in group.iter().enumerate() {
+            for found in part.diagnoses.iter().filter(|found| is_searched(found)) {
+                findings
+                    .entry((found.finding.rule, found.finding.message.clone()))
+                    .or_insert((index, Vec::new()))
+                    .1
+                    .push(found);
+            }
+        }
+        let offers = Offers::new(group, session.settings.budget);
+        for (key, (part, same)) in findings {
+            if !known.contains_key(&key) {
+                let (mut offer, mut finding) = (offers.for_finding(part, &same), same[0].finding.clone());
+                if proves {
+                    keep_proved(&mut offer)?;
+                }
+                fixes::describe(&offer, session.settings.budget, &mut finding);
+                known.insert(key, finding);
+            }
+        }
+        for Diagnosis { finding, .. } in
+            group.iter_mut().flat_map(|part| &mut part.diagnoses).filter(|found| is_searched(found))
+        {
+            let searched = &known[&(finding.rule, finding.message.clone())];
+            (finding.fixes, finding.tried, finding.is_cut_short) =
+                (searched.fixes.clone(), searched.tried.clone(), searched.is_cut_short);
+        }
+    }
+    for part in parts.iter().take(1) {
+        misses::in_a_search(&session.store.misses()).into_iter().for_each(|text| part.analyzer.notice(text));
+    }
+    Ok(())
+}
+
+/// Where another error remains, go would stop at that one, so such a fix stays unproved.
+fn keep_proved(offer: &mut Offer) -> Result<()> {
+    for mut remedy in std::mem::take(&mut offer.remedies) {
+        let mut outcomes = remedy.trial.outcomes();
+        outcomes.retain(|outcome| !outcome.scenario.steps.is_empty());
+        if !remedy.fix.commands.is_empty()
+            && outcomes.iter().all(|outcome| !outcome.stops_go() && outcome.project.has_modules())
+        {
+            let rejection = prove(&outcomes, &[])?.into_iter().find_map(|proved| proved.result.err());
+            if let Some(why) = rejection {
+                offer.tried.push(Attempt::Rejected(Box::new(remedy), why));
+                continue;
+            }
+            remedy.fix.proof = Proof::Go;
+        }
+        offer.remedies.push(remedy);
+    }
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! Reading input files within their size limits, and naming files for people.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use crate::error::{Error, Result, SyntaxError};
+use crate::formats::{modfile, text};
+
+const MAX_SAVED_SIZE: u64 = 512 << 20;
+
+fn read_limited(source: impl Read, size: u64, limit: u64, name: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if size <= limit {
+        bytes.reserve(size as usize + 1);
+        source.take(limit + 1).read_to_end(&mut bytes).map_err(Error::io("read", name))?;
+    }
+    if size.max(bytes.len() as u64) > limit {
+        return Err(Error::Refused(format!("{} is above the limit of {} MiB", name.display(), limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let file = File::open(path).map_err(Error::io("read", path))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    read_limited(file, size, limit, path)
+}
+
+/// A go.mod or go.work, which go reads only as UTF-8.
+pub fn read_mod_file(path: &Path) -> Result<String> {
+    String::from_utf8(read(path, modfile::MAX_SIZE)?).map_err(|error| {
+        let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+        SyntaxError::at(&valid, valid.len(), "not UTF-8, the only encoding that go reads; save it as UTF-8")
+            .in_file(path.display())
+    })
+}
+
+/// Text that a person or a shell saved, in any common encoding. `-` is standard input.
+pub fn read_saved(path: &Path) -> Result<String> {
+    let bytes = match path == Path::new("-") {
+        true => read_limited(io::stdin().lock(), 0, MAX_SAVED_SIZE, Path::new("standard input"))?,
+        false => read(path, MAX_SAVED_SIZE)?,
+    };
+    let text = text::decode(&bytes);
+    Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
+}
+
+/// A file such as go.sum, which need not exist.
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    match read(path, MAX_SAVED_SIZE) {
+        Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).into_owned())),
+        Err(Error::Io { source, .. }) if is_absence(&source) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// A source file, which go itself complains about if it is not UTF-8.
+pub fn read_source(path: &Path) -> Result<String> {
+    let text = String::from_utf8(read(path, MAX_SAVED_SIZE)?);
+    Ok(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// The names of the files in a folder that go does not pass over, sorted.
+pub fn source_names(folder: &Path) -> Result<Vec<String>> {
+    let entries = std::fs::read_dir(folder).map_err(Error::io("read", folder))?.flatten();
+    let files =
+        entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file());
+    let mut names: Vec<String> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.retain(|name| !name.starts_with(['.', '_']));
+    names.sort();
+    Ok(names)
+}
+
+/// The regular files at or below a folder and outside nested modules, by their paths from it, sorted.
+pub fn names_below(folder: &Path) -> Vec<String> {
+    let is_inside = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_type().is_dir() || !entry.path().join("go.mod").exists()
+    };
+    let entries =
+        walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_inside).flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| relative(entry.path(), folder)).collect()
+}
+
+/// The path in an environment variable. An empty one counts as unset, as it does for go.
+pub fn path_from_env(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Whether this is a folder of a module cache that go began to extract and did not finish.
+pub fn is_half_extracted(folder: &Path) -> bool {
+    let Some(cache) = folder.ancestors().find(|root| root.join("cache/download").is_dir()) else {
+        return false;
+    };
+    let name = relative(folder, cache).replacen('@', "/@v/", 1);
+    cache.join(format!("cache/download/{name}.partial")).exists()
+}
+
+/// The Unix permission bits; zero elsewhere.
+pub fn mode(metadata: &std::fs::Metadata) -> u32 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::mode(metadata);
+    #[cfg(not(unix))]
+    return u32::from(metadata.is_dir());
+}
+
+pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
+    std::fs::write(path, contents).map_err(Error::io("write", path))
+}
+
+/// The nearest file of this name in `folder` or above it.
+pub fn find_upward(folder: &Path, name: &str) -> Option<PathBuf> {
+    folder.ancestors().map(|ancestor| ancestor.join(name)).find(|file| file.is_file())
+}
+
+/// Joins without asking the file system, as go does for `replace` and `use`.
+pub fn join_lexically(base: &Path, relative: &str) -> PathBuf {
+    let mut joined = PathBuf::new();
+    for part in base.join(relative).components() {
+        match part {
+            Component::ParentDir => drop(joined.pop()),
+            Component::CurDir => {}
+            _ => joined.push(part),
+        }
+    }
+    joined
+}
+
+/// `path` as seen from the folder `base`, with forward slashes. Both are absolute.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return path.display().to_string();
+    }
+    let up = base.components().skip(shared).map(|_| "..".into());
+    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    let parts: Vec<_> = up.chain(down).collect();
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+/// The folders at or below `root` that hold a go.mod, outside those that go passes over.
+pub fn module_folders(root: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    let entered = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let passed_over =
+            name.starts_with(['.', '_']) || ["testdata", "vendor", "node_modules"].contains(&&*name);
+        entry.depth() == 0 || (entry.file_type().is_dir() && !passed_over)
+    };
+    let mut folders = Vec::new();
+    for entry in
+        walkdir::WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter().filter_entry(entered)
+    {
+        let entry = entry.map_err(|error| Error::Refused(format!("cannot search for modules: {error}")))?;
+        if entry.path().join("go.mod").is_file() {
+            folders.push(entry.into_path());
+        }
+    }
+    Ok(folders)
+}

@@ -1,0 +1,33 @@
+//! Input and output: the only layer that starts processes or writes files.
+
+mod bundle;
+pub mod cache;
+mod checksum;
+pub mod credentials;
+pub mod dry_run;
+mod failure;
+pub mod files;
+pub mod git;
+mod go;
+mod go_env;
+pub mod graphviz;
+pub mod journal;
+mod listings;
+mod module_cache;
+pub mod modules;
+pub mod process;
+pub mod program;
+pub mod progress;
+mod proxy;
+mod scan;
+pub mod shelves;
+mod store;
+pub mod transaction;
+mod tree;
+
+pub use failure::{Failure, Fetched, Lack};
+pub use go::Go;
+pub use modules::Origin;
+pub use scan::{Package, Use};
+pub use store::{Miss, Store};
+pub use tree::Tree;

@@ -1,0 +1,220 @@
+//! The words for fixes, and for what was tried in vain.
+
+use crate::findings::{Finding, Fix, Removal, Rule};
+use crate::formats::text::{count, listing};
+use crate::formats::{Module, Set, Version};
+use crate::io::Lack;
+use crate::rules::Cause;
+use crate::solve::offer::{Attempt, Offer};
+use crate::solve::remedy::{Action, Move, Remedy};
+use crate::solve::{Conflict, Direction, Obstacle, Role, RuledOut};
+
+/// Puts the result of a search into its finding.
+pub fn describe(offer: &Offer, budget: usize, finding: &mut Finding) {
+    finding.fixes = offer.remedies.iter().map(|remedy| fix(remedy, Some(finding.rule))).collect();
+    finding.tried = offer.tried.iter().filter_map(|attempt| tried(attempt, &offer.ends)).collect();
+    finding.is_cut_short = offer.is_cut_short;
+    finding.tried.extend(offer.is_cut_short.then(|| format!("the search stopped at its budget of {budget}, so there may be a way that it has not seen; --budget raises it")));
+}
+
+/// `rule` is that of the finding, if the fix is for one alone.
+pub fn fix(remedy: &Remedy, rule: Option<Rule>) -> Fix {
+    let Remedy { action, moves, trial, .. } = remedy;
+    let summary = match (action, &moves[..]) {
+        (Action::Move(role), [only]) => format!("{}{}", moved(moves), remark(*role, *only, rule)),
+        (Action::Move(_), _) => moved(moves),
+        (Action::Hold, _) => {
+            let has_stayed =
+                |module: Module| trial.parts.iter().any(|part| part.earliest().graph().is_selected(module));
+            let held = moves.iter().filter_map(|step| Some(Module::new(step.path, step.to?)));
+            listing(
+                held.map(|module| {
+                    if has_stayed(module) {
+                        format!("stay on {module}")
+                    } else {
+                        format!("take {module} instead")
+                    }
+                }),
+                3,
+            )
+        }
+        (Action::Exclude(_, then), _) => {
+            let more: Vec<Move> =
+                moves.iter().copied().filter(|step| then.is_none_or(|then| then.path != step.path)).collect();
+            and_then(edit(action), &more)
+        }
+        _ => and_then(edit(action), moves),
+    };
+    Fix { summary, ..remedy.fix.clone() }
+}
+
+fn and_then(edit: String, moves: &[Move]) -> String {
+    if moves.is_empty() { edit } else { format!("{edit}, and {}", moved(moves)) }
+}
+
+/// `raise a to v1 and b to v2, and lower c to v3`.
+fn moved(moves: &[Move]) -> String {
+    let verb = |step: &Move| match step.to {
+        _ if step.is_pin => "move the replace of",
+        None => "remove the require of",
+        to if to > step.from => "raise",
+        _ => "lower",
+    };
+    let clause = |wanted: &str| {
+        let named = moves
+            .iter()
+            .filter(|step| verb(step) == wanted)
+            .map(|step| step.to.map_or(step.path.to_string(), |to| format!("{} to {to}", step.path)));
+        Some(listing(named, 3)).filter(|list| !list.is_empty()).map(|list| format!("{wanted} {list}"))
+    };
+    let clauses: Vec<String> = ["move the replace of", "raise", "lower", "remove the require of"]
+        .into_iter()
+        .filter_map(clause)
+        .collect();
+    clauses.join(", and ")
+}
+
+fn remark(role: Role, step: Move, rule: Option<Rule>) -> &'static str {
+    match (role, rule) {
+        _ if step.is_pin || step.to.is_none() => "",
+        _ if step.to < step.from => ", the newest release that works",
+        (Role::Provider, Some(Rule::AmbiguousPackage)) => ", the first release without those packages",
+        (Role::Provider, Some(Rule::ApiBreak | Rule::MissingPackage)) => {
+            ", the first release that has what is needed"
+        }
+        (Role::User, Some(Rule::ApiBreak | Rule::MissingPackage)) => {
+            ", the first release that works with the rest"
+        }
+        (Role::Holder | Role::Bystander, Some(_)) => {
+            ", the first release that no longer leads to the problem"
+        }
+        _ => "",
+    }
+}
+
+fn edit(action: &Action) -> String {
+    match action {
+        Action::Move(_) | Action::Hold => String::new(),
+        Action::Pin(modules) => format!(
+            "pin {} with a replace",
+            listing(modules.iter().map(|module| format!("{} at {}", module.path, module.version)), 3)
+        ),
+        Action::CopyReplaces(lines) => match &lines[..] {
+            [only] => format!("add `replace {only}`"),
+            _ => format!("add the {} that it needs", count(lines.len(), "replace line")),
+        },
+        Action::ReplaceInWorkspace(line) => format!("let go.work replace {} with {}", line.old, line.new),
+        Action::RemoveReplace(path) => format!("remove the replace of {path}"),
+        Action::RemoveExclude(path) => format!("remove the exclude of {path}"),
+        Action::RemoveRequire(path) => format!("remove the require of {path}"),
+        Action::List(modules) => {
+            format!("list {} in go.mod, so that go takes the packages from there", listing(modules, 3))
+        }
+        Action::Exclude(modules, then) => {
+            let then = then.map_or(String::new(), |then| format!(", and require {}", then.version));
+            format!(
+                "exclude {} {}{then}",
+                modules[0].path,
+                listing(modules.iter().map(|module| module.version), 3)
+            )
+        }
+        Action::Drop(removal) => dropped(removal),
+    }
+}
+
+/// `drop a (imported by 4 files), and stop importing b (6 files)`.
+fn dropped(removal: &Removal) -> String {
+    let dependencies = removal.dependencies.iter().map(|dropped| match dropped.files.len() {
+        0 => dropped.module.path.to_string(),
+        files => format!("{} (imported by {})", dropped.module.path, count(files, "file")),
+    });
+    let files: Set<&String> = removal.imports.iter().flat_map(|import| &import.files).collect();
+    let imports = listing(removal.imports.iter().map(|import| import.package), 1);
+    let parts = [
+        (!removal.dependencies.is_empty()).then(|| format!("drop {}", listing(dependencies, 4))),
+        (!removal.imports.is_empty())
+            .then(|| format!("stop importing {imports} ({})", count(files.len(), "file"))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", and ")
+}
+
+fn tried(attempt: &Attempt, ends: &Set<Cause>) -> Option<String> {
+    let why = |against: &Obstacle| match against {
+        Obstacle::Conflict(conflict) if ends.contains(&conflict.cause) => "the problem stays".to_owned(),
+        other => obstacle(other),
+    };
+    Some(match attempt {
+        Attempt::Directive(action, against) => format!("{}: {}", edit(action), why(against)),
+        Attempt::Rejected(remedy, why) => format!("{}: {why}", fix(remedy, None).summary),
+        Attempt::Hold(paths) if paths.is_empty() => "hold modules back: no older release helps".to_owned(),
+        Attempt::Hold(paths) => format!("take another version of {}: no release helps", listing(paths, 3)),
+        Attempt::Versions(RuledOut { role: Role::Bystander, versions, .. }) if versions.is_empty() => {
+            return None;
+        }
+        Attempt::Versions(RuledOut { from, direction, versions, .. }) => {
+            let reasons: Vec<(Option<Version>, String)> =
+                versions.iter().map(|(version, against)| (*version, why(against))).collect();
+            let runs = reasons.chunk_by(|a, b| a.1 == b.1 && b.0.is_some()).map(|run| {
+                match (run[0].0, run[run.len() - 1].0) {
+                    (Some(first), Some(last)) if first != last => {
+                        format!("with {first} to {last} ({}), {}", count(run.len(), "release"), run[0].1)
+                    }
+                    (Some(only), _) => format!("with {only}, {}", run[0].1),
+                    (None, _) if *direction == Direction::Up => run[0].1.clone(),
+                    (None, _) => format!("without it, {}", run[0].1),
+                }
+            });
+            let mut runs: Vec<String> = runs.collect();
+            if runs.len() > 3 {
+                runs.splice(2..runs.len() - 1, ["…".to_owned()]);
+            }
+            let verb = match direction {
+                Direction::Up => "raise",
+                Direction::Down if versions.iter().all(|(version, _)| version.is_none()) => "do without",
+                Direction::Down => "lower",
+            };
+            let runs =
+                if runs.is_empty() { "no later release was found".to_owned() } else { runs.join("; ") };
+            format!("{verb} {}: {}", from.path, runs.trim_start_matches("without it, "))
+        }
+    })
+}
+
+/// What is against a version, as a clause.
+pub fn obstacle(against: &Obstacle) -> String {
+    match against {
+        Obstacle::Conflict(conflict) => failure(conflict),
+        Obstacle::Requires(module, further) => match &**further {
+            Obstacle::Stays(_, Some(version)) => {
+                format!("it requires {module}, and that has to stay at {version}")
+            }
+            Obstacle::Stays(..) => format!("it still requires {}", module.path),
+            further => format!("it requires {module}, and {}", obstacle(further).replacen("it ", "that ", 1)),
+        },
+        Obstacle::RequiredBy(by, module) => format!("{by} still requires {module}"),
+        Obstacle::Stays(path, Some(version)) => format!("{path} would not stay at {version}"),
+        Obstacle::Stays(path, None) => format!("{path} would come back"),
+        Obstacle::NeedsGo(go) => format!("it needs Go {go}"),
+        Obstacle::Renamed(path) => format!("it has the module path {path}"),
+        Obstacle::Unavailable(failure) if failure.lack == Lack::Refused => {
+            "it is refused by the proxy".to_owned()
+        }
+        Obstacle::Unavailable(failure) if failure.lack == Lack::Absent => "it is not on the proxy".to_owned(),
+        Obstacle::Unavailable(failure) => format!("it could not be read ({})", failure.message),
+        Obstacle::Undone(path) => format!("nothing imports {path}, so go mod tidy removes the line again"),
+        Obstacle::Refused(why) => why.clone(),
+    }
+}
+
+fn failure(Conflict { finding, error, .. }: &Conflict) -> String {
+    match error {
+        Some(error) => format!(
+            "{} ({}:{}: {})",
+            finding.message,
+            error.file,
+            error.line,
+            error.message.lines().next().unwrap_or_default()
+        ),
+        None => finding.message.clone(),
+    }
+}

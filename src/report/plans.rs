@@ -1,0 +1,32 @@
+//! The sentences with which a command that makes a plan ends.
+
+use crate::findings::FixPlan;
+use crate::formats::Module;
+use crate::formats::text::{count, listing};
+
+pub const UNSURE: &str = "Too much could not be read to be sure of a plan, so nothing was written.";
+
+pub fn not_imported_yet(module: Module) -> String {
+    format!("go mod tidy will drop {} again until the project imports it.", module.path)
+}
+
+/// What has become of a plan that is fit to be written.
+pub fn outcome(plan: &FixPlan, writes: bool) -> String {
+    match (plan.commands.is_empty(), writes, plan.written.is_empty()) {
+        (true, ..) | (_, true, true) => "There is nothing to change.".to_owned(),
+        (_, false, _) => "Nothing was written; --write applies this plan.".to_owned(),
+        _ => format!("Wrote {}.", listing(&plan.written, 6)),
+    }
+}
+
+pub fn end_of_fix(plan: &FixPlan, errors_left: usize, writes: bool, is_blind: bool) -> String {
+    match (plan.complete, plan.written.is_empty()) {
+        (false, _) if is_blind => UNSURE.to_owned(),
+        (false, _) => format!(
+            "No plan was found that mends everything ({} left), so nothing was written. A hold or a drop is yours to choose.",
+            count(errors_left, "error")
+        ),
+        (true, true) => outcome(plan, writes),
+        (true, false) => format!("{} No error is left.", outcome(plan, writes)),
+    }
+}

@@ -1,0 +1,92 @@
+//! One project with all its findings, as it is or after a change.
+
+use std::sync::Arc;
+
+use super::api_break::{self, Comparison, Reach};
+use super::diagnosis::{compare, compile_errors, mark_assumed};
+use super::{Analyzer, Diagnosis, Subject, not_checked};
+use crate::findings::CompileError;
+use crate::formats::Module;
+use crate::resolve::Outcome;
+
+#[derive(Clone)]
+pub struct Analysis {
+    pub analyzer: Arc<Analyzer>,
+    pub outcome: Outcome,
+    /// The project before the change, if there is one.
+    pub before: Option<Outcome>,
+    pub diagnoses: Vec<Diagnosis>,
+    pub resolved: Vec<Diagnosis>,
+    /// The versions that the user named.
+    pub named: Vec<Module>,
+}
+
+impl Analysis {
+    /// It has no findings yet.
+    pub fn new(analyzer: &Arc<Analyzer>, outcome: Outcome, before: Option<Outcome>) -> Self {
+        let named = outcome.named.iter().filter_map(|named| named.module).collect();
+        Self {
+            analyzer: analyzer.clone(),
+            outcome,
+            before,
+            diagnoses: Vec::new(),
+            resolved: Vec::new(),
+            named,
+        }
+    }
+
+    /// Runs every rule. The type check judges the project's own code against `baseline`.
+    pub fn diagnosed(self, baseline: Option<&Outcome>, known: &[CompileError], reach: Reach) -> Self {
+        let subject = self.subject();
+        let (mut diagnoses, breaks) = std::thread::scope(|threads| {
+            let diagnoses = threads.spawn(|| subject.diagnose(&[]));
+            let breaks = api_break::check(subject, Comparison { baseline, known, reach });
+            (diagnoses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), breaks)
+        });
+        if let Some(unassumed) = self.outcome.without_assumptions() {
+            mark_assumed(&mut diagnoses, &Subject { outcome: &unassumed, ..subject }.diagnose(&[]));
+        }
+        diagnoses.extend(breaks);
+        not_checked::set_aside_damaged(&self.outcome, &mut diagnoses);
+        Self { diagnoses, ..self }
+    }
+
+    pub fn check(analyzer: &Arc<Analyzer>, present: Outcome) -> Self {
+        Self::new(analyzer, present, None).diagnosed(None, &[], Reach::All)
+    }
+
+    pub fn audit(analyzer: &Arc<Analyzer>, present: &Outcome, changed: Outcome, reach: Reach) -> Self {
+        let earlier =
+            Subject { analyzer, outcome: present, before: None, explains: false }.diagnose_baseline();
+        Self::new(analyzer, changed, Some(present.clone()))
+            .diagnosed(Some(present), &[], reach)
+            .compared_with(earlier)
+    }
+
+    pub fn diff(analyzer: &Arc<Analyzer>, base: &Outcome, head: Outcome) -> Self {
+        let subject = Subject { analyzer, outcome: base, before: None, explains: true };
+        let earlier = [subject.diagnose(&[]), api_break::check(subject, Comparison::default())].concat();
+        Self::new(analyzer, head, Some(base.clone()))
+            .diagnosed(Some(base), &compile_errors(&earlier), Reach::All)
+            .compared_with(earlier)
+    }
+
+    fn compared_with(mut self, earlier: Vec<Diagnosis>) -> Self {
+        self.resolved = compare(earlier, &mut self.diagnoses);
+        self
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject {
+            analyzer: &self.analyzer,
+            outcome: &self.outcome,
+            before: self.before.as_ref(),
+            explains: true,
+        }
+    }
+
+    /// The project as it is on the disk, unless that is the changed one.
+    pub fn earliest(&self) -> &Outcome {
+        self.before.as_ref().unwrap_or(&self.outcome)
+    }
+}

@@ -1,0 +1,57 @@
+//! What a search is after, and within which limits.
+
+use std::collections::BTreeMap;
+
+use super::Obstacle;
+use crate::formats::{GoVersion, Module, Name, Set, Version};
+use crate::rules::Cause;
+
+/// Without `wanted` versions, the least change is preferred.
+#[derive(Clone, Default)]
+pub struct Goal<'a> {
+    /// Versions to have if possible. Each gives way towards the present one, as little as it has to.
+    pub wanted: BTreeMap<Name, Version>,
+    /// Versions that have to be reached.
+    pub floors: BTreeMap<Name, Version>,
+    /// Modules that have to stay as they are.
+    pub fixed: Set<Name>,
+    /// Whether a module that is not wanted may be raised to mend something.
+    pub raises: bool,
+    /// Whether a module may go below its present version.
+    pub lowers: bool,
+    /// Whether the version in a `replace` of the project may move.
+    pub moves_pins: bool,
+    /// The newest Go that a moved module may need.
+    pub go: Option<GoVersion>,
+    /// What else may be held against a version.
+    pub limit: Option<&'a dyn Fn(Module) -> Option<Obstacle>>,
+    /// Findings that may stay.
+    pub tolerated: Set<Cause>,
+    /// The module that has to make the first move.
+    pub first: Option<Name>,
+    pub budget: Budget,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Budget {
+    /// How many proposals may be evaluated.
+    pub trials: usize,
+    /// How many releases of one module may be looked at for one conflict.
+    pub releases: usize,
+    /// The same for a module that is only a bystander.
+    pub bystander_releases: usize,
+    /// How many modules a proposal may move, if that is limited.
+    pub moves: Option<usize>,
+}
+
+impl Budget {
+    pub fn of(size: usize) -> Self {
+        Self { trials: size, releases: size, bystander_releases: size.div_ceil(4), moves: None }
+    }
+
+    /// For an alternative to a fix that moves this many modules.
+    pub fn small(self, moved: usize) -> Self {
+        let releases = self.releases.min(4);
+        Self { trials: self.trials.min(2), releases, bystander_releases: releases, moves: Some(moved + 3) }
+    }
+}

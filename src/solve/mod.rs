@@ -1,0 +1,27 @@
+//! The search for versions that work.
+//!
+//! A [`Goal`] gives limits and a preference. [`Solver`] proposes the preferred versions that no known
+//! [`Conflict`] rules out, has the [`Evaluator`] run the whole analysis on them, and learns from each
+//! failure, until a proposal passes or none is left. The conflicts are then the explanation.
+
+mod catalog;
+mod conflict;
+mod directives;
+mod evaluate;
+mod goal;
+mod learn;
+pub mod offer;
+pub mod plan;
+pub mod proposal;
+mod propose;
+pub mod remedy;
+mod removal;
+mod select;
+mod solver;
+pub mod why;
+
+pub use conflict::{Conflict, Obstacle, Role};
+pub use evaluate::{Evaluator, Trial};
+pub use goal::Goal;
+pub use propose::{DeadEnd, Direction, RuledOut};
+pub use solver::Solver;

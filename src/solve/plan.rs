@@ -1,0 +1,104 @@
+//! One plan for all errors together.
+
+use super::offer::{Offers, least_change, role_in};
+use super::remedy::{Action, Remedy};
+use super::{Evaluator, Goal, Solver, Trial};
+use crate::formats::{Module, Set};
+use crate::rules::api_break::Reach;
+use crate::rules::{Analysis, Diagnosis, Problem, compile_errors};
+
+/// How often the planner may take back a directive that led nowhere.
+const MAX_RETREATS: usize = 6;
+
+pub struct Plan {
+    pub steps: Vec<Remedy>,
+    /// The projects after it, with the findings that are left.
+    pub parts: Vec<Analysis>,
+}
+
+fn errors(parts: &[Analysis]) -> impl Iterator<Item = (usize, &Diagnosis)> {
+    let all = parts
+        .iter()
+        .enumerate()
+        .flat_map(|(index, part)| part.diagnoses.iter().map(move |found| (index, found)));
+    all.filter(|(_, found)| found.is_error())
+}
+
+impl Plan {
+    /// A plan that leaves no error, or else the one that leaves the fewest.
+    pub fn make(base: &[Analysis], budget: usize) -> Self {
+        Self::extend(base, budget, &mut 0)
+    }
+
+    pub fn errors_left(&self) -> usize {
+        errors(&self.parts).map(|(_, found)| &found.finding.message).collect::<Set<_>>().len()
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.errors_left() == 0 && self.steps.iter().all(|step| step.fix.cost.reaches_consumers)
+    }
+
+    fn extend(base: &[Analysis], budget: usize, retreats: &mut usize) -> Self {
+        let mut searched: Vec<_> =
+            errors(base).filter(|(_, found)| !matches!(found.problem, Problem::Unsearched)).collect();
+        searched.sort_by_key(|(_, found)| found.finding.rule);
+        let mut best = Self { steps: Vec::new(), parts: base.to_vec() };
+        if searched.is_empty() {
+            return best;
+        }
+        if let Some(remedy) = by_versions(base, searched.iter().map(|(_, found)| *found).collect(), budget) {
+            best = Self { parts: remedy.trial.parts.clone(), steps: vec![remedy] };
+            if best.steps[0].fix.cost.reaches_consumers {
+                return best;
+            }
+        }
+        let offers = Offers::new(base, budget).without_retreats();
+        let remedies = searched.iter().map(|(part, error)| {
+            let same = searched
+                .iter()
+                .map(|(_, found)| *found)
+                .filter(|found| found.finding.message == error.finding.message);
+            offers.for_finding(*part, &same.collect::<Vec<_>>()).remedies
+        });
+        for remedy in remedies.into_iter().find(|remedies| !remedies.is_empty()).unwrap_or_default() {
+            let mut longer = Self::extend(&diagnosed(base, &remedy.trial), budget, retreats);
+            longer.steps.insert(0, remedy);
+            if (longer.errors_left(), !longer.is_plain()) < (best.errors_left(), !best.is_plain()) {
+                best = longer;
+            }
+            // An error that was there before this fix will be there after the next one too.
+            let is_old =
+                |(_, error): (usize, &Diagnosis)| errors(base).any(|(_, old)| old.causes == error.causes);
+            *retreats += 1;
+            if *retreats > MAX_RETREATS || (!best.steps.is_empty() && errors(&best.parts).all(is_old)) {
+                break;
+            }
+        }
+        best
+    }
+}
+
+/// Ends all the errors with `go get` alone: upward if that is possible, and else with the way down.
+fn by_versions(base: &[Analysis], targets: Vec<&Diagnosis>, budget: usize) -> Option<Remedy> {
+    let mut up = least_change(base, budget);
+    up.budget.trials = budget.saturating_mul(targets.len());
+    let parties: Vec<Module> = targets.iter().flat_map(|found| found.finding.modules.clone()).collect();
+    let evaluator = Evaluator::new(base, targets);
+    let mut solver = Solver::new(&evaluator);
+    let trial = solver.solve(&up).or_else(|_| solver.solve(&Goal { lowers: true, ..up })).ok()?;
+    Some(Remedy::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial))
+}
+
+/// The projects after a trial, with their findings explained as those of `base` are.
+fn diagnosed(base: &[Analysis], trial: &Trial) -> Vec<Analysis> {
+    let explain = |(part, old): (&Analysis, &Analysis)| {
+        if part.outcome.scenario == old.outcome.scenario {
+            return old.clone();
+        }
+        let part = Analysis { before: old.before.clone(), ..part.clone() };
+        let mut part = part.diagnosed(Some(&old.outcome), &compile_errors(&old.diagnoses), Reach::Known);
+        part.diagnoses.iter_mut().for_each(|found| found.finding.status = None);
+        part
+    };
+    trial.parts.iter().zip(base).map(explain).collect()
+}

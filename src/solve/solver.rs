@@ -1,0 +1,178 @@
+//! The loop of proposing, evaluating and learning.
+
+use std::sync::Arc;
+
+use super::catalog::{Catalog, Standing};
+use super::conflict::{Conflict, Obstacle};
+use super::proposal::Proposal;
+use super::propose::{DeadEnd, Direction, Lessons, Proposer};
+use super::select::{Moves, Selection, Selector};
+use super::{Evaluator, Goal, Trial, learn};
+use crate::formats::{Module, Name, Version};
+use crate::io::progress;
+use crate::resolve::Outcome;
+
+/// What it has learned for one goal serves the next.
+pub struct Solver<'a> {
+    evaluator: &'a Evaluator<'a>,
+    pub(super) catalog: Catalog<'a>,
+    /// Edits that are part of every proposal.
+    given: Proposal,
+    lessons: Lessons,
+    passed: Option<(Moves, Trial)>,
+    /// Whether the budget has kept any search from looking further.
+    pub is_cut_short: bool,
+}
+
+impl<'a> Solver<'a> {
+    /// One that moves modules from where the evaluator's base has them.
+    pub fn new(evaluator: &'a Evaluator<'a>) -> Self {
+        Self::starting_at(
+            evaluator,
+            evaluator.base.iter().map(|part| &part.outcome).collect(),
+            Proposal::default(),
+        )
+    }
+
+    pub fn starting_at(evaluator: &'a Evaluator<'a>, start: Vec<&'a Outcome>, given: Proposal) -> Self {
+        let catalog = Catalog::new(start, &evaluator.base[0].analyzer);
+        evaluator.base.iter().for_each(|part| catalog.note_read(&part.outcome));
+        Self { evaluator, catalog, given, lessons: Lessons::default(), passed: None, is_cut_short: false }
+    }
+
+    pub fn conflicts(&self) -> &[Arc<Conflict>] {
+        &self.lessons.conflicts
+    }
+
+    pub fn solve(&mut self, goal: &Goal) -> Result<Trial, DeadEnd> {
+        let mut trials = 0;
+        loop {
+            let proposer = Proposer::new(Selector { catalog: &self.catalog, goal }, &self.lessons);
+            let proposed = proposer.propose();
+            self.is_cut_short |= proposer.is_cut_short();
+            let selection = proposed?;
+            let proposal = self.proposal_for(&selection);
+            if !self.catalog.fetch_sources(&proposal.versions) {
+                continue;
+            }
+            if let Some((_, trial)) = self.passed.as_ref().filter(|(moves, _)| *moves == selection.named) {
+                return Ok(trial.clone());
+            }
+            trials += usize::from(!proposal.is_empty());
+            if trials > goal.budget.trials {
+                self.is_cut_short = true;
+                let obstacle = self
+                    .lessons
+                    .conflicts
+                    .last()
+                    .cloned()
+                    .map_or(Obstacle::Refused(String::new()), Obstacle::Conflict);
+                return Err(DeadEnd { obstacle, ruled_out: Vec::new(), is_cut_short: true });
+            }
+            tracing::debug!(versions = ?proposal.versions, holds = ?proposal.holds, edits = proposal.edits.len(), "proposing");
+            let activity = format!(
+                "trial {trials}: {} modules named, {} conflicts known",
+                selection.named.len(),
+                self.lessons.conflicts.len()
+            );
+            let evaluated =
+                progress::during(activity, || self.evaluator.evaluate(&proposal, &goal.tolerated));
+            let failure = match evaluated.and_then(|trial| self.within_limits(trial, goal)) {
+                Ok(trial) if trial.failures.is_empty() => {
+                    tracing::debug!("passed");
+                    self.passed =
+                        Some((selection.named, trial.clone())).filter(|_| goal.tolerated.is_empty());
+                    return Ok(trial);
+                }
+                Ok(trial) => Ok(self.learn(&trial)),
+                Err(obstacle) => Err(obstacle),
+            };
+            self.lessons.failures.insert(selection.named, failure);
+        }
+    }
+
+    fn proposal_for(&self, selection: &Selection) -> Proposal {
+        let (base, mut proposal) = (self.evaluator.base, self.given.clone());
+        for (&path, &version) in &selection.named {
+            let is_named = base.iter().any(|part| part.named.iter().any(|named| named.path == path));
+            let mut selected = base
+                .iter()
+                .flat_map(|part| &part.outcome.views)
+                .filter_map(|view| view.graph().selected(path))
+                .peekable();
+            let is_there = selected.peek().is_some() && selected.all(|selected| Some(selected) == version);
+            match version.map(|version| Module::new(path, version)) {
+                None => proposal = proposal.and(&Proposal::without_require(base, path, &|_| true)),
+                Some(module) if self.catalog.standing(path) == Standing::Pinned => {
+                    proposal = proposal.and(&Proposal::pin(base, module))
+                }
+                Some(module) if is_named => proposal
+                    .holds
+                    .extend((!base.iter().any(|part| part.named.contains(&module))).then_some(module)),
+                Some(module) => proposal.versions.extend((!is_there).then_some(module)),
+            }
+        }
+        proposal
+    }
+
+    /// The modules that a proposal brings along are known only from its evaluation.
+    fn within_limits(&self, trial: Trial, goal: &Goal) -> Result<Trial, Obstacle> {
+        let selector = Selector { catalog: &self.catalog, goal };
+        trial.parts.iter().for_each(|part| self.catalog.note_read(&part.outcome));
+        let has_limits = goal.go.is_some() || goal.limit.is_some();
+        for (part, start) in
+            trial.parts.iter().zip(&self.catalog.start).filter(|_| has_limits && trial.failures.is_empty())
+        {
+            let manifests = part.outcome.state.manifests.iter().zip(&start.state.manifests);
+            let moved = manifests.flat_map(|(new, old)| {
+                new.required().filter(|module| old.required_version(module.path) < Some(module.version))
+            });
+            for module in moved.filter(|module| {
+                self.catalog.standing(module.path) == Standing::Free && !start.graph().is_selected(*module)
+            }) {
+                selector.admit(module).map_err(|obstacle| Obstacle::Requires(module, Box::new(obstacle)))?;
+            }
+        }
+        Ok(trial)
+    }
+
+    fn learn(&mut self, trial: &Trial) -> Vec<Arc<Conflict>> {
+        let is_undone = |module: &&Module| {
+            trial.parts.iter().all(|part| part.outcome.graph().selected(module.path) < Some(module.version))
+        };
+        self.lessons
+            .undone
+            .extend(trial.proposal.versions.iter().filter(is_undone).map(|module| module.path));
+        let of_failure = |&(part, position, cause): &(usize, usize, _)| {
+            tracing::debug!(finding = trial.parts[part].diagnoses[position].finding.message, "conflict");
+            learn::conflicts(
+                &self.catalog,
+                part,
+                &trial.parts[part],
+                &trial.parts[part].diagnoses[position],
+                cause,
+            )
+        };
+        let learned: Vec<Arc<Conflict>> = trial.failures.iter().flat_map(of_failure).map(Arc::new).collect();
+        self.lessons.conflicts.extend(learned.iter().cloned());
+        learned
+    }
+
+    /// The first release of a module, in one direction, that has no part in the first finding's conflicts.
+    pub fn first_without_conflict(&self, from: Module, direction: Direction, goal: &Goal) -> Option<Version> {
+        let (selector, path): (_, Name) = (Selector { catalog: &self.catalog, goal }, from.path);
+        let conflicts = self.lessons.failures.get(&Moves::new())?.as_ref().ok()?;
+        let is_clear = |module: Module| {
+            let differs = |conflict: &Arc<Conflict>| {
+                let look = |module, aspect| self.catalog.observe(module, aspect, conflict.target).ok();
+                let mut terms = conflict.terms.iter().filter(|term| term.module.path == path).take(1);
+                terms.all(|term| {
+                    look(module, term.aspect).is_some_and(|seen| Some(seen) != look(term.module, term.aspect))
+                })
+            };
+            selector.admit(module).is_ok() && conflicts.iter().all(differs)
+        };
+        let versions = selector.versions(from, direction);
+        selector.first(path, &versions[..versions.len().min(goal.budget.releases)], is_clear)
+    }
+}

@@ -1,0 +1,154 @@
+//! Who holds a module or a package, and what has to go to be rid of it.
+
+use std::collections::BTreeMap;
+
+use super::removal::Cut;
+use crate::error::{Error, Result};
+use crate::findings::{Chain, Requirer, SCHEMA, Why};
+use crate::formats::module::check_path;
+use crate::formats::text::{listing, nearest};
+use crate::formats::{Module, Name, Version};
+use crate::resolve::Outcome;
+use crate::resolve::graph::follow;
+use crate::rules::overlaps::provides;
+use crate::rules::{evidence, unreadable};
+
+pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
+    let (path, version) =
+        argument.split_once('@').map_or((argument, None), |(path, version)| (path, Some(version)));
+    let path = path.trim_end_matches('/');
+    check_path(path).map_err(Error::Refused)?;
+    let (path, graph) = (Name::from(path), outcome.graph());
+    let loaded = outcome.view().packages.get(path);
+    if outcome.project.is_standard(path) && graph.selected(path).is_none() {
+        return Err(Error::Refused(format!("{path} is in the standard library, which no module provides")));
+    }
+    let mut why = Why { schema: SCHEMA, ..Why::default() };
+    let targets: Vec<Name> = if let Some(module) = graph.selection(path).filter(|module| !module.is_main()) {
+        why.modules.push(module);
+        why.removal = Cut::for_module(outcome, path).describe(outcome);
+        let provided =
+            outcome.view().packages.list.iter().filter(|loaded| loaded.providers().contains(&module));
+        provided.map(|loaded| loaded.path).collect()
+    } else if let Some(loaded) = loaded.filter(|loaded| !loaded.is_own() && version.is_none()) {
+        (why.package, why.modules) = (Some(path), loaded.providers().to_vec());
+        why.removal = Cut::for_packages(outcome, &[path]).describe(outcome);
+        vec![path]
+    } else {
+        why.package = Some(path);
+        why.modules = unimported_home(outcome, path)
+            .filter(|_| version.is_none())
+            .ok_or_else(|| unknown(outcome, path))?;
+        Vec::new()
+    };
+    why.required_by =
+        why.modules.iter().flat_map(|module| evidence::requirers(outcome, graph, module.path)).collect();
+    if let Some(&selected) = why.modules.first() {
+        let asked = version.map(|text| mentioned(outcome, selected, text)).transpose()?;
+        why.replaced_by = outcome.view().scope().replacement(selected).map(|(_, new)| new.to_string());
+        why.requirement_chain = graph.chain_to(asked.unwrap_or(selected));
+        if let Some(asked) = asked {
+            why.required_by = requirers_of_version(outcome, asked);
+        }
+    }
+    why.import_chains = chains(outcome, &targets);
+    admit_limits(outcome, &mut why);
+    Ok(why)
+}
+
+fn requirers_of_version(outcome: &Outcome, module: Module) -> Vec<Requirer> {
+    let (Module { path, version }, decides) = (module, outcome.graph().is_selected(module));
+    let requirer = |by: Module| Requirer { path, version, by, direct: outcome.is_direct(by.path), decides };
+    let mut all: Vec<Requirer> = outcome.graph().requirers(module).map(requirer).collect();
+    all.sort_by_key(|requirer| (!requirer.by.is_main(), !requirer.direct, requirer.by));
+    all
+}
+
+fn admit_limits(outcome: &Outcome, why: &mut Why) {
+    let unread: Vec<Module> = unreadable(outcome).into_iter().map(|unread| unread.module).collect();
+    why.complete = unread.is_empty();
+    why.notices.extend(
+        (!unread.is_empty())
+            .then(|| format!("{} could not be read, so there may be more.", listing(&unread, 2))),
+    );
+    why.notices.extend(outcome.project.saved().map(|saved| match saved.has_graph {
+        true => "Saved output has no imports, so only requirements are shown.".to_owned(),
+        false => "A saved list does not say who requires what; pass --graph too.".to_owned(),
+    }));
+    if outcome.project.saved().is_some_and(|saved| !saved.has_graph) {
+        (why.required_by, why.requirement_chain) = Default::default();
+    }
+}
+
+/// The modules that have a package which nothing imports. Saved output can only go by the path.
+fn unimported_home(outcome: &Outcome, package: Name) -> Option<Vec<Module>> {
+    let scope = outcome.view().scope();
+    let selected = package
+        .prefixes()
+        .filter_map(|path| outcome.graph().selection(path))
+        .filter(|module| !module.is_main());
+    let homes: Vec<Module> =
+        selected.filter(|module| provides(scope, *module, package) != Ok(false)).collect();
+    (!homes.is_empty()).then_some(homes)
+}
+
+fn mentioned(outcome: &Outcome, selected: Module, text: &str) -> Result<Module> {
+    let all = outcome.graph().versions_of(selected.path);
+    Version::parse(text).map(|version| selected.at(version)).filter(|module| all.contains(module)).ok_or_else(
+        || {
+            let versions = listing(all.iter().rev().map(|module| module.version), 6);
+            Error::advised(
+                format!("nothing requires {}@{text}", selected.path),
+                format!("the graph has {versions}"),
+            )
+        },
+    )
+}
+
+fn unknown(outcome: &Outcome, path: Name) -> Error {
+    if outcome.project.owns(&path) || outcome.project.member(path).is_some() {
+        return Error::Refused(format!("{path} belongs to the project itself"));
+    }
+    let modules = outcome.graph().build_list();
+    let near = match nearest(&path, modules.iter().map(|module| module.path.as_str())) {
+        near if near.is_empty() => {
+            nearest(&path, outcome.view().packages.list.iter().map(|loaded| loaded.path.as_str()))
+        }
+        near => near,
+    };
+    let help = if near.is_empty() {
+        "`go list -m all` lists the modules".to_owned()
+    } else {
+        format!("the nearest names are {}", listing(near, 3))
+    };
+    Error::advised(format!("the project has no module or package {path}"), help)
+}
+
+/// The best chain through each module that the project imports directly.
+fn chains(outcome: &Outcome, targets: &[Name]) -> Vec<Chain> {
+    let (view, packages) = (outcome.view(), &outcome.view().packages);
+    let routes =
+        packages.routes_to(&targets.iter().filter_map(|path| packages.position(*path)).collect::<Vec<_>>());
+    let mut best: BTreeMap<Option<Module>, Chain> = BTreeMap::new();
+    let weight = |chain: &Chain| {
+        (chain.only_tests, chain.links.iter().any(|link| link.condition.is_some()), chain.links.len())
+    };
+    for (index, start) in packages.list[..packages.start_count].iter().enumerate() {
+        let firsts: Vec<usize> = if start.is_own() { start.all_imports().collect() } else { vec![index] };
+        for first in
+            firsts.into_iter().filter(|first| routes.contains_key(first) && !packages.list[*first].is_own())
+        {
+            let steps: Vec<usize> =
+                start.is_own().then_some(index).into_iter().chain(follow(&routes, first)).collect();
+            let links = evidence::links(view, &steps);
+            let chain = Chain { only_tests: links.iter().any(|link| link.test), links };
+            let known = best.entry(packages.list[first].providers().last().copied()).or_insert(chain.clone());
+            if weight(&chain) < weight(known) {
+                *known = chain;
+            }
+        }
+    }
+    let mut chains: Vec<Chain> = best.into_values().collect();
+    chains.sort_by_key(weight);
+    chains
+}

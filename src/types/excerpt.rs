@@ -1,0 +1,149 @@
+//! The part of a package that an error rests on. A release with the same excerpt has the same error.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::outline::Parsed;
+use super::source::{self, File};
+use super::{Files, Kind, TypeError};
+use crate::formats::constraint::Platform;
+use crate::formats::declarations::{self, Declaration};
+use crate::formats::tokens::{self, Token};
+use crate::formats::{Map, Name, Set};
+use crate::io::shelves::{Key, key_of};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Excerpt {
+    /// A declaration with all that it refers to in its package. Or else, that no declaration has the member.
+    Declaration { name: Name, member: Name },
+    /// Whether a file imports `package` and says `qualifier.name`.
+    Use { package: Name, qualifier: Name, name: Name },
+    /// The whole text of what declares this name, with the declarations that it refers to.
+    Code { receiver: Name, name: Name },
+}
+
+fn read(folder: &Path, platform: &Platform) -> Vec<File> {
+    source::read(folder, Files::Library, &|condition| platform.builds(condition)).unwrap_or_default()
+}
+
+fn declared_by(statement: &[Token]) -> Option<Excerpt> {
+    let first = declarations::read(statement).1.into_iter().next()?;
+    Some(Excerpt::Code {
+        receiver: first.receiver.unwrap_or_default().into(),
+        name: first.names.first()?.text.into(),
+    })
+}
+
+impl Excerpt {
+    /// What the package in `folder` does to get this error. `None` if more than its Go source has a part in it.
+    pub fn behind(error: &TypeError, folder: &Path, platform: &Platform) -> Option<Self> {
+        if !matches!(error.kind, Kind::Missing | Kind::Mismatch) || error.text.contains("go1.") {
+            return None;
+        }
+        let text = read(folder, platform).into_iter().find(|file| file.name == error.file)?.text;
+        let line_start: usize =
+            text.split_inclusive('\n').take((error.line as usize).checked_sub(1)?).map(str::len).sum();
+        let place = text.get(line_start + (error.column as usize).checked_sub(1)?..)?.as_ptr();
+        let list = tokens::scan(&text).list;
+        let statement =
+            tokens::statements(&list).take_while(|statement| statement[0].text.as_ptr() <= place).last()?;
+        let selector =
+            statement.windows(3).find(|three| three[1].is(b'.') && three[2].text.as_ptr() == place);
+        match (error.kind, &error.involved[..], selector) {
+            (Kind::Missing, [only], Some(three)) if only.member.is_empty() => {
+                Some(Self::Use { package: only.package, qualifier: three[0].text.into(), name: only.name })
+            }
+            _ => declared_by(statement),
+        }
+    }
+
+    /// Equal for two folders in which the excerpt is the same.
+    pub fn digest(self, folder: &Path, platform: &Platform) -> Key {
+        let files = read(folder, platform);
+        let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        let mut hasher = blake3::Hasher::new();
+        for text in self.texts(&parsed) {
+            hasher.update(text.as_bytes()).update(b"\0");
+        }
+        key_of(&hasher)
+    }
+
+    fn texts(self, files: &[Parsed]) -> BTreeSet<String> {
+        match self {
+            Self::Declaration { name, member } => {
+                let mut signatures =
+                    files.iter().flat_map(|file| &file.declarations).flat_map(|found| &found.tokens);
+                let has_member = member.is_empty() || signatures.any(|token| member == token.text);
+                if has_member { referred_to(files, vec![name.as_str()]) } else { BTreeSet::new() }
+            }
+            Self::Use { package, qualifier, name } => {
+                let uses = |file: &&Parsed| {
+                    let mut imports = file
+                        .imports
+                        .iter()
+                        .filter(|import| package == import.path.text.trim_matches(['"', '`']));
+                    imports.any(|import| import.name.is_none_or(|alias| qualifier == alias))
+                        && file.tokens.list.windows(3).any(|three| {
+                            qualifier == three[0].text && three[1].is(b'.') && name == three[2].text
+                        })
+                };
+                files.iter().find(uses).map(|_| name.to_string()).into_iter().collect()
+            }
+            Self::Code { .. } => {
+                let (mut texts, mut words) = (BTreeSet::new(), Vec::new());
+                for file in files {
+                    for statement in tokens::statements(&file.tokens.list)
+                        .filter(|statement| declared_by(statement) == Some(self))
+                    {
+                        texts.insert(spelled_out(file, statement));
+                        words.extend(statement.iter().map(|token| token.text));
+                    }
+                }
+                texts.into_iter().chain(referred_to(files, words)).collect()
+            }
+        }
+    }
+}
+
+/// The tokens, and the imports that their qualifiers may stand for.
+fn spelled_out(file: &Parsed, tokens: &[Token]) -> String {
+    let qualifiers = || {
+        tokens
+            .windows(2)
+            .filter(|pair| pair[1].is(b'.') && pair[0].kind == tokens::Kind::Word)
+            .map(|pair| pair[0].text)
+    };
+    let imports = file.imports.iter().filter(|import| {
+        qualifiers().any(|word| {
+            import.name.map_or(word.len() > 1 && import.path.text.contains(word), |alias| alias == word)
+        })
+    });
+    let code = tokens.iter().filter(|token| token.kind != tokens::Kind::End).map(|token| token.text);
+    code.chain(imports.map(|import| import.path.text)).collect::<Vec<_>>().join(" ")
+}
+
+/// The declarations that these words lead to, methods included and function bodies left out.
+fn referred_to<'a>(files: &'a [Parsed<'a>], mut words: Vec<&'a str>) -> BTreeSet<String> {
+    let mut by_name: Map<&str, Vec<(&Parsed, &Declaration)>> = Map::default();
+    for (file, found) in
+        files.iter().flat_map(|file| file.declarations.iter().map(move |found| (file, found)))
+    {
+        let names =
+            found.names.iter().map(|name| name.text).filter(|name| found.receiver.is_none() && *name != "_");
+        found
+            .receiver
+            .into_iter()
+            .chain(names)
+            .for_each(|name| by_name.entry(name).or_default().push((file, found)));
+    }
+    let (mut texts, mut seen) = (BTreeSet::new(), Set::default());
+    while let Some(word) = words.pop() {
+        for (file, found) in by_name.get(word).filter(|_| seen.insert(word)).into_iter().flatten() {
+            let mut text = spelled_out(file, &found.tokens);
+            found.write_to(&mut text);
+            texts.insert(text);
+            words.extend(found.tokens.iter().map(|token| token.text));
+        }
+    }
+    texts
+}

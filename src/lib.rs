@@ -12,6 +12,8 @@ mod findings;
 
 mod io;
 
+mod advisories;
+
 mod resolve;
 
 mod types;

@@ -8,6 +8,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::engine::Settings;
 use crate::engine::change::Edits;
+use crate::engine::limits::{self, GoLimit, HoldRule, Limits};
+use crate::engine::security::Sources;
+use crate::engine::upgrade::Aim;
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::{Replaced, Replacement, Source, is_folder_path};
 use crate::formats::module::{check_path, major_fits};
@@ -24,6 +27,7 @@ const EXIT_STATUS: &str =
 #[command(name = "modclash", version, max_term_width = 100, after_help = format!("Examples:
   modclash                                    check the module in this folder
   modclash audit helm.sh/helm/v3@latest       see what an upgrade would break
+  modclash upgrade                            find the newest versions that compile
   modclash fix --write                        mend what check finds
 
 {EXIT_STATUS}"))]
@@ -63,6 +67,14 @@ pub enum Command {
         #[arg(long, value_name = "REV", conflicts_with = "EditArgs")]
         base: Option<String>,
     },
+    /// Move to the newest versions that compile, or make the least change that clears advisories
+    #[command(after_help = "Examples:
+  modclash upgrade
+  modclash upgrade golang.org/x/... --go local --min-age 7d --write
+  modclash upgrade --at-least google.golang.org/grpc@v1.64.1
+  modclash upgrade --security --write
+  govulncheck -format json ./... | modclash upgrade --security --report -")]
+    Upgrade(UpgradeArgs),
     /// Show who holds a module or a package, and what has to go to be rid of it
     #[command(after_help = "Examples:
   modclash why github.com/containerd/containerd
@@ -144,6 +156,62 @@ pub struct EditArgs {
 }
 
 #[derive(Args)]
+pub struct UpgradeArgs {
+    /// The modules to move, such as k8s.io/...; by default all direct dependencies and tools
+    #[arg(value_name = "PATTERN", value_parser = limits::module_pattern, conflicts_with_all = ["at_least", "security"])]
+    patterns: Vec<String>,
+    /// Take only patch releases, of indirect modules too
+    #[arg(long)]
+    patch: bool,
+    /// Also take indirect modules to their newest
+    #[arg(long, conflicts_with_all = ["at_least", "security"])]
+    indirect: bool,
+    /// Let the go line rise as far as this release of Go, or the one in use
+    #[arg(long, value_name = "VERSION|local", value_parser = GoLimit::parse)]
+    go: Option<GoLimit>,
+    /// Take only releases that are at least this old, such as 7d
+    #[arg(long, value_name = "TIME", value_parser = limits::age)]
+    min_age: Option<jiff::SignedDuration>,
+    /// Keep these modules where they are; may be repeated
+    #[arg(long, value_name = "PATTERN", value_parser = limits::module_pattern)]
+    hold: Vec<String>,
+    /// Make the least change that reaches these versions
+    #[arg(long, value_name = "MODULE@VERSION", num_args = 1.., value_parser = release, conflicts_with = "security")]
+    at_least: Vec<Module>,
+    /// Make the least change that clears advisories
+    #[arg(long)]
+    security: bool,
+    /// Take the advisories from the JSON of govulncheck, osv-scanner, Trivy or Grype, or - for standard input
+    #[arg(long, value_name = "FILE", requires = "security")]
+    report: Vec<PathBuf>,
+    /// Clear only this advisory; may be repeated
+    #[arg(long, value_name = "ID", requires = "security")]
+    id: Vec<String>,
+    /// Prove the plan with go, then change go.mod, go.sum and vendor/
+    #[arg(long)]
+    pub write: bool,
+}
+
+impl UpgradeArgs {
+    pub fn aim(&self) -> Aim {
+        match (self.security, self.at_least.is_empty()) {
+            (true, _) => Aim::Security(Sources { reports: self.report.clone(), ids: self.id.clone() }),
+            (_, false) => Aim::AtLeast(self.at_least.clone()),
+            _ => Aim::Newest { patterns: self.patterns.clone(), indirect: self.indirect },
+        }
+    }
+
+    pub fn limits(&self) -> Limits {
+        let holds = self.hold.iter().map(|pattern| HoldRule {
+            pattern: pattern.clone(),
+            allowed: None,
+            reason: None,
+        });
+        Limits { patch: self.patch, go: self.go, min_age: self.min_age, holds: holds.collect() }
+    }
+}
+
+#[derive(Args)]
 pub struct GraphArgs {
     #[command(flatten)]
     pub change: EditArgs,
@@ -176,6 +244,10 @@ pub struct Options {
     #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
     pub config: Option<PathBuf>,
 
+    /// A vulnerability database: an address, a folder or a zip
+    #[arg(long, value_name = "PLACE", global = true, help_heading = "Input")]
+    pub db: Option<String>,
+
     /// Download nothing, and name what could not be read
     #[arg(long, global = true, help_heading = "Analysis")]
     pub offline: bool,
@@ -191,7 +263,7 @@ pub struct Options {
     /// Do not search for fixes
     #[arg(long, global = true, help_heading = "Analysis")]
     pub no_fixes: bool,
-    /// Analyzer every pair of nested modules, and look up every retraction
+    /// Judge every pair of nested modules, and look up every retraction
     #[arg(long, global = true, help_heading = "Analysis")]
     pub deep: bool,
     /// Type-check for this platform; may be repeated
@@ -259,6 +331,7 @@ impl Options {
             graph: self.graph.clone(),
             list: self.list.clone(),
             config: self.config.clone(),
+            database: self.db.clone(),
             platform: self.platform.clone(),
             tags: self.tags.clone(),
             timeout: Duration::from_secs(self.timeout.into()),

@@ -104,6 +104,7 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
         Command::Fix { change, write, base } => {
             engine::fix::run(session, &change.edits(), base.as_deref(), *write)?
         }
+        Command::Upgrade(args) => engine::upgrade::run(session, &args.aim(), &args.limits(), args.write)?,
         Command::Diff { base } => engine::diff::run(session, base)?,
         Command::Audit(change) => engine::check::audit(session, &change.edits())?,
         _ => engine::check::check(session)?,
@@ -128,7 +129,7 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
             "audit needs a change to look at",
             "name one, as in `modclash audit golang.org/x/net@latest` or `modclash audit -u ./...`",
         )),
-        Command::Audit(_) | Command::Fix { .. } | Command::Diff { .. }
+        Command::Audit(_) | Command::Fix { .. } | Command::Upgrade(_) | Command::Diff { .. }
             if options.settings(false).is_saved() =>
         {
             Err(Error::advised(
@@ -154,6 +155,8 @@ fn status(report: &Report, options: &Options, has_written: bool) -> Exit {
         _ if report.is_undecided => Exit::NotDone,
         // An error that was found is an answer, even if more could not be read.
         _ if report.failed && report.summary.errors == 0 => Exit::NotDone,
+        _ if report.falls_short == Some(true) => Exit::Found,
+        _ if report.falls_short == Some(false) => Exit::Passed,
         Some(plan) if has_written && plan.complete => Exit::Passed,
         Some(_) if has_written => Exit::Found,
         _ if threshold.is_some_and(|severity| report.reaches(severity)) => Exit::Found,

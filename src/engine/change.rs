@@ -52,7 +52,7 @@ impl Edits {
         let mut asked = Vec::new();
         for (Analysis { analyzer, outcome, .. }, scenario) in present.iter().zip(scenarios) {
             let platform =
-                analyzer.platform.as_ref().ok_or(Error::Refused("an audit needs the go command".into()))?;
+                analyzer.platforms.first().ok_or(Error::Refused("an audit needs the go command".into()))?;
             let is_idle = scenario.steps.is_empty();
             let changed = if is_idle {
                 outcome.clone()

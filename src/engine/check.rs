@@ -3,7 +3,7 @@
 use super::change::Edits;
 use super::repository::{Repository, Role};
 use super::session::Session;
-use super::{search, summary, verify};
+use super::{search, security, summary, verify};
 use crate::apply::prove::prove;
 use crate::error::Result;
 use crate::findings::{Report, Severity};
@@ -19,6 +19,7 @@ pub fn check(session: &Session) -> Result<Report> {
 
 pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
     let mut repository = Repository::open_for_change(session)?;
+    repository.advisories = security::configured(session, &session.config_for(&session.folder)?)?;
     let present = repository.resolve(session, &|_| true)?;
     let mut report =
         finish(session, &repository, edits.analyse(&repository, present, Reach::Mismatched)?, "audit")?;
@@ -62,5 +63,7 @@ pub(super) fn finish(
             report.picture = Some(mermaid::render(&picture));
         }
     }
-    Ok(summary::of_repository(session, repository, reports, command))
+    let mut report = summary::of_repository(session, repository, reports, command);
+    security::admit_gaps(repository, &mut report)?;
+    Ok(report)
 }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::limits::{self, GoLimit, HoldRule, Limits};
 use crate::error::{Place, Result, SyntaxError};
 use crate::findings::{Rule, Severity};
 use crate::formats::constraint::{Platform, Target};
@@ -15,7 +16,7 @@ use crate::formats::text::nearest;
 use crate::io::files;
 use crate::resolve::versions::Selector;
 use crate::rules::Policy;
-use crate::rules::policy::{Ban, Family, Pattern, Suppression};
+use crate::rules::policy::{Acceptance, Ban, Family, Pattern, Suppression};
 
 const FILE_NAME: &str = "modclash.toml";
 
@@ -37,6 +38,55 @@ pub struct File {
     ban: Vec<BanEntry>,
     /// More modules that are released in lockstep.
     family: Vec<FamilyEntry>,
+    /// The limits of `modclash upgrade`.
+    upgrade: UpgradeTable,
+    /// Where advisories come from, and which are accepted.
+    security: SecurityTable,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+struct UpgradeTable {
+    /// How far the go line may rise: a release of Go, or "local".
+    #[schemars(with = "Option<String>")]
+    go: Option<Spanned<String>>,
+    /// How old a release has to be, such as "7d".
+    #[schemars(with = "Option<String>")]
+    min_age: Option<Spanned<String>>,
+    hold: Vec<HoldEntry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct HoldEntry {
+    /// It may end in /...
+    #[schemars(with = "String")]
+    module: Spanned<String>,
+    /// The versions that it may still move to, such as "<v1.5.0". Without it, none.
+    #[schemars(with = "Option<String>")]
+    versions: Option<Spanned<String>>,
+    #[schemars(with = "String")]
+    reason: Spanned<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+struct SecurityTable {
+    /// A vulnerability database: an address, or a folder or a zip as seen from this file.
+    db: Option<String>,
+    suppress: Vec<AdvisoryEntry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AdvisoryEntry {
+    /// The id of the advisory, or one of its aliases.
+    id: String,
+    #[schemars(with = "String")]
+    reason: Spanned<String>,
+    /// The last day on which it is suppressed, such as 2027-01-31.
+    #[schemars(with = "Option<String>")]
+    until: Option<Spanned<toml::Value>>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -106,6 +156,8 @@ pub struct Config {
     /// The line of each of the policy's suppressions.
     pub suppression_lines: Vec<usize>,
     pub platforms: Vec<Target>,
+    pub limits: Limits,
+    pub database: Option<String>,
     skip: Vec<String>,
 }
 
@@ -150,7 +202,7 @@ fn parse(text: &str) -> Result<Config, SyntaxError> {
         "" => Err(fault(reason)("the reason is empty".into())),
         given => Ok(given.to_owned()),
     };
-    let mut config = Config { skip: file.skip, ..Config::default() };
+    let mut config = Config { skip: file.skip, database: file.security.db, ..Config::default() };
     for (name, level) in &file.rules {
         let severity =
             [Some(Severity::Error), Some(Severity::Warning), Some(Severity::Note), None][*level as usize];
@@ -189,6 +241,36 @@ fn parse(text: &str) -> Result<Config, SyntaxError> {
             .policy
             .families
             .push(Family { name, modules: modules.iter().map(pattern).collect::<Result<_, _>>()? });
+    }
+    let UpgradeTable { go, min_age, hold } = &file.upgrade;
+    config.limits.go = go.as_ref().map(|go| GoLimit::parse(go.get_ref()).map_err(fault(go))).transpose()?;
+    config.limits.min_age =
+        min_age.as_ref().map(|age| limits::age(age.get_ref()).map_err(fault(age))).transpose()?;
+    for entry in hold {
+        let allowed = entry
+            .versions
+            .as_ref()
+            .map(|range| versions(range.get_ref()).map_err(fault(range)))
+            .transpose()?;
+        config.limits.holds.push(HoldRule {
+            pattern: pattern(&entry.module)?.0,
+            allowed,
+            reason: Some(reason(&entry.reason)?),
+        });
+    }
+    for entry in &file.security.suppress {
+        let day = |day: &Spanned<toml::Value>| {
+            let written = day.get_ref().as_str().map_or_else(|| text[day.span()].to_owned(), str::to_owned);
+            written
+                .parse()
+                .map_err(|_| SyntaxError::at(text, day.span().start, "expected a day such as 2027-01-31"))
+        };
+        let until = entry.until.as_ref().map(day).transpose()?;
+        config.policy.accepted_advisories.push(Acceptance {
+            id: entry.id.clone(),
+            reason: reason(&entry.reason)?,
+            until,
+        });
     }
     Ok(config)
 }

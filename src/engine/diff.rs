@@ -3,6 +3,7 @@
 use super::base::Base;
 use super::check::finish;
 use super::repository::{Part, Repository};
+use super::security;
 use super::session::{Session, present};
 use crate::error::Result;
 use crate::findings::{Location, Report, Status};
@@ -16,6 +17,9 @@ pub fn run(session: &Session, revision: &str) -> Result<Report> {
     let is_gone = !recursive && !session.folder.join("go.mod").exists() && base.had_module(&session.folder);
     let mut repository = if is_gone { Repository::default() } else { Repository::open(session)? };
     let is_touched = |project: &Project| session.settings.deep || base.touches(project);
+    if repository.parts.iter().any(|part| is_touched(&part.project)) {
+        repository.advisories = security::configured(session, &session.config_for(&session.folder)?)?;
+    }
     let heads = repository.resolve(session, &is_touched)?;
     let parts = heads
         .into_iter()

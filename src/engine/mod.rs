@@ -8,10 +8,13 @@ pub mod config;
 pub mod diff;
 pub mod draw;
 pub mod fix;
+pub mod limits;
 mod repository;
 mod search;
+pub mod security;
 mod session;
 mod summary;
+pub mod upgrade;
 mod verify;
 pub mod why;
 

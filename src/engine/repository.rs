@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::session::{Session, Settings, present};
+use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::resolve::project::needed_first;
@@ -37,6 +38,7 @@ pub struct Repository {
     pub unread: Vec<Diagnosis>,
     /// A change goes to every module that has its target, and not to the one that the user is in.
     pub is_whole: bool,
+    pub advisories: Option<Arc<Database>>,
 }
 
 /// The member that the user is in is analysed whatever the configuration says.
@@ -61,7 +63,7 @@ impl Repository {
         Ok(Self {
             is_whole: project.active.is_none(),
             parts: vec![Part { project, config, role: Role::Covered }],
-            unread: Vec::new(),
+            ..Self::default()
         })
     }
 
@@ -77,7 +79,7 @@ impl Repository {
 
     fn below(session: &Session) -> Result<Self> {
         let folders = files::module_folders(&session.folder, usize::MAX)?;
-        let mut repository = Self { parts: Vec::new(), unread: Vec::new(), is_whole: true };
+        let mut repository = Self { is_whole: true, ..Self::default() };
         let mut last_error =
             Error::Refused(format!("there is no go.mod at or below {}", session.folder.display()));
         for folder in &folders {
@@ -196,7 +198,11 @@ impl Repository {
         let (is_alone, mut resolved) = (self.parts.len() == 1, Vec::new());
         for part in std::mem::take(&mut self.parts) {
             let analyzer = session.analyzer(&part.project, &part.config, with_types(&part.project))?;
-            let analyzer = Arc::new(Analyzer { aligns_members: self.is_whole, ..analyzer });
+            let analyzer = Arc::new(Analyzer {
+                aligns_members: self.is_whole,
+                advisories: self.advisories.clone(),
+                ..analyzer
+            });
             match present(part.project.clone(), &analyzer) {
                 Ok(outcome) => {
                     resolved.push(Analysis::new(&analyzer, outcome, None));

@@ -23,6 +23,7 @@ pub struct Settings {
     pub list: Option<PathBuf>,
     pub recursive: bool,
     pub config: Option<PathBuf>,
+    pub database: Option<String>,
     pub offline: bool,
     pub verify: bool,
     pub build: bool,
@@ -95,10 +96,11 @@ impl Session {
             policy: config.policy.clone(),
             deep: *deep,
             aligns_members: false,
-            platform: platforms.first().cloned(),
+            advisories: None,
             checkers: self.checkers_for(if checks_types { &targets } else { &[] }),
             type_checked: platforms.iter().filter(|_| checks_types).map(Platform::name).collect(),
             targets,
+            platforms,
             notices: Mutex::default(),
         };
         if project.saved().is_some() {

@@ -4,6 +4,7 @@ mod finding;
 mod fix;
 mod report;
 mod rule;
+mod upgrade;
 mod why;
 
 pub use finding::{
@@ -12,4 +13,5 @@ pub use finding::{
 pub use fix::{Cost, Dropped, Fix, FixKind, OwnImport, Proof, Removal};
 pub use report::{Assumed, Change, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;
+pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};
 pub use why::{Chain, Why};

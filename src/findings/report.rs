@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Finding, Fix, Severity, Status};
+use super::{AdvisoryRow, Finding, Fix, Held, Severity, Status, Superseded};
 use crate::formats::{Module, Name, Version};
 
 /// The `schema` field of every JSON answer.
@@ -88,7 +88,7 @@ pub struct Verification {
     pub built: bool,
 }
 
-/// The answer of `fix`.
+/// What `fix`, `upgrade` or `migrate` would do.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct FixPlan {
     /// No error is left after it.
@@ -112,7 +112,7 @@ pub struct Summary {
     pub suppressed: usize,
 }
 
-/// The answer of `check`, `audit`, `diff` and `fix`.
+/// The answer of `check`, `audit`, `diff`, `fix`, `upgrade` and `migrate`.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Report {
     pub schema: u32,
@@ -139,6 +139,18 @@ pub struct Report {
     pub verification: Option<Verification>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<FixPlan>,
+    /// For `upgrade`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held: Option<Vec<Held>>,
+    /// For `upgrade` to the newest versions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded: Option<Vec<Superseded>>,
+    /// For `upgrade --security`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advisories: Option<Vec<AdvisoryRow>>,
+    /// For a command whose exit status does not follow its findings: whether it is 1.
+    #[serde(skip)]
+    pub falls_short: Option<bool>,
     /// The conflicts in Mermaid, for Markdown.
     #[serde(skip)]
     pub picture: Option<String>,
@@ -180,6 +192,6 @@ impl Report {
     }
 
     pub fn compares(&self) -> bool {
-        matches!(self.command, "audit" | "diff")
+        matches!(self.command, "audit" | "diff" | "upgrade" | "migrate")
     }
 }

@@ -43,6 +43,7 @@ rules! {
     OutOfSync "out-of-sync" "go.mod, go.sum or vendor/ is out of step"
     GoVersion "go-version" "A change raises the go line"
     RetractedVersion "retracted-version" "A retracted version or a stray tag is selected"
+    VulnerableVersion "vulnerable-version" "A change brings in a version with a known vulnerability"
     VersionSkew "version-skew" "Modules that are released together are at different releases"
     DuplicateMajor "duplicate-major" "Two major versions of one module are in the build"
     StaleDirective "stale-directive" "A replace or exclude no longer changes anything"

@@ -1,5 +1,6 @@
 //! Go's formats: pure parsers and value types that touch no file and start no process.
 
+pub mod advisory;
 pub mod build_log;
 pub mod constraint;
 pub mod declarations;

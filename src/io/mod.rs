@@ -1,5 +1,6 @@
 //! Input and output: the only layer that starts processes or writes files.
 
+pub mod archive;
 mod bundle;
 pub mod cache;
 mod checksum;
@@ -24,6 +25,7 @@ pub mod shelves;
 mod store;
 pub mod transaction;
 mod tree;
+pub mod web;
 
 pub use failure::{Failure, Fetched, Lack};
 pub use go::Go;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
 
+use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::bundle::{Bundle, Stamp};
@@ -84,6 +85,13 @@ impl ModuleCache {
     pub fn has_own_mod_file(&self, module: Module) -> bool {
         let text = fs::read_to_string(self.download_file(module, "mod"));
         text.is_ok_and(|text| text != format!("module {}\n", module.path))
+    }
+
+    /// The time of a release, if go has looked it up before.
+    pub fn time(&self, module: Module) -> Option<Timestamp> {
+        let info: serde_json::Value =
+            serde_json::from_slice(&fs::read(self.download_file(module, "info")).ok()?).ok()?;
+        info["Time"].as_str()?.parse().ok()
     }
 
     /// The versions of a module whose source is here. This is not the published list.

@@ -6,6 +6,7 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::cache::Cache;
@@ -220,6 +221,16 @@ impl Store {
             }
         });
         self.noting(path, None, found)
+    }
+
+    /// The time of a release's commit.
+    pub fn time(&self, module: Module) -> Fetched<Timestamp> {
+        let known = || self.module_cache.time(module);
+        let timeless = Failure::new(Lack::Malformed, "the proxy gives no time for it");
+        known().map_or_else(
+            || self.query(module.path, module.version.as_str()).and_then(|_| known().ok_or(timeless)),
+            Ok,
+        )
     }
 
     /// The version that a commit, a branch or a tag stands for.

@@ -7,12 +7,20 @@ use crate::io::Lack;
 use crate::rules::Cause;
 use crate::solve::offer::{Attempt, Offer};
 use crate::solve::remedy::{Action, Move, Remedy};
-use crate::solve::{Conflict, Direction, Obstacle, Role, RuledOut};
+use crate::solve::{Conflict, Direction, Limit, Obstacle, Role, RuledOut};
 
 /// Puts the result of a search into its finding.
 pub fn describe(offer: &Offer, budget: usize, finding: &mut Finding) {
     finding.fixes = offer.remedies.iter().map(|remedy| fix(remedy, Some(finding.rule))).collect();
     finding.tried = offer.tried.iter().filter_map(|attempt| tried(attempt, &offer.ends)).collect();
+    let at_their_newest = offer.tried.iter().filter_map(|attempt| match attempt {
+        Attempt::Versions(RuledOut { from, versions, .. }) if versions.is_empty() => Some(from.path),
+        _ => None,
+    });
+    let newest = listing(at_their_newest, 4);
+    finding
+        .tried
+        .splice(0..0, (!newest.is_empty()).then(|| format!("no later release was found of {newest}")));
     finding.is_cut_short = offer.is_cut_short;
     finding.tried.extend(offer.is_cut_short.then(|| format!("the search stopped at its budget of {budget}, so there may be a way that it has not seen; --budget raises it")));
 }
@@ -148,7 +156,7 @@ fn tried(attempt: &Attempt, ends: &Set<Cause>) -> Option<String> {
         Attempt::Rejected(remedy, why) => format!("{}: {why}", fix(remedy, None).summary),
         Attempt::Hold(paths) if paths.is_empty() => "hold modules back: no older release helps".to_owned(),
         Attempt::Hold(paths) => format!("take another version of {}: no release helps", listing(paths, 3)),
-        Attempt::Versions(RuledOut { role: Role::Bystander, versions, .. }) if versions.is_empty() => {
+        Attempt::Versions(RuledOut { versions, .. }) if versions.is_empty() => {
             return None;
         }
         Attempt::Versions(RuledOut { from, direction, versions, .. }) => {
@@ -195,6 +203,13 @@ pub fn obstacle(against: &Obstacle) -> String {
         Obstacle::Stays(path, Some(version)) => format!("{path} would not stay at {version}"),
         Obstacle::Stays(path, None) => format!("{path} would come back"),
         Obstacle::NeedsGo(go) => format!("it needs Go {go}"),
+        Obstacle::Limit(Limit::TooYoung) => "it is younger than the minimum age".to_owned(),
+        Obstacle::Limit(Limit::BeyondPatch) => "it is more than a patch".to_owned(),
+        Obstacle::Limit(Limit::Held(None)) => "it is held by --hold".to_owned(),
+        Obstacle::Limit(Limit::Held(Some(reason))) => format!("it is held by modclash.toml: {reason}"),
+        Obstacle::Limit(Limit::Affected(id)) => format!("it is affected by {id}"),
+        Obstacle::Replaced => "a replace decides its code".to_owned(),
+        Obstacle::NoRelease => "no such release was found".to_owned(),
         Obstacle::Renamed(path) => format!("it has the module path {path}"),
         Obstacle::Unavailable(failure) if failure.lack == Lack::Refused => {
             "it is refused by the proxy".to_owned()

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{changes, shell, words};
+use super::{changes, sections, shell, words};
 use crate::findings::{Change, Finding, Fix, Report, Severity, Status};
 use crate::formats::text::{count, printable};
 
@@ -42,7 +42,7 @@ fn heading(report: &Report) -> String {
 fn within(report: &Report, room: &Room) -> String {
     let mut out = heading(report);
     let (main, minor): (Vec<&Finding>, Vec<&Finding>) =
-        report.findings.iter().partition(|f| f.counts() && f.severity > Severity::Note);
+        words::findings(report).partition(|f| f.counts() && f.severity > Severity::Note);
     main.iter().take(room.findings).for_each(|found| finding(&mut out, found, room));
     if main.len() > room.findings {
         let _ = writeln!(
@@ -51,13 +51,31 @@ fn within(report: &Report, room: &Room) -> String {
             count(main.len() - room.findings, "more finding")
         );
     }
-    if let Some(plan) = report.plan.as_ref().filter(|plan| !plan.commands.is_empty() && room.findings > 0) {
-        let _ = write!(
-            out,
-            "\n{}\n{}",
-            fenced("sh", &shell::lines(&plan.commands).join("\n")),
-            fenced("diff", &plan.diff)
-        );
+    let is_upgrade = report.command == "upgrade";
+    let direct: Vec<Change> =
+        report.changes.iter().filter(|change| is_upgrade && changes::stands_out(change)).cloned().collect();
+    if !direct.is_empty() {
+        let _ = write!(out, "\n{}", change_table(&direct, room.rows));
+    }
+    for sections::Section { title, lines, is_minor } in sections::of(report) {
+        let items = lines
+            .iter()
+            .take(room.rows)
+            .map(|(subject, text)| format!("- **{}**: {}\n", escape(subject), escape(text)));
+        let list: String = items
+            .chain((lines.len() > room.rows).then(|| format!("- and {} more\n", lines.len() - room.rows)))
+            .collect();
+        match is_minor {
+            true => folded(&mut out, &title, &list),
+            false => out.push_str(&format!("\n#### {title}\n\n{list}")),
+        }
+    }
+    if let Some(plan) = report.plan.as_ref().filter(|plan| !plan.commands.is_empty() && room.rows > 0) {
+        let commands = fenced("sh", &shell::lines(&plan.commands).join("\n"));
+        match is_upgrade || room.fixes < 2 {
+            true => folded(&mut out, "Commands", &commands),
+            false => out.push_str(&format!("\n{commands}\n{}", fenced("diff", &plan.diff))),
+        }
     }
     if let Some(picture) = report.picture.as_ref().filter(|_| room.picture && !main.is_empty()) {
         folded(&mut out, "Picture", &fenced("mermaid", picture));

@@ -1,14 +1,17 @@
 //! Reports: one file for each format.
 
+pub mod advisories;
 mod changes;
 pub mod explain;
 pub mod fixes;
 pub mod github;
+pub mod holds;
 pub mod markdown;
 pub mod misses;
 pub mod picture;
 pub mod plans;
 pub mod sarif;
+mod sections;
 mod shell;
 pub mod text;
 pub mod why;

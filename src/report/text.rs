@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
-use super::{changes, shell, words};
+use super::{changes, sections, shell, words};
 use crate::findings::{Change, Finding, Fix, FixKind, FixPlan, Removal, Report, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
@@ -45,7 +45,19 @@ pub fn render(report: &Report, detail: Detail) -> String {
     if detail != Detail::Quiet {
         change_table(&mut out, &report.changes, detail);
     }
-    if let Some(plan) = &report.plan {
+    for section in sections::of(report)
+        .iter()
+        .filter(|section| detail == Detail::Verbose || (detail == Detail::Normal && !section.is_minor))
+    {
+        let _ = writeln!(out, "\n{BOLD}{}{BOLD:#}", section.title);
+        section.lines.iter().for_each(|(subject, text)| {
+            out.push_str(&format!("  {}\n", printable(&format!("{subject}: {text}").replace('\n', " "))))
+        });
+    }
+    // The table of an upgrade says the same as its commands.
+    if let Some(plan) =
+        report.plan.as_ref().filter(|_| report.command != "upgrade" || detail == Detail::Verbose)
+    {
         self::plan(&mut out, plan);
     }
     let mut footer =
@@ -67,7 +79,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
 fn findings(out: &mut String, report: &Report, detail: Detail) -> Option<String> {
     let mut hidden: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let mut warnings = 0;
-    for finding in &report.findings {
+    for finding in words::findings(report) {
         let is_old_error =
             finding.severity == Severity::Error && finding.suppressed.is_none() && !finding.counts();
         warnings += usize::from(finding.counts() && finding.severity == Severity::Warning);

@@ -1,7 +1,7 @@
 //! Wording that several formats share.
 
-use super::shell;
-use crate::findings::{CompileError, Finding, Fix, FixKind, Proof, Removal, Report, Status};
+use super::{sections, shell};
+use crate::findings::{CompileError, Finding, Fix, FixKind, Proof, Removal, Report, Rule, Status};
 use crate::formats::text::{count, listing, printable};
 
 /// How many of the compiler's messages a finding shows.
@@ -9,6 +9,9 @@ const SHOWN_ERRORS: usize = 3;
 
 /// The verdict in one line.
 pub fn verdict(report: &Report) -> String {
+    if report.command == "upgrade" {
+        return sections::verdict(report);
+    }
     let (summary, subject) = (&report.summary, &report.subject);
     let counts = [(summary.errors, "error"), (summary.warnings, "warning")];
     let found = listing(
@@ -34,6 +37,14 @@ pub fn verdict(report: &Report) -> String {
         line.push_str(&format!("; it resolves {}", count(summary.resolved, "finding")));
     }
     line
+}
+
+/// The findings to show. Those for advisories are left to the list of advisories, where there is one.
+pub fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
+    report
+        .findings
+        .iter()
+        .filter(|finding| report.advisories.is_none() || finding.rule != Rule::VulnerableVersion)
 }
 
 /// What was looked at.

@@ -25,6 +25,7 @@ pub mod saved;
 pub mod scenario;
 pub mod scope;
 pub mod state;
+pub mod successors;
 pub mod sums;
 mod tidy;
 pub mod vendor;

@@ -71,6 +71,17 @@ impl Analysis {
             .compared_with(earlier)
     }
 
+    /// The findings after a further change, each marked as introduced or inherited.
+    pub fn after(&self, outcome: Outcome) -> Self {
+        let changed = Self {
+            named: self.named.clone(),
+            ..Self::new(&self.analyzer, outcome, Some(self.outcome.clone()))
+        };
+        changed
+            .diagnosed(Some(&self.outcome), &compile_errors(&self.diagnoses), Reach::Known)
+            .compared_with(self.diagnoses.clone())
+    }
+
     fn compared_with(mut self, earlier: Vec<Diagnosis>) -> Self {
         self.resolved = compare(earlier, &mut self.diagnoses);
         self

@@ -43,6 +43,8 @@ pub enum Problem {
     Undecided(Vec<Replacement>),
     Skew(Vec<Module>),
     Banned(Module),
+    /// With the id of the advisory.
+    Vulnerable(Module, Name),
     /// Some versions need a newer Go than this one.
     NeedsGo(GoVersion),
 }

@@ -73,8 +73,8 @@ fn is_lost(subject: Subject, view: &View, loaded: &Loaded) -> bool {
     let is_built = || {
         subject
             .analyzer
-            .platform
-            .as_ref()
+            .platforms
+            .first()
             .is_some_and(|p| evidence::built(view, p, true).contains(&loaded.path))
     };
     match loaded.found {

@@ -21,6 +21,7 @@ mod replace_conflict;
 mod retracted_version;
 mod stale_directive;
 mod version_skew;
+pub mod vulnerable_version;
 
 use std::sync::{Arc, Mutex};
 
@@ -29,6 +30,7 @@ pub use diagnosis::{BrokenPackage, Cause, Diagnosis, Problem, Provider, compile_
 pub use not_checked::{Unreadable, unreadable};
 pub use policy::Policy;
 
+use crate::advisories::Database;
 use crate::findings::Rule;
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::lock;
@@ -41,8 +43,9 @@ pub struct Analyzer {
     pub deep: bool,
     /// Whether a change goes to the whole repository, so that members which agree on a version keep doing so.
     pub aligns_members: bool,
-    /// The first platform, which is go's own unless the user named others.
-    pub platform: Option<Platform>,
+    /// One for each target, unless there is no go command.
+    pub platforms: Vec<Platform>,
+    pub advisories: Option<Arc<Database>>,
     pub targets: Vec<Target>,
     /// They have no targets if compilation is not checked.
     pub checkers: Arc<Checkers>,
@@ -99,10 +102,11 @@ impl Subject<'_> {
             banned_module::check,
             not_checked::check,
         ];
-        let advisory: [(Rule, Check); 6] = [
+        let advisory: [(Rule, Check); 7] = [
             (Rule::OutOfSync, out_of_sync::check),
             (Rule::GoVersion, go_version::check),
             (Rule::RetractedVersion, retracted_version::check),
+            (Rule::VulnerableVersion, vulnerable_version::check),
             (Rule::VersionSkew, version_skew::check),
             (Rule::DuplicateMajor, duplicate_major::check),
             (Rule::StaleDirective, stale_directive::check),

@@ -61,7 +61,16 @@ impl Unreadable<'_> {
 
     /// Such a module is an error of the project, and no gap in what could be read.
     pub fn is_known_to_be_missing(&self, outcome: &Outcome) -> bool {
+        // A proxy that has nothing at all says nothing about this module.
+        let has_others = || {
+            self.graph.build_list().into_iter().any(|other| {
+                self.scope.release(other).is_some()
+                    && self.graph.pruning_of(other).is_some()
+                    && self.scope.mod_file(other).is_ok()
+            })
+        };
         self.failure.lack == Lack::Absent
+            && (has_others() || self.scope.store().listing(self.module.path).is_ok())
             && outcome.project.has_modules()
             && self.stops_go(outcome)
             && ignored_replace::user_with_replace(*self).is_none()

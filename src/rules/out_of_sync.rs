@@ -121,7 +121,7 @@ fn go_mod(subject: Subject) -> Option<Drift> {
         return Some((format!("go.mod both requires and excludes {excluded}"), vec![excluded]));
     }
     let start = project.members[0].packages(&project.store);
-    let platform = subject.analyzer.platform.as_ref();
+    let platform = subject.analyzer.platforms.first();
     let walk = Walk { start, tests: Tests::Own, platform, given_up: &Set::default() };
     let settled = loader::settle(written.clone(), walk, false);
     let added_by_tidy = |path: Name| outcome.view().packages.get(path)?.dependency();
@@ -187,7 +187,7 @@ fn go_sum(subject: Subject) -> Option<Drift> {
     let needed = view.packages.list.iter().filter(|loaded| loaded.in_all);
     let mut suspects: Vec<(Name, Module)> =
         needed.filter_map(|loaded| Some((loaded.path, unverified(loaded)?))).collect();
-    if let Some(platform) = subject.analyzer.platform.as_ref().filter(|_| !suspects.is_empty()) {
+    if let Some(platform) = subject.analyzer.platforms.first().filter(|_| !suspects.is_empty()) {
         let built = evidence::built(view, platform, true);
         suspects.retain(|(path, _)| built.contains(path));
     }
@@ -244,7 +244,7 @@ pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
     };
     let mut absent: Vec<_> =
         view.packages.list.iter().filter(|loaded| loaded.in_all).filter(is_absent).collect();
-    if let Some(platform) = subject.analyzer.platform.as_ref().filter(|_| !absent.is_empty()) {
+    if let Some(platform) = subject.analyzer.platforms.first().filter(|_| !absent.is_empty()) {
         let built = evidence::built(view, platform, true);
         absent.retain(|loaded| built.contains(&loaded.path));
     }

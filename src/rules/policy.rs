@@ -1,7 +1,12 @@
 //! What the project's configuration says about findings.
 
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
 use super::Diagnosis;
 use crate::findings::{Finding, Rule, Severity};
+use crate::formats::advisory::Advisory;
 use crate::formats::module::is_within;
 use crate::formats::{Map, Module, Name};
 use crate::resolve::versions::Selector;
@@ -67,6 +72,21 @@ impl Family {
     }
 }
 
+/// An advisory that the project lives with.
+#[derive(Clone)]
+pub struct Acceptance {
+    pub id: String,
+    pub reason: String,
+    /// The last day on which it holds.
+    pub until: Option<Date>,
+}
+
+impl Acceptance {
+    pub fn has_expired(&self) -> bool {
+        self.until.is_some_and(|last| last < TimeZone::UTC.to_datetime(Timestamp::now()).date())
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Policy {
     /// `None` switches a rule off.
@@ -74,9 +94,16 @@ pub struct Policy {
     pub suppressions: Vec<Suppression>,
     pub bans: Vec<Ban>,
     pub families: Vec<Family>,
+    pub accepted_advisories: Vec<Acceptance>,
 }
 
 impl Policy {
+    pub fn acceptance(&self, advisory: &Advisory) -> Option<&Acceptance> {
+        self.accepted_advisories
+            .iter()
+            .find(|accepted| advisory.is_called(&accepted.id) && !accepted.has_expired())
+    }
+
     pub fn is_off(&self, rule: Rule) -> bool {
         self.severities.get(&rule) == Some(&None)
     }

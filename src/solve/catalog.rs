@@ -28,8 +28,9 @@ pub struct Catalog<'a> {
     pub start: Vec<&'a Outcome>,
     analyzer: &'a Analyzer,
     /// The lowest version whose code a build has at the start.
-    present: Map<Name, Version>,
+    pub present: Map<Name, Version>,
     standings: Map<Name, Standing>,
+    go_lines: Map<Name, GoVersion>,
     /// The modules whose go.mod go reads, so that their requirements count.
     read: RefCell<Set<Name>>,
     /// Versions that a proxy may serve without listing them.
@@ -75,9 +76,26 @@ impl<'a> Catalog<'a> {
             standings.extend(only.project.members.iter().map(|member| (member.path, Standing::Replaced)));
         }
         let present = present.into_iter().map(|(path, (_, version))| (path, version)).collect();
+        let mut go_lines: Map<Name, GoVersion> = Map::default();
+        for manifest in start.iter().flat_map(|outcome| &outcome.state.manifests) {
+            let go = manifest.go.unwrap_or_else(GoVersion::undeclared);
+            manifest.required().for_each(|module| {
+                _ = go_lines.entry(module.path).and_modify(|lowest| *lowest = go.min(*lowest)).or_insert(go)
+            });
+        }
         let (read, hints, candidates, observed, sourceless) = Default::default();
-        let catalog =
-            Self { start, analyzer, present, standings, read, hints, candidates, observed, sourceless };
+        let catalog = Self {
+            start,
+            analyzer,
+            present,
+            standings,
+            go_lines,
+            read,
+            hints,
+            candidates,
+            observed,
+            sourceless,
+        };
         catalog.start.iter().for_each(|outcome| catalog.note_read(outcome));
         catalog
     }
@@ -98,6 +116,14 @@ impl<'a> Catalog<'a> {
         self.standings.get(&path).copied().unwrap_or(Standing::Free)
     }
 
+    pub fn pinned(&self) -> Set<Name> {
+        self.standings
+            .iter()
+            .filter(|(_, standing)| **standing == Standing::Pinned)
+            .map(|(path, _)| *path)
+            .collect()
+    }
+
     pub fn is_read(&self, path: Name) -> bool {
         self.read.borrow().contains(&path)
     }
@@ -112,13 +138,9 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// The lowest `go` line of the project.
-    pub fn go_line(&self) -> Option<GoVersion> {
-        self.start
-            .iter()
-            .flat_map(|outcome| &outcome.state.manifests)
-            .filter_map(|manifest| manifest.go)
-            .min()
+    /// The lowest `go` line among the members that require the module, or else among all.
+    pub fn go_line(&self, path: Name) -> Option<GoVersion> {
+        self.go_lines.get(&path).or(self.go_lines.values().min()).copied()
     }
 
     /// The selected dependencies that require a path at the start, each with the version.
@@ -229,7 +251,7 @@ impl<'a> Catalog<'a> {
     /// What is known of an aspect without reading anything.
     pub fn known(&self, module: Module, aspect: Aspect, target: usize) -> Option<Key> {
         match aspect {
-            Aspect::Any | Aspect::Version | Aspect::Minor | Aspect::Banned => {
+            Aspect::Any | Aspect::Version | Aspect::Minor | Aspect::Banned | Aspect::Affected(_) => {
                 self.look(module, aspect, target).ok()
             }
             _ => self.observed.borrow().get(&(module, aspect, target)).copied(),
@@ -250,6 +272,11 @@ impl<'a> Catalog<'a> {
             Aspect::Version => module.version.to_string(),
             Aspect::Minor => format!("{}.{}", module.version.major(), module.version.minor()),
             Aspect::Banned => self.analyzer.policy.bans.iter().any(|ban| ban.covers(module)).to_string(),
+            Aspect::Affected(id) => {
+                let mut advisories =
+                    self.analyzer.advisories.iter().flat_map(|database| database.advisories_for(module.path));
+                advisories.any(|advisory| advisory.id == id && advisory.affects(module.version)).to_string()
+            }
             Aspect::Requires(path) => format!("{:?}", store.mod_file(module)?.required_version(path)),
             Aspect::Provides(package) => store.tree(module)?.provides(folder(package)).to_string(),
             Aspect::Holds { child, package } => self.holds(module, child, package.map(folder))?.to_string(),

@@ -16,6 +16,8 @@ pub enum Aspect {
     Version,
     Minor,
     Banned,
+    /// Whether the advisory of this id covers it.
+    Affected(Name),
     /// The version of this path that its go.mod requires.
     Requires(Name),
     Provides(Name),
@@ -85,12 +87,28 @@ pub enum Obstacle {
     /// The module has to stay at this version, or without one out of the graph.
     Stays(Name, Option<Version>),
     NeedsGo(GoVersion),
+    Limit(Limit),
     Renamed(Name),
+    /// A `replace` decides its code.
+    Replaced,
+    /// No release is as high as a floor, or free of an advisory.
+    NoRelease,
     Unavailable(Failure),
     /// Nothing imports the module, so tidy takes the move back.
     Undone(Name),
     /// What go, or the model of it, says against the commands.
     Refused(String),
+}
+
+/// What the user has ruled out.
+#[derive(Clone)]
+pub enum Limit {
+    TooYoung,
+    BeyondPatch,
+    /// With the reason from the configuration.
+    Held(Option<String>),
+    /// The advisory of this id, which is to be cleared, covers it.
+    Affected(Name),
 }
 
 impl Obstacle {

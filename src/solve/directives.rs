@@ -8,7 +8,7 @@ use super::remedy::Action;
 use super::removal::Cut;
 use super::{Conflict, Direction, Goal, Obstacle, Solver, Trial};
 use crate::findings::Rule;
-use crate::formats::{Module, Name, Set, Version, distinct};
+use crate::formats::{Module, Name, Version, distinct};
 use crate::resolve::graph::Pruning;
 use crate::resolve::{Edit, Loaded};
 use crate::rules::overlaps::Pair;
@@ -52,7 +52,7 @@ impl Case<'_> {
     }
 
     fn evaluate(&self, proposal: &Proposal) -> Result<Trial, Obstacle> {
-        self.evaluator.evaluate(proposal, &Set::default())
+        self.evaluator.evaluate(proposal)
     }
 
     fn stays(&self, trial: &Trial) -> bool {
@@ -177,7 +177,7 @@ impl Case<'_> {
             self.attempt(Action::List(children.clone()), edits.collect());
         }
         parents.iter().chain(&children).for_each(|module| self.remove_require(module.path));
-        let goal = Goal { moves_pins: true, ..self.goal.clone() };
+        let goal = Goal { pins: parents.iter().map(|parent| parent.path).collect(), ..self.goal.clone() };
         let first_clear = |parent: &Module| {
             let from = outcome.view().scope().in_effect(*parent);
             Some(parent.at(self.solver.first_without_conflict(from, Direction::Up, &goal)?))

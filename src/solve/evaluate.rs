@@ -3,14 +3,14 @@
 use super::Obstacle;
 use super::proposal::{Form, Proposal};
 use crate::findings::{Overlap, Rule, Severity, Status};
-use crate::formats::{Map, Module, Set};
+use crate::formats::{Map, Module};
 use crate::io::Lack;
 use crate::resolve::{Outcome, Trouble};
 use crate::rules::api_break::{self, Comparison, Reach};
 use crate::rules::{Analysis, Cause, Diagnosis, Subject, compile_errors, severities};
 
 /// The warnings that a strict evaluation does not let a proposal bring in.
-const STRICT: [Rule; 2] = [Rule::AmbiguousPackage, Rule::VersionSkew];
+const STRICT: [Rule; 3] = [Rule::AmbiguousPackage, Rule::VersionSkew, Rule::VulnerableVersion];
 
 /// A proposal with the projects as they are after it.
 #[derive(Clone)]
@@ -46,24 +46,24 @@ impl<'a> Evaluator<'a> {
         Self { base, ends: severities(targets), is_strict: false, present }
     }
 
-    /// Then a proposal may not bring in an overlap or a skew either.
+    /// Then a proposal may not bring in an overlap, a skew or an advisory either.
     pub fn strict(self) -> Self {
         Self { is_strict: true, ..self }
     }
 
     /// Fails where go cannot carry the proposal out at all.
-    pub fn evaluate(&self, proposal: &Proposal, tolerated: &Set<Cause>) -> Result<Trial, Obstacle> {
+    pub fn evaluate(&self, proposal: &Proposal) -> Result<Trial, Obstacle> {
         if proposal.is_empty() {
-            return Ok(self.judged(proposal, self.base.to_vec(), tolerated));
+            return Ok(self.judged(proposal, self.base.to_vec()));
         }
         let has_other_form = !proposal.versions.is_empty() && self.base[0].outcome.project.has_modules();
-        let first = self.resolve(proposal, Form::Get, tolerated);
+        let first = self.resolve(proposal, Form::Get);
         // `go get` starts by loading the graph, so it cannot mend one that does not load.
         let is_stuck = |trial: &Trial| {
             !trial.failures.is_empty() && self.base.iter().any(|part| !part.outcome.faults.is_empty())
         };
         let trial = match has_other_form && first.as_ref().map_or(true, is_stuck) {
-            true => self.resolve(proposal, Form::Edit, tolerated).or(first),
+            true => self.resolve(proposal, Form::Edit).or(first),
             false => first,
         }?;
         // What a `drop` compiles depends on source that is not written yet.
@@ -71,11 +71,11 @@ impl<'a> Evaluator<'a> {
             return Ok(trial);
         }
         let parts = trial.parts.into_iter().zip(self.base).map(|(part, base)| with_types(part, base));
-        Ok(self.judged(proposal, parts.collect(), tolerated))
+        Ok(self.judged(proposal, parts.collect()))
     }
 
     /// All but the type check.
-    fn resolve(&self, proposal: &Proposal, form: Form, tolerated: &Set<Cause>) -> Result<Trial, Obstacle> {
+    fn resolve(&self, proposal: &Proposal, form: Form) -> Result<Trial, Obstacle> {
         let outcomes =
             proposal.resolve(self.base, form).map_err(|error| Obstacle::Refused(error.headline()))?;
         let wanted: Vec<Rule> = self
@@ -109,7 +109,7 @@ impl<'a> Evaluator<'a> {
             }
             parts.push(part);
         }
-        let trial = self.judged(proposal, parts, tolerated);
+        let trial = self.judged(proposal, parts);
         // Where an error explains why `go get` stops, that error is the better reason, and can be learned from.
         let refusal = trial.parts.iter().zip(self.base).find_map(|(part, base)| {
             let is_explained = !trial.failures.is_empty()
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a> {
         found.causes.iter().copied().find(is_new).filter(|_| found.finding.status != Some(Status::Inherited))
     }
 
-    fn judged(&self, proposal: &Proposal, parts: Vec<Analysis>, tolerated: &Set<Cause>) -> Trial {
+    fn judged(&self, proposal: &Proposal, parts: Vec<Analysis>) -> Trial {
         let mut failures = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             let is_offline =
@@ -135,8 +135,7 @@ impl<'a> Evaluator<'a> {
             for (position, found) in part.diagnoses.iter().enumerate() {
                 let finding = &found.finding;
                 let stays = |cause: &Cause| {
-                    !tolerated.contains(cause)
-                        && self.ends.get(cause).is_some_and(|severity| finding.severity >= *severity)
+                    self.ends.get(cause).is_some_and(|severity| finding.severity >= *severity)
                 };
                 // A rule that the configuration has made milder still stands for a go command that fails.
                 let counts = match finding.rule {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+
 use super::Obstacle;
 use crate::formats::{GoVersion, Module, Name, Set, Version};
-use crate::rules::Cause;
 
 /// Without `wanted` versions, the least change is preferred.
 #[derive(Clone, Default)]
@@ -19,14 +20,14 @@ pub struct Goal<'a> {
     pub raises: bool,
     /// Whether a module may go below its present version.
     pub lowers: bool,
-    /// Whether the version in a `replace` of the project may move.
-    pub moves_pins: bool,
-    /// The newest Go that a moved module may need.
+    /// The modules that move by the version in the project's `replace`.
+    pub pins: Set<Name>,
+    /// If it is given, no `go` line may rise above it.
     pub go: Option<GoVersion>,
-    /// What else may be held against a version.
+    /// No moved module may be younger.
+    pub released_before: Option<Timestamp>,
+    /// What else is against a version, by its number alone.
     pub limit: Option<&'a dyn Fn(Module) -> Option<Obstacle>>,
-    /// Findings that may stay.
-    pub tolerated: Set<Cause>,
     /// The module that has to make the first move.
     pub first: Option<Name>,
     pub budget: Budget,

@@ -96,6 +96,16 @@ pub fn conflicts(
                     .collect(),
             ]
         }
+        Problem::Vulnerable(module, id) => {
+            let chain = lesson.imports_of(finding.packages[0], Role::Bystander);
+            vec![
+                lesson
+                    .term(*module, Aspect::Affected(*id), Role::Provider)
+                    .into_iter()
+                    .chain(chain)
+                    .collect(),
+            ]
+        }
         Problem::Undecided(_) => vec![Vec::new()],
         Problem::NeedsGo(_) | Problem::Unsearched => vec![of_modules(Aspect::Version)],
     };

@@ -3,13 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use super::catalog::Standing;
 use super::goal::Budget;
 use super::proposal::Proposal;
 use super::remedy::{self, Action, Remedy, effective};
 use super::{DeadEnd, Evaluator, Goal, Obstacle, Role, RuledOut, Solver, Trial};
 use crate::findings::Severity;
-use crate::formats::{GoVersion, Module, Name, Set, distinct};
+use crate::formats::{GoVersion, Name, Set, distinct};
 use crate::io::progress;
 use crate::resolve::{Edit, Wish};
 use crate::rules::{Analysis, Cause, Diagnosis, Problem, changes};
@@ -144,10 +143,21 @@ impl<'a> Offers<'a> {
     fn hold(&self, case: &mut Case) {
         let go = if let Problem::NeedsGo(go) = case.target.problem { Some(go) } else { None };
         let errors = || self.diagnoses().filter(|found| found.is_error() && found.finding.counts());
-        let common = || self.newest_that_work(&Evaluator::new(self.base, errors()), None)?.ok();
-        let is_one_of_several =
-            case.target.is_error() && errors().any(|error| !case.offer.ends.contains(&error.causes[0]));
-        let common = is_one_of_several.then(|| self.common_hold.get_or_init(common).clone()).flatten();
+        let together = |also: Option<&Diagnosis>| {
+            self.newest_that_work(
+                &Evaluator::new(self.base, errors().map(|error| error as &Diagnosis).chain(also)),
+                go,
+            )?
+            .ok()
+        };
+        // If some versions also end the change's other errors, those are taken.
+        let common =
+            match (errors().any(|error| !case.offer.ends.contains(&error.causes[0])), case.target.is_error())
+            {
+                (true, true) => self.common_hold.get_or_init(|| together(None)).clone(),
+                (true, false) => together(Some(case.target)),
+                _ => None,
+            };
         match common.map(Ok).or_else(|| self.newest_that_work(case.evaluator, go)) {
             Some(Ok(trial)) => case.keep(Action::Hold, trial),
             Some(Err(dead_end)) => {
@@ -244,12 +254,10 @@ impl Case<'_> {
                 .collect(),
             _ => BTreeMap::new(),
         };
-        let is_pinned = |module: &Module| self.solver.catalog.standing(module.path) == Standing::Pinned;
-        let (has_pin, aligns_pins) = (
-            self.target.finding.modules.iter().any(is_pinned),
-            floors.keys().any(|path| is_pinned(&Module::main(*path))),
-        );
-        self.solve(&Goal { floors, moves_pins: aligns_pins, ..up.clone() }, true);
+        let pins = self.solver.catalog.pinned();
+        let has_pin = self.target.finding.modules.iter().any(|module| pins.contains(&module.path));
+        let aligned = pins.iter().copied().filter(|path| floors.contains_key(path)).collect();
+        self.solve(&Goal { floors, pins: aligned, ..up.clone() }, true);
         let small = self.offer.remedies.first().map(|best| up.budget.small(best.fix.cost.modules_moved));
         if let Some(budget) = small.filter(|_| wants_more) {
             let first =
@@ -270,7 +278,7 @@ impl Case<'_> {
             self.solve(&Goal { lowers: true, ..up.clone() }, true);
         }
         if has_pin && !self.has_plain_fix() {
-            self.solve(&Goal { moves_pins: true, ..up }, true);
+            self.solve(&Goal { pins, ..up }, true);
         }
     }
 }

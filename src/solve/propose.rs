@@ -32,7 +32,6 @@ pub enum Direction {
 pub struct RuledOut {
     pub from: Module,
     pub direction: Direction,
-    pub role: Role,
     pub versions: Vec<(Option<Version>, Obstacle)>,
 }
 
@@ -43,6 +42,12 @@ pub struct DeadEnd {
     pub ruled_out: Vec<RuledOut>,
     /// The budget ended the search, so there may be a way that it has not seen.
     pub is_cut_short: bool,
+}
+
+impl DeadEnd {
+    pub fn at(obstacle: Obstacle) -> Self {
+        Self { obstacle, ruled_out: Vec::new(), is_cut_short: false }
+    }
 }
 
 /// All that the evaluations have shown.
@@ -101,29 +106,32 @@ impl<'a> Proposer<'a> {
         Self { selector, lessons, is_cut_short: Cell::new(false), prefetched: RefCell::default() }
     }
 
-    pub fn is_cut_short(&self) -> bool {
-        self.is_cut_short.get()
-    }
-
     pub fn propose(&self) -> Result<Selection, DeadEnd> {
-        let dead_end = |obstacle| DeadEnd { obstacle, ruled_out: Vec::new(), is_cut_short: false };
-        let (start, tolerated) = (self.selector.start().map_err(dead_end)?, &self.selector.goal.tolerated);
+        let start = self.selector.start().map_err(DeadEnd::at)?;
         let open = self.open_causes(&start);
         self.prepare(&start, &open);
+        let all_but = |group: &BTreeSet<Cause>| open.difference(group).copied().collect();
         let mut group = if open.len() <= FEW_FINDINGS { open.clone() } else { BTreeSet::new() };
         'anew: loop {
-            let others = open.difference(&group).chain(tolerated).copied().collect();
-            let mut selection = self.cheapest(start.clone(), &others)?;
+            // If one of the group has no way out even by itself, that is the better explanation.
+            let alone =
+                |cause: &Cause| self.cheapest(start.clone(), &all_but(&BTreeSet::from([*cause]))).err();
+            let joint = self.cheapest(start.clone(), &all_but(&group));
+            let mut selection = joint.map_err(|dead_end| {
+                group.iter().filter(|_| group.len() > 1).find_map(alone).unwrap_or(dead_end)
+            })?;
             loop {
                 let mut others = self.open_causes(&selection);
                 let Some(cause) = others.pop_first() else {
                     return Ok(self.without_needless_choices(selection));
                 };
-                match self.cheapest(selection, &others.into_iter().chain(tolerated.iter().copied()).collect())
-                {
+                match self.cheapest(selection, &others.into_iter().collect()) {
                     Ok(further) => selection = further,
                     Err(dead_end) if !open.contains(&cause) || !group.insert(cause) => return Err(dead_end),
-                    Err(_) => continue 'anew,
+                    Err(_) => match alone(&cause) {
+                        Some(dead_end) => return Err(dead_end),
+                        None => continue 'anew,
+                    },
                 }
             }
         }
@@ -131,10 +139,7 @@ impl<'a> Proposer<'a> {
 
     fn open_causes(&self, selection: &Selection) -> BTreeSet<Cause> {
         let mut open = BTreeSet::new();
-        for conflict in self
-            .suspects(selection)
-            .filter(|conflict| !self.selector.goal.tolerated.contains(&conflict.cause))
-        {
+        for conflict in self.suspects(selection) {
             if !open.contains(&conflict.cause) && self.applies(selection, conflict) {
                 open.insert(conflict.cause);
             }
@@ -167,9 +172,8 @@ impl<'a> Proposer<'a> {
             selection.chosen.clone().into_iter().filter(|path| Some(*path) != self.selector.goal.first)
         {
             let fewer = self.selector.unchoose(&selection, path);
-            selection = fewer
-                .filter(|fewer| self.obstacle(fewer, &self.selector.goal.tolerated).is_none())
-                .unwrap_or(selection);
+            selection =
+                fewer.filter(|fewer| self.obstacle(fewer, &Set::default()).is_none()).unwrap_or(selection);
         }
         selection
     }
@@ -245,8 +249,7 @@ impl<'a> Proposer<'a> {
             .map(|conflict| conflict.cause)
             .collect::<Set<_>>()
             .len();
-        let (mut cost, go_line) =
-            (Cost { bystanders, moved_or_open: open, ..Cost::default() }, catalog.go_line());
+        let mut cost = Cost { bystanders, moved_or_open: open, ..Cost::default() };
         for (&path, &version) in selection
             .moved
             .iter()
@@ -271,7 +274,7 @@ impl<'a> Proposer<'a> {
                     let needed = file.and_then(|file| file.go_version()).filter(|go| go.binds_consumers());
                     let step = present.zip(version).map_or([0; 3], |(old, new)| old.distance(new));
                     cost.distance = [0, 1, 2].map(|place| cost.distance[place].saturating_add(step[place]));
-                    cost.raises_go |= needed > go_line;
+                    cost.raises_go |= needed > catalog.go_line(path);
                     cost.lowered += usize::from(version < present);
                     cost.moved_or_open += 1;
                 }
@@ -307,7 +310,7 @@ impl<'a> Proposer<'a> {
             }
             self.advance(&mut frontier, branch);
         }
-        Err(DeadEnd { obstacle, ruled_out: frontier.ruled_out, is_cut_short: self.is_cut_short() })
+        Err(DeadEnd { obstacle, ruled_out: frontier.ruled_out, is_cut_short: self.is_cut_short.get() })
     }
 
     /// Any selection that ends the conflict has one of its parties elsewhere, so these branches miss none.
@@ -349,12 +352,7 @@ impl<'a> Proposer<'a> {
                 let record = is_told.then(|| {
                     let versions =
                         Vec::from_iter(is_undone.then_some((None, Obstacle::Undone(party.module.path))));
-                    frontier.ruled_out.push(RuledOut {
-                        from: party.module,
-                        direction,
-                        role: party.role,
-                        versions,
-                    });
+                    frontier.ruled_out.push(RuledOut { from: party.module, direction, versions });
                     frontier.ruled_out.len() - 1
                 });
                 let bystanders = bystanders.unwrap_or(0) + usize::from(party.role == Role::Bystander);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::catalog::{Catalog, Standing};
-use super::{Direction, Goal, Obstacle};
+use super::{Direction, Goal, Limit, Obstacle};
 use crate::formats::modfile::ModFile;
 use crate::formats::{Map, Module, Name, Version};
 
@@ -82,8 +82,7 @@ impl Selector<'_> {
 
     pub fn can_move(&self, path: Name) -> bool {
         let standing = self.catalog.standing(path);
-        !self.goal.fixed.contains(&path)
-            && (standing == Standing::Free || (standing == Standing::Pinned && self.goal.moves_pins))
+        !self.goal.fixed.contains(&path) && (standing == Standing::Free || self.goal.pins.contains(&path))
     }
 
     /// The versions to which the goal lets a module go from `from`, the nearest first.
@@ -124,10 +123,16 @@ impl Selector<'_> {
             return Err(obstacle);
         }
         let file = self.catalog.mod_file(module)?;
-        match file
-            .go_version()
-            .filter(|go| go.binds_consumers() && self.goal.go.is_some_and(|limit| *go > limit))
+        if let Some(limit) = self.goal.released_before
+            && self.catalog.store().time(module).map_err(Obstacle::Unavailable)? > limit
         {
+            return Err(Obstacle::Limit(Limit::TooYoung));
+        }
+        match file.go_version().filter(|go| {
+            go.binds_consumers()
+                && self.goal.go.is_some()
+                && Some(*go) > self.goal.go.max(self.catalog.go_line(module.path))
+        }) {
             Some(needed) => Err(Obstacle::NeedsGo(needed)),
             None => Ok(file),
         }
@@ -268,8 +273,11 @@ impl Selector<'_> {
             let later = self.versions(from, Direction::Up);
             Some((from.path, self.first(from.path, &later, fits)?, true))
         };
-        let can_be_passed =
-            culprit != blocked && matches!(obstacle, Obstacle::Unavailable(failure) if failure.is_certain());
+        let can_be_passed = culprit != blocked
+            && match obstacle {
+                Obstacle::Unavailable(failure) => failure.is_certain(),
+                other => matches!(other, Obstacle::Limit(Limit::Affected(_))),
+            };
         let step = can_be_passed.then(|| rise(*blocked)).flatten().or_else(|| {
             match self.goal.wanted.get(&culprit.path) {
                 _ if selection.chosen.contains(&culprit.path) => None,

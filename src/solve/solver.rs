@@ -8,7 +8,7 @@ use super::proposal::Proposal;
 use super::propose::{DeadEnd, Direction, Lessons, Proposer};
 use super::select::{Moves, Selection, Selector};
 use super::{Evaluator, Goal, Trial, learn};
-use crate::formats::{Module, Name, Version};
+use crate::formats::{Map, Module, Name, Version};
 use crate::io::progress;
 use crate::resolve::Outcome;
 
@@ -20,8 +20,6 @@ pub struct Solver<'a> {
     given: Proposal,
     lessons: Lessons,
     passed: Option<(Moves, Trial)>,
-    /// Whether the budget has kept any search from looking further.
-    pub is_cut_short: bool,
 }
 
 impl<'a> Solver<'a> {
@@ -37,7 +35,16 @@ impl<'a> Solver<'a> {
     pub fn starting_at(evaluator: &'a Evaluator<'a>, start: Vec<&'a Outcome>, given: Proposal) -> Self {
         let catalog = Catalog::new(start, &evaluator.base[0].analyzer);
         evaluator.base.iter().for_each(|part| catalog.note_read(&part.outcome));
-        Self { evaluator, catalog, given, lessons: Lessons::default(), passed: None, is_cut_short: false }
+        Self { evaluator, catalog, given, lessons: Lessons::default(), passed: None }
+    }
+
+    /// The lowest version whose code a build has of each module, before any move.
+    pub fn present_versions(&self) -> Map<Name, Version> {
+        self.catalog.present.clone()
+    }
+
+    pub fn latest(&self, path: Name) -> Option<Version> {
+        self.catalog.candidates(path).last().copied()
     }
 
     pub fn conflicts(&self) -> &[Arc<Conflict>] {
@@ -47,11 +54,9 @@ impl<'a> Solver<'a> {
     pub fn solve(&mut self, goal: &Goal) -> Result<Trial, DeadEnd> {
         let mut trials = 0;
         loop {
-            let proposer = Proposer::new(Selector { catalog: &self.catalog, goal }, &self.lessons);
-            let proposed = proposer.propose();
-            self.is_cut_short |= proposer.is_cut_short();
-            let selection = proposed?;
-            let proposal = self.proposal_for(&selection);
+            let selection =
+                Proposer::new(Selector { catalog: &self.catalog, goal }, &self.lessons).propose()?;
+            let proposal = self.proposal_for(&selection, goal);
             if !self.catalog.fetch_sources(&proposal.versions) {
                 continue;
             }
@@ -60,7 +65,6 @@ impl<'a> Solver<'a> {
             }
             trials += usize::from(!proposal.is_empty());
             if trials > goal.budget.trials {
-                self.is_cut_short = true;
                 let obstacle = self
                     .lessons
                     .conflicts
@@ -75,13 +79,11 @@ impl<'a> Solver<'a> {
                 selection.named.len(),
                 self.lessons.conflicts.len()
             );
-            let evaluated =
-                progress::during(activity, || self.evaluator.evaluate(&proposal, &goal.tolerated));
+            let evaluated = progress::during(activity, || self.evaluator.evaluate(&proposal));
             let failure = match evaluated.and_then(|trial| self.within_limits(trial, goal)) {
                 Ok(trial) if trial.failures.is_empty() => {
                     tracing::debug!("passed");
-                    self.passed =
-                        Some((selection.named, trial.clone())).filter(|_| goal.tolerated.is_empty());
+                    self.passed = Some((selection.named, trial.clone()));
                     return Ok(trial);
                 }
                 Ok(trial) => Ok(self.learn(&trial)),
@@ -91,7 +93,12 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn proposal_for(&self, selection: &Selection) -> Proposal {
+    /// Why the goal cannot be reached, if that follows from what is known already.
+    pub fn known_dead_end(&self, goal: &Goal) -> Option<DeadEnd> {
+        Proposer::new(Selector { catalog: &self.catalog, goal }, &self.lessons).propose().err()
+    }
+
+    fn proposal_for(&self, selection: &Selection, goal: &Goal) -> Proposal {
         let (base, mut proposal) = (self.evaluator.base, self.given.clone());
         for (&path, &version) in &selection.named {
             let is_named = base.iter().any(|part| part.named.iter().any(|named| named.path == path));
@@ -103,7 +110,7 @@ impl<'a> Solver<'a> {
             let is_there = selected.peek().is_some() && selected.all(|selected| Some(selected) == version);
             match version.map(|version| Module::new(path, version)) {
                 None => proposal = proposal.and(&Proposal::without_require(base, path, &|_| true)),
-                Some(module) if self.catalog.standing(path) == Standing::Pinned => {
+                Some(module) if goal.pins.contains(&path) => {
                     proposal = proposal.and(&Proposal::pin(base, module))
                 }
                 Some(module) if is_named => proposal
@@ -124,6 +131,10 @@ impl<'a> Solver<'a> {
             trial.parts.iter().zip(&self.catalog.start).filter(|_| has_limits && trial.failures.is_empty())
         {
             let manifests = part.outcome.state.manifests.iter().zip(&start.state.manifests);
+            let risen = manifests.clone().filter_map(|(new, old)| {
+                new.go.filter(|go| goal.go.is_some() && old.go.is_some() && Some(*go) > old.go.max(goal.go))
+            });
+            let risen = risen.max();
             let moved = manifests.flat_map(|(new, old)| {
                 new.required().filter(|module| old.required_version(module.path) < Some(module.version))
             });
@@ -132,6 +143,7 @@ impl<'a> Solver<'a> {
             }) {
                 selector.admit(module).map_err(|obstacle| Obstacle::Requires(module, Box::new(obstacle)))?;
             }
+            risen.map_or(Ok(()), |go| Err(Obstacle::NeedsGo(go)))?;
         }
         Ok(trial)
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::archive::Case;
-use crate::support::{MODCLASH, World, for_all, list, run, text, versions};
+use crate::support::{MODCLASH, World, for_all, list, run, snapshot, text, versions};
 
 fn names(modules: &Value, wanted: &[&str]) -> bool {
     let known = versions(modules);
@@ -58,7 +58,9 @@ fn fix_faults(case: &Case, world: &World, findings: &[Value]) -> Vec<String> {
         Some(format!("the {} fix does not hold: {why}", text(&fix["kind"])))
     });
     let mut faults: Vec<String> = broken.collect();
-    if case.values("solution").next().is_some() {
+    if case.values("writes").next().is_some() {
+        faults.extend(write_faults(case, world));
+    } else if case.values("solution").next().is_some() {
         let (project, targets) =
             (world.copy(), case.value("run").split(' ').filter(|word| word.contains('@')));
         let done = run(world.command(&MODCLASH, &project).args(["fix", "--write"]).args(targets));
@@ -69,15 +71,77 @@ fn fix_faults(case: &Case, world: &World, findings: &[Value]) -> Vec<String> {
     faults
 }
 
+fn write_faults(case: &Case, world: &World) -> Vec<String> {
+    let project = world.copy();
+    // What lies beside the project has to lie beside its copy too.
+    let run = case.value("run").replace(" ../", &format!(" {}/", world.root.display()));
+    let done = world.sh_in(&project, &format!("modclash {run} --write"));
+    if done.code.to_string() != case.values("write-exit").next().unwrap_or("0") {
+        return vec![format!("with --write: {done:?}")];
+    }
+    let mut faults = Vec::new();
+    for (folder, modules) in case.values("writes").filter_map(|line| line.split_once(' ')) {
+        let list =
+            "go list -m -f '{{.Path}}@{{with .Replace}}{{.Version}}{{else}}{{.Version}}{{end}}' all go";
+        let listed = world.sh_in(&project.join(folder), list).stdout;
+        faults.extend(
+            modules
+                .split(' ')
+                .filter(|module| listed.lines().all(|line| line != *module))
+                .map(|module| format!("{folder} lacks {module}")),
+        );
+    }
+    for (file, wanted) in case.values("contains").filter_map(|line| line.split_once(' ')) {
+        faults.extend(
+            (!std::fs::read_to_string(project.join(file)).unwrap().contains(wanted))
+                .then(|| format!("{file} lacks {wanted}")),
+        );
+    }
+    let is_changed = snapshot(&project) != snapshot(&world.project);
+    faults.extend(
+        world
+            .first_error(
+                &project,
+                &["cp go.mod ../tidy.mod && go mod tidy && diff go.mod ../tidy.mod >&2 && rm ../tidy.mod"],
+            )
+            .filter(|_| is_changed),
+    );
+    faults.extend(world.still_broken(&project));
+    faults
+}
+
+fn list_faults(case: &Case, report: &Value) -> Vec<String> {
+    let lists = [
+        ("held", "held", "path", "reason"),
+        ("advisory", "advisories", "id", "status"),
+        ("move", "moves", "from", "to"),
+    ];
+    let faults = lists.into_iter().flat_map(|(key, field, first, second)| {
+        let is_listed = move |line: &&str| {
+            list(&report[field])
+                .iter()
+                .any(|row| format!("{} {}", text(&row[first]), row[second].as_str().unwrap_or("-")) == *line)
+        };
+        case.values(key)
+            .filter(move |line| !is_listed(line))
+            .map(move |line| format!("`{key}: {line}` does not hold"))
+    });
+    faults.collect()
+}
+
 fn hold(folder: &str) {
     for_all(&Case::all(folder), |case| {
         let world = World::of(case);
         let done = world.modclash(&format!("{} --format json", case.value("run")));
         let report = done.json();
         let findings = list(&report["findings"]);
-        let mut faults =
-            [report_faults(case, findings), fix_faults(case, &world, findings), oracle_faults(case, &world)]
-                .concat();
+        let mut faults = [
+            report_faults(case, findings),
+            list_faults(case, &report),
+            fix_faults(case, &world, findings),
+            oracle_faults(case, &world),
+        ]
+        .concat();
         if case.values("modules").next().is_some() {
             let (project, upgrade) = (world.copy(), case.values("upgrade").collect::<Vec<_>>());
             upgrade
@@ -121,4 +185,19 @@ fn types() {
 #[test]
 fn rules() {
     hold("rules");
+}
+
+#[test]
+fn monorepo() {
+    hold("monorepo");
+}
+
+#[test]
+fn upgrade() {
+    hold("upgrade");
+}
+
+#[test]
+fn security() {
+    hold("security");
 }

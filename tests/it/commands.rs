@@ -196,9 +196,10 @@ fn out_of_sync_is_mended() {
 }
 
 #[test]
-fn retractions_are_looked_up_only_when_asked() {
-    let world = World::case("rules/retracted-wins");
-    world.sh("go get example.com/orm@v1.1.0 && go mod tidy").exits(0);
+fn retractions_of_ordinary_versions_are_looked_up_only_when_asked() {
+    let more =
+        "-- proxy/example.com/spec@v0.2.0/go.mod --\nmodule example.com/spec\ngo 1.21\nretract v0.1.0\n";
+    let world = World::case_with("types/change-is-harmless", more);
     assert!(findings(&world.report("check"), "retracted-version").is_empty());
     assert_eq!(findings(&world.report("check --deep"), "retracted-version").len(), 1);
 }

@@ -41,9 +41,14 @@ fn reports_match_the_schema_and_graphviz_accepts_the_pictures() {
         let change = case
             .value("run")
             .split_once(' ')
-            .filter(|(command, _)| *command != "diff")
+            .filter(|(command, _)| {
+                matches!(*command, "check" | "audit") && !case.value("run").contains("--recursive")
+            })
             .map_or("", |(_, change)| change);
-        for scene in ["", "--all"] {
+        for scene in ["", "--all"]
+            .into_iter()
+            .filter(|_| ["go.mod", "go.work"].iter().any(|file| world.project.join(file).exists()))
+        {
             let drawn = world.sh(&format!("set -o pipefail; modclash graph {change} {scene} | dot -Tsvg"));
             faults.extend(
                 (drawn.code != 0 || !drawn.stderr.is_empty() || drawn.stdout.contains("/go@"))

@@ -11,6 +11,7 @@ mod harm;
 mod inputs;
 mod outages;
 mod properties;
+mod search;
 mod settings;
 mod support;
 mod types;

@@ -55,6 +55,8 @@ pub struct Retraction {
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct ModFile {
     pub module: Option<Spanned<Name>>,
+    /// What the authors say, if they have deprecated the module.
+    pub deprecation: Option<String>,
     pub go: Option<Spanned<GoVersion>>,
     pub toolchain: Option<Name>,
     /// Lines whose meaning depends on the release of go, each as it would stand alone.

@@ -67,6 +67,16 @@ impl Reader<'_> {
             ("module", [path], false) => {
                 let value = if self.is_lenient() { Name::from(&path.text) } else { path_of(path)? };
                 self.file.module = Some(Spanned { value, span });
+                let comments = [&line.above, &line.comment]
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|span| self.text[span.clone()].lines());
+                let comments: Vec<&str> =
+                    comments.map(|comment| comment.trim().trim_start_matches("//").trim()).collect();
+                let mut paragraphs =
+                    comments.split(|comment| comment.is_empty()).map(|lines| lines.join(" "));
+                self.file.deprecation =
+                    paragraphs.find_map(|text| Some(text.strip_prefix("Deprecated:")?.trim().to_owned()));
             }
             ("module", _, false) => return usage("example.com/name"),
             ("go", ..) if self.file.go.is_some() => return repeated(),

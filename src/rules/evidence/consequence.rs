@@ -23,8 +23,8 @@ pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> String {
     let hits = |tests| {
         let built = subject
             .analyzer
-            .platform
-            .as_ref()
+            .platforms
+            .first()
             .map(|platform| built(view, platform, tests))
             .unwrap_or_default();
         packages.iter().any(|path| built.contains(path))

@@ -114,7 +114,11 @@ fn publish(proxy: &Path, path: &str, version: &str, files: &Files) -> String {
     let folder = proxy.join(escape(path)).join("@v");
     let file = |extension: &str| folder.join(format!("{}.{extension}", escape(version)));
     let go_mod = files.get("go.mod").cloned().unwrap_or(format!("module {path}\n"));
-    let info = format!(r#"{{"Version":"{version}","Time":"2024-01-01T00:00:00Z"}}"#);
+    let age = files
+        .get(".days-old")
+        .map(|days| jiff::SignedDuration::from_hours(24 * days.trim().parse::<i64>().unwrap()));
+    let time = age.map_or("2024-01-01T00:00:00Z".into(), |age| (jiff::Timestamp::now() - age).to_string());
+    let info = format!(r#"{{"Version":"{version}","Time":"{time}"}}"#);
     write(&file("mod"), &go_mod);
     write(&file("info"), &info);
     let mut listed = fs::read_to_string(folder.join("list")).unwrap_or_default();
@@ -129,7 +133,11 @@ fn publish(proxy: &Path, path: &str, version: &str, files: &Files) -> String {
         files.iter().map(|(name, text)| (format!("{path}@{version}/{name}"), text.clone())).collect();
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, text) in &entries {
-        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(
+            name,
+            zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
+        )
+        .unwrap();
         zip.write_all(text.as_bytes()).unwrap();
     }
     write(&file("zip"), zip.finish().unwrap().into_inner());

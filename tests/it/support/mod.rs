@@ -4,6 +4,7 @@ pub mod apis;
 pub mod archive;
 pub mod http;
 pub mod random;
+pub mod solvable;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -225,7 +226,8 @@ impl World {
 
     /// go's complaint, unless every member passes each of these shell lines.
     pub fn first_error(&self, project: &Path, steps: &[&str]) -> Option<String> {
-        let members: Vec<PathBuf> = match project.join("go.work").exists() {
+        let members: Vec<PathBuf> = match project.join("go.work").exists() || !project.join("go.mod").exists()
+        {
             true => snapshot(project)
                 .into_keys()
                 .filter(|file| file.ends_with("go.mod") && !file.to_string_lossy().starts_with('_'))

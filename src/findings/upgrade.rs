@@ -1,0 +1,81 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::formats::{Module, Name, Version};
+
+/// Why the next release of a module cannot be had.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum HoldReason {
+    /// The project would not compile.
+    OwnCode,
+    /// A dependency would not compile.
+    Compile,
+    Conflict,
+    Replace,
+    GoVersion,
+    Age,
+    /// A hold, a ban or `--patch`.
+    Config,
+    /// The proxy answered 403, 404 or 410 for it.
+    Refused,
+    /// A look-up failed, and may work later.
+    Unknown,
+    Budget,
+}
+
+/// A module that `upgrade` leaves below its newest release, or below its floor.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Held {
+    #[schemars(with = "String")]
+    pub path: Name,
+    #[schemars(with = "String")]
+    pub version: Version,
+    /// Null if its versions could not be listed.
+    #[schemars(with = "Option<String>")]
+    pub latest: Option<Version>,
+    pub reason: HoldReason,
+    /// The other modules that have a part in it.
+    pub by: Vec<Module>,
+    pub message: String,
+}
+
+/// A module that is deprecated or has a newer major.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Superseded {
+    #[schemars(with = "String")]
+    pub path: Name,
+    pub deprecation: Option<String>,
+    pub successor: Option<Module>,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum AdvisoryStatus {
+    Blocked,
+    NoFix,
+    Unknown,
+    /// By the plan.
+    Fixed,
+    Suppressed,
+    NotImported,
+}
+
+/// An advisory that covers a version which the project has before the plan.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct AdvisoryRow {
+    pub id: String,
+    pub aliases: Vec<String>,
+    pub summary: String,
+    #[schemars(with = "String")]
+    pub path: Name,
+    #[schemars(with = "String")]
+    pub version: Version,
+    pub status: AdvisoryStatus,
+    /// A scanner saw the affected code called.
+    pub called: bool,
+    /// The modules that block it.
+    pub by: Vec<Module>,
+    pub message: String,
+}

@@ -1,0 +1,178 @@
+//! Why a module is held back or an advisory stays, and what would free it.
+
+use super::fixes;
+use crate::findings::{Held, HoldReason, Rule};
+use crate::formats::module::split_major;
+use crate::formats::text::{count, listing};
+use crate::formats::{GoVersion, Module, Name, distinct};
+use crate::io::Lack;
+use crate::resolve::Outcome;
+use crate::solve::newest::Hold;
+use crate::solve::{Conflict, Limit, Obstacle, Role};
+
+/// `projects` are as they are before the plan.
+pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
+    let Hold { module, latest, next, obstacle, is_cut_short } = hold;
+    let (reason, by, why) = explain(module.path, obstacle, *is_cut_short, projects);
+    let message = match (next, obstacle) {
+        (_, Obstacle::Replaced | Obstacle::NoRelease) => why,
+        (None, Obstacle::Unavailable(failure)) => {
+            format!("its versions could not be listed: {}", failure.message)
+        }
+        (Some(next), Obstacle::Conflict(_) | Obstacle::Refused(_) | Obstacle::Undone(_)) => {
+            format!("with {next}, {why}")
+        }
+        (Some(next), _) => why.replacen("it ", &format!("{next} "), 1),
+        (None, _) => why,
+    };
+    Held { path: module.path, version: module.version, latest: *latest, reason, by, message }
+}
+
+/// The kind of reason, the other modules that have a part in it, and the words.
+fn explain(
+    path: Name,
+    obstacle: &Obstacle,
+    is_cut_short: bool,
+    projects: &[&Outcome],
+) -> (HoldReason, Vec<Module>, String) {
+    let mut by: Vec<Module> = match obstacle {
+        Obstacle::Requires(required, _) => vec![*required],
+        Obstacle::RequiredBy(requirer, _) => vec![*requirer],
+        _ => Vec::new(),
+    };
+    let mut words = fixes::obstacle(obstacle);
+    let reason = match obstacle.root() {
+        Obstacle::Conflict(conflict) => {
+            let parties =
+                conflict.terms.iter().filter(|term| term.role != Role::Bystander).map(|term| term.module);
+            by = distinct(
+                conflict.finding.modules.iter().copied().filter(|module| module.is_main()).chain(parties),
+            );
+            by.retain(|module| module.path != path && !module.is_main());
+            let (reason, text) = of_conflict(path, conflict, &by, projects);
+            words = text;
+            reason
+        }
+        Obstacle::NeedsGo(go) => {
+            words += &format!("; {}", go_flag(*go));
+            HoldReason::GoVersion
+        }
+        Obstacle::Limit(Limit::TooYoung) => HoldReason::Age,
+        Obstacle::Limit(Limit::BeyondPatch | Limit::Held(_)) => HoldReason::Config,
+        Obstacle::Unavailable(failure) if failure.is_not_served() => HoldReason::Refused,
+        Obstacle::Unavailable(failure) if !failure.is_certain() || failure.lack == Lack::Mismatch => {
+            HoldReason::Unknown
+        }
+        Obstacle::NoRelease => HoldReason::Refused,
+        Obstacle::Replaced => {
+            words = pin(path, projects).unwrap_or(words);
+            HoldReason::Replace
+        }
+        Obstacle::Renamed(new) if matches!(obstacle, Obstacle::Renamed(_)) => {
+            words += &format!("; `modclash migrate {path} {new}` moves there");
+            HoldReason::Conflict
+        }
+        _ => HoldReason::Conflict,
+    };
+    match is_cut_short {
+        true => (
+            HoldReason::Budget,
+            by,
+            format!("{words}; the search for a way past that stopped at its budget, which --budget raises"),
+        ),
+        false => (reason, by, words),
+    }
+}
+
+fn go_flag(go: GoVersion) -> String {
+    format!("--go 1.{} allows that", go.minor())
+}
+
+fn of_conflict(
+    path: Name,
+    Conflict { finding, error, terms, .. }: &Conflict,
+    by: &[Module],
+    projects: &[&Outcome],
+) -> (HoldReason, String) {
+    let user = terms.iter().find(|term| term.role == Role::User).map(|term| term.module);
+    let is_own = user.is_none() && finding.modules.iter().any(|module| module.is_main());
+    let providers: Vec<Module> = by.iter().copied().filter(|module| Some(*module) != user).collect();
+    let against =
+        if providers.is_empty() { String::new() } else { format!(" against {}", listing(&providers, 2)) };
+    let place = error.as_ref().map(|error| {
+        format!("{}:{}: {}", error.file, error.line, error.message.lines().next().unwrap_or_default())
+    });
+    let text = match (place, user) {
+        (Some(place), None) if is_own => format!("your code does not compile{against} ({place})"),
+        (Some(place), Some(user)) if user.path == path => format!("it does not compile{against} ({place})"),
+        (Some(place), Some(user)) => format!("{user} does not compile{against} ({place})"),
+        _ => finding.message.clone(),
+    };
+    let pinned = by
+        .iter()
+        .find(|module| projects.iter().any(|outcome| outcome.view().scope().replacement(**module).is_some()));
+    let advice = match (pinned, user.filter(|user| user.path != path)) {
+        _ if is_own && error.is_some() => "; change that code".to_owned(),
+        (Some(pinned), _) => format!("; move the replace of {}", pinned.path),
+        (None, Some(user)) if error.is_some() => {
+            format!("; no release of {} within the limits mends that", user.path)
+        }
+        _ => String::new(),
+    };
+    let reason = match finding.rule {
+        Rule::ApiBreak | Rule::MissingPackage if is_own => HoldReason::OwnCode,
+        Rule::ApiBreak => HoldReason::Compile,
+        Rule::MissingPackage if finding.packages.is_empty() => HoldReason::Refused,
+        Rule::MissingPackage => HoldReason::Compile,
+        Rule::BannedModule => HoldReason::Config,
+        Rule::NotChecked if finding.packages.is_empty() && !terms.is_empty() => HoldReason::Refused,
+        _ => HoldReason::Conflict,
+    };
+    (reason, text + &advice)
+}
+
+/// The same words for every module of a family, so that a report can fold them into one line.
+fn pin(path: Name, projects: &[&Outcome]) -> Option<String> {
+    let mut documents = projects
+        .iter()
+        .flat_map(|outcome| outcome.project.documents().map(move |document| (outcome, document)));
+    let (outcome, document, line) = documents
+        .find_map(|(outcome, document)| Some((outcome, document, document.file.replacement_of(path)?)))?;
+    let Some(version) = line.new.pin_of(path) else {
+        return Some(format!("a replace takes its code from {}", line.new));
+    };
+    let host = |path: Name| split_major(path.as_str()).0.rsplit_once('/').map(|(start, _)| start);
+    let family = document.file.replaces.iter().filter(|other| {
+        other.value.new.pin_of(other.value.old.path) == Some(version)
+            && host(other.value.old.path) == host(path)
+    });
+    let first = crate::error::Place::of(&document.text, family.clone().next()?.span.start).line;
+    let (lines, file) = (count(family.count(), "replace line"), outcome.project.name_of(&document.path));
+    Some(format!("a replace pins it; to move on, change {version} in {lines} at {file}:{first}"))
+}
+
+/// For a module that is deprecated or has a newer major.
+pub fn superseded(path: Name, deprecation: Option<&str>, successor: Option<Module>) -> String {
+    let notice = deprecation.map(|notice| format!("deprecated: {}", crate::formats::text::excerpt(notice)));
+    let command = successor.map(|new| format!("`modclash migrate {path} {}`", new.argument()));
+    notice.into_iter().chain(command).collect::<Vec<_>>().join("; ")
+}
+
+/// What a higher `go` line would gain.
+pub fn higher_go_line(holds: &[Hold]) -> Option<String> {
+    let needed = || {
+        holds.iter().filter_map(|hold| {
+            if let Obstacle::NeedsGo(go) = hold.obstacle.root() { Some(go.minor()) } else { None }
+        })
+    };
+    let freed =
+        |minor: u32| format!("{} with --go 1.{minor}", needed().filter(|other| *other <= minor).count());
+    let steps = needed().collect::<std::collections::BTreeSet<_>>().into_iter().map(freed);
+    needed().next().map(|_| {
+        format!(
+            "A higher go line would lift the hold on {}: {}.",
+            count(needed().count(), "module"),
+            listing(steps, 4)
+        )
+    })
+}

@@ -22,6 +22,8 @@ mod rules;
 
 mod solve;
 
+mod migrate;
+
 mod apply;
 
 mod report;

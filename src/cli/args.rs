@@ -75,6 +75,28 @@ pub enum Command {
   modclash upgrade --security --write
   govulncheck -format json ./... | modclash upgrade --security --report -")]
     Upgrade(UpgradeArgs),
+    /// Move to a new major or a renamed module, imports and all
+    #[command(after_help = "Examples:
+  modclash migrate github.com/golang/mock go.uber.org/mock@latest --write
+  modclash migrate github.com/containerd/containerd github.com/containerd/containerd/v2@v2.0.13
+  modclash migrate github.com/google/go-github/v60")]
+    Migrate {
+        /// The module to leave
+        #[arg(value_parser = path)]
+        old: Name,
+        /// The modules to move to; by default the newest major, or the path that the old module names
+        #[arg(value_name = "NEW@QUERY", value_parser = Query::parse)]
+        new: Vec<Query>,
+        /// Name the successor of a package; may be repeated
+        #[arg(long, value_name = "OLD_PACKAGE=NEW_PACKAGE", value_parser = package_pair)]
+        map: Vec<(Name, Name)>,
+        /// Prove the plan with go, then change the imports, go.mod, go.sum and vendor/
+        #[arg(long)]
+        write: bool,
+        /// Write even if edits are left to make by hand
+        #[arg(long, requires = "write")]
+        partial: bool,
+    },
     /// Show who holds a module or a package, and what has to go to be rid of it
     #[command(after_help = "Examples:
   modclash why github.com/containerd/containerd
@@ -402,6 +424,11 @@ pub enum SchemaOf {
 
 fn path(text: &str) -> Result<Name, String> {
     check_path(text).map(|()| text.into())
+}
+
+fn package_pair(text: &str) -> Result<(Name, Name), String> {
+    let (old, new) = text.split_once('=').ok_or("expected OLD_PACKAGE=NEW_PACKAGE")?;
+    Ok((path(old)?, path(new)?))
 }
 
 fn release(text: &str) -> Result<Module, String> {

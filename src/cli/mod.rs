@@ -13,12 +13,13 @@ use clap::Parser;
 use output::{Outputs, PICTURES, REPORTS};
 
 use crate::engine::draw::Drawing;
+use crate::engine::migrate::Migration;
 use crate::engine::{self, Session};
 use crate::error::{Error, Result};
 use crate::findings::{Report, Severity};
 use crate::formats::text::printable;
 use crate::io::{credentials, process, progress};
-use crate::report::misses;
+use crate::report::{explain, misses};
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -69,6 +70,7 @@ fn as_long_flag(argument: OsString) -> OsString {
 
 fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
     let text = match command {
+        Command::Explain { rule } if rule.as_deref() == Some("-") => return explain_error(options),
         Command::Explain { rule } => reference::explain(rule.as_deref())?,
         Command::Cache { action } => reference::cache(*action)?,
         Command::Completions { shell } => reference::completions(*shell),
@@ -77,6 +79,16 @@ fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
         _ => return analyse(command, options),
     };
     Outputs(vec![(Format::Json, options.output.clone())])
+        .write(options, |_| Ok(text.clone().into_bytes()))?;
+    Ok(Exit::Passed)
+}
+
+/// Inside a project that has the error, its own finding says more than the rule's page.
+fn explain_error(options: &Options) -> Result<Exit> {
+    let rule = reference::rule_of_piped_error()?;
+    let report = Session::start(options.settings(false)).and_then(|session| engine::check::check(&session));
+    let text = explain::of_error(rule, report.ok(), options.detail());
+    Outputs(vec![(Format::Text, options.output.clone())])
         .write(options, |_| Ok(text.clone().into_bytes()))?;
     Ok(Exit::Passed)
 }
@@ -105,6 +117,10 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
             engine::fix::run(session, &change.edits(), base.as_deref(), *write)?
         }
         Command::Upgrade(args) => engine::upgrade::run(session, &args.aim(), &args.limits(), args.write)?,
+        Command::Migrate { old, new, map, write, partial } => engine::migrate::run(
+            session,
+            &Migration { old: *old, new: new.clone(), map: map.clone(), writes: *write, partial: *partial },
+        )?,
         Command::Diff { base } => engine::diff::run(session, base)?,
         Command::Audit(change) => engine::check::audit(session, &change.edits())?,
         _ => engine::check::check(session)?,
@@ -129,7 +145,11 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
             "audit needs a change to look at",
             "name one, as in `modclash audit golang.org/x/net@latest` or `modclash audit -u ./...`",
         )),
-        Command::Audit(_) | Command::Fix { .. } | Command::Upgrade(_) | Command::Diff { .. }
+        Command::Audit(_)
+        | Command::Fix { .. }
+        | Command::Upgrade(_)
+        | Command::Migrate { .. }
+        | Command::Diff { .. }
             if options.settings(false).is_saved() =>
         {
             Err(Error::advised(

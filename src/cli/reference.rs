@@ -11,20 +11,20 @@ use crate::io::cache::Cache;
 use crate::io::files;
 use crate::report::{explain, json};
 
-pub fn explain(rule: Option<&str>) -> Result<String> {
+pub fn rule_of_piped_error() -> Result<Rule> {
     let unknown = || {
         Error::advised(
             "that is no error of go that modclash knows",
             "`modclash check` may still find the cause",
         )
     };
-    match rule {
-        None => Ok(explain::list()),
-        Some("-") => {
-            explain::rule_behind(&files::read_saved(Path::new("-"))?).map(explain::advice).ok_or_else(unknown)
-        }
-        Some(name) => Rule::parse(name).map(|rule| rule.page().to_owned()).map_err(Error::Refused),
-    }
+    explain::rule_behind(&files::read_saved(Path::new("-"))?).ok_or_else(unknown)
+}
+
+pub fn explain(rule: Option<&str>) -> Result<String> {
+    rule.map_or(Ok(explain::list()), |name| {
+        Rule::parse(name).map(|rule| rule.page().to_owned()).map_err(Error::Refused)
+    })
 }
 
 pub fn cache(action: CacheAction) -> Result<String> {

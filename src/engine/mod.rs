@@ -9,6 +9,7 @@ pub mod diff;
 pub mod draw;
 pub mod fix;
 pub mod limits;
+pub mod migrate;
 mod repository;
 mod search;
 pub mod security;

@@ -38,6 +38,7 @@ pub struct Repository {
     pub unread: Vec<Diagnosis>,
     /// A change goes to every module that has its target, and not to the one that the user is in.
     pub is_whole: bool,
+    pub moves_imports: bool,
     pub advisories: Option<Arc<Database>>,
 }
 
@@ -200,6 +201,7 @@ impl Repository {
             let analyzer = session.analyzer(&part.project, &part.config, with_types(&part.project))?;
             let analyzer = Arc::new(Analyzer {
                 aligns_members: self.is_whole,
+                moves_imports: self.moves_imports,
                 advisories: self.advisories.clone(),
                 ..analyzer
             });

@@ -96,6 +96,7 @@ impl Session {
             policy: config.policy.clone(),
             deep: *deep,
             aligns_members: false,
+            moves_imports: false,
             advisories: None,
             checkers: self.checkers_for(if checks_types { &targets } else { &[] }),
             type_checked: platforms.iter().filter(|_| checks_types).map(Platform::name).collect(),

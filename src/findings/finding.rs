@@ -108,6 +108,9 @@ pub struct CompileError {
     pub line: u32,
     pub column: u32,
     pub message: String,
+    /// The declarations that it involves, the nearest first: package, name and member.
+    #[serde(skip)]
+    pub involved: Vec<[Name; 3]>,
 }
 
 /// A declaration that differs between a version with which the code compiles and the selected one.
@@ -199,6 +202,11 @@ impl Finding {
     /// Whether it can fail the run.
     pub fn counts(&self) -> bool {
         self.suppressed.is_none() && self.status.is_none_or(|status| status == Status::Introduced)
+    }
+
+    /// Whether it says that the project's own code does not compile.
+    pub fn is_in_own_code(&self) -> bool {
+        self.rule == Rule::ApiBreak && self.modules.first().is_some_and(|module| module.is_main())
     }
 
     pub fn leaves_a_gap(&self) -> bool {

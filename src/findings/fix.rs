@@ -7,6 +7,8 @@ use crate::formats::{Module, Name};
 #[serde(rename_all = "lowercase")]
 pub enum FixKind {
     Tidy,
+    /// A change to the project's own source.
+    Edit,
     Require,
     Upgrade,
     Remove,

@@ -2,6 +2,7 @@
 
 mod finding;
 mod fix;
+mod migration;
 mod report;
 mod rule;
 mod upgrade;
@@ -11,6 +12,7 @@ pub use finding::{
     ChangedDeclaration, CompileError, Finding, ImportLink, Location, Overlap, Requirer, Severity, Status,
 };
 pub use fix::{Cost, Dropped, Fix, FixKind, OwnImport, Proof, Removal};
+pub use migration::{HandEdit, Mention, Moved};
 pub use report::{Assumed, Change, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;
 pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};

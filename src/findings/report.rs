@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{AdvisoryRow, Finding, Fix, Held, Severity, Status, Superseded};
+use super::{AdvisoryRow, Finding, Fix, HandEdit, Held, Mention, Moved, Severity, Status, Superseded};
 use crate::formats::{Module, Name, Version};
 
 /// The `schema` field of every JSON answer.
@@ -148,6 +148,15 @@ pub struct Report {
     /// For `upgrade --security`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub advisories: Option<Vec<AdvisoryRow>>,
+    /// For `migrate`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moves: Option<Vec<Moved>>,
+    /// For `migrate`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hand_edits: Option<Vec<HandEdit>>,
+    /// For `migrate`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mentions: Option<Vec<Mention>>,
     /// For a command whose exit status does not follow its findings: whether it is 1.
     #[serde(skip)]
     pub falls_short: Option<bool>,

@@ -41,6 +41,7 @@ rules! {
     BannedModule "banned-module" "A module that the configuration forbids is in the build"
     NotChecked "not-checked" "Something that the verdict needs could not be read"
     OutOfSync "out-of-sync" "go.mod, go.sum or vendor/ is out of step"
+    StartupConflict "startup-conflict" "A program builds, and fails when it starts"
     GoVersion "go-version" "A change raises the go line"
     RetractedVersion "retracted-version" "A retracted version or a stray tag is selected"
     VulnerableVersion "vulnerable-version" "A change brings in a version with a known vulnerability"

@@ -1,5 +1,8 @@
 //! The top-level declarations of a Go file, without the function bodies and the values that no importer sees.
 
+use super::Name;
+use super::module::split_major;
+use super::text::unquote;
 use super::tokens::{Kind, Token, bracketed_length, statements};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +26,19 @@ pub struct Declaration<'a> {
 pub struct Import<'a> {
     pub name: Option<&'a str>,
     pub path: Token<'a>,
+}
+
+impl Import<'_> {
+    pub fn package(&self) -> Name {
+        let body = self.path.text.trim_matches(['"', '`']);
+        Name::from(&unquote(body).unwrap_or(body.into()))
+    }
+
+    /// What the file calls the package, if its name is the last element of its path as usual.
+    pub fn qualifier(&self) -> &str {
+        self.name
+            .unwrap_or_else(|| split_major(self.package().as_str()).0.rsplit('/').next().unwrap_or_default())
+    }
 }
 
 pub fn read<'a>(tokens: &[Token<'a>]) -> (Vec<Import<'a>>, Vec<Declaration<'a>>) {

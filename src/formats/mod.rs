@@ -13,6 +13,7 @@ pub mod name;
 pub mod pattern;
 pub mod saved_graph;
 pub mod saved_list;
+pub mod startup;
 pub mod text;
 pub mod tokens;
 pub mod vendor;

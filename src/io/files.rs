@@ -82,6 +82,27 @@ pub fn names_below(folder: &Path) -> Vec<String> {
     entries.filter(|entry| entry.file_type().is_file()).map(|entry| relative(entry.path(), folder)).collect()
 }
 
+/// The files of a module, outside nested modules, its vendor folder and version control.
+pub fn files_of_module(root: &Path) -> Result<Vec<PathBuf>> {
+    let is_inside = |entry: &walkdir::DirEntry| {
+        let is_foreign =
+            [".git", ".hg", "vendor", "node_modules"].iter().any(|name| entry.file_name() == *name);
+        entry.depth() == 0
+            || !entry.file_type().is_dir()
+            || !(is_foreign || entry.path().join("go.mod").exists())
+    };
+    let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_inside);
+    let paths = entries.map(|entry| {
+        entry.map(walkdir::DirEntry::into_path).map_err(|error| Error::io("read", root)(error.into()))
+    });
+    paths.filter(|path| path.as_ref().map_or(true, |path| path.is_file())).collect()
+}
+
+/// A small text file. `None` for any other.
+pub fn read_text(path: &Path) -> Option<String> {
+    String::from_utf8(read(path, 4 << 20).ok()?).ok().filter(|text| !text.contains('\0'))
+}
+
 /// The path in an environment variable. An empty one counts as unset, as it does for go.
 pub fn path_from_env(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::files::is_absence;
+use super::files::{is_absence, read_source};
 use crate::formats::constraint::{self, Platform};
 use crate::formats::header::{self, Header};
+use crate::formats::startup::{self, Claim, Source, Startup};
 use crate::formats::{Name, Set};
 
 /// One import of a package.
@@ -34,6 +35,8 @@ pub struct Package {
     /// The distinct build constraints of the files that are not tests, each with the package's name there.
     pub conditions: Vec<(Name, Name)>,
     pub uses: Vec<Use>,
+    /// What its files do when a program starts, as far as that can conflict.
+    pub startup: Vec<Startup>,
     pub unreadable: Option<String>,
 }
 
@@ -90,6 +93,7 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
                     &header,
                     keep_places,
                 );
+                package.startup.extend(with_source(file, &header, &files, Startup::of));
             }
             Err(error) => package.unreadable = unreadable(file, error),
         }
@@ -103,9 +107,39 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
     Some(package)
 }
 
+fn is_test(file: &Path) -> bool {
+    file.as_os_str().as_encoded_bytes().ends_with(b"_test.go")
+}
+
+/// Reads a file in full, if its imports suggest that it registers something.
+fn with_source<T>(
+    file: &Path,
+    header: &Header,
+    package: &[PathBuf],
+    work: impl FnOnce(&Source, Name, &dyn Fn() -> Vec<String>) -> Option<T>,
+) -> Option<T> {
+    let is_telling = !is_test(file) && header.imports.iter().any(|import| startup::is_telling(&import.path));
+    let (text, name) = (is_telling.then(|| read_source(file))?.ok()?, file.file_name()?.to_string_lossy());
+    let texts = || {
+        package.iter().filter(|other| !is_test(other)).filter_map(|other| read_source(other).ok()).collect()
+    };
+    work(&Source { name: Name::from(&name), text: &text }, Name::from(&header.condition(&name)), &texts)
+}
+
+/// What the package in a folder claims on a platform, spelled out, by file.
+pub fn claims(folder: &Path, platform: &Platform) -> Vec<Vec<Claim>> {
+    let files = go_files(folder).unwrap_or_default();
+    let of_file = |file: &PathBuf| {
+        let header = read_header(file, &mut Vec::new()).ok()?;
+        with_source(file, &header, &files, |source, condition, texts| {
+            platform.builds(&condition).then(|| startup::claims(source, texts))
+        })
+    };
+    files.iter().filter_map(of_file).collect()
+}
+
 /// Tests do not count, and nor do files that no platform builds, since go does not vendor them.
 pub fn is_vendored_as_is(original: &Path, copy: &Path) -> io::Result<bool> {
-    let is_test = |file: &PathBuf| file.as_os_str().as_encoded_bytes().ends_with(b"_test.go");
     let mut copies = go_files(copy)?.into_iter().filter(|file| !is_test(file)).peekable();
     for file in go_files(original)?.iter().filter(|file| !is_test(file)) {
         let is_as_released = match copies.next_if(|copy| copy.file_name() == file.file_name()) {

@@ -1,10 +1,19 @@
 //! `explain`: the list of rules, and the rule behind an error of go.
 
-use super::text::table;
-use crate::findings::Rule;
+use super::text::{Detail, in_full, table};
+use crate::findings::{Report, Rule, Severity};
 
 /// What go prints for each rule. The first match wins, so consequences come after their causes.
-const SIGNS: [(Rule, &[&str]); 9] = [
+const SIGNS: [(Rule, &[&str]); 10] = [
+    (
+        Rule::StartupConflict,
+        &[
+            "is already registered",
+            "name conflict over",
+            "Register called twice for driver",
+            "conflicting Schema URL",
+        ],
+    ),
     (Rule::ReplaceConflict, &["used for two different module paths", "conflicting replacements for"]),
     (Rule::RenamedModule, &["module declares its path as", "case-insensitive import collision"]),
     (Rule::IgnoredReplace, &["@v0.0.0: ", "unknown revision v0.0.0", "v0.0.0-00010101000000-000000000000"]),
@@ -57,7 +66,27 @@ pub fn list() -> String {
     format!("{}\n\n`modclash explain RULE` prints a rule's page.\n", table(&["rule", "meaning"], rows))
 }
 
-pub fn advice(rule: Rule) -> String {
+/// With the findings that the project has of this rule, if there are any.
+pub fn of_error(rule: Rule, report: Option<Report>, detail: Detail) -> String {
+    let mut findings = report.map(|report| report.findings).unwrap_or_default();
+    // One failure of go can have its cause in another rule than its words suggest.
+    let has_own = findings.iter().any(|finding| finding.rule == rule && finding.severity > Severity::Note);
+    findings.retain(|finding| {
+        if has_own {
+            finding.rule == rule && finding.severity > Severity::Note
+        } else {
+            finding.severity == Severity::Error && rule != Rule::StartupConflict
+        }
+    });
+    if findings.is_empty() {
+        return advice(rule);
+    }
+    let mut out = format!("That is {}: {}. This project has:\n", rule.name(), rule.summary().to_lowercase());
+    findings.iter().for_each(|finding| in_full(&mut out, finding, detail));
+    out
+}
+
+fn advice(rule: Rule) -> String {
     let next = match rule {
         Rule::GoVersion | Rule::RetractedVersion => {
             "modclash audit MODULE@VERSION    # with the upgrade that you tried"

@@ -11,7 +11,7 @@ use crate::solve::{Conflict, Direction, Limit, Obstacle, Role, RuledOut};
 
 /// Puts the result of a search into its finding.
 pub fn describe(offer: &Offer, budget: usize, finding: &mut Finding) {
-    finding.fixes = offer.remedies.iter().map(|remedy| fix(remedy, Some(finding.rule))).collect();
+    finding.fixes.extend(offer.remedies.iter().map(|remedy| fix(remedy, Some(finding.rule))));
     finding.tried = offer.tried.iter().filter_map(|attempt| tried(attempt, &offer.ends)).collect();
     let at_their_newest = offer.tried.iter().filter_map(|attempt| match attempt {
         Attempt::Versions(RuledOut { from, versions, .. }) if versions.is_empty() => Some(from.path),

@@ -7,6 +7,7 @@ pub mod fixes;
 pub mod github;
 pub mod holds;
 pub mod markdown;
+pub mod migration;
 pub mod misses;
 pub mod picture;
 pub mod plans;

@@ -1,7 +1,9 @@
 //! The lists that `upgrade` and `migrate` add to a report, for text and Markdown alike.
 
-use crate::findings::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Report};
-use crate::formats::text::{count, listing};
+use crate::findings::{AdvisoryRow, AdvisoryStatus, HandEdit, Held, HoldReason, Report};
+use crate::formats::text::{count, excerpt, listing};
+
+const SHOWN_MENTIONS: usize = 12;
 
 /// Each line is a subject and what is said about it.
 pub struct Section {
@@ -17,7 +19,22 @@ pub fn of(report: &Report) -> Vec<Section> {
         |status| advisories(report.advisories.iter().flatten().filter(move |row| row.status == status));
     let superseded =
         report.superseded.iter().flatten().map(|row| (row.path.to_string(), row.message.clone()));
+    let moves = report.moves.iter().flatten().map(|row| {
+        (
+            format!("{} → {}", row.from, row.to.map_or("?", |to| to.as_str())),
+            format!("{} ({})", row.evidence, count(row.files.len(), "file")),
+        )
+    });
+    let mentions = report
+        .mentions
+        .iter()
+        .flatten()
+        .map(|mention| (format!("{}:{}", mention.file, mention.line), mention.text.clone()));
     let mut sections = vec![
+        section("Imports", moves.collect(), false),
+        section("Edits to make by hand", report.hand_edits.iter().flatten().map(hand_edit).collect(), false),
+        section("The old path also stands in", mentions.clone().take(SHOWN_MENTIONS).collect(), false),
+        section("More places with the old path", mentions.skip(SHOWN_MENTIONS).collect(), true),
         section("Blocked", with(AdvisoryStatus::Blocked), false),
         section("Without a fix", with(AdvisoryStatus::NoFix), false),
         section("Unknown", with(AdvisoryStatus::Unknown), false),
@@ -29,6 +46,16 @@ pub fn of(report: &Report) -> Vec<Section> {
     ];
     sections.retain(|section| !section.lines.is_empty());
     sections
+}
+
+fn hand_edit(HandEdit { file, line, message, before, after }: &HandEdit) -> (String, String) {
+    let change = match (before.as_deref().map(excerpt), after.as_deref().map(excerpt)) {
+        (Some(before), Some(after)) => format!("; `{before}` is now `{after}`"),
+        (Some(before), None) => format!("; `{before}` is gone"),
+        (None, Some(after)) => format!("; `{after}` is new"),
+        (None, None) => String::new(),
+    };
+    (format!("{file}:{line}"), format!("{}{change}", message.lines().next().unwrap_or_default()))
 }
 
 /// A family that the same `replace` lines pin is one line.

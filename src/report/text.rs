@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
 use super::{changes, sections, shell, words};
-use crate::findings::{Change, Finding, Fix, FixKind, FixPlan, Removal, Report, Severity, Status};
+use crate::findings::{Change, Finding, Fix, FixKind, FixPlan, Removal, Report, Rule, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -54,6 +54,13 @@ pub fn render(report: &Report, detail: Detail) -> String {
             out.push_str(&format!("  {}\n", printable(&format!("{subject}: {text}").replace('\n', " "))))
         });
     }
+    let unshown =
+        sections::of(report).into_iter().filter(|section| section.is_minor && detail == Detail::Normal);
+    let unshown = listing(
+        unshown.map(|section| format!("\"{}\" ({})", section.title, count(section.lines.len(), "line"))),
+        3,
+    );
+    let hidden = hidden.into_iter().chain((!unshown.is_empty()).then(|| format!("-v also lists {unshown}.")));
     // The table of an upgrade says the same as its commands.
     if let Some(plan) =
         report.plan.as_ref().filter(|_| report.command != "upgrade" || detail == Detail::Verbose)
@@ -66,7 +73,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
         } else {
             verdict
         };
-    for notice in hidden.into_iter().chain(words::notices(report)).filter(|_| detail != Detail::Quiet) {
+    for notice in hidden.chain(words::notices(report)).filter(|_| detail != Detail::Quiet) {
         let _ = writeln!(footer, "{}", printable(&notice));
     }
     if !footer.is_empty() && out.lines().nth(1).is_some() {
@@ -142,7 +149,7 @@ fn diagnostic(finding: &Finding, with_source: bool, notes: Vec<String>) -> Strin
     Renderer::styled().term_width(200).render(&[group.elements(notes)])
 }
 
-fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
+pub fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
     let verbose = detail == Detail::Verbose;
     let notes = [words::compile_errors(finding, verbose), words::details(finding)].concat();
     let _ = writeln!(out, "\n{}", diagnostic(finding, true, notes));
@@ -162,7 +169,9 @@ fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
 
 fn in_short(out: &mut String, finding: &Finding) {
     const SHOWN_NOTES: usize = 3;
-    let skipped = if finding.notes.len() > SHOWN_NOTES || finding.state.is_some() {
+    let skipped = if finding.rule == Rule::StartupConflict {
+        0
+    } else if finding.notes.len() > SHOWN_NOTES || finding.state.is_some() {
         finding.notes.len().saturating_sub(1)
     } else {
         0
@@ -242,7 +251,7 @@ fn plan(out: &mut String, plan: &FixPlan) {
     if plan.commands.is_empty() {
         return;
     }
-    let title = if plan.complete { "plan" } else { "partial plan, which leaves the errors above" };
+    let title = if plan.complete { "plan" } else { "partial plan, which leaves what is above" };
     let _ = writeln!(out, "\n{BOLD}{title}{BOLD:#}:");
     for step in &plan.steps {
         let cost = dimmed_cost(step);

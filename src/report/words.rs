@@ -1,6 +1,6 @@
 //! Wording that several formats share.
 
-use super::{sections, shell};
+use super::{migration, sections, shell};
 use crate::findings::{CompileError, Finding, Fix, FixKind, Proof, Removal, Report, Rule, Status};
 use crate::formats::text::{count, listing, printable};
 
@@ -9,8 +9,10 @@ const SHOWN_ERRORS: usize = 3;
 
 /// The verdict in one line.
 pub fn verdict(report: &Report) -> String {
-    if report.command == "upgrade" {
-        return sections::verdict(report);
+    match report.command {
+        "upgrade" => return sections::verdict(report),
+        "migrate" => return migration::verdict(report),
+        _ => {}
     }
     let (summary, subject) = (&report.summary, &report.subject);
     let counts = [(summary.errors, "error"), (summary.warnings, "warning")];
@@ -39,12 +41,12 @@ pub fn verdict(report: &Report) -> String {
     line
 }
 
-/// The findings to show. Those for advisories are left to the list of advisories, where there is one.
+/// The findings to show. Advisories and edits to make by hand are left to their own lists, where there are such.
 pub fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
-    report
-        .findings
-        .iter()
-        .filter(|finding| report.advisories.is_none() || finding.rule != Rule::VulnerableVersion)
+    report.findings.iter().filter(|finding| {
+        (report.advisories.is_none() || finding.rule != Rule::VulnerableVersion)
+            && (report.hand_edits.is_none() || !finding.is_in_own_code() || !finding.counts())
+    })
 }
 
 /// What was looked at.
@@ -149,7 +151,8 @@ pub fn cost(fix: &Fix) -> Option<String> {
         }),
         cost.go_line.as_ref().map(|go| format!("raises the go line to {go}")),
         (!cost.reaches_consumers && fix.kind != FixKind::Drop).then(|| local.to_owned()),
-        (fix.proof == Proof::None).then(|| "not proved, for lack of data".to_owned()),
+        (fix.proof == Proof::None && fix.kind != FixKind::Edit)
+            .then(|| "not proved, for lack of data".to_owned()),
         (fix.proof == Proof::Go).then(|| "proved with go".to_owned()),
     ];
     Some(parts.into_iter().flatten().collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())

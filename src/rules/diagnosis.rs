@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::overlaps;
+use super::startup_conflict::Party;
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
@@ -43,6 +44,7 @@ pub enum Problem {
     Undecided(Vec<Replacement>),
     Skew(Vec<Module>),
     Banned(Module),
+    Startup(Vec<Party>),
     /// With the id of the advisory.
     Vulnerable(Module, Name),
     /// Some versions need a newer Go than this one.

@@ -23,9 +23,17 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
             let users = distinct(users.get(old)?.iter().copied());
             Some(format!("{} is imported by {}", old.path, listing(users, 3)))
         };
+        let newest = modules[modules.len() - 1];
+        let is_own = |old: &&Module| {
+            users.get(*old).into_iter().flatten().any(|user| subject.project().member(*user).is_some())
+        };
+        let moves = modules[..modules.len() - 1]
+            .iter()
+            .filter(is_own)
+            .map(|old| format!("`modclash migrate {} {}` moves your imports", old.path, newest.argument()));
         let finding = Finding {
             location: subject.locate(subject.outcome.graph(), modules[0], "the older one"),
-            notes: modules[..modules.len() - 1].iter().filter_map(keepers).collect(),
+            notes: modules[..modules.len() - 1].iter().filter_map(keepers).chain(moves).collect(),
             modules: modules.clone(),
             ..Finding::new(
                 Rule::DuplicateMajor,

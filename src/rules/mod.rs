@@ -20,6 +20,7 @@ mod renamed_module;
 mod replace_conflict;
 mod retracted_version;
 mod stale_directive;
+pub mod startup_conflict;
 mod version_skew;
 pub mod vulnerable_version;
 
@@ -43,6 +44,8 @@ pub struct Analyzer {
     pub deep: bool,
     /// Whether a change goes to the whole repository, so that members which agree on a version keep doing so.
     pub aligns_members: bool,
+    /// Whether the project's imports are being moved. Every new error in its code then counts, as an edit to make by hand.
+    pub moves_imports: bool,
     /// One for each target, unless there is no go command.
     pub platforms: Vec<Platform>,
     pub advisories: Option<Arc<Database>>,
@@ -102,8 +105,9 @@ impl Subject<'_> {
             banned_module::check,
             not_checked::check,
         ];
-        let advisory: [(Rule, Check); 7] = [
+        let advisory: [(Rule, Check); 8] = [
             (Rule::OutOfSync, out_of_sync::check),
+            (Rule::StartupConflict, startup_conflict::check),
             (Rule::GoVersion, go_version::check),
             (Rule::RetractedVersion, retracted_version::check),
             (Rule::VulnerableVersion, vulnerable_version::check),

@@ -48,8 +48,15 @@ fn diagnose(subject: Subject, scope: &Scope, fault: &Fault, declared: Name) -> D
             users.iter().map(|user| user.path).filter(|path| *path != module.path).collect();
         finding.notes.extend(match users.is_empty() {
             true => subject.held_by(graph, module),
-            false => Some(format!("the old path is still imported by {}", listing(users, 4))),
+            false => Some(format!("the old path is still imported by {}", listing(&users, 4))),
         });
+        let is_own = |path: &Name| subject.project().member(*path).is_some();
+        finding.notes.extend(
+            users
+                .iter()
+                .any(is_own)
+                .then(|| format!("`modclash migrate {} {declared}` moves your imports", module.path)),
+        );
         finding.import_chain = evidence::import_chain(view, &finding.packages);
         finding.notes.push("go refuses to load this version, so go get and go mod tidy fail".into());
     }

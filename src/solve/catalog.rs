@@ -280,6 +280,14 @@ impl<'a> Catalog<'a> {
             Aspect::Requires(path) => format!("{:?}", store.mod_file(module)?.required_version(path)),
             Aspect::Provides(package) => store.tree(module)?.provides(folder(package)).to_string(),
             Aspect::Holds { child, package } => self.holds(module, child, package.map(folder))?.to_string(),
+            Aspect::Claims { package, key } => {
+                let found = store.tree(module)?.package(folder(package));
+                found
+                    .iter()
+                    .flat_map(|found| &found.startup)
+                    .any(|file| file.claims.contains(&key) || file.packages.contains(&key))
+                    .to_string()
+            }
             Aspect::Imports { package, import } => {
                 let found = store.tree(module)?.package(folder(package));
                 let uses = found.iter().flat_map(|found| &found.uses).filter(|used| used.path == import);

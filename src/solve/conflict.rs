@@ -21,6 +21,11 @@ pub enum Aspect {
     /// The version of this path that its go.mod requires.
     Requires(Name),
     Provides(Name),
+    /// Whether the package makes the claim that has this key, when a program starts.
+    Claims {
+        package: Name,
+        key: u64,
+    },
     /// Whether it has the package, or without one any package, in the folder of this nested module.
     Holds {
         child: Name,

@@ -245,7 +245,7 @@ impl Case<'_> {
             }
             Problem::BadVersions(modules, _) => modules[..1].to_vec(),
             Problem::Banned(module) => vec![*module],
-            Problem::Missing { .. } | Problem::Compile { .. } => Vec::new(),
+            Problem::Missing { .. } | Problem::Compile { .. } | Problem::Startup(_) => Vec::new(),
             _ => return,
         };
         let is_assumed = |path: &Name| {

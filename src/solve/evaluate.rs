@@ -82,6 +82,7 @@ impl<'a> Evaluator<'a> {
             .ends
             .keys()
             .map(|cause| cause.0)
+            .chain([Rule::StartupConflict])
             .chain(STRICT.into_iter().filter(|_| self.is_strict))
             .collect();
         let mut parts = Vec::new();
@@ -140,8 +141,12 @@ impl<'a> Evaluator<'a> {
                 // A rule that the configuration has made milder still stands for a go command that fails.
                 let counts = match finding.rule {
                     Rule::NotChecked => !excuses_gaps,
-                    _ if finding.suppressed.is_some() => false,
-                    Rule::ApiBreak | Rule::MissingPackage => true,
+                    _ if finding.suppressed.is_some()
+                        || (part.analyzer.moves_imports && finding.is_in_own_code()) =>
+                    {
+                        false
+                    }
+                    Rule::ApiBreak | Rule::MissingPackage | Rule::StartupConflict => true,
                     rule => {
                         found.is_error()
                             || finding.state == Some(Overlap::Failing)

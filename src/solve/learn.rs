@@ -9,6 +9,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::{Module, Name, Set, Version};
 use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
+use crate::rules::startup_conflict::{Deed, Party};
 use crate::rules::{Analysis, BrokenPackage, Cause, Diagnosis, Problem, evidence, known_splits};
 use crate::types::{Excerpt, Kind, Symbol, TypeError};
 
@@ -105,6 +106,9 @@ pub fn conflicts(
                     .chain(chain)
                     .collect(),
             ]
+        }
+        Problem::Startup(parties) => {
+            vec![parties.iter().flat_map(|party| lesson.at_startup(party)).collect()]
         }
         Problem::Undecided(_) => vec![Vec::new()],
         Problem::NeedsGo(_) | Problem::Unsearched => vec![of_modules(Aspect::Version)],
@@ -308,6 +312,17 @@ impl Lesson<'_> {
                 && (reported.line, &reported.message) == (error.line, &error.text)
         };
         self.finding.compile_errors.iter().find(is_it).cloned()
+    }
+
+    fn at_startup(&self, Party { chain, deed }: &Party) -> Vec<Term> {
+        let package = chain[chain.len() - 1];
+        let aspect = match *deed {
+            Deed::Claims(key) => Aspect::Claims { package, key },
+            Deed::Imports(import) => Aspect::Imports { package, import },
+            Deed::Other => Aspect::Version,
+        };
+        let own = self.provider_of(package).and_then(|module| self.term(module, aspect, Role::Provider));
+        own.into_iter().chain(self.imports(chain.iter().copied(), Role::User)).collect()
     }
 
     fn bad_version(&self, module: Module, graph: &Graph) -> Vec<Term> {

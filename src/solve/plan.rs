@@ -21,7 +21,11 @@ fn errors(parts: &[Analysis]) -> impl Iterator<Item = (usize, &Diagnosis)> {
         .iter()
         .enumerate()
         .flat_map(|(index, part)| part.diagnoses.iter().map(move |found| (index, found)));
-    all.filter(|(_, found)| found.is_error())
+    all.filter(|(part, found)| {
+        found.is_error()
+            && found.finding.counts()
+            && !(parts[*part].analyzer.moves_imports && found.finding.is_in_own_code())
+    })
 }
 
 impl Plan {
@@ -97,7 +101,13 @@ fn diagnosed(base: &[Analysis], trial: &Trial) -> Vec<Analysis> {
         }
         let part = Analysis { before: old.before.clone(), ..part.clone() };
         let mut part = part.diagnosed(Some(&old.outcome), &compile_errors(&old.diagnoses), Reach::Known);
-        part.diagnoses.iter_mut().for_each(|found| found.finding.status = None);
+        part.diagnoses.iter_mut().for_each(|found| {
+            found.finding.status = old
+                .diagnoses
+                .iter()
+                .find(|earlier| earlier.causes == found.causes)
+                .and_then(|earlier| earlier.finding.status)
+        });
         part
     };
     trial.parts.iter().zip(base).map(explain).collect()

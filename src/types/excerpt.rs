@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::outline::Parsed;
+use super::outline::{Outline, Parsed};
 use super::source::{self, File};
 use super::{Files, Kind, TypeError};
 use crate::formats::constraint::Platform;
@@ -78,10 +78,7 @@ impl Excerpt {
             }
             Self::Use { package, qualifier, name } => {
                 let uses = |file: &&Parsed| {
-                    let mut imports = file
-                        .imports
-                        .iter()
-                        .filter(|import| package == import.path.text.trim_matches(['"', '`']));
+                    let mut imports = file.imports.iter().filter(|import| package == import.package());
                     imports.any(|import| import.name.is_none_or(|alias| qualifier == alias))
                         && file.tokens.list.windows(3).any(|three| {
                             qualifier == three[0].text && three[1].is(b'.') && name == three[2].text
@@ -146,4 +143,11 @@ fn referred_to<'a>(files: &'a [Parsed<'a>], mut words: Vec<&'a str>) -> BTreeSet
         }
     }
     texts
+}
+
+/// How the package in a folder declares an exported name, or one of its members, in one line.
+pub fn declaration_in(folder: &Path, platform: &Platform, name: Name, member: Name) -> Option<String> {
+    let files = read(folder, platform);
+    Outline::new(&files.iter().map(Parsed::new).collect::<Vec<_>>(), &|_| Name::default())
+        .declaration(name, member)
 }

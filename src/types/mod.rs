@@ -21,6 +21,6 @@ mod verdict;
 
 pub use build::{Build, Files, Unit};
 pub use checker::{Checker, Checkers};
-pub use excerpt::Excerpt;
+pub use excerpt::{Excerpt, declaration_in};
 pub use units::{Swap, Units, patched_in_vendor};
 pub use verdict::{Doubt, Exclusion, Kind, Symbol, TypeError, Verdict};

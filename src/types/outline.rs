@@ -13,7 +13,6 @@ use super::directives::Pull;
 use super::source::File;
 use super::verdict::{Position, TypeError};
 use crate::formats::declarations::{self, Declaration, Import, Sort};
-use crate::formats::text::unquote;
 use crate::formats::tokens::{self, Kind, Token, Tokens};
 use crate::formats::{Map, Name, Set, distinct};
 use crate::io::shelves::{Key, key_of};
@@ -145,9 +144,8 @@ impl Outline {
 
     fn add_imports<'a>(&mut self, parsed: &Parsed<'a>, name_of: &dyn Fn(Name) -> Name) -> Qualifiers<'a> {
         let (mut qualifiers, mut lines) = (Qualifiers::default(), Vec::new());
-        for Import { name, path: literal } in &parsed.imports {
-            let body = literal.text.trim_matches(['"', '`']);
-            let path = Name::from(&unquote(body).unwrap_or(body.into()));
+        for import @ Import { name, path: literal } in &parsed.imports {
+            let path = import.package();
             let line = format!("import {} {}\n", name.unwrap_or_default(), literal.text);
             if path == "C" || path == "unsafe" {
                 qualifiers.has_cgo |= path == "C";

@@ -201,3 +201,13 @@ fn upgrade() {
 fn security() {
     hold("security");
 }
+
+#[test]
+fn migrate() {
+    hold("migrate");
+}
+
+#[test]
+fn startup() {
+    hold("startup");
+}

@@ -159,6 +159,7 @@ impl Check<'_> {
             line: m.line,
             column: m.column,
             message: m.text.clone(),
+            involved: m.involved.iter().map(|symbol| [symbol.package, symbol.name, symbol.member]).collect(),
         };
         found.errors.iter().map(error).collect()
     }

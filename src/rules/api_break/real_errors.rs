@@ -110,7 +110,7 @@ impl Check<'_> {
             _ if is_foreign && error.exclusion.is_some() => self.in_dependency(error, was_there, earlier),
             (Kind::Syntax, _) | (_, Some(Doubt::Broken)) => Standing::Ignored,
             _ if was_there => Standing::Ignored,
-            _ if is_same => Standing::Real,
+            _ if is_same || self.subject.analyzer.moves_imports => Standing::Real,
             (Kind::Missing | Kind::Mismatch, None) if has_baseline && involves_dependency => Standing::Real,
             (Kind::Missing | Kind::Mismatch | Kind::Local, _) if has_baseline => Standing::Unproven,
             (_, None) if involves_dependency => Standing::Unproven,

@@ -1,0 +1,93 @@
+//! The project's files that import the old module, and what they use of it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::successors::Surface;
+use crate::error::Result;
+use crate::formats::module::relative_to;
+use crate::formats::{Module, Name, declarations, tokens};
+use crate::io::files;
+use crate::resolve::Outcome;
+use crate::resolve::member::is_walked;
+use crate::rules::overlaps::provides;
+
+pub struct Importer {
+    pub path: PathBuf,
+    pub text: String,
+    pub member: usize,
+    /// The packages of the old module that it imports.
+    pub packages: Vec<Name>,
+}
+
+/// All Go files of a member that go could build, under any constraint.
+pub fn go_files(outcome: &Outcome, member: usize) -> Result<Vec<PathBuf>> {
+    let root = outcome.project.members[member].folder();
+    let mut paths = files::files_of_module(root)?;
+    paths.retain(|path| {
+        let name = files::relative(path, root);
+        let is_loaded = || {
+            name.rsplit_once('/').is_some_and(|(folder, _)| {
+                outcome
+                    .view()
+                    .packages
+                    .get(crate::formats::module::join(&outcome.project.members[member].path, folder))
+                    .is_some()
+            })
+        };
+        name.ends_with(".go") && (name.split('/').all(is_walked) || is_loaded())
+    });
+    Ok(paths)
+}
+
+/// The files that so much as mention the old path, since one that cannot be parsed may hide an import.
+pub fn mentioning(outcome: &Outcome, member: usize, old: Module) -> Result<Vec<Importer>> {
+    let (view, mut importers) = (outcome.view_of(member).unwrap_or(outcome.view()), Vec::new());
+    // A nested module, or another major, is no part of the move.
+    let is_old = |package: &Name| match view.packages.get(*package).and_then(|loaded| loaded.module()) {
+        Some(provider) => provider.path == old.path,
+        None => {
+            relative_to(package, &old.path).is_some() && provides(view.scope(), old, *package) == Ok(true)
+        }
+    };
+    for path in go_files(outcome, member)? {
+        let text = files::read_source(&path)?;
+        if text.contains(&*old.path) {
+            let imports = declarations::read(&tokens::scan(&text).list)
+                .0
+                .iter()
+                .map(declarations::Import::package)
+                .filter(is_old)
+                .collect();
+            importers.push(Importer { path, text, member, packages: imports });
+        }
+    }
+    Ok(importers)
+}
+
+impl Importer {
+    /// The names of a package that the file uses.
+    pub fn uses(&self, package: Name, surface: &Surface) -> BTreeSet<String> {
+        let list = tokens::scan(&self.text).list;
+        let imports = declarations::read(&list).0;
+        let qualifiers: Vec<&str> = imports
+            .iter()
+            .filter(|import| import.package() == package)
+            .map(|import| import.name.unwrap_or(&surface.name))
+            .collect();
+        let is_qualified = |three: &&[tokens::Token]| {
+            qualifiers.contains(&".") || (qualifiers.contains(&three[0].text) && three[1].is(b'.'))
+        };
+        list.windows(3)
+            .filter(is_qualified)
+            .map(|three| three[2].text)
+            .filter(|name| surface.exported.contains(*name))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub fn is_generated(&self) -> bool {
+        let mut head = self.text.lines().take_while(|line| !line.starts_with("package "));
+        head.any(|line| line.starts_with("// Code generated ") && line.trim_end().ends_with("DO NOT EDIT."))
+    }
+}

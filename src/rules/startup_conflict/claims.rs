@@ -1,0 +1,134 @@
+//! Two packages of one binary that register the same protobuf file or name, or the same SQL driver.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Deed, Party, binaries, folder_of};
+use crate::findings::{Finding, Rule, Severity};
+use crate::formats::constraint::Platform;
+use crate::formats::startup::{Claim, Startup};
+use crate::formats::text::count;
+use crate::formats::{Module, Name, Set, Version, distinct};
+use crate::io;
+use crate::resolve::View;
+use crate::rules::{Diagnosis, Problem, Subject, evidence};
+
+const RUNTIME: &str = "google.golang.org/protobuf";
+
+pub fn check(subject: Subject, platform: &Platform) -> Vec<Diagnosis> {
+    let (view, mut seen) = (subject.outcome.view(), Set::default());
+    let module_of = |index: usize| view.packages.list[index].module().map(|module| module.path);
+    let diagnose_once = |pair: [usize; 2]| {
+        let parties = BTreeSet::from(pair.map(module_of));
+        let diagnosis = (!seen.contains(&parties)).then(|| diagnose(subject, platform, pair))??;
+        seen.insert(parties);
+        Some(diagnosis)
+    };
+    colliding(view, platform).into_iter().filter_map(diagnose_once).collect()
+}
+
+/// The pairs of packages whose claims have a key in common. In nearly every build there is none.
+fn colliding(view: &View, platform: &Platform) -> BTreeSet<[usize; 2]> {
+    let needed = view.packages.list.iter().enumerate().filter(|(_, loaded)| loaded.in_all);
+    let files = needed.flat_map(|(index, loaded)| {
+        loaded.package.iter().flat_map(|package| &package.startup).map(move |file| (index, file))
+    });
+    let files: Vec<(usize, &Startup)> = files.filter(|(_, file)| platform.builds(&file.condition)).collect();
+    let mut claims: Vec<(u64, usize)> =
+        files.iter().flat_map(|(index, file)| file.claims.iter().map(|key| (*key, *index))).collect();
+    claims.sort_unstable();
+    let claimants = |key: u64| {
+        claims[claims.partition_point(|claim| claim.0 < key)..]
+            .iter()
+            .take_while(move |claim| claim.0 == key)
+            .map(|claim| claim.1)
+    };
+    let repeated = claims.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0]);
+    let packages = files.iter().flat_map(|(index, file)| file.packages.iter().map(|key| (*key, *index)));
+    let pairs = repeated.chain(packages).flat_map(|(key, index)| {
+        claimants(key)
+            .filter(move |other| *other != index)
+            .map(move |other| [index.min(other), index.max(other)])
+    });
+    pairs.collect()
+}
+
+/// What the program prints, if the selected runtime minds this at all.
+fn panic(view: &View, file: &str, claim: &Claim, other: &Claim) -> Option<String> {
+    let version =
+        |path: &str| view.graph().selection(path.into()).map(|module| view.scope().in_effect(module).version);
+    let runtime = version(RUNTIME).filter(|runtime| Some(*runtime) >= Version::parse("v1.26.0"));
+    match (claim, other) {
+        (Claim::SqlDriver(name), _) => Some(format!("sql: Register called twice for driver {name}")),
+        // That one release lets a path be registered twice.
+        (Claim::ProtoFile(path), _) => runtime
+            .filter(|runtime| runtime.as_str() != "v1.27.0")
+            .map(|_| format!("proto: file {path:?} is already registered")),
+        (Claim::ProtoPackage(_), Claim::ProtoPackage(_)) => None,
+        (Claim::ProtoPackage(name), _) => {
+            runtime.map(|_| format!("proto: file {file:?} has a package name conflict over {name}"))
+        }
+        (Claim::ProtoName(name), _) => {
+            runtime.map(|_| format!("proto: file {file:?} has a name conflict over {name}"))
+        }
+        (Claim::ProtoExtension(message, number), _) => runtime
+            .map(|_| format!("proto: extension number {number} is already registered on message {message}")),
+    }
+}
+
+fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<Diagnosis> {
+    let view = subject.outcome.view();
+    let binaries = binaries::linking(view, platform, &pair);
+    let (binary, packages) = (binaries.first()?, pair.map(|index| &view.packages.list[index]));
+    let [first, second] = packages.map(|loaded| {
+        folder_of(view, loaded).map(|folder| io::claims(&folder, platform)).unwrap_or_default()
+    });
+    let taken: BTreeMap<u64, &Claim> = first.iter().flatten().map(|claim| (claim.key(), claim)).collect();
+    let (claim, printed) = second.iter().find_map(|claims| {
+        let file = if let Some(Claim::ProtoFile(path)) = claims.first() { path } else { "" };
+        claims.iter().find_map(|claim| Some((claim, panic(view, file, claim, taken.get(&claim.key())?)?)))
+    })?;
+    let what = match claim {
+        Claim::SqlDriver(name) => format!("the SQL driver {name:?}"),
+        Claim::ProtoFile(path) => format!("the protobuf file {path}"),
+        Claim::ProtoName(name) | Claim::ProtoPackage(name) => format!("the protobuf name {name}"),
+        Claim::ProtoExtension(message, number) => format!("the extension {number} of {message}"),
+    };
+    let mut modules: Vec<Module> = distinct(packages.iter().filter_map(|loaded| loaded.module()));
+    modules.sort();
+    let named = if let [a, b] = modules[..] {
+        format!("{a} and {b}")
+    } else {
+        format!("{} and {}", packages[0].path, packages[1].path)
+    };
+    let chain = |chain: &Vec<usize>| {
+        format!(
+            "imported: {}",
+            evidence::links(view, chain).iter().map(ToString::to_string).collect::<Vec<_>>().join(" → ")
+        )
+    };
+    let more = if binaries.len() > 1 {
+        format!(", and {} too", count(binaries.len() - 1, "more package"))
+    } else {
+        String::new()
+    };
+    let moved = modules.iter().filter_map(|module| subject.movement(view.graph(), *module));
+    let finding = Finding {
+        location: subject.locate(view.graph(), modules[modules.len() - 1], "registers it too"),
+        notes: moved
+            .chain(binary.chains.iter().map(chain))
+            .chain([format!("{binary} would stop with `panic: {printed}`{more}")])
+            .collect(),
+        packages: packages.map(|loaded| loaded.path).to_vec(),
+        modules: modules.clone(),
+        ..Finding::new(Rule::StartupConflict, Severity::Warning, format!("{named} both register {what}"))
+    };
+    let party = |chain: &Vec<usize>| Party {
+        chain: chain.iter().map(|index| view.packages.list[*index].path).collect::<Vec<Name>>(),
+        deed: Deed::Claims(claim.key()),
+    };
+    Some(Diagnosis::new(
+        finding,
+        [(modules[0].path, modules[modules.len() - 1].path)],
+        Problem::Startup(binary.chains.iter().map(party).collect()),
+    ))
+}

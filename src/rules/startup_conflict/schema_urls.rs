@@ -1,0 +1,110 @@
+//! An OpenTelemetry resource that is merged with one of the SDK, which has another schema URL.
+
+use super::{Deed, Party, binaries, folder_of};
+use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
+use crate::formats::constraint::Platform;
+use crate::formats::startup::schema_url::{self, Merge};
+use crate::formats::{Name, Set};
+use crate::io::files;
+use crate::resolve::{Loaded, View};
+use crate::rules::{Diagnosis, Problem, Subject, evidence};
+
+pub fn check(subject: Subject, platform: &Platform) -> Vec<Diagnosis> {
+    let view = subject.outcome.view();
+    let Some(sdk) = view.packages.position(schema_url::PACKAGE.into()) else { return Vec::new() };
+    let mut imports = view.packages.list[sdk].uses().iter().filter(|used| !used.in_test);
+    let Some((import, url)) = imports.find_map(|used| Some((used.path, schema_url::url_of(&used.path)?)))
+    else {
+        return Vec::new();
+    };
+    let needed = view.packages.list.iter().enumerate().filter(|(_, loaded)| loaded.in_all);
+    let files = needed.flat_map(|(index, loaded)| {
+        loaded.package.iter().flat_map(|package| &package.startup).map(move |file| (index, file))
+    });
+    let merges = files
+        .filter(|(_, file)| platform.builds(&file.condition))
+        .flat_map(|(index, file)| file.merges.iter().map(move |merge| (index, merge)));
+    let differing = merges.filter(|(index, merge)| merge.url != url && is_run(view, *index, merge));
+    differing
+        .filter_map(|(index, merge)| diagnose(subject, platform, [sdk, index], merge, [import, url]))
+        .collect()
+}
+
+/// A dependency's function counts only if an importer names it, since most of a library is never called.
+fn is_run(view: &View, index: usize, merge: &Merge) -> bool {
+    let names_it = |loaded: &Loaded| {
+        let Some(folder) = folder_of(view, loaded) else { return false };
+        let has_it = |name: &String| {
+            files::read_source(&folder.join(name))
+                .is_ok_and(|text| text.contains(&format!(".{}(", merge.function)))
+        };
+        files::source_names(&folder)
+            .unwrap_or_default()
+            .iter()
+            .filter(|name| name.ends_with(".go") && (loaded.is_own() || !name.ends_with("_test.go")))
+            .any(has_it)
+    };
+    view.packages.list[index].is_own()
+        || merge.function == "init"
+        || view.packages.importers(&Set::from_iter([index])).filter(|loaded| loaded.in_all).any(names_it)
+}
+
+fn diagnose(
+    subject: Subject,
+    platform: &Platform,
+    pair: [usize; 2],
+    merge: &Merge,
+    [import, url]: [Name; 2],
+) -> Option<Diagnosis> {
+    let view = subject.outcome.view();
+    let (binaries, [sdk, user]) =
+        (binaries::linking(view, platform, &pair), pair.map(|index| &view.packages.list[index]));
+    let (binary, modules) = (binaries.first()?, [sdk.module()?, user.module()?]);
+    let release = |url: &'static str| url.rsplit('/').next().unwrap_or(url);
+    let own_file = evidence::own_file(subject.project(), user, &merge.file);
+    let place = own_file
+        .clone()
+        .map_or(format!("{} ({})", modules[1], merge.file), |file| format!("{file}:{}", merge.line));
+    let message = format!(
+        "{place} merges an OpenTelemetry resource of schema {} with one of {}, which has {}",
+        release(merge.url.as_str()),
+        modules[0],
+        release(url.as_str())
+    );
+    let chain = evidence::links(view, &binary.chains[1])
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(" → ");
+    let printed =
+        format!("in {binary}, the merge would fail with `conflicting Schema URL: {url} and {}`", merge.url);
+    let change = if merge.import.is_some() { format!("import {import}") } else { format!("write {url}") };
+    let edit = own_file.map(|_| Fix {
+        proof: Proof::None,
+        ..Fix::ready(
+            FixKind::Edit,
+            format!("at {place}, {change}; or make the resource with resource.NewSchemaless"),
+            Vec::new(),
+            Vec::new(),
+        )
+    });
+    let finding = Finding {
+        location: subject.locate(view.graph(), modules[0], &format!("has {}", release(url.as_str()))),
+        notes: subject
+            .movement(view.graph(), modules[0])
+            .into_iter()
+            .chain((binary.chains[1].len() > 1).then(|| format!("imported: {chain}")))
+            .chain([printed])
+            .collect(),
+        fixes: Vec::from_iter(edit),
+        packages: vec![sdk.path, user.path],
+        modules: modules.to_vec(),
+        ..Finding::new(Rule::StartupConflict, Severity::Warning, message)
+    };
+    let merging = Party {
+        chain: binary.chains[1].iter().map(|index| view.packages.list[*index].path).collect(),
+        deed: merge.import.map_or(Deed::Other, Deed::Imports),
+    };
+    let parties = vec![Party { chain: vec![sdk.path], deed: Deed::Imports(import) }, merging];
+    Some(Diagnosis::new(finding, [(sdk.path, user.path)], Problem::Startup(parties)))
+}

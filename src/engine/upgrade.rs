@@ -12,7 +12,7 @@ use super::security::{self, Sources};
 use super::session::Session;
 use super::summary;
 use crate::error::{Error, Result};
-use crate::findings::{FixPlan, HoldReason, Report, Status, Superseded};
+use crate::findings::{FixPlan, HoldReason, Report, Rule, Severity, Status, Superseded};
 use crate::formats::text::{listing, nearest};
 use crate::formats::{GoVersion, Module, Name, pattern};
 use crate::report::{holds, misses, plans};
@@ -59,7 +59,10 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let goal = goal(session, &limits, &limit);
     session.store.forget_misses(|_| true);
     let (Upgrade { trial, holds }, search) = match aim {
-        Aim::Newest { .. } => (newest::upgrade(&mut solver, &targets, &goal), None),
+        Aim::Newest { .. } => std::thread::scope(|threads| {
+            threads.spawn(|| successors::probe_next_majors(&session.store, &direct_among(&covered, &targets)));
+            (newest::upgrade(&mut solver, &targets, &goal), None)
+        }),
         Aim::AtLeast(floors) => (reach_floors(&mut solver, &base, floors, &goal)?, None),
         Aim::Security(sources) => {
             let search = security::Search::run(&mut solver, &base, &covered, sources, &goal);
@@ -84,6 +87,10 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
         "upgrade",
     );
     report.changes.iter_mut().for_each(|change| change.requested = false);
+    // The limits have allowed the higher go line, so it is news and no warning.
+    let risen = report.findings.extract_if(.., |finding| finding.rule == Rule::GoVersion && finding.severity < Severity::Error && finding.counts());
+    let risen: Vec<String> = risen.map(|finding| format!("{}.", finding.message)).collect();
+    report.notices.extend(risen);
     let held: Vec<_> = holds.iter().map(|hold| holds::row(hold, &covered)).collect();
     report.complete &= !is_unsure && held.iter().all(|row| row.reason < HoldReason::Unknown);
     report.falls_short = Some(matches!(aim, Aim::AtLeast(_)) && !held.is_empty());
@@ -219,15 +226,15 @@ fn reach_floors(solver: &mut Solver, base: &[Analysis], floors: &[Module], goal:
     Ok(Upgrade { holds: floors.iter().enumerate().filter_map(hold).collect(), trial: change.trial })
 }
 
-fn superseded(session: &Session, projects: &[&Outcome], targets: &[Name]) -> Vec<Superseded> {
-    let store = &session.store;
+fn direct_among(projects: &[&Outcome], targets: &[Name]) -> Vec<Module> {
     let direct = |path: &Name| {
-        projects
-            .iter()
-            .filter(|outcome| outcome.is_direct(*path))
-            .find_map(|outcome| outcome.graph().selection(*path))
+        projects.iter().filter(|outcome| outcome.is_direct(*path)).find_map(|outcome| outcome.graph().selection(*path))
     };
-    let modules: Vec<Module> = targets.iter().filter_map(direct).collect();
+    targets.iter().filter_map(direct).collect()
+}
+
+fn superseded(session: &Session, projects: &[&Outcome], targets: &[Name]) -> Vec<Superseded> {
+    let (store, modules) = (&session.store, direct_among(projects, targets));
     let majors = successors::newest_majors(store, &modules, 0);
     let row = |&Module { path, .. }: &Module| {
         let deprecation = successors::deprecation(store, path);

@@ -33,7 +33,7 @@ pub struct Change {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
     pub members: Vec<String>,
-    /// Neither go.mod nor any package needs it, before or after.
+    /// Neither go.mod nor any package needs the new version, or for a removed module the old one.
     #[serde(skip)]
     pub only_in_graph: bool,
 }

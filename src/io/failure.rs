@@ -100,6 +100,10 @@ impl Failure {
         self.lack <= Lack::Mismatch
     }
 
+    pub(super) fn is_about_the_repository(self) -> bool {
+        self.lack == Lack::Unreachable && ["ls-remote", "unrecognized import path"].iter().any(|sign| self.message.contains(sign))
+    }
+
     /// Whether the proxy has said for good that it will not serve this.
     pub fn is_not_served(self) -> bool {
         self.lack <= Lack::Refused

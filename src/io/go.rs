@@ -125,11 +125,19 @@ impl Go {
     pub fn failure(&self, message: &str) -> Failure {
         let lines = message.lines().filter(|line| !is_go_chatter(line));
         let line = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-        let addresses = self.addresses.get_or_init(|| {
+        Failure::new(Lack::of_message(&line), &redact_settings(line.trim_start_matches("go: "), self.addresses()))
+    }
+
+    /// GOPROXY and GOSUMDB, a line each.
+    fn addresses(&self) -> &str {
+        self.addresses.get_or_init(|| {
             let asked = self.run(self.command(&env::temp_dir()).args(["env", "GOPROXY", "GOSUMDB"]));
             asked.map(|output| output.text()).unwrap_or_default()
-        });
-        Failure::new(Lack::of_message(&line), &redact_settings(line.trim_start_matches("go: "), addresses))
+        })
+    }
+
+    pub(super) fn proxies_without_direct(&self) -> Option<&str> {
+        self.addresses().lines().next()?.strip_suffix(",direct")
     }
 
     /// The tags that go sets for a target. Given tags replace those of GOFLAGS, as in go.

@@ -31,6 +31,8 @@ pub struct Settings {
     pub proxy_is_off: bool,
     /// A hash of GOPROXY, if asking it takes a round trip that is worth saving.
     pub remote_proxy: Option<String>,
+    /// go turns to a module's own repository only after a proxy has answered 404 or 410.
+    pub asks_proxy_first: bool,
     /// GOTOOLCHAIN lets go switch to a newer release.
     pub switches: bool,
     /// The value of `-mod` in GOFLAGS.
@@ -120,6 +122,7 @@ impl Settings {
         let hash = |text: &str| blake3::hash(text.as_bytes()).to_hex().to_string();
         Ok(Self {
             identity: hash(&format!("{inputs}{}", output.text())),
+            asks_proxy_first: given.goproxy.ends_with(",direct") && !given.goproxy.contains('|'),
             mod_flag: flag("mod").filter(|mode| !mode.is_empty()).map(str::to_owned),
             writable_cache: is_set(&"modcacherw"),
             checks_linknames: !flag("ldflags").is_some_and(|flags| flags.contains("checklinkname=0")),

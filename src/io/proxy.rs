@@ -1,8 +1,9 @@
 //! Downloads and look-ups, in batches, through the go command.
 
-use std::path::PathBuf;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use serde::Deserialize;
 
@@ -10,12 +11,14 @@ use super::failure::{self, Failure, Fetched, Lack};
 use super::go::{Go, SCRATCH_MODULE};
 use super::process::{Output, Scratch};
 use super::progress;
-use crate::error::Result;
+use crate::error::Error;
 use crate::formats::text::count;
 use crate::formats::{Map, lock};
 
 /// Keeps a command line within what Windows allows.
 const BATCH: usize = 250;
+const PROCESSES: usize = 6;
+const SMALLEST_BATCH: usize = 3;
 
 /// What go says about one `path@query`.
 #[derive(Default, Deserialize)]
@@ -42,11 +45,17 @@ impl Answer {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    AsSet,
+    /// For a path that is only a guess. After a proxy's 404, go would clone the repository to be sure.
+    ProxiesAlone,
+}
+
 pub struct Proxy {
     go: Option<Arc<Go>>,
     /// The project's go.sum, so that downloads are checked against it and need no checksum database.
     sums: Mutex<String>,
-    scratch: OnceLock<Result<Scratch>>,
     /// After one stall, further requests fail at once.
     stalled: OnceLock<Failure>,
     /// After one outage that outlasts its retries, further requests are tried only once.
@@ -55,8 +64,8 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn new(go: Option<Arc<Go>>) -> Self {
-        let (sums, scratch, stalled, is_down) = Default::default();
-        Self { go, sums, scratch, stalled, is_down }
+        let (sums, stalled, is_down) = Default::default();
+        Self { go, sums, stalled, is_down }
     }
 
     pub fn trust(&self, sums: &str) {
@@ -66,35 +75,38 @@ impl Proxy {
     /// Makes go fetch the go.mod files of a whole graph, which is faster than asking level by level.
     pub fn warm_graph(&self, directives: &str, unpruned: bool) {
         let arguments = ["mod", "graph", if unpruned { "-go=1.16" } else { "-go=1.21" }];
-        let _ = progress::during("downloading go.mod files", || self.go(&arguments, directives));
+        let _ = progress::during("downloading go.mod files", || self.go(&arguments, directives, Route::AsSet));
     }
 
     pub fn describe(&self, queries: &[String]) -> Vec<Answer> {
-        self.ask("looking up", &["list", "-m", "-e", "-json"], queries)
+        self.ask("looking up", &["list", "-m", "-e", "-json"], queries, Route::AsSet)
     }
 
-    pub fn list_versions(&self, queries: &[String]) -> Vec<Answer> {
+    pub fn list_versions(&self, queries: &[String], route: Route) -> Vec<Answer> {
         self.ask(
             "listing the versions of",
             &["list", "-m", "-e", "-json", "-versions", "-retracted"],
             queries,
+            route,
         )
     }
 
     pub fn download(&self, queries: &[String]) -> Vec<Answer> {
-        self.ask("downloading", &["mod", "download", "-json"], queries)
+        self.ask("downloading", &["mod", "download", "-json"], queries, Route::AsSet)
     }
 
     /// One answer for each query, in order.
-    fn ask(&self, activity: &str, verb: &[&str], queries: &[String]) -> Vec<Answer> {
+    fn ask(&self, activity: &str, verb: &[&str], queries: &[String], route: Route) -> Vec<Answer> {
         let mut answers: Vec<Answer> = queries.iter().map(|_| Answer::default()).collect();
         let mut open: Vec<usize> = (0..queries.len()).collect();
         let has_passed = failure::retry(|| {
-            for batch in open.chunks(BATCH) {
-                let asked: Vec<&str> = batch.iter().map(|index| queries[*index].as_str()).collect();
+            for round in open.chunks(BATCH * PROCESSES) {
+                let asked: Vec<&str> = round.iter().map(|index| queries[*index].as_str()).collect();
                 let subject = if let [only] = asked[..] { only.into() } else { count(asked.len(), "module") };
-                let got = progress::during(format!("{activity} {subject}"), || self.ask_once(verb, &asked));
-                batch.iter().zip(got).for_each(|(index, answer)| answers[*index] = answer);
+                let started = Instant::now();
+                let got = progress::during(format!("{activity} {subject}"), || self.ask_side_by_side(verb, &asked, route));
+                tracing::debug!(took = ?started.elapsed(), "{activity} {subject}");
+                round.iter().zip(got).for_each(|(index, answer)| answers[*index] = answer);
             }
             open.retain(|index| answers[*index].met_an_outage());
             open.is_empty() || self.is_down.load(Ordering::Relaxed)
@@ -103,8 +115,17 @@ impl Proxy {
         answers
     }
 
-    fn ask_once(&self, verb: &[&str], queries: &[&str]) -> Vec<Answer> {
-        let (go, output) = match self.go(&[verb, &["--"], queries].concat(), "") {
+    /// go resolves the queries of one command line one after the other, each with a round trip.
+    fn ask_side_by_side(&self, verb: &[&str], queries: &[&str], route: Route) -> Vec<Answer> {
+        std::thread::scope(|threads| {
+            let batches = queries.chunks(queries.len().div_ceil(PROCESSES).max(SMALLEST_BATCH));
+            let running: Vec<_> = batches.map(|batch| threads.spawn(move || self.ask_once(verb, batch, route))).collect();
+            running.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        })
+    }
+
+    fn ask_once(&self, verb: &[&str], queries: &[&str], route: Route) -> Vec<Answer> {
+        let (go, output) = match self.go(&[verb, &["--"], queries].concat(), "", route) {
             Ok(done) => done,
             Err(failure) => return queries.iter().map(|_| Answer::failed(failure)).collect(),
         };
@@ -113,13 +134,13 @@ impl Proxy {
         // Some faults of one module end the whole command, and must not be held against the others.
         if answers.is_empty() && queries.len() > 1 && unanswered().is_certain() {
             let halves = queries.chunks(queries.len().div_ceil(2));
-            return halves.flat_map(|half| self.ask_once(verb, half)).collect();
+            return halves.flat_map(|half| self.ask_once(verb, half, route)).collect();
         }
         let answer = |query: &&str| answers.remove(*query).unwrap_or_else(|| Answer::failed(unanswered()));
         queries.iter().map(answer).collect()
     }
 
-    fn go(&self, arguments: &[&str], directives: &str) -> Fetched<(&Go, Output)> {
+    fn go(&self, arguments: &[&str], directives: &str, route: Route) -> Fetched<(&Go, Output)> {
         let go =
             self.go.as_ref().ok_or(Failure::new(Lack::Offline, "there is no go command to download it"))?;
         if go.offline {
@@ -128,23 +149,18 @@ impl Proxy {
         if let Some(failure) = self.stalled.get() {
             return Err(*failure);
         }
-        let sums = lock(&self.sums);
-        let output = self.prepare(&sums, directives).and_then(|folder| {
-            go.run(go.command(&folder).env("GOMAXPROCS", parallelism()).args(arguments))
-                .map_err(|error| error.to_string())
+        let sums = lock(&self.sums).clone();
+        // Each command has a folder of its own, so that several can run at once.
+        let output = Scratch::new().and_then(|scratch| {
+            scratch.write("go.mod", format!("{SCRATCH_MODULE}go 1.21\n{directives}"))?;
+            scratch.write("go.sum", sums)?;
+            let mut command = go.command(scratch.path());
+            command.envs((route == Route::ProxiesAlone).then(|| go.proxies_without_direct()).flatten().map(|list| ("GOPROXY", list)));
+            go.run(command.env("GOMAXPROCS", parallelism()).args(arguments))
         });
-        let stall = |message: String| *self.stalled.get_or_init(|| Failure::new(Lack::Outage, &message));
+        let stall = |error: Error| *self.stalled.get_or_init(|| Failure::new(Lack::Outage, &error.to_string()));
         self.is_down.fetch_or(output.is_err(), Ordering::Relaxed);
         Ok((go, output.map_err(stall)?))
-    }
-
-    fn prepare(&self, sums: &str, directives: &str) -> Result<PathBuf, String> {
-        let scratch = self.scratch.get_or_init(Scratch::new).as_ref().map_err(ToString::to_string)?;
-        scratch
-            .write("go.mod", format!("{SCRATCH_MODULE}go 1.21\n{directives}"))
-            .map_err(|error| error.to_string())?;
-        scratch.write("go.sum", sums).map_err(|error| error.to_string())?;
-        Ok(scratch.path().to_owned())
     }
 }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::cache::Cache;
 use super::listings::Listing;
 use super::module_cache::{ModuleCache, parse_dependency};
-use super::proxy::{Answer, Proxy};
+use super::proxy::{Answer, Proxy, Route};
 use super::{Failure, Fetched, Go, Lack, Tree, files};
 use crate::formats::modfile::ModFile;
 use crate::formats::module::is_fetchable;
@@ -183,15 +183,33 @@ impl Store {
     }
 
     pub fn fetch_listings(&self, paths: &[Name]) {
+        self.list(paths, Route::AsSet);
+    }
+
+    /// The same for paths that may well be no module.
+    pub fn probe_listings(&self, paths: &[Name]) {
+        self.list(paths, Route::ProxiesAlone);
+    }
+
+    fn list(&self, paths: &[Name], route: Route) {
         let recent = |path| Some(Ok(Arc::new(Listing::recent(&self.cache, self.remote_proxy(path)?, path)?)));
         let unknown = read_at_hand(&self.listings, paths, |path| path, recent);
         let queries: Vec<String> = unknown.iter().map(|path| format!("{path}@latest")).collect();
-        for (path, answer) in unknown.into_iter().zip(self.proxy.list_versions(&queries)) {
-            let listing = Listing::of(path, &answer);
+        for (path, answer) in unknown.into_iter().zip(self.proxy.list_versions(&queries, route)) {
+            let listing = Listing::of(path, &answer).map_err(|failure| self.past_the_proxy(path, failure));
             if let (Ok(listing), Some(proxy)) = (&listing, self.remote_proxy(path)) {
                 listing.save(&self.cache, proxy, path);
             }
             lock(&self.listings).insert(path, listing.map(Arc::new));
+        }
+    }
+
+    /// Many networks reach a proxy and no repository, so there the proxy's 404 is the last word.
+    fn past_the_proxy(&self, path: Name, failure: Failure) -> Failure {
+        let has_asked = self.go.as_ref().is_some_and(|go| go.settings.asks_proxy_first) && !self.is_private(path);
+        match has_asked && failure.is_about_the_repository() {
+            true => Failure::new(Lack::Refused, "the proxy does not have it, and its repository cannot be reached"),
+            false => failure,
         }
     }
 

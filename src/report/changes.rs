@@ -1,12 +1,12 @@
 //! The table of modules whose version changes.
 
-use crate::findings::Change;
+use crate::findings::{Change, Report};
 use crate::formats::Version;
 use crate::formats::text::{count, listing};
 
-/// Whether a change is listed without `-v`.
-pub fn stands_out(change: &Change) -> bool {
-    change.direct
+/// Whether a change is listed without `-v`. An upgrade lists the modules that a `replace` holds elsewhere.
+pub fn stands_out(report: &Report, change: &Change) -> bool {
+    (change.direct && !(report.command == "upgrade" && change.is_pinned()))
         || change.requested
         || (change.is_downgrade() && !change.only_in_graph)
         || change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some()

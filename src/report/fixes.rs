@@ -228,7 +228,7 @@ fn failure(Conflict { finding, error, .. }: &Conflict) -> String {
             finding.message,
             error.file,
             error.line,
-            error.message.lines().next().unwrap_or_default()
+            super::words::brief(&error.message)
         ),
         None => finding.message.clone(),
     }

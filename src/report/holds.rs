@@ -1,10 +1,10 @@
 //! Why a module is held back or an advisory stays, and what would free it.
 
-use super::fixes;
-use crate::findings::{Held, HoldReason, Rule};
+use super::{fixes, words};
+use crate::findings::{CompileError, Held, HoldReason, Rule};
 use crate::formats::module::split_major;
 use crate::formats::text::{count, listing};
-use crate::formats::{GoVersion, Module, Name, distinct};
+use crate::formats::{GoVersion, Module, Name, Version, distinct};
 use crate::io::Lack;
 use crate::resolve::Outcome;
 use crate::solve::newest::Hold;
@@ -13,13 +13,16 @@ use crate::solve::{Conflict, Limit, Obstacle, Role};
 /// `projects` are as they are before the plan.
 pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
     let Hold { module, latest, next, obstacle, is_cut_short } = hold;
-    let (reason, by, why) = explain(module.path, obstacle, *is_cut_short, projects);
+    let (reason, by, why) = explain(module.path, *next, obstacle, *is_cut_short, projects);
     let message = match (next, obstacle) {
-        (_, Obstacle::Replaced | Obstacle::NoRelease) => why,
+        (_, Obstacle::Conflict(_) | Obstacle::Replaced | Obstacle::NoRelease) => why,
+        (None, Obstacle::Unavailable(failure)) if failure.is_not_served() => {
+            "the proxy does not list its versions".to_owned()
+        }
         (None, Obstacle::Unavailable(failure)) => {
             format!("its versions could not be listed: {}", failure.message)
         }
-        (Some(next), Obstacle::Conflict(_) | Obstacle::Refused(_) | Obstacle::Undone(_)) => {
+        (Some(next), Obstacle::Refused(_) | Obstacle::Undone(_)) => {
             format!("with {next}, {why}")
         }
         (Some(next), _) => why.replacen("it ", &format!("{next} "), 1),
@@ -31,6 +34,7 @@ pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
 /// The kind of reason, the other modules that have a part in it, and the words.
 fn explain(
     path: Name,
+    next: Option<Version>,
     obstacle: &Obstacle,
     is_cut_short: bool,
     projects: &[&Outcome],
@@ -40,7 +44,7 @@ fn explain(
         Obstacle::RequiredBy(requirer, _) => vec![*requirer],
         _ => Vec::new(),
     };
-    let mut words = fixes::obstacle(obstacle);
+    let mut said = fixes::obstacle(obstacle);
     let reason = match obstacle.root() {
         Obstacle::Conflict(conflict) => {
             let parties =
@@ -49,12 +53,12 @@ fn explain(
                 conflict.finding.modules.iter().copied().filter(|module| module.is_main()).chain(parties),
             );
             by.retain(|module| module.path != path && !module.is_main());
-            let (reason, text) = of_conflict(path, conflict, &by, projects);
-            words = text;
+            let (reason, text) = of_conflict(path, next, conflict, &by, projects);
+            said = text;
             reason
         }
         Obstacle::NeedsGo(go) => {
-            words += &format!("; {}", go_flag(*go));
+            said += &format!("; {}", go_flag(*go));
             HoldReason::GoVersion
         }
         Obstacle::Limit(Limit::TooYoung) => HoldReason::Age,
@@ -65,11 +69,11 @@ fn explain(
         }
         Obstacle::NoRelease => HoldReason::Refused,
         Obstacle::Replaced => {
-            words = pin(path, projects).unwrap_or(words);
+            said = pin(path, projects).unwrap_or(said);
             HoldReason::Replace
         }
         Obstacle::Renamed(new) if matches!(obstacle, Obstacle::Renamed(_)) => {
-            words += &format!("; `modclash migrate {path} {new}` moves there");
+            said += &format!("; `modclash migrate {path} {new}` moves there");
             HoldReason::Conflict
         }
         _ => HoldReason::Conflict,
@@ -78,9 +82,9 @@ fn explain(
         true => (
             HoldReason::Budget,
             by,
-            format!("{words}; the search for a way past that stopped at its budget, which --budget raises"),
+            format!("{said}; the search for a way past that stopped at its budget, which --budget raises"),
         ),
-        false => (reason, by, words),
+        false => (reason, by, said),
     }
 }
 
@@ -90,6 +94,7 @@ fn go_flag(go: GoVersion) -> String {
 
 fn of_conflict(
     path: Name,
+    next: Option<Version>,
     Conflict { finding, error, terms, .. }: &Conflict,
     by: &[Module],
     projects: &[&Outcome],
@@ -97,16 +102,18 @@ fn of_conflict(
     let user = terms.iter().find(|term| term.role == Role::User).map(|term| term.module);
     let is_own = user.is_none() && finding.modules.iter().any(|module| module.is_main());
     let providers: Vec<Module> = by.iter().copied().filter(|module| Some(*module) != user).collect();
-    let against =
-        if providers.is_empty() { String::new() } else { format!(" against {}", listing(&providers, 2)) };
-    let place = error.as_ref().map(|error| {
-        format!("{}:{}: {}", error.file, error.line, error.message.lines().next().unwrap_or_default())
-    });
-    let text = match (place, user) {
-        (Some(place), None) if is_own => format!("your code does not compile{against} ({place})"),
-        (Some(place), Some(user)) if user.path == path => format!("it does not compile{against} ({place})"),
-        (Some(place), Some(user)) => format!("{user} does not compile{against} ({place})"),
-        _ => finding.message.clone(),
+    let with = listing(next.map(|next| next.to_string()).into_iter().chain(providers.iter().map(Module::to_string)), 2);
+    let error_at = |error: &CompileError| (format!("{}:{}", error.file, error.line), words::brief(&error.message));
+    let text = match (error.as_ref().map(error_at), user) {
+        (Some((place, message)), None) if is_own => format!("your code at {place} does not compile with {with} ({message})"),
+        (Some((place, message)), Some(user)) if user.path == path => {
+            let against = if providers.is_empty() { String::new() } else { format!(" with {}", listing(&providers, 2)) };
+            format!("{} does not compile{against} ({place}: {message})", next.unwrap_or(user.version))
+        }
+        (Some((place, message)), Some(user)) => {
+            format!("held by {user}, which does not compile with {with} ({place}: {message})")
+        }
+        _ => next.map_or(finding.message.clone(), |next| format!("with {next}, {}", finding.message)),
     };
     let pinned = by
         .iter()
@@ -114,8 +121,8 @@ fn of_conflict(
     let advice = match (pinned, user.filter(|user| user.path != path)) {
         _ if is_own && error.is_some() => "; change that code".to_owned(),
         (Some(pinned), _) => format!("; move the replace of {}", pinned.path),
-        (None, Some(user)) if error.is_some() => {
-            format!("; no release of {} within the limits mends that", user.path)
+        (None, Some(_)) if error.is_some() => {
+            "; it has no release within the limits that does".to_owned()
         }
         _ => String::new(),
     };

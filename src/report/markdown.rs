@@ -53,9 +53,9 @@ fn within(report: &Report, room: &Room) -> String {
     }
     let is_upgrade = report.command == "upgrade";
     let direct: Vec<Change> =
-        report.changes.iter().filter(|change| is_upgrade && changes::stands_out(change)).cloned().collect();
+        report.changes.iter().filter(|change| is_upgrade && changes::stands_out(report, change)).cloned().collect();
     if !direct.is_empty() {
-        let _ = write!(out, "\n{}", change_table(&direct, room.rows));
+        let _ = write!(out, "\n{}", change_table(report, &direct, room.rows));
     }
     for sections::Section { title, lines, is_minor } in sections::of(report) {
         let items = lines
@@ -84,7 +84,7 @@ fn within(report: &Report, room: &Room) -> String {
         folded(
             &mut out,
             &count(report.changes.len(), "module change"),
-            &change_table(&report.changes, room.rows),
+            &change_table(report, &report.changes, room.rows),
         );
     }
     let (resolved, others): (Vec<&Finding>, Vec<&Finding>) =
@@ -154,9 +154,9 @@ fn fix(lead: &str, fix: &Fix) -> String {
     format!("\n**{lead}:** {}\n\n{body}", escape(&format!("{}{cost}", fix.summary)))
 }
 
-fn change_table(changes: &[Change], rows: usize) -> String {
+fn change_table(report: &Report, changes: &[Change], rows: usize) -> String {
     let mut ordered: Vec<&Change> = changes.iter().collect();
-    ordered.sort_by_key(|change| !changes::stands_out(change));
+    ordered.sort_by_key(|change| !changes::stands_out(report, change));
     let row =
         |change: &&Change| format!("| {} |\n", changes::row(change).map(|cell| escape(&cell)).join(" | "));
     let table: String = ordered.iter().take(rows).map(row).collect();

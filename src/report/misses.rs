@@ -17,11 +17,11 @@ fn names<'a>(misses: impl Iterator<Item = &'a Miss>) -> Option<String> {
 pub fn in_a_search(misses: &[Miss]) -> Vec<String> {
     let refused = names(misses.iter().filter(|miss| miss.failure.lack == Lack::Refused));
     let refused =
-        refused.map(|names| format!("The proxy refused {names} (403), so the search passed over that."));
+        refused.map(|names| format!("The proxy refused {names}, so the search passed over that."));
     let unknown = misses.iter().filter(|miss| matches!(miss.failure.lack, Lack::Unreachable | Lack::Offline));
     let why = unknown.clone().next().map(|miss| miss.failure.message);
     let unknown = names(unknown).zip(why).map(|(names, why)| {
-        format!("There may be a better fix, since {names} could not be looked up: {why}.")
+        format!("There may be a better answer, since {names} could not be looked up: {why}.")
     });
     refused.into_iter().chain(unknown).collect()
 }

@@ -43,7 +43,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
     }
     let hidden = findings(&mut out, report, detail);
     if detail != Detail::Quiet {
-        change_table(&mut out, &report.changes, detail);
+        change_table(&mut out, report, detail);
     }
     for section in sections::of(report)
         .iter()
@@ -217,11 +217,12 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt()
 }
 
-fn change_table(out: &mut String, changes: &[Change], detail: Detail) {
-    let are_few = changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
+fn change_table(out: &mut String, report: &Report, detail: Detail) {
+    let changes = &report.changes;
+    let are_few = report.command != "upgrade" && changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
         <= SHOWN_UNBUILT;
     let is_shown = |change: &&Change| {
-        detail == Detail::Verbose || changes::stands_out(change) || (are_few && change.is_downgrade())
+        detail == Detail::Verbose || changes::stands_out(report, change) || (are_few && change.is_downgrade())
     };
     let (shown, others): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_shown);
     if !changes.is_empty() {
@@ -283,7 +284,7 @@ mod tests {
             let mut out = String::new();
             change_table(
                 &mut out,
-                &[vec![lowered(true); unbuilt], vec![lowered(false)]].concat(),
+                &Report { changes: [vec![lowered(true); unbuilt], vec![lowered(false)]].concat(), ..Report::default() },
                 Detail::Normal,
             );
             assert_eq!(out.matches("LOWERED").count(), rows);

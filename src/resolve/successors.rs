@@ -6,6 +6,7 @@ use crate::io::Store;
 
 /// The newest release of a path, if it has any.
 pub fn newest_release(store: &Store, path: Name) -> Option<Module> {
+    store.probe_listings(&[path]);
     let listing = store.listing(path);
     // Most of the paths that are asked about here are no module.
     store.forget_misses(|miss| miss.path == path && miss.failure.is_certain());
@@ -15,24 +16,26 @@ pub fn newest_release(store: &Store, path: Name) -> Option<Module> {
     Some(Module::new(path, *newest))
 }
 
+fn major_of(module: &Module) -> u64 {
+    module.version.major().parse::<u64>().unwrap_or(0).max(u64::from(split_major(&module.path).1.is_none()))
+}
+
+/// Makes in advance the first look-ups of [`newest_majors`], which are slow for a path that a proxy has not seen.
+pub fn probe_next_majors(store: &Store, modules: &[Module]) {
+    let next = |module: &Module| Name::from(&path_for_major(&module.path, &(major_of(module) + 1).to_string()));
+    store.probe_listings(&modules.iter().map(next).collect::<Vec<_>>());
+}
+
 /// For each module that has one, its newest major. Up to `gap` numbers in a row may be missing on the way.
 pub fn newest_majors(store: &Store, modules: &[Module], gap: u64) -> Map<Name, Module> {
-    let number = |module: &Module| {
-        module
-            .version
-            .major()
-            .parse::<u64>()
-            .unwrap_or(0)
-            .max(u64::from(split_major(&module.path).1.is_none()))
-    };
-    let mut open: Vec<(Name, u64)> = modules.iter().map(|module| (module.path, number(module))).collect();
+    let mut open: Vec<(Name, u64)> = modules.iter().map(|module| (module.path, major_of(module))).collect();
     let mut newest = Map::default();
     while !open.is_empty() {
         let next = |&(path, major): &(Name, u64)| {
             (major + 1..=major + 1 + gap)
                 .map(move |major| (Name::from(&path_for_major(&path, &major.to_string())), major))
         };
-        store.fetch_listings(&open.iter().flat_map(next).map(|(path, _)| path).collect::<Vec<_>>());
+        store.probe_listings(&open.iter().flat_map(next).map(|(path, _)| path).collect::<Vec<_>>());
         open.retain_mut(|entry| {
             let found = next(entry)
                 .filter_map(|(path, major)| Some((newest_release(store, path)?, major)))

@@ -38,11 +38,8 @@ impl Analysis {
     /// Runs every rule. The type check judges the project's own code against `baseline`.
     pub fn diagnosed(self, baseline: Option<&Outcome>, known: &[CompileError], reach: Reach) -> Self {
         let subject = self.subject();
-        let (mut diagnoses, breaks) = std::thread::scope(|threads| {
-            let diagnoses = threads.spawn(|| subject.diagnose(&[]));
-            let breaks = api_break::check(subject, Comparison { baseline, known, reach });
-            (diagnoses.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), breaks)
-        });
+        let (mut diagnoses, breaks) =
+            side_by_side(|| subject.diagnose(&[]), || api_break::check(subject, Comparison { baseline, known, reach }));
         if let Some(unassumed) = self.outcome.without_assumptions() {
             mark_assumed(&mut diagnoses, &Subject { outcome: &unassumed, ..subject }.diagnose(&[]));
         }
@@ -56,11 +53,11 @@ impl Analysis {
     }
 
     pub fn audit(analyzer: &Arc<Analyzer>, present: &Outcome, changed: Outcome, reach: Reach) -> Self {
-        let earlier =
-            Subject { analyzer, outcome: present, before: None, explains: false }.diagnose_baseline();
-        Self::new(analyzer, changed, Some(present.clone()))
-            .diagnosed(Some(present), &[], reach)
-            .compared_with(earlier)
+        let (earlier, later) = side_by_side(
+            || Subject { analyzer, outcome: present, before: None, explains: false }.diagnose_baseline(),
+            || Self::new(analyzer, changed, Some(present.clone())).diagnosed(Some(present), &[], reach),
+        );
+        later.compared_with(earlier)
     }
 
     pub fn diff(analyzer: &Arc<Analyzer>, base: &Outcome, head: Outcome) -> Self {
@@ -100,4 +97,12 @@ impl Analysis {
     pub fn earliest(&self) -> &Outcome {
         self.before.as_ref().unwrap_or(&self.outcome)
     }
+}
+
+/// The first waits for the network, so it gets a thread of its own and not one of the pool.
+fn side_by_side<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|threads| {
+        let (first, second) = (threads.spawn(first), second());
+        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
 }

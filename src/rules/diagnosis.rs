@@ -56,6 +56,8 @@ pub struct BrokenPackage {
     /// The imports that lead to it, and last the package itself.
     pub chain: Vec<Name>,
     pub folder: PathBuf,
+    /// The modules of all the declarations that it reaches.
+    pub used: Vec<Module>,
     /// Errors that differ in what they involve, each with further declarations that it may rest on.
     pub errors: Vec<(TypeError, Vec<Symbol>)>,
 }

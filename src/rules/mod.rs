@@ -21,7 +21,7 @@ mod replace_conflict;
 mod retracted_version;
 mod stale_directive;
 pub mod startup_conflict;
-mod version_skew;
+pub mod version_skew;
 pub mod vulnerable_version;
 
 use std::sync::{Arc, Mutex};

@@ -53,6 +53,13 @@ fn in_the_build(outcome: &Outcome) -> Vec<(Module, Version)> {
     modules.into_iter().filter_map(release).filter(|(_, version)| !version.is_pseudo()).collect()
 }
 
+/// Whether a member of a family is at an earlier minor release than another, of the same major.
+pub fn is_behind(member: Option<Version>, other: Option<Version>) -> bool {
+    member.zip(other).is_some_and(|(member, other)| {
+        member < other && member.major() == other.major() && member.minor() != other.minor() && !member.is_pseudo() && !other.is_pseudo()
+    })
+}
+
 struct Skew {
     leader: (Module, Version),
     behind: Vec<(Module, Version)>,

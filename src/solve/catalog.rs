@@ -31,6 +31,7 @@ pub struct Catalog<'a> {
     pub present: Map<Name, Version>,
     standings: Map<Name, Standing>,
     go_lines: Map<Name, GoVersion>,
+    lowest_go_line: Option<GoVersion>,
     /// The modules whose go.mod go reads, so that their requirements count.
     read: RefCell<Set<Name>>,
     /// Versions that a proxy may serve without listing them.
@@ -89,6 +90,7 @@ impl<'a> Catalog<'a> {
             analyzer,
             present,
             standings,
+            lowest_go_line: go_lines.values().min().copied(),
             go_lines,
             read,
             hints,
@@ -140,7 +142,7 @@ impl<'a> Catalog<'a> {
 
     /// The lowest `go` line among the members that require the module, or else among all.
     pub fn go_line(&self, path: Name) -> Option<GoVersion> {
-        self.go_lines.get(&path).or(self.go_lines.values().min()).copied()
+        self.go_lines.get(&path).copied().or(self.lowest_go_line)
     }
 
     /// The selected dependencies that require a path at the start, each with the version.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::findings::{CompileError, Finding};
+use crate::findings::{CompileError, Finding, Rule};
 use crate::formats::{GoVersion, Module, Name, Version};
 use crate::io::Failure;
 use crate::rules::Cause;
@@ -14,6 +14,7 @@ pub enum Aspect {
     /// Nothing: the module is named because a later release may bring another module along.
     Any,
     Version,
+    /// Of two such terms, the second is behind the first.
     Minor,
     Banned,
     /// Whether the advisory of this id covers it.
@@ -117,6 +118,10 @@ pub enum Limit {
 }
 
 impl Obstacle {
+    pub fn is_skew(&self) -> bool {
+        matches!(self, Self::Conflict(conflict) if conflict.cause.0 == Rule::VersionSkew)
+    }
+
     /// The last link of a chain of requirements.
     pub fn root(&self) -> &Self {
         match self {

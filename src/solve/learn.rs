@@ -10,6 +10,7 @@ use crate::formats::{Module, Name, Set, Version};
 use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
 use crate::rules::startup_conflict::{Deed, Party};
+use crate::rules::version_skew::is_behind;
 use crate::rules::{Analysis, BrokenPackage, Cause, Diagnosis, Problem, evidence, known_splits};
 use crate::types::{Excerpt, Kind, Symbol, TypeError};
 
@@ -66,7 +67,11 @@ pub fn conflicts(
                 |(package, (error, behind)): (&BrokenPackage, &(TypeError, Vec<Symbol>))| Conflict {
                     error: lesson.as_reported(package, error),
                     target,
-                    ..plain(lesson.compile_error(package, error, behind, platform))
+                    ..plain(lesson.narrowed(
+                    lesson.compile_error(package, error, behind, platform),
+                    package,
+                    target,
+                ))
                 };
             return errors.map(conflict).collect();
         }
@@ -78,10 +83,7 @@ pub fn conflicts(
         }
         Problem::Skew(aligned) => {
             aligned.iter().for_each(|module| catalog.hint(*module));
-            let leader = lesson.term(finding.modules[0], Aspect::Minor, Role::Provider);
-            let laggards =
-                finding.modules[1..].iter().map(|module| lesson.term(*module, Aspect::Minor, Role::User));
-            laggards.map(|laggard| leader.into_iter().chain(laggard).collect()).collect()
+            lesson.skew()
         }
         Problem::Banned(module) => {
             let is_banned = analysis.analyzer.policy.bans.iter().any(|ban| ban.covers(*module));
@@ -232,6 +234,20 @@ impl Lesson<'_> {
         packages.into_iter().take(TELLING).map(terms).collect()
     }
 
+    /// One conflict for each module that is behind. One that was so at the start may stay so beside others.
+    fn skew(&self) -> Vec<Vec<Term>> {
+        let leader = self.term(self.finding.modules[0], Aspect::Minor, Role::Provider);
+        let terms = |module: &Module| {
+            let laggard = self.term(*module, Aspect::Minor, Role::User);
+            let was_behind = leader.zip(laggard).is_some_and(|(leader, laggard)| is_behind(laggard.start, leader.start));
+            let package = self.view.packages.list.iter().find(|loaded| loaded.in_all && loaded.module() == Some(*module));
+            let chain = package.into_iter().flat_map(|loaded| self.imports_of(loaded.path, Role::Bystander));
+            (was_behind, leader.into_iter().chain(laggard).chain(chain).collect())
+        };
+        let (old, new): (Vec<_>, Vec<_>) = self.finding.modules[1..].iter().map(terms).partition(|(was_behind, _)| *was_behind);
+        if new.is_empty() { old } else { new }.into_iter().map(|(_, terms)| terms).collect()
+    }
+
     fn missing(&self, home: Option<Module>) -> Vec<Vec<Term>> {
         let (packages, mut conflicts, mut users) = (&self.view.packages, Vec::new(), Set::default());
         for &package in self.finding.packages.iter().take(TELLING) {
@@ -304,6 +320,20 @@ impl Lesson<'_> {
             .chain(behind)
             .chain(self.imports(broken.chain.iter().copied(), Role::Bystander))
             .collect()
+    }
+
+    /// Terms that also hold at the start, where the error is absent, have missed its cause. That can then only
+    /// be among the moved modules that the package reaches.
+    fn narrowed(&self, mut terms: Vec<Term>, broken: &BrokenPackage, target: usize) -> Vec<Term> {
+        let held_at_the_start = |term: &Term| {
+            let look = |version| self.catalog.observe(term.module.at(version), term.aspect, target).ok();
+            term.start.is_some_and(|start| start == term.module.version || look(start) == look(term.module.version))
+        };
+        if terms.iter().all(held_at_the_start) {
+            let used = broken.used.iter().filter_map(|module| self.term(*module, Aspect::Version, Role::Bystander));
+            terms.extend(used.filter(|term| term.start != Some(term.module.version)));
+        }
+        terms
     }
 
     fn as_reported(&self, broken: &BrokenPackage, error: &TypeError) -> Option<CompileError> {

@@ -3,6 +3,7 @@
 use super::offer::{Offers, least_change, role_in};
 use super::remedy::{Action, Remedy};
 use super::{Evaluator, Goal, Solver, Trial};
+use crate::findings::{Rule, Severity};
 use crate::formats::{Module, Set};
 use crate::rules::api_break::Reach;
 use crate::rules::{Analysis, Diagnosis, Problem, compile_errors};
@@ -28,10 +29,31 @@ fn errors(parts: &[Analysis]) -> impl Iterator<Item = (usize, &Diagnosis)> {
     })
 }
 
+/// What a plan also mends where a plain raise does it: a program that fails when it starts, and an overlap
+/// that a move of imports opens.
+fn warnings(parts: &[Analysis]) -> impl Iterator<Item = &Diagnosis> {
+    parts.iter().flat_map(|part| {
+        part.diagnoses.iter().filter(|Diagnosis { finding, .. }| {
+            let is_opened = finding.rule == Rule::AmbiguousPackage && part.analyzer.moves_imports;
+            finding.counts() && finding.severity == Severity::Warning && (is_opened || finding.rule == Rule::StartupConflict)
+        })
+    })
+}
+
 impl Plan {
     /// A plan that leaves no error, or else the one that leaves the fewest.
     pub fn make(base: &[Analysis], budget: usize) -> Self {
-        Self::extend(base, budget, &mut 0)
+        let mut plan = Self::extend(base, budget, &mut 0);
+        let mut tried = Set::default();
+        let mut next = |parts: &[Analysis]| warnings(parts).find(|found| tried.insert(found.causes.clone())).cloned();
+        while let Some(warning) = next(&plan.parts).filter(|_| plan.errors_left() == 0) {
+            let remedy = by_versions(&plan.parts, vec![&warning], budget);
+            if let Some(remedy) = remedy.filter(|remedy| remedy.fix.cost.reaches_consumers && !remedy.fix.cost.lowers) {
+                plan.parts = diagnosed(&plan.parts, &remedy.trial);
+                plan.steps.push(remedy);
+            }
+        }
+        plan
     }
 
     pub fn errors_left(&self) -> usize {

@@ -14,11 +14,14 @@ use super::conflict::{Aspect, Conflict, Obstacle, Role, Term};
 use super::select::{Moves, Selection, Selector};
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::rules::Cause;
+use crate::rules::version_skew::is_behind;
 
 /// So few findings are solved together from the start, which finds the least change for all of them.
 const FEW_FINDINGS: usize = 3;
 /// How many selections one search may look at for each trial of its budget.
 const STEPS_PER_TRIAL: usize = 100;
+/// Up to here a search goes strictly by cost. After that, it puts off the choices that only repeat others.
+const EXACT_STEPS: usize = 100;
 const LARGEST_DOWNLOAD: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +66,7 @@ pub struct Lessons {
 /// In the order of importance.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
+    repeats: usize,
     held: usize,
     open_beside_holds: usize,
     releases_lost: usize,
@@ -73,10 +77,18 @@ struct Cost {
     distance: [u64; 3],
 }
 
+/// What makes the choices that have led to a selection less promising.
+#[derive(Clone, Copy, Default)]
+struct Detours {
+    bystanders: usize,
+    /// How many of them ran into a conflict that is already being worked on, with the same parties.
+    repeats: usize,
+}
+
 /// The versions that one party of a conflict can take, the nearest first.
 struct Branch {
     from: Rc<Selection>,
-    bystanders: usize,
+    detours: Detours,
     conflict: Arc<Conflict>,
     party: Term,
     versions: Vec<Version>,
@@ -91,6 +103,8 @@ struct Branch {
 struct Frontier {
     queue: BTreeMap<(Cost, Reverse<usize>, usize), (Selection, Branch)>,
     pushed: usize,
+    /// The first thing against a step, other than that the rest of a family has to follow.
+    past_skew: Option<Obstacle>,
     ruled_out: Vec<RuledOut>,
 }
 
@@ -211,6 +225,11 @@ impl<'a> Proposer<'a> {
         let (catalog, Some(version)) = (self.selector.catalog, self.version_of(selection, term)) else {
             return Some(false);
         };
+        if let [leader, laggard, ..] = &conflict.terms[..]
+            && [leader, laggard, term].iter().all(|term| term.aspect == Aspect::Minor)
+        {
+            return Some(is_behind(self.version_of(selection, laggard), self.version_of(selection, leader)));
+        }
         let look = |module: Module| match reads {
             true => catalog.observe(module, term.aspect, conflict.target).ok(),
             false => catalog.known(module, term.aspect, conflict.target),
@@ -236,7 +255,7 @@ impl<'a> Proposer<'a> {
                 && terms().all(|term| self.holds(selection, conflict, term, true) == Some(true)))
     }
 
-    fn cost(&self, selection: &Selection, bystanders: usize) -> Cost {
+    fn cost(&self, selection: &Selection, Detours { bystanders, repeats }: Detours) -> Cost {
         let Selector { catalog, goal } = self.selector;
         let is_known_to_apply = |conflict: &&Arc<Conflict>| {
             conflict.terms.iter().all(|term| self.holds(selection, conflict, term, false) == Some(true))
@@ -249,7 +268,7 @@ impl<'a> Proposer<'a> {
             .map(|conflict| conflict.cause)
             .collect::<Set<_>>()
             .len();
-        let mut cost = Cost { bystanders, moved_or_open: open, ..Cost::default() };
+        let mut cost = Cost { repeats, bystanders, moved_or_open: open, ..Cost::default() };
         for (&path, &version) in selection
             .moved
             .iter()
@@ -287,6 +306,7 @@ impl<'a> Proposer<'a> {
     fn cheapest(&self, start: Selection, tolerated: &Set<Cause>) -> Result<Selection, DeadEnd> {
         let Some(obstacle) = self.obstacle(&start, tolerated) else { return Ok(start) };
         let (mut frontier, mut seen) = (Frontier::default(), Set::default());
+        let mut met = Set::default();
         self.branch_out(&mut frontier, start, &obstacle, None);
         while let Some((_, (selection, mut branch))) = frontier.queue.pop_first() {
             if frontier.pushed > self.selector.goal.budget.trials * STEPS_PER_TRIAL {
@@ -301,15 +321,25 @@ impl<'a> Proposer<'a> {
                 true => Obstacle::Conflict(branch.conflict.clone()),
                 false => match self.obstacle(&selection, tolerated) {
                     Some(obstacle) => obstacle,
-                    None => return Ok(selection),
+                    None => {
+                        tracing::trace!(steps = frontier.pushed, chosen = ?selection.chosen, "found a selection");
+                        return Ok(selection);
+                    }
                 },
             };
             frontier.note(&branch, selection.named[&branch.party.module.path], &obstacle);
             if !persists && seen.insert((selection.named.clone(), selection.chosen.clone())) {
-                self.branch_out(&mut frontier, selection, &obstacle, Some(branch.bystanders));
+                if let Obstacle::Conflict(next) = &obstacle {
+                    let versions: Vec<_> = next.terms.iter().map(|term| self.version_of(&selection, term)).collect();
+                    let is_repeat = !met.insert((Arc::as_ptr(next), versions));
+                    branch.detours.repeats += usize::from(is_repeat && frontier.pushed > EXACT_STEPS);
+                }
+                self.branch_out(&mut frontier, selection, &obstacle, Some(branch.detours));
             }
             self.advance(&mut frontier, branch);
         }
+        tracing::trace!(steps = frontier.pushed, is_cut_short = self.is_cut_short.get(), "found no selection");
+        let obstacle = frontier.past_skew.filter(|_| obstacle.is_skew()).unwrap_or(obstacle);
         Err(DeadEnd { obstacle, ruled_out: frontier.ruled_out, is_cut_short: self.is_cut_short.get() })
     }
 
@@ -319,7 +349,7 @@ impl<'a> Proposer<'a> {
         frontier: &mut Frontier,
         from: Selection,
         obstacle: &Obstacle,
-        bystanders: Option<usize>,
+        detours: Option<Detours>,
     ) {
         let (Obstacle::Conflict(conflict), Selector { catalog, goal }) = (obstacle, self.selector) else {
             return;
@@ -347,7 +377,7 @@ impl<'a> Proposer<'a> {
                 let then_removal = direction == Direction::Down
                     && !goal.wanted.contains_key(&party.module.path)
                     && (is_new || (party.may_go && goal.raises));
-                let is_told = bystanders.is_none()
+                let is_told = detours.is_none()
                     && (!versions.is_empty() || then_removal || (direction == Direction::Up && goal.raises));
                 let record = is_told.then(|| {
                     let versions =
@@ -355,13 +385,14 @@ impl<'a> Proposer<'a> {
                     frontier.ruled_out.push(RuledOut { from: party.module, direction, versions });
                     frontier.ruled_out.len() - 1
                 });
-                let bystanders = bystanders.unwrap_or(0) + usize::from(party.role == Role::Bystander);
+                let mut detours = detours.unwrap_or_default();
+                detours.bystanders += usize::from(party.role == Role::Bystander);
                 let (from, conflict) = (from.clone(), conflict.clone());
                 self.advance(
                     frontier,
                     Branch {
                         from,
-                        bystanders,
+                        detours,
                         conflict,
                         party,
                         versions,
@@ -404,7 +435,7 @@ impl<'a> Proposer<'a> {
                     }
                     frontier.pushed += 1;
                     let key = (
-                        self.cost(&selection, branch.bystanders),
+                        self.cost(&selection, branch.detours),
                         Reverse(selection.chosen.len()),
                         frontier.pushed,
                     );
@@ -430,6 +461,15 @@ impl<'a> Proposer<'a> {
 
 impl Frontier {
     fn note(&mut self, branch: &Branch, version: Option<Version>, obstacle: &Obstacle) {
+        let is_conflict = |obstacle: &Obstacle| matches!(obstacle, Obstacle::Conflict(_));
+        let is_better = self.past_skew.as_ref().map(is_conflict) < Some(is_conflict(obstacle));
+        if let Some(version) = version.filter(|version| *version > branch.party.module.version)
+            && is_better
+            && !obstacle.is_skew()
+        {
+            let requires = || Obstacle::Requires(branch.party.module.at(version), Box::new(obstacle.clone()));
+            self.past_skew = Some(if is_conflict(obstacle) { obstacle.clone() } else { requires() });
+        }
         if let Some(index) = branch.record {
             self.ruled_out[index].versions.push((version, obstacle.clone()));
         }

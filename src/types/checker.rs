@@ -262,7 +262,7 @@ impl Checker {
 fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint, answer: Answer) -> Verdict {
     let unit = &build.units[index];
     let error = |reported: helper::Reported| {
-        let helper::Reported { kind, file, line, column, text, involved, doubtful } = reported;
+        let helper::Reported { kind, file, line, column, text, involved, sources, doubtful } = reported;
         let is_foreign =
             |symbol: &Symbol| symbol.package.strip_suffix("_test").unwrap_or(&symbol.package) != &*unit.path;
         let doubt = match kind {
@@ -279,7 +279,7 @@ fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint,
             }
             _ => print.doubt,
         };
-        TypeError { kind, file, line, column, text, involved, doubt, exclusion: None }
+        TypeError { kind, file, line, column, text, involved, sources, doubt, exclusion: None }
     };
     let errors = answer.errors.into_iter().map(error).collect();
     let has_changed = unit.tree.extraction.is_none() && source::content_of(&unit.dir()) != unit.content;

@@ -49,6 +49,8 @@ pub struct Reported {
     pub column: u32,
     pub text: String,
     pub involved: Vec<Symbol>,
+    #[serde(default)]
+    pub sources: Vec<Symbol>,
     pub doubtful: bool,
 }
 

@@ -60,6 +60,8 @@ pub struct TypeError {
     pub text: String,
     /// The nearest first.
     pub involved: Vec<Symbol>,
+    /// Further declarations, from which the values in it have their types.
+    pub sources: Vec<Symbol>,
     pub doubt: Option<Doubt>,
     pub exclusion: Option<Exclusion>,
 }
@@ -90,7 +92,7 @@ impl Position {
 
     pub fn error(self, kind: Kind, text: String, involved: Vec<Symbol>) -> TypeError {
         let Self { file, line, column } = self;
-        TypeError { kind, file, line, column, text, involved, doubt: None, exclusion: None }
+        TypeError { kind, file, line, column, text, involved, sources: Vec::new(), doubt: None, exclusion: None }
     }
 }
 

@@ -58,7 +58,7 @@ pub(super) fn find(check: &Check, found: &Break) -> Result<Inquiry, String> {
     let (unit, open) = (&check.build.units[found.unit], found.errors.iter().chain(&found.unproven).collect());
     let mut inquirer = Inquirer { check, found, unit, open, doubtful: None, result: Inquiry::default() };
     let involved: Vec<Symbol> =
-        distinct(inquirer.open.iter().flat_map(|error| error.involved.iter().copied()));
+        distinct(inquirer.open.iter().flat_map(|error| error.involved.iter().chain(&error.sources).copied()));
     let behind = |symbols| check.checker.modules_behind(&check.build, found.unit, symbols);
     let suspects = distinct(inquirer.named().into_iter().chain(behind(Some(&involved))));
     // A user that has not changed was broken by what has. One that has changed says in go.mod what it needs.

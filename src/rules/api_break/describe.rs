@@ -130,13 +130,18 @@ impl Check<'_> {
         };
         let with_more = |error: &TypeError| {
             let is_plain = error.kind == Kind::Missing && error.involved[0].member.is_empty();
-            let more = || self.checker.symbols_behind(&self.build, found.unit, &error.involved, &is_suspect);
+            let more = || {
+                let sources = error.sources.iter().filter(|symbol| self.owner(symbol).is_some_and(is_suspect));
+                let behind = self.checker.symbols_behind(&self.build, found.unit, &error.involved, &is_suspect);
+                sources.copied().chain(behind).collect()
+            };
             (error.clone(), if is_plain { Vec::new() } else { more() })
         };
         let mut seen = Set::default();
         BrokenPackage {
             chain: self.build.chain_to(found.unit).iter().map(|unit| unit.path).collect(),
             folder: unit.dir(),
+            used: self.checker.modules_behind(&self.build, found.unit, None),
             errors: found
                 .errors
                 .iter()

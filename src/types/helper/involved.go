@@ -32,9 +32,14 @@ type compileError struct {
 	Text         string
 	// Involved has the nearest first.
 	Involved []symbol
+	// Sources are further declarations, from which the values in it have their types.
+	Sources []symbol `json:",omitempty"`
 	// Doubtful means that a type in it is unknown, so that it may only follow from another fault.
 	Doubtful bool
 }
+
+// maxSources bounds how far a value is followed back through the statements of its function.
+const maxSources = 32
 
 var (
 	localError  = regexp.MustCompile(`and not used|^missing return|redeclared|already declared|^label `)
@@ -61,11 +66,13 @@ type inquiry struct {
 	*compileError
 	info   *types.Info
 	member string
+	// sources are the local variables and the operands whose types the error has to do with.
+	sources *[]ast.Expr
 }
 
 func (e *compileError) explain(own *types.Package, info *types.Info, path []ast.Node) {
 	e.Kind, e.Involved, e.Doubtful = mismatch, []symbol{}, strings.Contains(e.Text, "invalid type")
-	q := inquiry{e, info, ""}
+	q := inquiry{e, info, "", new([]ast.Expr)}
 	if named := namedMember.FindStringSubmatch(e.Text); named != nil {
 		q.member = named[1]
 	}
@@ -76,6 +83,42 @@ func (e *compileError) explain(own *types.Package, info *types.Info, path []ast.
 		e.Kind = missing
 	default:
 		q.surroundings(path)
+	}
+	q.traceSources(path)
+}
+
+// traceSources finds the declarations from which the values in an error have their types. An alias, a field
+// or a result can hand on another type in its next release, and then shows in no message.
+func (q inquiry) traceSources(path []ast.Node) {
+	e, named := q.compileError, len(q.Involved)
+	defer func(doubtful bool) {
+		e.Involved, e.Sources, e.Doubtful = e.Involved[:named], e.Involved[named:], doubtful
+	}(e.Doubtful)
+	q.member = ""
+	for next := 0; next < len(*q.sources) && next < maxSources; next++ {
+		name, isName := (*q.sources)[next].(*ast.Ident)
+		if object := q.info.Uses[name]; isName && object != nil && object.Pkg() != nil && object.Parent() != object.Pkg().Scope() {
+			q.definition(pathTo([]*ast.File{path[len(path)-1].(*ast.File)}, object.Pos()))
+		} else {
+			q.expression((*q.sources)[next])
+		}
+	}
+}
+
+// definition adds what gives a local variable its type.
+func (q inquiry) definition(path []ast.Node) {
+	for _, node := range path {
+		switch node.(type) {
+		case ast.Stmt, ast.Spec, *ast.Field:
+			q.children(node)
+			return
+		}
+	}
+}
+
+func (q inquiry) note(source ast.Expr) {
+	if !slices.Contains(*q.sources, source) {
+		*q.sources = append(*q.sources, source)
 	}
 }
 
@@ -185,10 +228,13 @@ func (q inquiry) expression(e ast.Expr) {
 				q.addType(object.Type())
 			}
 			q.add(symbol{object.Pkg().Path(), object.Name(), ""})
+		} else if _, isVariable := object.(*types.Var); isVariable {
+			q.note(e)
 		}
 	case *ast.SelectorExpr:
 		if selection := q.info.Selections[e]; selection != nil {
-			inquiry{q.compileError, q.info, e.Sel.Name}.addWithEmbedded(selection.Recv(), map[types.Type]bool{})
+			inquiry{q.compileError, q.info, e.Sel.Name, q.sources}.addWithEmbedded(selection.Recv(), map[types.Type]bool{})
+			q.note(e.X)
 		} else {
 			q.expression(e.Sel)
 		}

@@ -60,7 +60,8 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     session.store.forget_misses(|_| true);
     let (Upgrade { trial, holds }, search) = match aim {
         Aim::Newest { .. } => std::thread::scope(|threads| {
-            threads.spawn(|| successors::probe_next_majors(&session.store, &direct_among(&covered, &targets)));
+            threads
+                .spawn(|| successors::probe_next_majors(&session.store, &direct_among(&covered, &targets)));
             (newest::upgrade(&mut solver, &targets, &goal), None)
         }),
         Aim::AtLeast(floors) => (reach_floors(&mut solver, &base, floors, &goal)?, None),
@@ -88,7 +89,9 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     );
     report.changes.iter_mut().for_each(|change| change.requested = false);
     // The limits have allowed the higher go line, so it is news and no warning.
-    let risen = report.findings.extract_if(.., |finding| finding.rule == Rule::GoVersion && finding.severity < Severity::Error && finding.counts());
+    let risen = report.findings.extract_if(.., |finding| {
+        finding.rule == Rule::GoVersion && finding.severity < Severity::Error && finding.counts()
+    });
     let risen: Vec<String> = risen.map(|finding| format!("{}.", finding.message)).collect();
     report.notices.extend(risen);
     let held: Vec<_> = holds.iter().map(|hold| holds::row(hold, &covered)).collect();
@@ -228,7 +231,10 @@ fn reach_floors(solver: &mut Solver, base: &[Analysis], floors: &[Module], goal:
 
 fn direct_among(projects: &[&Outcome], targets: &[Name]) -> Vec<Module> {
     let direct = |path: &Name| {
-        projects.iter().filter(|outcome| outcome.is_direct(*path)).find_map(|outcome| outcome.graph().selection(*path))
+        projects
+            .iter()
+            .filter(|outcome| outcome.is_direct(*path))
+            .find_map(|outcome| outcome.graph().selection(*path))
     };
     targets.iter().filter_map(direct).collect()
 }

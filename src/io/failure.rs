@@ -101,7 +101,8 @@ impl Failure {
     }
 
     pub(super) fn is_about_the_repository(self) -> bool {
-        self.lack == Lack::Unreachable && ["ls-remote", "unrecognized import path"].iter().any(|sign| self.message.contains(sign))
+        self.lack == Lack::Unreachable
+            && ["ls-remote", "unrecognized import path"].iter().any(|sign| self.message.contains(sign))
     }
 
     /// Whether the proxy has said for good that it will not serve this.

@@ -125,7 +125,10 @@ impl Go {
     pub fn failure(&self, message: &str) -> Failure {
         let lines = message.lines().filter(|line| !is_go_chatter(line));
         let line = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-        Failure::new(Lack::of_message(&line), &redact_settings(line.trim_start_matches("go: "), self.addresses()))
+        Failure::new(
+            Lack::of_message(&line),
+            &redact_settings(line.trim_start_matches("go: "), self.addresses()),
+        )
     }
 
     /// GOPROXY and GOSUMDB, a line each.

@@ -75,7 +75,8 @@ impl Proxy {
     /// Makes go fetch the go.mod files of a whole graph, which is faster than asking level by level.
     pub fn warm_graph(&self, directives: &str, unpruned: bool) {
         let arguments = ["mod", "graph", if unpruned { "-go=1.16" } else { "-go=1.21" }];
-        let _ = progress::during("downloading go.mod files", || self.go(&arguments, directives, Route::AsSet));
+        let _ =
+            progress::during("downloading go.mod files", || self.go(&arguments, directives, Route::AsSet));
     }
 
     pub fn describe(&self, queries: &[String]) -> Vec<Answer> {
@@ -104,7 +105,9 @@ impl Proxy {
                 let asked: Vec<&str> = round.iter().map(|index| queries[*index].as_str()).collect();
                 let subject = if let [only] = asked[..] { only.into() } else { count(asked.len(), "module") };
                 let started = Instant::now();
-                let got = progress::during(format!("{activity} {subject}"), || self.ask_side_by_side(verb, &asked, route));
+                let got = progress::during(format!("{activity} {subject}"), || {
+                    self.ask_side_by_side(verb, &asked, route)
+                });
                 tracing::debug!(took = ?started.elapsed(), "{activity} {subject}");
                 round.iter().zip(got).for_each(|(index, answer)| answers[*index] = answer);
             }
@@ -119,8 +122,12 @@ impl Proxy {
     fn ask_side_by_side(&self, verb: &[&str], queries: &[&str], route: Route) -> Vec<Answer> {
         std::thread::scope(|threads| {
             let batches = queries.chunks(queries.len().div_ceil(PROCESSES).max(SMALLEST_BATCH));
-            let running: Vec<_> = batches.map(|batch| threads.spawn(move || self.ask_once(verb, batch, route))).collect();
-            running.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+            let running: Vec<_> =
+                batches.map(|batch| threads.spawn(move || self.ask_once(verb, batch, route))).collect();
+            running
+                .into_iter()
+                .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect()
         })
     }
 
@@ -155,10 +162,16 @@ impl Proxy {
             scratch.write("go.mod", format!("{SCRATCH_MODULE}go 1.21\n{directives}"))?;
             scratch.write("go.sum", sums)?;
             let mut command = go.command(scratch.path());
-            command.envs((route == Route::ProxiesAlone).then(|| go.proxies_without_direct()).flatten().map(|list| ("GOPROXY", list)));
+            command.envs(
+                (route == Route::ProxiesAlone)
+                    .then(|| go.proxies_without_direct())
+                    .flatten()
+                    .map(|list| ("GOPROXY", list)),
+            );
             go.run(command.env("GOMAXPROCS", parallelism()).args(arguments))
         });
-        let stall = |error: Error| *self.stalled.get_or_init(|| Failure::new(Lack::Outage, &error.to_string()));
+        let stall =
+            |error: Error| *self.stalled.get_or_init(|| Failure::new(Lack::Outage, &error.to_string()));
         self.is_down.fetch_or(output.is_err(), Ordering::Relaxed);
         Ok((go, output.map_err(stall)?))
     }

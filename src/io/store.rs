@@ -206,9 +206,13 @@ impl Store {
 
     /// Many networks reach a proxy and no repository, so there the proxy's 404 is the last word.
     fn past_the_proxy(&self, path: Name, failure: Failure) -> Failure {
-        let has_asked = self.go.as_ref().is_some_and(|go| go.settings.asks_proxy_first) && !self.is_private(path);
+        let has_asked =
+            self.go.as_ref().is_some_and(|go| go.settings.asks_proxy_first) && !self.is_private(path);
         match has_asked && failure.is_about_the_repository() {
-            true => Failure::new(Lack::Refused, "the proxy does not have it, and its repository cannot be reached"),
+            true => Failure::new(
+                Lack::Refused,
+                "the proxy does not have it, and its repository cannot be reached",
+            ),
             false => failure,
         }
     }

@@ -102,12 +102,22 @@ fn of_conflict(
     let user = terms.iter().find(|term| term.role == Role::User).map(|term| term.module);
     let is_own = user.is_none() && finding.modules.iter().any(|module| module.is_main());
     let providers: Vec<Module> = by.iter().copied().filter(|module| Some(*module) != user).collect();
-    let with = listing(next.map(|next| next.to_string()).into_iter().chain(providers.iter().map(Module::to_string)), 2);
-    let error_at = |error: &CompileError| (format!("{}:{}", error.file, error.line), words::brief(&error.message));
+    let with = listing(
+        next.map(|next| next.to_string()).into_iter().chain(providers.iter().map(Module::to_string)),
+        2,
+    );
+    let error_at =
+        |error: &CompileError| (format!("{}:{}", error.file, error.line), words::brief(&error.message));
     let text = match (error.as_ref().map(error_at), user) {
-        (Some((place, message)), None) if is_own => format!("your code at {place} does not compile with {with} ({message})"),
+        (Some((place, message)), None) if is_own => {
+            format!("your code at {place} does not compile with {with} ({message})")
+        }
         (Some((place, message)), Some(user)) if user.path == path => {
-            let against = if providers.is_empty() { String::new() } else { format!(" with {}", listing(&providers, 2)) };
+            let against = if providers.is_empty() {
+                String::new()
+            } else {
+                format!(" with {}", listing(&providers, 2))
+            };
             format!("{} does not compile{against} ({place}: {message})", next.unwrap_or(user.version))
         }
         (Some((place, message)), Some(user)) => {
@@ -121,9 +131,7 @@ fn of_conflict(
     let advice = match (pinned, user.filter(|user| user.path != path)) {
         _ if is_own && error.is_some() => "; change that code".to_owned(),
         (Some(pinned), _) => format!("; move the replace of {}", pinned.path),
-        (None, Some(_)) if error.is_some() => {
-            "; it has no release within the limits that does".to_owned()
-        }
+        (None, Some(_)) if error.is_some() => "; it has no release within the limits that does".to_owned(),
         _ => String::new(),
     };
     let reason = match finding.rule {

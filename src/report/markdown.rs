@@ -52,8 +52,12 @@ fn within(report: &Report, room: &Room) -> String {
         );
     }
     let is_upgrade = report.command == "upgrade";
-    let direct: Vec<Change> =
-        report.changes.iter().filter(|change| is_upgrade && changes::stands_out(report, change)).cloned().collect();
+    let direct: Vec<Change> = report
+        .changes
+        .iter()
+        .filter(|change| is_upgrade && changes::stands_out(report, change))
+        .cloned()
+        .collect();
     if !direct.is_empty() {
         let _ = write!(out, "\n{}", change_table(report, &direct, room.rows));
     }

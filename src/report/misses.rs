@@ -16,8 +16,7 @@ fn names<'a>(misses: impl Iterator<Item = &'a Miss>) -> Option<String> {
 /// The limits that misses put on a search for fixes.
 pub fn in_a_search(misses: &[Miss]) -> Vec<String> {
     let refused = names(misses.iter().filter(|miss| miss.failure.lack == Lack::Refused));
-    let refused =
-        refused.map(|names| format!("The proxy refused {names}, so the search passed over that."));
+    let refused = refused.map(|names| format!("The proxy refused {names}, so the search passed over that."));
     let unknown = misses.iter().filter(|miss| matches!(miss.failure.lack, Lack::Unreachable | Lack::Offline));
     let why = unknown.clone().next().map(|miss| miss.failure.message);
     let unknown = names(unknown).zip(why).map(|(names, why)| {

@@ -219,8 +219,9 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 
 fn change_table(out: &mut String, report: &Report, detail: Detail) {
     let changes = &report.changes;
-    let are_few = report.command != "upgrade" && changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
-        <= SHOWN_UNBUILT;
+    let are_few = report.command != "upgrade"
+        && changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
+            <= SHOWN_UNBUILT;
     let is_shown = |change: &&Change| {
         detail == Detail::Verbose || changes::stands_out(report, change) || (are_few && change.is_downgrade())
     };
@@ -284,7 +285,10 @@ mod tests {
             let mut out = String::new();
             change_table(
                 &mut out,
-                &Report { changes: [vec![lowered(true); unbuilt], vec![lowered(false)]].concat(), ..Report::default() },
+                &Report {
+                    changes: [vec![lowered(true); unbuilt], vec![lowered(false)]].concat(),
+                    ..Report::default()
+                },
                 Detail::Normal,
             );
             assert_eq!(out.matches("LOWERED").count(), rows);

@@ -207,7 +207,11 @@ pub fn brief(message: &str) -> String {
     let (mut text, mut depth) = (String::new(), 0_usize);
     let line = message.lines().next().unwrap_or_default();
     for (at, c) in line.char_indices() {
-        let is_aside = depth > 0 || [" (type ", " (variable of ", " (value of ", " (constant "].iter().any(|start| line.get(at.saturating_sub(usize::from(c == '('))..).is_some_and(|rest| rest.starts_with(start)));
+        let is_aside = depth > 0
+            || [" (type ", " (variable of ", " (value of ", " (constant "].iter().any(|start| {
+                line.get(at.saturating_sub(usize::from(c == '('))..)
+                    .is_some_and(|rest| rest.starts_with(start))
+            });
         match c {
             '(' if is_aside => depth += 1,
             ')' if depth > 0 => depth -= 1,
@@ -215,10 +219,18 @@ pub fn brief(message: &str) -> String {
             _ => text.push(c),
         }
     }
-    let unquoted = text.split('"').enumerate().map(|(index, part)| match index % 2 == 1 && part.contains('/') {
-        true => part.rsplitn(3, '/').take(2).collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("/"),
-        false if index % 2 == 1 => format!("\"{part}\""),
-        false => part.to_owned(),
-    });
+    let unquoted =
+        text.split('"').enumerate().map(|(index, part)| match index % 2 == 1 && part.contains('/') {
+            true => part
+                .rsplitn(3, '/')
+                .take(2)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev()
+                .collect::<Vec<_>>()
+                .join("/"),
+            false if index % 2 == 1 => format!("\"{part}\""),
+            false => part.to_owned(),
+        });
     clipped(&unquoted.collect::<String>(), 120)
 }

@@ -22,7 +22,8 @@ fn major_of(module: &Module) -> u64 {
 
 /// Makes in advance the first look-ups of [`newest_majors`], which are slow for a path that a proxy has not seen.
 pub fn probe_next_majors(store: &Store, modules: &[Module]) {
-    let next = |module: &Module| Name::from(&path_for_major(&module.path, &(major_of(module) + 1).to_string()));
+    let next =
+        |module: &Module| Name::from(&path_for_major(&module.path, &(major_of(module) + 1).to_string()));
     store.probe_listings(&modules.iter().map(next).collect::<Vec<_>>());
 }
 

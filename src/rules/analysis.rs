@@ -38,8 +38,10 @@ impl Analysis {
     /// Runs every rule. The type check judges the project's own code against `baseline`.
     pub fn diagnosed(self, baseline: Option<&Outcome>, known: &[CompileError], reach: Reach) -> Self {
         let subject = self.subject();
-        let (mut diagnoses, breaks) =
-            side_by_side(|| subject.diagnose(&[]), || api_break::check(subject, Comparison { baseline, known, reach }));
+        let (mut diagnoses, breaks) = side_by_side(
+            || subject.diagnose(&[]),
+            || api_break::check(subject, Comparison { baseline, known, reach }),
+        );
         if let Some(unassumed) = self.outcome.without_assumptions() {
             mark_assumed(&mut diagnoses, &Subject { outcome: &unassumed, ..subject }.diagnose(&[]));
         }

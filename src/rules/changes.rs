@@ -19,7 +19,10 @@ pub fn cause(before: &Outcome, after: &Outcome, graph: &Graph, module: Module) -
 pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> Vec<Change> {
     let direct: Set<Name> = before.direct_paths().union(&after.direct_paths()).copied().collect();
     let [was_needed, is_needed] = [before, after].map(|outcome| -> Set<Name> {
-        let needed = outcome.views.iter().flat_map(|view| [view.roots.list.clone(), view.packages.dependencies(|loaded| loaded.in_all)]);
+        let needed = outcome
+            .views
+            .iter()
+            .flat_map(|view| [view.roots.list.clone(), view.packages.dependencies(|loaded| loaded.in_all)]);
         needed.flatten().map(|module| module.path).collect()
     });
     let replacement = |outcome: &Outcome, module: Option<Module>| {
@@ -46,7 +49,8 @@ pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> V
             replaced_by,
             folder: None,
             members: Vec::new(),
-            only_in_graph: !is_needed.contains(&path) && (!was_needed.contains(&path) || (to.is_some() && !direct.contains(&path))),
+            only_in_graph: !is_needed.contains(&path)
+                && (!was_needed.contains(&path) || (to.is_some() && !direct.contains(&path))),
         })
     };
     let mut changes: Vec<Change> = paths.into_iter().filter_map(change).collect();

@@ -56,7 +56,11 @@ fn in_the_build(outcome: &Outcome) -> Vec<(Module, Version)> {
 /// Whether a member of a family is at an earlier minor release than another, of the same major.
 pub fn is_behind(member: Option<Version>, other: Option<Version>) -> bool {
     member.zip(other).is_some_and(|(member, other)| {
-        member < other && member.major() == other.major() && member.minor() != other.minor() && !member.is_pseudo() && !other.is_pseudo()
+        member < other
+            && member.major() == other.major()
+            && member.minor() != other.minor()
+            && !member.is_pseudo()
+            && !other.is_pseudo()
     })
 }
 

@@ -68,10 +68,10 @@ pub fn conflicts(
                     error: lesson.as_reported(package, error),
                     target,
                     ..plain(lesson.narrowed(
-                    lesson.compile_error(package, error, behind, platform),
-                    package,
-                    target,
-                ))
+                        lesson.compile_error(package, error, behind, platform),
+                        package,
+                        target,
+                    ))
                 };
             return errors.map(conflict).collect();
         }
@@ -239,12 +239,19 @@ impl Lesson<'_> {
         let leader = self.term(self.finding.modules[0], Aspect::Minor, Role::Provider);
         let terms = |module: &Module| {
             let laggard = self.term(*module, Aspect::Minor, Role::User);
-            let was_behind = leader.zip(laggard).is_some_and(|(leader, laggard)| is_behind(laggard.start, leader.start));
-            let package = self.view.packages.list.iter().find(|loaded| loaded.in_all && loaded.module() == Some(*module));
+            let was_behind =
+                leader.zip(laggard).is_some_and(|(leader, laggard)| is_behind(laggard.start, leader.start));
+            let package = self
+                .view
+                .packages
+                .list
+                .iter()
+                .find(|loaded| loaded.in_all && loaded.module() == Some(*module));
             let chain = package.into_iter().flat_map(|loaded| self.imports_of(loaded.path, Role::Bystander));
             (was_behind, leader.into_iter().chain(laggard).chain(chain).collect())
         };
-        let (old, new): (Vec<_>, Vec<_>) = self.finding.modules[1..].iter().map(terms).partition(|(was_behind, _)| *was_behind);
+        let (old, new): (Vec<_>, Vec<_>) =
+            self.finding.modules[1..].iter().map(terms).partition(|(was_behind, _)| *was_behind);
         if new.is_empty() { old } else { new }.into_iter().map(|(_, terms)| terms).collect()
     }
 
@@ -327,10 +334,12 @@ impl Lesson<'_> {
     fn narrowed(&self, mut terms: Vec<Term>, broken: &BrokenPackage, target: usize) -> Vec<Term> {
         let held_at_the_start = |term: &Term| {
             let look = |version| self.catalog.observe(term.module.at(version), term.aspect, target).ok();
-            term.start.is_some_and(|start| start == term.module.version || look(start) == look(term.module.version))
+            term.start
+                .is_some_and(|start| start == term.module.version || look(start) == look(term.module.version))
         };
         if terms.iter().all(held_at_the_start) {
-            let used = broken.used.iter().filter_map(|module| self.term(*module, Aspect::Version, Role::Bystander));
+            let used =
+                broken.used.iter().filter_map(|module| self.term(*module, Aspect::Version, Role::Bystander));
             terms.extend(used.filter(|term| term.start != Some(term.module.version)));
         }
         terms

@@ -35,7 +35,9 @@ fn warnings(parts: &[Analysis]) -> impl Iterator<Item = &Diagnosis> {
     parts.iter().flat_map(|part| {
         part.diagnoses.iter().filter(|Diagnosis { finding, .. }| {
             let is_opened = finding.rule == Rule::AmbiguousPackage && part.analyzer.moves_imports;
-            finding.counts() && finding.severity == Severity::Warning && (is_opened || finding.rule == Rule::StartupConflict)
+            finding.counts()
+                && finding.severity == Severity::Warning
+                && (is_opened || finding.rule == Rule::StartupConflict)
         })
     })
 }
@@ -45,10 +47,13 @@ impl Plan {
     pub fn make(base: &[Analysis], budget: usize) -> Self {
         let mut plan = Self::extend(base, budget, &mut 0);
         let mut tried = Set::default();
-        let mut next = |parts: &[Analysis]| warnings(parts).find(|found| tried.insert(found.causes.clone())).cloned();
+        let mut next =
+            |parts: &[Analysis]| warnings(parts).find(|found| tried.insert(found.causes.clone())).cloned();
         while let Some(warning) = next(&plan.parts).filter(|_| plan.errors_left() == 0) {
             let remedy = by_versions(&plan.parts, vec![&warning], budget);
-            if let Some(remedy) = remedy.filter(|remedy| remedy.fix.cost.reaches_consumers && !remedy.fix.cost.lowers) {
+            if let Some(remedy) =
+                remedy.filter(|remedy| remedy.fix.cost.reaches_consumers && !remedy.fix.cost.lowers)
+            {
                 plan.parts = diagnosed(&plan.parts, &remedy.trial);
                 plan.steps.push(remedy);
             }

@@ -330,7 +330,8 @@ impl<'a> Proposer<'a> {
             frontier.note(&branch, selection.named[&branch.party.module.path], &obstacle);
             if !persists && seen.insert((selection.named.clone(), selection.chosen.clone())) {
                 if let Obstacle::Conflict(next) = &obstacle {
-                    let versions: Vec<_> = next.terms.iter().map(|term| self.version_of(&selection, term)).collect();
+                    let versions: Vec<_> =
+                        next.terms.iter().map(|term| self.version_of(&selection, term)).collect();
                     let is_repeat = !met.insert((Arc::as_ptr(next), versions));
                     branch.detours.repeats += usize::from(is_repeat && frontier.pushed > EXACT_STEPS);
                 }
@@ -338,7 +339,11 @@ impl<'a> Proposer<'a> {
             }
             self.advance(&mut frontier, branch);
         }
-        tracing::trace!(steps = frontier.pushed, is_cut_short = self.is_cut_short.get(), "found no selection");
+        tracing::trace!(
+            steps = frontier.pushed,
+            is_cut_short = self.is_cut_short.get(),
+            "found no selection"
+        );
         let obstacle = frontier.past_skew.filter(|_| obstacle.is_skew()).unwrap_or(obstacle);
         Err(DeadEnd { obstacle, ruled_out: frontier.ruled_out, is_cut_short: self.is_cut_short.get() })
     }

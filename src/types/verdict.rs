@@ -92,7 +92,17 @@ impl Position {
 
     pub fn error(self, kind: Kind, text: String, involved: Vec<Symbol>) -> TypeError {
         let Self { file, line, column } = self;
-        TypeError { kind, file, line, column, text, involved, sources: Vec::new(), doubt: None, exclusion: None }
+        TypeError {
+            kind,
+            file,
+            line,
+            column,
+            text,
+            involved,
+            sources: Vec::new(),
+            doubt: None,
+            exclusion: None,
+        }
     }
 }
 

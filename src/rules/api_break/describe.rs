@@ -131,8 +131,10 @@ impl Check<'_> {
         let with_more = |error: &TypeError| {
             let is_plain = error.kind == Kind::Missing && error.involved[0].member.is_empty();
             let more = || {
-                let sources = error.sources.iter().filter(|symbol| self.owner(symbol).is_some_and(is_suspect));
-                let behind = self.checker.symbols_behind(&self.build, found.unit, &error.involved, &is_suspect);
+                let sources =
+                    error.sources.iter().filter(|symbol| self.owner(symbol).is_some_and(is_suspect));
+                let behind =
+                    self.checker.symbols_behind(&self.build, found.unit, &error.involved, &is_suspect);
                 sources.copied().chain(behind).collect()
             };
             (error.clone(), if is_plain { Vec::new() } else { more() })

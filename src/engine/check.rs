@@ -3,7 +3,7 @@
 use super::change::Edits;
 use super::repository::{Repository, Role};
 use super::session::Session;
-use super::{search, security, summary, verify};
+use super::{advice, search, security, summary, verify};
 use crate::apply::prove::prove;
 use crate::error::Result;
 use crate::findings::{Report, Severity};
@@ -24,7 +24,8 @@ pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
     let mut report =
         finish(session, &repository, edits.analyse(&repository, present, Reach::Mismatched)?, "audit")?;
     if repository.is_whole && edits.is_plain_get() {
-        report.subject = format!("go get {}", edits.get.arguments().join(" "));
+        report.subject =
+            summary::abridged(&[vec!["go".into(), "get".into()], edits.get.arguments()].concat());
     }
     Ok(report)
 }
@@ -64,6 +65,7 @@ pub(super) fn finish(
         }
     }
     let mut report = summary::of_repository(session, repository, reports, command);
+    report.advice = advice::find(session, repository, &parts, &report);
     security::admit_gaps(repository, &mut report)?;
     Ok(report)
 }

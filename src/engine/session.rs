@@ -95,14 +95,11 @@ impl Session {
         let analyzer = Analyzer {
             policy: config.policy.clone(),
             deep: *deep,
-            aligns_members: false,
-            moves_imports: false,
-            advisories: None,
             checkers: self.checkers_for(if checks_types { &targets } else { &[] }),
             type_checked: platforms.iter().filter(|_| checks_types).map(Platform::name).collect(),
             targets,
             platforms,
-            notices: Mutex::default(),
+            ..Analyzer::default()
         };
         if project.saved().is_some() {
             analyzer

@@ -5,12 +5,12 @@ use std::path::Path;
 use super::config::Config;
 use super::repository::{Part, Repository, Role};
 use super::session::Session;
-use crate::findings::{Assumed, Change, Finding, Report, Status};
+use crate::findings::{Assumed, Change, Culprit, Finding, Report, Status};
 use crate::formats::text::{count, listing};
 use crate::formats::{Name, Set, lock};
 use crate::io::files;
 use crate::resolve::{Found, Outcome, commands};
-use crate::rules::{Analysis, api_break, changes, overlaps};
+use crate::rules::{Analysis, Diagnosis, Problem, api_break, changes, overlaps};
 
 /// The report of one project.
 pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
@@ -18,8 +18,11 @@ pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
     // After tidy for an upgrade, and else as written.
     let graph =
         if outcome.scenario.steps.is_empty() { outcome.written_graph() } else { outcome.graph().clone() };
-    let with_members =
-        |finding: &Finding| Finding { members: touched_members(outcome, finding), ..finding.clone() };
+    let complete = |found: &Diagnosis| Finding {
+        members: touched_members(outcome, &found.finding),
+        culprit: culprit(outcome, found),
+        ..found.finding.clone()
+    };
     let assumed = outcome
         .scenario
         .assumed
@@ -32,7 +35,7 @@ pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
         modules: graph.build_list(),
         changes: before.iter().flat_map(changes).collect(),
         failed: diagnoses.iter().any(|found| found.is_fatal && found.finding.suppressed.is_none()),
-        findings: diagnoses.iter().chain(resolved).map(|found| with_members(&found.finding)).collect(),
+        findings: diagnoses.iter().chain(resolved).map(complete).collect(),
         assumed_imports: assumed.collect(),
         package_count: outcome
             .view()
@@ -59,8 +62,29 @@ fn subject(outcome: &Outcome) -> String {
     match (commands::for_steps(project, &outcome.scenario.steps).as_slice(), project.members.as_slice()) {
         ([], [only]) => only.path.to_string(),
         ([], members) => format!("The workspace of {} modules", members.len()),
-        (commands, _) => listing(commands.iter().map(|command| command.join(" ")), 2),
+        (commands, _) => listing(commands.iter().map(|command| abridged(command)), 2),
     }
+}
+
+/// A pull request can name forty modules.
+pub fn abridged(command: &[String]) -> String {
+    const WORDS: usize = 5;
+    match command.len().checked_sub(WORDS + 1).filter(|more| *more > 0) {
+        Some(more) => format!("{} and {} more", command[..WORDS - 1].join(" "), more + 2),
+        None => command.join(" "),
+    }
+}
+
+/// The provider of what is missed or does not fit.
+fn culprit(outcome: &Outcome, found: &Diagnosis) -> Option<Culprit> {
+    let provider = match &found.problem {
+        Problem::Missing { provider, .. } => provider.as_ref(),
+        Problem::Compile { providers, .. } => providers.first(),
+        _ => None,
+    };
+    let (scope, module) = (outcome.view().scope(), provider?.module);
+    let is_pinned = scope.replacement(module).is_some_and(|(_, new)| new.pin_of(module.path).is_some());
+    Some(Culprit { module: scope.in_effect(module), is_pinned })
 }
 
 /// The members of a workspace that load the finding's packages, or without any require its modules.

@@ -127,6 +127,14 @@ pub struct ChangedDeclaration {
     pub after: Option<String>,
 }
 
+/// The module version that is behind an error, which may be behind others too.
+#[derive(Debug, Clone, Copy)]
+pub struct Culprit {
+    pub module: Module,
+    /// The project's `replace` holds it at that version.
+    pub is_pinned: bool,
+}
+
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Finding {
     pub rule: Rule,
@@ -148,6 +156,8 @@ pub struct Finding {
     pub members: Vec<String>,
     /// The parties: the providers, or the importer and the module that it needs.
     pub modules: Vec<Module>,
+    #[serde(skip)]
+    pub culprit: Option<Culprit>,
     /// The shared, missing or broken import paths.
     #[schemars(with = "Vec<String>")]
     pub packages: Vec<Name>,
@@ -184,6 +194,7 @@ impl Finding {
             message: message.into(),
             folder: None,
             modules: Vec::new(),
+            culprit: None,
             packages: Vec::new(),
             location: None,
             notes: Vec::new(),

@@ -18,6 +18,13 @@ pub enum FixKind {
     Drop,
 }
 
+impl FixKind {
+    /// Whether it gives up a version or a dependency.
+    pub fn is_retreat(self) -> bool {
+        self >= Self::Hold
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Proof {

@@ -9,11 +9,12 @@ mod upgrade;
 mod why;
 
 pub use finding::{
-    ChangedDeclaration, CompileError, Finding, ImportLink, Location, Overlap, Requirer, Severity, Status,
+    ChangedDeclaration, CompileError, Culprit, Finding, ImportLink, Location, Overlap, Requirer, Severity,
+    Status,
 };
 pub use fix::{Cost, Dropped, Fix, FixKind, OwnImport, Proof, Removal};
 pub use migration::{HandEdit, Mention, Moved};
-pub use report::{Assumed, Change, FixPlan, Report, SCHEMA, Verification};
+pub use report::{Advice, Assumed, Change, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;
 pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};
 pub use why::{Chain, Why};

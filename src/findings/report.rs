@@ -101,6 +101,14 @@ pub struct FixPlan {
     pub written: Vec<String>,
 }
 
+/// The one thing to do about the errors of a report.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Advice {
+    pub summary: String,
+    /// Argument lists to run in the analysed folder.
+    pub commands: Vec<Vec<String>>,
+}
+
 /// The findings that count: not inherited, resolved or suppressed.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Summary {
@@ -122,6 +130,9 @@ pub struct Report {
     /// False if something that the verdict needs could not be read.
     pub complete: bool,
     pub summary: Summary,
+    /// For `check`, `audit` and `diff`, where one step serves all the errors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Advice>,
     /// The build list without main modules, before replacement. After the change, if there is one.
     pub modules: Vec<Module>,
     pub changes: Vec<Change>,

@@ -15,6 +15,8 @@ pub mod gofmt;
 pub mod graphviz;
 pub mod journal;
 mod listings;
+#[cfg(test)]
+pub mod memory;
 mod module_cache;
 pub mod modules;
 pub mod process;

@@ -270,6 +270,22 @@ impl Store {
     }
 }
 
+#[cfg(test)]
+impl Store {
+    pub(super) fn insert_release(&self, module: Module, file: ModFile, tree: Arc<Tree>) {
+        lock(&self.mod_files).insert(module, Ok(Arc::new(file)));
+        lock(&self.trees).insert(module, Ok(tree));
+    }
+
+    pub(super) fn insert_listing(&self, path: Name, listing: Listing) {
+        lock(&self.listings).insert(path, Ok(Arc::new(listing)));
+    }
+
+    pub(super) fn insert_local_tree(&self, tree: Arc<Tree>) {
+        lock(&self.local_trees).insert(tree.root.clone(), tree);
+    }
+}
+
 fn arguments(modules: &[Module]) -> Vec<String> {
     modules.iter().map(|module| module.argument()).collect()
 }

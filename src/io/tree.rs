@@ -61,6 +61,11 @@ impl Tree {
         Self { root, extraction, packages, grown, was_read }
     }
 
+    #[cfg(test)]
+    pub fn in_memory(root: PathBuf, packages: Packages) -> Self {
+        Self { packages: Mutex::new(packages), ..Self::local(root) }
+    }
+
     pub fn released(module: Module, root: PathBuf, Scanned { sum, extraction, packages }: Scanned) -> Self {
         let extraction = Extraction { module, sum, identity: extraction, is_damaged: OnceLock::new() };
         Self { extraction: Some(extraction), packages: Mutex::new(packages), ..Self::local(root) }
@@ -115,7 +120,8 @@ impl Tree {
 
     /// Like `package`, without reading any file.
     pub fn provides(&self, folder: &str) -> bool {
-        !self.in_nested_module(folder) && has_go_files(&self.root.join(folder))
+        let known = lock(&self.packages).get(folder).map(Option::is_some);
+        known.unwrap_or_else(|| !self.in_nested_module(folder) && has_go_files(&self.root.join(folder)))
     }
 
     /// Whether `copy` holds the package byte for byte, as `go mod vendor` would write it.

@@ -82,7 +82,7 @@ pub fn of_error(rule: Rule, report: Option<Report>, detail: Detail) -> String {
         return advice(rule);
     }
     let mut out = format!("That is {}: {}. This project has:\n", rule.name(), rule.summary().to_lowercase());
-    findings.iter().for_each(|finding| in_full(&mut out, finding, detail));
+    findings.iter().for_each(|finding| in_full(&mut out, finding, detail, false));
     out
 }
 

@@ -1,5 +1,6 @@
 //! The words for fixes, and for what was tried in vain.
 
+use super::words;
 use crate::findings::{Finding, Fix, Removal, Rule};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Set, Version};
@@ -35,16 +36,12 @@ pub fn fix(remedy: &Remedy, rule: Option<Rule>) -> Fix {
             let has_stayed =
                 |module: Module| trial.parts.iter().any(|part| part.earliest().graph().is_selected(module));
             let held = moves.iter().filter_map(|step| Some(Module::new(step.path, step.to?)));
-            listing(
-                held.map(|module| {
-                    if has_stayed(module) {
-                        format!("stay on {module}")
-                    } else {
-                        format!("take {module} instead")
-                    }
-                }),
-                3,
-            )
+            let (kept, others): (Vec<Module>, Vec<Module>) = held.partition(|module| has_stayed(*module));
+            let clauses = [
+                (!kept.is_empty()).then(|| format!("stay on {}", listing(kept, 2))),
+                (!others.is_empty()).then(|| format!("take {} instead", listing(others, 2))),
+            ];
+            clauses.into_iter().flatten().collect::<Vec<_>>().join(", and ")
         }
         (Action::Exclude(_, then), _) => {
             let more: Vec<Move> =
@@ -54,6 +51,10 @@ pub fn fix(remedy: &Remedy, rule: Option<Rule>) -> Fix {
         _ => and_then(edit(action), moves),
     };
     Fix { summary, ..remedy.fix.clone() }
+}
+
+pub fn with_cost(fix: &Fix) -> String {
+    words::cost(fix).map_or(fix.summary.clone(), |cost| format!("{} ({cost})", fix.summary))
 }
 
 fn and_then(edit: String, moves: &[Move]) -> String {
@@ -223,13 +224,7 @@ pub fn obstacle(against: &Obstacle) -> String {
 
 fn failure(Conflict { finding, error, .. }: &Conflict) -> String {
     match error {
-        Some(error) => format!(
-            "{} ({}:{}: {})",
-            finding.message,
-            error.file,
-            error.line,
-            super::words::brief(&error.message)
-        ),
+        Some(error) => format!("{} ({})", finding.message, words::place_and_brief(error)),
         None => finding.message.clone(),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{changes, sections, shell, words};
-use crate::findings::{Change, Finding, Fix, Report, Severity, Status};
+use super::{causes, changes, fixes, sections, shell, words};
+use crate::findings::{Advice, Change, Finding, Fix, Report, Severity, Status};
 use crate::formats::text::{count, printable};
 
 /// A comment holds 65,536 characters, and the Action adds a marker.
@@ -41,9 +41,18 @@ fn heading(report: &Report) -> String {
 
 fn within(report: &Report, room: &Room) -> String {
     let mut out = heading(report);
+    if let Some(Advice { summary, commands }) = report.advice.as_ref().filter(|_| room.fixes > 0) {
+        let _ = write!(
+            out,
+            "\n**Fix:** {}\n\n{}",
+            escape(summary),
+            fenced("sh", &shell::lines(commands).join("\n"))
+        );
+    }
+    let findings = causes::joined(report);
     let (main, minor): (Vec<&Finding>, Vec<&Finding>) =
-        words::findings(report).partition(|f| f.counts() && f.severity > Severity::Note);
-    main.iter().take(room.findings).for_each(|found| finding(&mut out, found, room));
+        findings.iter().partition(|f| f.counts() && f.severity > Severity::Note);
+    main.iter().take(room.findings).for_each(|found| finding(&mut out, found, report.advice.as_ref(), room));
     if main.len() > room.findings {
         let _ = writeln!(
             out,
@@ -116,7 +125,7 @@ fn within(report: &Report, room: &Room) -> String {
     out
 }
 
-fn finding(out: &mut String, finding: &Finding, room: &Room) {
+fn finding(out: &mut String, finding: &Finding, advice: Option<&Advice>, room: &Room) {
     let _ = writeln!(
         out,
         "\n#### {} `{}`: {}\n",
@@ -130,8 +139,11 @@ fn finding(out: &mut String, finding: &Finding, room: &Room) {
     }
     let place = finding.location.iter().map(|at| format!("{}, line {}", at.file, at.line));
     place.chain(words::details(finding)).for_each(|line| out.push_str(&format!("- {}\n", escape(&line))));
-    let mut fixes = finding.fixes.iter().take(room.fixes);
-    if let Some(best) = fixes.next() {
+    let is_advised = |fix: &Fix| advice.is_some_and(|advice| advice.commands == fix.commands);
+    let mut fixes = finding.fixes.iter().filter(|fix| !is_advised(fix)).take(room.fixes);
+    if !finding.fixes.iter().any(is_advised)
+        && let Some(best) = fixes.next()
+    {
         out.push_str(&fix("Fix", best));
     }
     let others: Vec<String> = fixes.map(|other| fix("Or", other)).collect();
@@ -148,14 +160,13 @@ fn finding(out: &mut String, finding: &Finding, room: &Room) {
 }
 
 fn fix(lead: &str, fix: &Fix) -> String {
-    let cost = words::cost(fix).map_or(String::new(), |cost| format!(" ({cost})"));
     let body = match &fix.removal {
         Some(removal) => {
             words::removal_lines(removal, 5).iter().map(|line| format!("- {}\n", escape(line))).collect()
         }
         None => fenced("sh", &shell::lines(&fix.commands).join("\n")),
     };
-    format!("\n**{lead}:** {}\n\n{body}", escape(&format!("{}{cost}", fix.summary)))
+    format!("\n**{lead}:** {}\n\n{body}", escape(&fixes::with_cost(fix)))
 }
 
 fn change_table(report: &Report, changes: &[Change], rows: usize) -> String {

@@ -1,6 +1,7 @@
 //! Reports: one file for each format.
 
 pub mod advisories;
+mod causes;
 mod changes;
 pub mod explain;
 pub mod fixes;

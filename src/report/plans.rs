@@ -1,8 +1,8 @@
 //! The sentences with which a command that makes a plan ends.
 
-use crate::findings::FixPlan;
-use crate::formats::Module;
+use crate::findings::{Advice, FixPlan};
 use crate::formats::text::{count, listing};
+use crate::formats::{Module, Name};
 
 pub const UNSURE: &str = "Too much could not be read to be sure of a plan, so nothing was written.";
 
@@ -29,4 +29,18 @@ pub fn end_of_fix(plan: &FixPlan, errors_left: usize, writes: bool, is_blind: bo
         (true, true) => outcome(plan, writes),
         (true, false) => format!("{} No error is left.", outcome(plan, writes)),
     }
+}
+
+fn advice(summary: &str, arguments: &[&str], is_recursive: bool) -> Advice {
+    let words = ["modclash"].iter().chain(arguments).chain(is_recursive.then_some(&"--recursive"));
+    Advice { summary: summary.to_owned(), commands: vec![words.map(|word| (*word).to_owned()).collect()] }
+}
+
+pub fn use_upgrade(is_recursive: bool) -> Advice {
+    advice("take the newest versions that compile instead", &["upgrade"], is_recursive)
+}
+
+pub fn use_migrate(old: Name, new: Module, is_recursive: bool) -> Advice {
+    let summary = "plan the whole move, with the project's imports";
+    advice(summary, &["migrate", &old, &new.argument()], is_recursive)
 }

@@ -7,8 +7,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
-use super::{changes, sections, shell, words};
-use crate::findings::{Change, Finding, Fix, FixKind, FixPlan, Removal, Report, Rule, Severity, Status};
+use super::{causes, changes, sections, shell, words};
+use crate::findings::{Advice, Change, Finding, Fix, FixPlan, Removal, Report, Rule, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -21,6 +21,10 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const SHOWN_WARNINGS: usize = 5;
 /// Likewise for lowered modules that nothing builds, of which pruning can bring dozens.
 const SHOWN_UNBUILT: usize = 5;
+/// The lines that findings and changes may take together.
+const SCREEN: usize = 42;
+const SHOWN_HEADLINES: usize = 8;
+const SHOWN_ROWS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -29,22 +33,43 @@ pub enum Detail {
     Verbose,
 }
 
+/// How much is said of each finding. Without `-v`, the first with which the report fits on a screen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Room {
+    Full,
+    Brief,
+    Headlines,
+}
+
 pub fn render(report: &Report, detail: Detail) -> String {
-    let mut out = String::new();
     let colour = match (report.summary.errors, report.summary.warnings) {
         (0, 0) if report.complete => GREEN,
         (0, _) => YELLOW,
         _ => RED,
     };
-    let verdict =
+    let mut out =
         format!("{colour}{}{colour:#} ({})\n", printable(&words::verdict(report)), words::extent(report));
-    if report.compares() {
-        out.push_str(&verdict);
+    if let Some(Advice { summary, commands }) = &report.advice {
+        let _ = writeln!(out, "\n{GREEN}fix{GREEN:#}: {}", printable(summary));
+        commands
+            .iter()
+            .for_each(|command| out.push_str(&format!("     {}\n", printable(&shell::line(command)))));
     }
-    let hidden = findings(&mut out, report, detail);
-    if detail != Detail::Quiet {
-        change_table(&mut out, report, detail);
-    }
+    let body = |room| {
+        let mut body = String::new();
+        let hidden = findings(&mut body, report, detail, room);
+        if detail != Detail::Quiet {
+            change_table(&mut body, report, detail, room);
+        }
+        (body, hidden)
+    };
+    let has_own_table = report.command == "upgrade";
+    let fits = |(body, _): &(String, _)| {
+        detail == Detail::Verbose || has_own_table || body.lines().count() <= SCREEN
+    };
+    let (body, hidden) =
+        [Room::Full, Room::Brief].into_iter().map(body).find(fits).unwrap_or_else(|| body(Room::Headlines));
+    out.push_str(&body);
     for section in sections::of(report)
         .iter()
         .filter(|section| detail == Detail::Verbose || (detail == Detail::Normal && !section.is_minor))
@@ -67,33 +92,50 @@ pub fn render(report: &Report, detail: Detail) -> String {
     {
         self::plan(&mut out, plan);
     }
-    let mut footer =
-        if report.compares() || report.plan.as_ref().is_some_and(|plan| !plan.commands.is_empty()) {
-            String::new()
-        } else {
-            verdict
-        };
+    let mut footer = String::new();
     for notice in hidden.chain(words::notices(report)).filter(|_| detail != Detail::Quiet) {
         let _ = writeln!(footer, "{}", printable(&notice));
     }
     if !footer.is_empty() && out.lines().nth(1).is_some() {
         out.push('\n');
     }
-    (out + &footer).trim_start_matches('\n').to_owned()
+    out + &footer
 }
 
 /// Returns a sentence about the findings that are only counted.
-fn findings(out: &mut String, report: &Report, detail: Detail) -> Option<String> {
+fn findings(out: &mut String, report: &Report, detail: Detail, room: Room) -> Option<String> {
     let mut hidden: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let mut warnings = 0;
-    for finding in words::findings(report) {
+    let (mut errors, mut warnings) = (0, 0);
+    let shown = if detail == Detail::Verbose {
+        words::findings(report).cloned().collect()
+    } else {
+        causes::joined(report)
+    };
+    for mut finding in shown {
+        let is_advised =
+            |fix: &Fix| report.advice.as_ref().is_some_and(|advice| advice.commands == fix.commands);
+        let has_advice =
+            detail != Detail::Verbose && finding.fixes.extract_if(.., |fix| is_advised(fix)).count() > 0;
+        let finding = &finding;
+        errors += usize::from(finding.counts() && finding.severity == Severity::Error);
         let is_old_error =
             finding.severity == Severity::Error && finding.suppressed.is_none() && !finding.counts();
         warnings += usize::from(finding.counts() && finding.severity == Severity::Warning);
         match (detail, finding.counts(), finding.severity) {
-            (Detail::Verbose, ..) | (_, true, Severity::Error) => in_full(out, finding, detail),
-            (Detail::Normal, true, Severity::Warning) if warnings <= SHOWN_WARNINGS => in_short(out, finding),
-            (Detail::Normal, ..) if is_old_error => {
+            (Detail::Verbose, ..) => in_full(out, finding, detail, false),
+            (_, true, Severity::Error) if room == Room::Full => in_full(out, finding, detail, has_advice),
+            (_, true, Severity::Error) if room == Room::Brief || errors <= SHOWN_HEADLINES => {
+                in_brief(out, finding, room, has_advice)
+            }
+            (Detail::Normal, true, Severity::Warning) if warnings <= SHOWN_WARNINGS && room == Room::Full => {
+                in_short(out, finding)
+            }
+            (Detail::Normal, true, Severity::Warning)
+                if warnings <= SHOWN_WARNINGS && room == Room::Brief =>
+            {
+                in_brief(out, finding, Room::Headlines, false)
+            }
+            (Detail::Normal, ..) if is_old_error && room == Room::Full => {
                 let _ = writeln!(
                     out,
                     "\n{DIM}error[{}]{DIM:#}: {}",
@@ -116,7 +158,9 @@ fn findings(out: &mut String, report: &Report, detail: Detail) -> Option<String>
         let (total, rules) = (count(rules.len(), kind), Vec::from_iter(BTreeSet::from_iter(rules.clone())));
         if matches!(*kind, "note" | "warning") { format!("{total} ({})", rules.join(", ")) } else { total }
     };
-    (!hidden.is_empty()).then(|| format!("-v also shows {}.", listing(hidden.iter().map(describe), 6)))
+    let details = (room != Room::Full && errors + warnings > 0).then(|| "the details".to_owned());
+    let hidden = listing(details.into_iter().chain(hidden.iter().map(describe)), 7);
+    (!hidden.is_empty()).then(|| format!("-v also shows {hidden}."))
 }
 
 fn diagnostic(finding: &Finding, with_source: bool, notes: Vec<String>) -> String {
@@ -149,15 +193,23 @@ fn diagnostic(finding: &Finding, with_source: bool, notes: Vec<String>) -> Strin
     Renderer::styled().term_width(200).render(&[group.elements(notes)])
 }
 
-pub fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
+/// With `has_advice`, its best fix stands at the top of the report.
+pub fn in_full(out: &mut String, finding: &Finding, detail: Detail, has_advice: bool) {
     let verbose = detail == Detail::Verbose;
     let notes = [words::compile_errors(finding, verbose), words::details(finding)].concat();
     let _ = writeln!(out, "\n{}", diagnostic(finding, true, notes));
-    let shown = if detail == Detail::Quiet { 1 } else { usize::MAX };
+    let shown = if detail == Detail::Quiet { usize::from(!has_advice) } else { usize::MAX };
     for (position, fix) in finding.fixes.iter().enumerate().take(shown) {
-        self::fix(out, if position == 0 { "\nfix" } else { " or" }, fix, verbose);
+        let lead = if position > 0 {
+            " or"
+        } else if has_advice {
+            "\n or"
+        } else {
+            "\nfix"
+        };
+        self::fix(out, lead, fix, verbose);
     }
-    let has_commands = finding.fixes.iter().any(|fix| fix.kind < FixKind::Hold);
+    let has_commands = has_advice || finding.fixes.iter().any(|fix| !fix.kind.is_retreat());
     let shown =
         if verbose || !has_commands { finding.tried.len() } else { usize::from(finding.is_cut_short) };
     let tried = &finding.tried[finding.tried.len() - shown..];
@@ -165,6 +217,28 @@ pub fn in_full(out: &mut String, finding: &Finding, detail: Detail) {
         let _ = writeln!(out, "\n{BOLD}tried{BOLD:#}:");
         tried.iter().for_each(|line| out.push_str(&format!("  - {}\n", printable(line))));
     }
+}
+
+fn in_brief(out: &mut String, finding: &Finding, room: Room, has_advice: bool) {
+    let error = finding.compile_errors.first().map(words::place_and_brief);
+    let notes = error.into_iter().chain(finding.notes.iter().cloned()).take(if finding.modules.is_empty() {
+        4
+    } else {
+        2
+    });
+    let rendered = match room {
+        Room::Headlines => diagnostic(&Finding { location: None, ..finding.clone() }, false, Vec::new()),
+        _ => without_gutter(&diagnostic(finding, false, notes.collect())),
+    };
+    let _ = writeln!(out, "\n{rendered}");
+    if let Some(best) = finding.fixes.first().filter(|_| !has_advice) {
+        let _ = writeln!(out, "{GREEN}fix{GREEN:#}: {}{}", printable(&best.summary), dimmed_cost(best));
+    }
+}
+
+fn without_gutter(rendered: &str) -> String {
+    let is_gutter = |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
+    rendered.lines().filter(|line| !is_gutter(line)).collect::<Vec<_>>().join("\n")
 }
 
 fn in_short(out: &mut String, finding: &Finding) {
@@ -177,12 +251,7 @@ fn in_short(out: &mut String, finding: &Finding) {
         0
     };
     let rendered = diagnostic(finding, false, finding.notes[skipped..].to_vec());
-    let is_gutter = |line: &&str| anstream::adapter::strip_str(line).to_string().trim() == "|";
-    let _ = writeln!(
-        out,
-        "\n{}",
-        rendered.lines().filter(|line| !is_gutter(line)).collect::<Vec<_>>().join("\n")
-    );
+    let _ = writeln!(out, "\n{}", without_gutter(&rendered));
     if let Some(best) = finding.fixes.first() {
         fix(out, "fix", best, false);
     }
@@ -217,7 +286,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt()
 }
 
-fn change_table(out: &mut String, report: &Report, detail: Detail) {
+fn change_table(out: &mut String, report: &Report, detail: Detail, room: Room) {
     let changes = &report.changes;
     let are_few = report.command != "upgrade"
         && changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
@@ -225,17 +294,27 @@ fn change_table(out: &mut String, report: &Report, detail: Detail) {
     let is_shown = |change: &&Change| {
         detail == Detail::Verbose || changes::stands_out(report, change) || (are_few && change.is_downgrade())
     };
-    let (shown, others): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_shown);
+    let (mut shown, others): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_shown);
+    let is_surprise = |change: &Change| {
+        change.is_pinned()
+            || (!change.requested && (change.is_downgrade() || change.direct && change.to.is_none()))
+    };
+    let mut cut = 0;
+    if room != Room::Full && shown.len() > SHOWN_ROWS {
+        shown.sort_by_key(|change| (change.is_pinned(), !is_surprise(change), !change.requested));
+        let kept = shown
+            .iter()
+            .take(SHOWN_ROWS)
+            .take_while(|change| change.requested || is_surprise(change) && !change.is_pinned())
+            .count();
+        cut = shown.split_off(kept).len();
+    }
     if !changes.is_empty() {
         out.push('\n');
     }
     if !shown.is_empty() {
         let rendered =
             table(&["module", "from", "to", ""], shown.iter().map(|change| changes::row(change).to_vec()));
-        let is_surprise = |change: &Change| {
-            change.is_pinned()
-                || (!change.requested && (change.is_downgrade() || change.direct && change.to.is_none()))
-        };
         let styles = [BOLD]
             .into_iter()
             .chain(shown.iter().map(|change| if is_surprise(change) { YELLOW } else { Style::new() }));
@@ -244,8 +323,14 @@ fn change_table(out: &mut String, report: &Report, detail: Detail) {
             .zip(styles)
             .for_each(|(line, style)| out.push_str(&format!("{style}{line}{style:#}\n")));
     }
-    if !others.is_empty() {
-        let _ = writeln!(out, " {} (-v lists them)", changes::tally(&others));
+    let rest =
+        [(cut > 0).then(|| count(cut, "more change")), (!others.is_empty()).then(|| changes::tally(&others))];
+    if rest.iter().any(Option::is_some) {
+        let _ = writeln!(
+            out,
+            " {} (-v lists them)",
+            rest.into_iter().flatten().collect::<Vec<_>>().join(", and ")
+        );
     }
 }
 
@@ -290,6 +375,7 @@ mod tests {
                     ..Report::default()
                 },
                 Detail::Normal,
+                Room::Full,
             );
             assert_eq!(out.matches("LOWERED").count(), rows);
             assert_eq!(out.contains("6 lowered but not built"), rows == 1);

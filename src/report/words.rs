@@ -1,7 +1,7 @@
 //! Wording that several formats share.
 
-use super::{migration, sections, shell};
-use crate::findings::{CompileError, Finding, Fix, FixKind, Proof, Removal, Report, Rule, Status};
+use super::{causes, migration, sections, shell};
+use crate::findings::{CompileError, Finding, Fix, FixKind, Proof, Removal, Report, Rule, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
 /// How many of the compiler's messages a finding shows.
@@ -15,9 +15,16 @@ pub fn verdict(report: &Report) -> String {
         _ => {}
     }
     let (summary, subject) = (&report.summary, &report.subject);
-    let counts = [(summary.errors, "error"), (summary.warnings, "warning")];
+    let is_error = |finding: &&Finding| finding.counts() && finding.severity == Severity::Error;
+    let causes = Some(causes::joined(report).iter().filter(is_error).count())
+        .filter(|causes| *causes < summary.errors);
+    let causes = causes.map_or(String::new(), |causes| format!(" from {}", count(causes, "cause")));
+    let counts = [(summary.errors, "error", causes.as_str()), (summary.warnings, "warning", "")];
     let found = listing(
-        counts.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(*number, noun)),
+        counts
+            .iter()
+            .filter(|(number, ..)| *number > 0)
+            .map(|(number, noun, rest)| count(*number, noun) + rest),
         2,
     );
     let mut line = match (report.command, summary.errors > 0, report.complete, found.is_empty()) {
@@ -202,35 +209,20 @@ pub fn clipped(text: &str, limit: usize) -> String {
     format!("{}…", &text[..end])
 }
 
-/// A compiler's message without what it adds in brackets, and with packages by their last name.
+/// A compiler's message without the types that it adds in brackets.
 pub fn brief(message: &str) -> String {
-    let (mut text, mut depth) = (String::new(), 0_usize);
-    let line = message.lines().next().unwrap_or_default();
+    const ASIDES: [&str; 4] = ["(type ", "(variable of ", "(value of ", "(constant "];
+    let (line, mut text, mut depth) = (message.lines().next().unwrap_or_default(), String::new(), 0_usize);
     for (at, c) in line.char_indices() {
-        let is_aside = depth > 0
-            || [" (type ", " (variable of ", " (value of ", " (constant "].iter().any(|start| {
-                line.get(at.saturating_sub(usize::from(c == '('))..)
-                    .is_some_and(|rest| rest.starts_with(start))
-            });
         match c {
-            '(' if is_aside => depth += 1,
+            '(' if depth > 0 || ASIDES.iter().any(|start| line[at..].starts_with(start)) => depth += 1,
             ')' if depth > 0 => depth -= 1,
-            _ if is_aside => {}
-            _ => text.push(c),
+            _ => text.extend((depth == 0).then_some(c)),
         }
     }
-    let unquoted =
-        text.split('"').enumerate().map(|(index, part)| match index % 2 == 1 && part.contains('/') {
-            true => part
-                .rsplitn(3, '/')
-                .take(2)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev()
-                .collect::<Vec<_>>()
-                .join("/"),
-            false if index % 2 == 1 => format!("\"{part}\""),
-            false => part.to_owned(),
-        });
-    clipped(&unquoted.collect::<String>(), 120)
+    clipped(&text.split_whitespace().collect::<Vec<_>>().join(" "), 110)
+}
+
+pub fn place_and_brief(error: &CompileError) -> String {
+    format!("{}:{}: {}", error.file, error.line, brief(&error.message))
 }

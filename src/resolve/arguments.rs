@@ -60,6 +60,14 @@ impl<'a> Arguments<'a> {
             });
         scope.fetch_mod_files(exact.clone());
         scope.fetch_trees(exact.filter(|module| scope.mod_file(*module).is_ok()), &[]);
+        let is_listed = |query: &&Query| {
+            query.kind() == Kind::Path
+                && initial.selected(query.stem().into()).is_some()
+                && !matches!(query.wish, Wish::Gone | Wish::Version(Selector::Exact(_)))
+        };
+        scope.store().fetch_listings(
+            &queries.iter().filter(is_listed).map(|query| query.stem().into()).collect::<Vec<_>>(),
+        );
         let argument = |query: &Query| {
             let selector = match &query.wish {
                 Wish::Version(selector) => selector.clone(),

@@ -73,6 +73,11 @@ impl Member {
         Self { path, document, is_skipped: false, packages: OnceLock::new() }
     }
 
+    #[cfg(test)]
+    pub fn with_packages(self, packages: Vec<Name>) -> Self {
+        Self { packages: packages.into(), ..self }
+    }
+
     pub(super) fn read(go_mod: &Path, base: &Path, store: &Store) -> Result<Self> {
         let document = Document::read(go_mod, base, store)?;
         let nameless =

@@ -27,6 +27,8 @@ pub mod scope;
 pub mod state;
 pub mod successors;
 pub mod sums;
+#[cfg(test)]
+pub mod tests;
 mod tidy;
 pub mod vendor;
 pub mod versions;

@@ -39,6 +39,7 @@ use crate::resolve::{Outcome, Project};
 use crate::types::Checkers;
 
 /// The settings and tools of one run.
+#[derive(Default)]
 pub struct Analyzer {
     pub policy: Policy,
     pub deep: bool,

@@ -212,6 +212,17 @@ impl<'a> Catalog<'a> {
         self.candidates.borrow_mut().entry(path).or_insert_with(list).clone()
     }
 
+    /// Of many candidates, the first of each minor release and those that a go.mod names.
+    pub fn milestones(&self, path: Name) -> Rc<[Version]> {
+        const MANY: usize = 24;
+        let (all, hints) =
+            (self.candidates(path), self.hints.borrow().get(&path).cloned().unwrap_or_default());
+        let is_first = |index: usize| index == 0 || all[index - 1].minor() != all[index].minor();
+        let kept = (0..all.len())
+            .filter(|index| all.len() <= MANY || is_first(*index) || hints.contains(&all[*index]));
+        kept.map(|index| all[index]).collect()
+    }
+
     pub fn is_excluded(&self, module: Module) -> bool {
         self.views().any(|view| view.scope().is_excluded(module))
     }

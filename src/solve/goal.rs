@@ -50,6 +50,11 @@ impl Budget {
         Self { trials: size, releases: size, bystander_releases: size.div_ceil(4), moves: None }
     }
 
+    /// One pin that moves tends to take its whole family along, a trial for each.
+    pub fn for_pins(self) -> Self {
+        Self { trials: self.trials.div_ceil(15).max(self.trials.min(3)), ..self }
+    }
+
     /// For an alternative to a fix that moves this many modules.
     pub fn small(self, moved: usize) -> Self {
         let releases = self.releases.min(4);

@@ -20,6 +20,8 @@ pub mod remedy;
 mod removal;
 mod select;
 mod solver;
+#[cfg(test)]
+mod tests;
 pub mod why;
 
 pub use conflict::{Conflict, Limit, Obstacle, Role};

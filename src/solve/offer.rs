@@ -15,6 +15,9 @@ use crate::rules::{Analysis, Cause, Diagnosis, Problem, changes};
 
 /// With more findings than this, each gets only its best fix and the last resorts.
 const FEW_FINDINGS: usize = 3;
+/// Many findings share the budget. With a smaller share than this, only raises are tried for each.
+const THOROUGH_SHARE: usize = 15;
+const SMALLEST_SHARE: usize = 4;
 
 /// Something that does not work.
 pub enum Attempt {
@@ -124,16 +127,25 @@ impl<'a> Offers<'a> {
                 .filter(|found| is_searched(found) && found.is_error())
                 .map(|found| &found.finding.message)
                 .collect();
-            let wants_more = messages.len() <= FEW_FINDINGS;
-            if !matches!(target.problem, Problem::NeedsGo(_)) {
+            let (wants_more, share) = (messages.len() <= FEW_FINDINGS, self.budget / messages.len().max(1));
+            if !wants_more {
+                case.goal.budget = Budget::of(share.max(SMALLEST_SHARE).min(self.budget));
+            }
+            let is_hurried = !wants_more && share < THOROUGH_SHARE && self.retreats;
+            if is_hurried {
+                case.solve(&case.goal.clone(), true);
+                case.offer.is_cut_short = !case.has_plain_fix();
+            } else if !matches!(target.problem, Problem::NeedsGo(_)) {
                 case.move_versions(wants_more);
                 if wants_more || !case.has_plain_fix() {
                     case.edit_directives();
                 }
             }
-            if self.retreats {
+            if self.retreats && (target.is_error() || !is_hurried) {
                 self.hold(&mut case);
-                case.give_up();
+                if !is_hurried || case.offer.remedies.is_empty() {
+                    case.give_up();
+                }
             }
             Offer { remedies: remedy::ranked(base, target, case.offer.remedies), ..case.offer }
         })
@@ -278,7 +290,7 @@ impl Case<'_> {
             self.solve(&Goal { lowers: true, ..up.clone() }, true);
         }
         if has_pin && !self.has_plain_fix() {
-            self.solve(&Goal { pins, ..up }, true);
+            self.solve(&Goal { pins, budget: up.budget.for_pins(), ..up }, true);
         }
     }
 }

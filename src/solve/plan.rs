@@ -61,6 +61,12 @@ impl Plan {
         plan
     }
 
+    /// One `go get` that leaves no error, if a short search finds it.
+    pub fn by_versions_alone(base: &[Analysis], budget: usize) -> Option<Self> {
+        let remedy = by_versions(base, errors(base).map(|(_, found)| found).collect(), budget.div_ceil(8))?;
+        Some(Self { parts: remedy.trial.parts.clone(), steps: vec![remedy] })
+    }
+
     pub fn errors_left(&self) -> usize {
         errors(&self.parts).map(|(_, found)| &found.finding.message).collect::<Set<_>>().len()
     }

@@ -103,7 +103,9 @@ impl Selector<'_> {
         if !has_room || !self.can_move(from.path) {
             return Vec::new();
         }
-        let all = self.catalog.candidates(from.path);
+        let is_pin = self.goal.pins.contains(&from.path) && !self.goal.floors.contains_key(&from.path);
+        let all =
+            if is_pin { self.catalog.milestones(from.path) } else { self.catalog.candidates(from.path) };
         let within = all
             .iter()
             .copied()

@@ -12,6 +12,8 @@ mod inputs;
 mod outages;
 mod properties;
 mod search;
+mod security;
 mod settings;
 mod support;
 mod types;
+mod upgrade;

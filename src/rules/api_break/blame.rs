@@ -100,6 +100,7 @@ impl Inquirer<'_> {
         let (scope, user) = (self.check.units.view.scope(), self.unit.module);
         let fork = ignored_replace::fork_of(scope, user, module.path).map(|(_, fork)| fork);
         let required = scope.mod_file(user).ok().filter(|_| !user.is_main())?.required_version(module.path);
+        let required = required.filter(|version| !version.is_placeholder());
         let release =
             fork.and_then(|fork| fork.new.release()).or(required.map(|version| module.at(version)))?;
         // A replace with another version of the same path is a pin, not a fork.

@@ -1,0 +1,219 @@
+//! `upgrade --security` and `vulnerable-version`: each source of advisories, whole and damaged.
+
+use std::io::Write;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::support::{World, findings, http, list, snapshot, text};
+
+const CASE: &str = "security/least-that-clears";
+
+fn entry(number: u32, introduced: &str, fixed: &str) -> Value {
+    let ranges = json!([{ "type": "SEMVER", "events": [{ "introduced": introduced }, { "fixed": fixed }] }]);
+    json!({
+        "id": format!("GO-2099-000{number}"), "aliases": [format!("CVE-2099-{number}")], "modified": "2024-01-01T00:00:00Z",
+        "summary": "An invented flaw",
+        "affected": [{ "package": { "name": "example.com/net", "ecosystem": "Go" }, "ranges": ranges }],
+    })
+}
+
+/// The published layout, with the two advisories of the case.
+fn layout() -> Vec<(String, String)> {
+    let ids = json!([{ "id": "GO-2099-0001" }, { "id": "GO-2099-0002" }]);
+    let files = [
+        ("index/db.json", json!({ "modified": "2024-01-01T00:00:00Z" })),
+        ("index/modules.json", json!([{ "path": "example.com/net", "vulns": ids }])),
+        ("ID/GO-2099-0001.json", entry(1, "0", "0.2.0")),
+        ("ID/GO-2099-0002.json", entry(2, "0.2.0", "0.4.0")),
+    ];
+    files.map(|(name, value)| (name.to_owned(), value.to_string())).into()
+}
+
+/// Serves the layout, with `change` applied to each answer. Returns the address and the paths asked for.
+fn serve(
+    change: impl Fn(&str, String) -> (u16, String) + Send + Sync + 'static,
+) -> (String, Arc<Mutex<Vec<String>>>) {
+    let asked = Arc::new(Mutex::new(Vec::new()));
+    let log = asked.clone();
+    let address = http::serve(move |request| {
+        log.lock().unwrap().push(request.path.clone());
+        let file = layout().into_iter().find(|(name, _)| *name == request.path[1..]);
+        let (status, body) = file.map_or((404, String::new()), |(name, body)| change(&name, body));
+        (status, body.into_bytes())
+    });
+    (format!("http://{address}"), asked)
+}
+
+fn world() -> World {
+    let mut world = World::case(CASE);
+    let cache = world.root.join("cache");
+    world.set("no_proxy", "127.0.0.1").set("MODCLASH_CACHE", cache.display());
+    world
+}
+
+#[track_caller]
+fn reaches(world: &World, arguments: &str, version: &str) -> Value {
+    let report =
+        world.modclash(&format!("upgrade --security --no-types --format json {arguments}")).exits(1).json();
+    assert_eq!(report["changes"][0]["to"], version, "{report:#}");
+    report
+}
+
+#[test]
+fn a_folder_and_a_zip_in_the_published_layout_are_read() {
+    let world = world();
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, body) in layout() {
+        world.write(&format!("../mirror/{name}"), &body);
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(body.as_bytes()).unwrap();
+    }
+    let zip = zip.finish().unwrap().into_inner();
+    world.write("../db.zip", &zip);
+    world.write("../short.zip", &zip[..zip.len() / 2]);
+    world.write("../empty/notes.txt", "");
+    reaches(&world, "--db ../mirror", "v0.4.0");
+    reaches(&world, "--db ../db.zip", "v0.4.0");
+    world.sh("rm ../mirror/ID/GO-2099-0002.json").exits(0);
+    for (place, words) in [
+        ("mirror", "lacks ID/GO-2099-0002.json"),
+        ("short.zip", "short.zip"),
+        ("empty", "no advisory"),
+        ("absent", "absent"),
+    ] {
+        world
+            .modclash(&format!("upgrade --security --db ../{place}"))
+            .exits(2)
+            .says(words)
+            .never_says("cleared");
+    }
+}
+
+#[test]
+fn a_server_learns_no_module_path_and_is_asked_once() {
+    let ((address, asked), mut world) = (serve(|_, body| (200, body)), world());
+    world.sh("go mod download example.com/net@v0.4.0").exits(0);
+    world
+        .modclash(&format!("upgrade --security --offline --db {address}"))
+        .exits(2)
+        .says("downloads are off");
+    reaches(world.set("GOVULNDB", &address), "", "v0.4.0");
+    assert!(asked.lock().unwrap().drain(..).all(|path| !path.contains("example")));
+    world.modclash("upgrade --security --no-types").exits(1).says("The advisories are as of 2024-01-01");
+    assert_eq!(*asked.lock().unwrap(), ["/index/db.json"]);
+    world.modclash("upgrade --security --no-types --offline").says("GO-2099-0001");
+    world.modclash("audit --no-types example.com/net@v0.2.0").exits(0).never_says("GO-2099");
+    assert_eq!(asked.lock().unwrap().len(), 1);
+}
+
+#[test]
+fn a_server_that_fails_gives_no_plan() {
+    type Fault = fn(String) -> (u16, String);
+    let faults: [(&str, Fault); 4] = [
+        ("index/db.json", |_| (404, String::new())),
+        ("index/modules.json", |_| (200, "[]".into())),
+        ("ID/GO-2099-0001.json", |body| (200, body[..40].into())),
+        ("ID/GO-2099-0002.json", |_| (503, String::new())),
+    ];
+    for (file, fault) in faults {
+        let (address, _) = serve(move |name, body| if name == file { fault(body) } else { (200, body) });
+        let world = world();
+        let before = snapshot(&world.project);
+        world
+            .sh(&format!("modclash upgrade --security --no-types --write --db {address}"))
+            .exits(2)
+            .says(file);
+        assert!(before == snapshot(&world.project));
+    }
+}
+
+#[test]
+fn a_malformed_entry_is_named_and_hides_no_other() {
+    let world = world();
+    world.write("../db/broken.json", entry(3, "0", "soon").to_string());
+    let report = reaches(&world, "--db ../db", "v0.4.0");
+    assert_eq!(report["complete"], false);
+    assert!(text(&findings(&report, "not-checked")[0]["notes"][0]).starts_with("GO-2099-0003"));
+}
+
+#[test]
+fn each_scanner_is_known_by_its_content() {
+    let (world, osv) = (world(), entry(1, "0", "0.2.0"));
+    let trace = json!([{ "module": "example.com/net", "version": "v0.1.0", "package": "example.com/net", "function": "A" }]);
+    let govulncheck = [
+        json!({ "config": { "scan_level": "symbol" } }),
+        json!({ "finding": { "osv": "GO-2099-0001", "trace": trace } }),
+        json!({ "osv": osv }),
+        json!({ "osv": entry(2, "0.2.0", "0.4.0") }),
+    ];
+    world.write("../govulncheck", govulncheck.map(|message| format!("{message:#}\n")).concat());
+    assert_eq!(reaches(&world, "--report ../govulncheck", "v0.4.0")["advisories"][0]["called"], true);
+    world.sh("(echo 'go: downloading a v1.0.0'; sed 's/$/\\r/' ../govulncheck) | modclash upgrade --security --no-types --report -").exits(1).says("GO-2099-0001 (called)");
+
+    let package = json!({ "package": { "name": "example.com/net", "version": "0.1.0", "ecosystem": "Go" }, "vulnerabilities": [osv] });
+    world.write("../osv", json!({ "results": [{ "packages": [package] }] }).to_string());
+    reaches(&world, "--report ../osv", "v0.2.0");
+    let found = json!({
+        "artifact": { "type": "go-module", "name": "example.com/net", "version": "v0.1.0" },
+        "vulnerability": { "id": "GHSA-aaaa", "fix": { "versions": ["0.3.0"], "state": "fixed" } },
+    });
+    world.write("../grype", json!({ "matches": [found], "descriptor": {} }).to_string());
+    reaches(&world, "--report ../osv --report ../grype", "v0.3.0");
+
+    for (contents, words) in [
+        ("{\"config\": {}}", "stopped before"),
+        ("{\"a\": 1}", "no report of a scanner"),
+        ("", "no report of a scanner"),
+        ("{\n\"results\": [", "bad:3:1"),
+    ] {
+        world.write("../bad", contents);
+        world.modclash("upgrade --security --report ../bad").exits(2).says(words);
+    }
+}
+
+#[test]
+fn a_suppression_holds_by_alias_until_its_last_day() {
+    let world = world();
+    world.write("../db/GO-2099-0001.json", entry(1, "0", "0.2.0").to_string());
+    let config = |day: &str| {
+        format!(
+            "[security]\ndb = \"../db\"\n[[security.suppress]]\nid = \"CVE-2099-1\"\nreason = \"never called\"\nuntil = {day}\n"
+        )
+    };
+    world.write("modclash.toml", config("2999-01-01"));
+    let report = world.modclash("upgrade --security --no-types --format json").exits(0).json();
+    assert_eq!((text(&report["advisories"][0]["status"]), list(&report["changes"]).len()), ("suppressed", 0));
+    world.write("modclash.toml", config("2020-01-01"));
+    world
+        .modclash("upgrade --security --no-types")
+        .exits(1)
+        .says("The suppression of CVE-2099-1 ended on 2020-01-01");
+}
+
+#[test]
+fn the_text_of_an_advisory_stays_text() {
+    let (world, mut hostile) = (world(), entry(1, "0", "9.0.0"));
+    hostile["summary"] = json!("<img src=x> \u{1b}[31m[a](b) @team\n::error::x");
+    hostile["id"] = json!("GO-<b>\u{1b}[2J");
+    world.write("../db/GO-2099-0001.json", hostile.to_string());
+    let run = |format: &str| {
+        world.modclash(&format!("upgrade --security --no-types --db ../db -v --format {format}")).exits(1)
+    };
+    run("text").says("GO-<b>").never_says("\u{1b}");
+    run("markdown").says("GO-&lt;b&gt;").never_says("<img").never_says("<b>").never_says("\u{1b}");
+    run("github").never_says("\n::error::x");
+    assert_eq!(run("sarif").json()["runs"][0]["results"][0]["ruleId"], "vulnerable-version");
+}
+
+#[test]
+fn diff_warns_of_an_advisory_that_a_branch_brings_in() {
+    let world = world();
+    world.sh("git init -q && git add -A && git commit -qm base && go get example.com/net@v0.3.0").exits(0);
+    let report = world.report("diff --base HEAD --no-types --db ../db");
+    let warning = findings(&report, "vulnerable-version")[0];
+    assert_eq!(
+        (text(&warning["status"]), text(&warning["fixes"][0]["targets"][0]["version"])),
+        ("introduced", "v0.4.0")
+    );
+}

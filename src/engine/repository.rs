@@ -9,7 +9,7 @@ use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::resolve::project::needed_first;
-use crate::resolve::{Project, saved};
+use crate::resolve::{Project, saved_project};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
 
 /// Without git to show where a repository starts, modules are looked for only this far down.
@@ -56,7 +56,12 @@ impl Repository {
         }
         let Settings { graph, list, .. } = &session.settings;
         let mut project = match session.settings.is_saved() {
-            true => saved::open(graph.as_deref(), list.as_deref(), &session.folder, session.store.clone())?,
+            true => saved_project::open(
+                graph.as_deref(),
+                list.as_deref(),
+                &session.folder,
+                session.store.clone(),
+            )?,
             false => Project::open(&session.folder, session.store.clone())?,
         };
         let config = session.config_for(&session.folder)?;

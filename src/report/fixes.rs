@@ -150,7 +150,7 @@ fn dropped(removal: &Removal) -> String {
 fn tried(attempt: &Attempt, ends: &Set<Cause>) -> Option<String> {
     let why = |against: &Obstacle| match against {
         Obstacle::Conflict(conflict) if ends.contains(&conflict.cause) => "the problem stays".to_owned(),
-        other => obstacle(other),
+        other => obstacle("it", other),
     };
     Some(match attempt {
         Attempt::Directive(action, against) => format!("{}: {}", edit(action), why(against)),
@@ -169,7 +169,7 @@ fn tried(attempt: &Attempt, ends: &Set<Cause>) -> Option<String> {
                         format!("with {first} to {last} ({}), {}", count(run.len(), "release"), run[0].1)
                     }
                     (Some(only), _) => format!("with {only}, {}", run[0].1),
-                    (None, _) if *direction == Direction::Up => run[0].1.clone(),
+                    (None, _) if *direction == Direction::Up || reasons.len() == 1 => run[0].1.clone(),
                     (None, _) => format!("without it, {}", run[0].1),
                 }
             });
@@ -184,39 +184,39 @@ fn tried(attempt: &Attempt, ends: &Set<Cause>) -> Option<String> {
             };
             let runs =
                 if runs.is_empty() { "no later release was found".to_owned() } else { runs.join("; ") };
-            format!("{verb} {}: {}", from.path, runs.trim_start_matches("without it, "))
+            format!("{verb} {}: {runs}", from.path)
         }
     })
 }
 
-/// What is against a version, as a clause.
-pub fn obstacle(against: &Obstacle) -> String {
+/// What is against a version, as a clause about `it`.
+pub fn obstacle(it: &str, against: &Obstacle) -> String {
     match against {
         Obstacle::Conflict(conflict) => failure(conflict),
         Obstacle::Requires(module, further) => match &**further {
             Obstacle::Stays(_, Some(version)) => {
-                format!("it requires {module}, and that has to stay at {version}")
+                format!("{it} requires {module}, and that has to stay at {version}")
             }
-            Obstacle::Stays(..) => format!("it still requires {}", module.path),
-            further => format!("it requires {module}, and {}", obstacle(further).replacen("it ", "that ", 1)),
+            Obstacle::Stays(..) => format!("{it} still requires {}", module.path),
+            further => format!("{it} requires {module}, and {}", obstacle("that", further)),
         },
         Obstacle::RequiredBy(by, module) => format!("{by} still requires {module}"),
         Obstacle::Stays(path, Some(version)) => format!("{path} would not stay at {version}"),
         Obstacle::Stays(path, None) => format!("{path} would come back"),
-        Obstacle::NeedsGo(go) => format!("it needs Go {go}"),
-        Obstacle::Limit(Limit::TooYoung) => "it is younger than the minimum age".to_owned(),
-        Obstacle::Limit(Limit::BeyondPatch) => "it is more than a patch".to_owned(),
-        Obstacle::Limit(Limit::Held(None)) => "it is held by --hold".to_owned(),
-        Obstacle::Limit(Limit::Held(Some(reason))) => format!("it is held by modclash.toml: {reason}"),
-        Obstacle::Limit(Limit::Affected(id)) => format!("it is affected by {id}"),
+        Obstacle::NeedsGo(go) => format!("{it} needs Go {go}"),
+        Obstacle::Limit(Limit::TooYoung) => format!("{it} is younger than the minimum age"),
+        Obstacle::Limit(Limit::BeyondPatch) => format!("{it} is more than a patch"),
+        Obstacle::Limit(Limit::Held(None)) => format!("{it} is held by --hold"),
+        Obstacle::Limit(Limit::Held(Some(reason))) => format!("{it} is held by modclash.toml: {reason}"),
+        Obstacle::Limit(Limit::Affected(id)) => format!("{it} is affected by {id}"),
         Obstacle::Replaced => "a replace decides its code".to_owned(),
         Obstacle::NoRelease => "no such release was found".to_owned(),
-        Obstacle::Renamed(path) => format!("it has the module path {path}"),
+        Obstacle::Renamed(path) => format!("{it} has the module path {path}"),
         Obstacle::Unavailable(failure) if failure.lack == Lack::Refused => {
-            "it is refused by the proxy".to_owned()
+            format!("{it} is refused by the proxy")
         }
-        Obstacle::Unavailable(failure) if failure.lack == Lack::Absent => "it is not on the proxy".to_owned(),
-        Obstacle::Unavailable(failure) => format!("it could not be read ({})", failure.message),
+        Obstacle::Unavailable(failure) if failure.lack == Lack::Absent => format!("{it} is not on the proxy"),
+        Obstacle::Unavailable(failure) => format!("{it} could not be read ({})", failure.message),
         Obstacle::Undone(path) => format!("nothing imports {path}, so go mod tidy removes the line again"),
         Obstacle::Refused(why) => why.clone(),
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{path_from, words};
+use super::{path_from, verdict, words};
 use crate::findings::{Finding, Report, Severity};
 use crate::formats::text::{count, printable};
 
@@ -22,7 +22,7 @@ pub fn render(report: &Report, root: &Path, with_notes: bool) -> String {
         left_out += findings.len().saturating_sub(PER_LEVEL);
         out.extend(findings.into_iter().take(PER_LEVEL).map(|finding| annotation(level, finding, root)));
     }
-    out.push_str(&format!("modclash: {}\n", message(&printable(&words::verdict(report)))));
+    out.push_str(&format!("modclash: {}\n", message(&printable(&verdict::of(report)))));
     out.extend(
         (left_out > 0)
             .then(|| format!("modclash: {} did not fit into annotations\n", count(left_out, "finding"))),

@@ -15,7 +15,6 @@ pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
     let Hold { module, latest, next, obstacle, is_cut_short } = hold;
     let (reason, by, why) = explain(module.path, *next, obstacle, *is_cut_short, projects);
     let message = match (next, obstacle) {
-        (_, Obstacle::Conflict(_) | Obstacle::Replaced | Obstacle::NoRelease) => why,
         (None, Obstacle::Unavailable(failure)) if failure.is_not_served() => {
             "the proxy does not list its versions".to_owned()
         }
@@ -25,8 +24,7 @@ pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
         (Some(next), Obstacle::Refused(_) | Obstacle::Undone(_)) => {
             format!("with {next}, {why}")
         }
-        (Some(next), _) => why.replacen("it ", &format!("{next} "), 1),
-        (None, _) => why,
+        _ => why,
     };
     Held { path: module.path, version: module.version, latest: *latest, reason, by, message }
 }
@@ -44,7 +42,7 @@ fn explain(
         Obstacle::RequiredBy(requirer, _) => vec![*requirer],
         _ => Vec::new(),
     };
-    let mut said = fixes::obstacle(obstacle);
+    let mut said = fixes::obstacle(&next.map_or("it".to_owned(), |next| next.to_string()), obstacle);
     let reason = match obstacle.root() {
         Obstacle::Conflict(conflict) => {
             let parties =

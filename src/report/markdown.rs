@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{causes, changes, fixes, sections, shell, words};
+use super::{causes, changes, fixes, sections, shell, verdict, words};
 use crate::findings::{Advice, Change, Finding, Fix, Report, Severity, Status};
 use crate::formats::text::{count, printable};
 
@@ -36,7 +36,7 @@ fn heading(report: &Report) -> String {
         (0, _) => "⚠️",
         _ => "❌",
     };
-    format!("### {mark} modclash: {}\n", escape(&words::clipped(&words::verdict(report), 2000)))
+    format!("### {mark} modclash: {}\n", escape(&words::clipped(&verdict::of(report), 2000)))
 }
 
 fn within(report: &Report, room: &Room) -> String {

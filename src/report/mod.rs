@@ -16,6 +16,7 @@ pub mod sarif;
 mod sections;
 mod shell;
 pub mod text;
+mod verdict;
 pub mod why;
 mod words;
 

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
-use super::{causes, changes, sections, shell, words};
+use super::{causes, changes, sections, shell, verdict, words};
 use crate::findings::{Advice, Change, Finding, Fix, FixPlan, Removal, Report, Rule, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
@@ -48,7 +48,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
         _ => RED,
     };
     let mut out =
-        format!("{colour}{}{colour:#} ({})\n", printable(&words::verdict(report)), words::extent(report));
+        format!("{colour}{}{colour:#} ({})\n", printable(&verdict::of(report)), words::extent(report));
     if let Some(Advice { summary, commands }) = &report.advice {
         let _ = writeln!(out, "\n{GREEN}fix{GREEN:#}: {}", printable(summary));
         commands

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::{Scope, Trouble};
-use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
+use crate::formats::{GoVersion, Map, Module, Name, Version};
+use crate::io::Failure;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Pruning {
@@ -29,6 +29,25 @@ pub struct Top {
     pub module: Module,
     pub pruning: Pruning,
     pub requires: Vec<Module>,
+}
+
+/// What makes go give up on a module.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trouble {
+    /// Its go.mod declares this other path.
+    Renamed(Name),
+    Unavailable(Failure),
+    TooNew(GoVersion),
+    /// A replacement makes it the same code as this other module.
+    SameAs(Module),
+    /// With `go 1.17`, tidy refuses because Go 1.16 would take a package from this module instead.
+    OldGoSelects(Module),
+}
+
+impl Trouble {
+    pub fn is_too_new(self) -> bool {
+        matches!(self, Self::TooNew(_))
+    }
 }
 
 struct Node {
@@ -52,22 +71,6 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// Reads go.mod files as far as pruning allows, and those of `unpruned` wherever they are mentioned.
-    pub fn load(scope: &Scope, tops: &[Top], unpruned: &Set<Module>) -> Self {
-        let mut reader =
-            Reader { scope, tops, unpruned, graph: Self::default(), seen: Set::default(), queue: Vec::new() };
-        for top in tops {
-            reader.graph.mains.push(top.module);
-            reader.graph.add(top.module, top.pruning, top.requires.iter().copied());
-            top.requires.iter().for_each(|root| reader.enqueue(*root, top.pruning));
-        }
-        reader.run();
-        if scope.is_workspace && scope.project.has_modules() {
-            reader.follow_upgrades(tops);
-        }
-        reader.graph
-    }
-
     fn node(&mut self, module: Module) -> NodeIndex {
         *self.nodes.entry(module).or_insert_with(|| {
             let selected = self.selected.entry(module.path).or_insert(module.version);
@@ -78,13 +81,28 @@ impl Graph {
         })
     }
 
-    fn add(&mut self, module: Module, pruning: Pruning, requires: impl DoubleEndedIterator<Item = Module>) {
+    pub(super) fn add(
+        &mut self,
+        module: Module,
+        pruning: Pruning,
+        requires: impl DoubleEndedIterator<Item = Module>,
+    ) {
         let from = self.node(module);
         self.edges[from].read = Some(pruning);
         // petgraph lists the newest edge first, and the order of go.mod has to come out.
         for required in requires.rev() {
             let to = self.node(required);
             self.edges.add_edge(from, to, ());
+        }
+    }
+
+    pub(super) fn note_demand(&mut self, module: Module, demand: Option<GoVersion>) {
+        let node = self.node(module);
+        self.edges[node].demand = demand;
+        if let Some(go) = demand
+            && self.demanded_go.is_none_or(|(highest, _)| go > highest)
+        {
+            self.demanded_go = Some((go, module));
         }
     }
 
@@ -199,100 +217,4 @@ impl Graph {
 /// Follows the result of a `routes_to`, among modules or packages, from `start` to a target.
 pub fn follow<T: Copy + Eq + Hash>(routes: &Map<T, T>, start: T) -> Vec<T> {
     std::iter::successors(Some(start), |step| routes.get(step).copied().filter(|next| next != step)).collect()
-}
-
-struct Reader<'a> {
-    scope: &'a Scope,
-    tops: &'a [Top],
-    unpruned: &'a Set<Module>,
-    graph: Graph,
-    seen: Set<(Module, Pruning)>,
-    queue: Vec<(Module, Pruning)>,
-}
-
-impl Reader<'_> {
-    fn enqueue(&mut self, module: Module, pruning: Pruning) {
-        if self.seen.insert((module, pruning)) {
-            self.queue.push((module, pruning));
-        }
-    }
-
-    fn run(&mut self) {
-        while !self.queue.is_empty() {
-            let level = std::mem::take(&mut self.queue);
-            let wanted = level.iter().map(|(module, _)| *module);
-            self.scope.warm(
-                wanted.clone(),
-                &self.tops[0].requires,
-                self.tops[0].pruning == Pruning::Unpruned,
-            );
-            self.scope.fetch_mod_files(wanted);
-            level.into_iter().for_each(|(module, pruning)| self.visit(module, pruning));
-        }
-    }
-
-    fn visit(&mut self, module: Module, pruning: Pruning) {
-        let own = self.graph.pruning_of(module).unwrap_or_else(|| self.read(module));
-        let saved = self.scope.project.saved();
-        let next = if pruning == Pruning::Unpruned { pruning } else { own };
-        for required in self.graph.requirements(module).collect::<Vec<_>>() {
-            let followed = match saved {
-                // The output shows what go read. A root's lines were there because it was a root.
-                Some(saved) => saved.requirements.contains_key(&required) && !saved.roots.contains(&required),
-                None => pruning != Pruning::Pruned || own == Pruning::Unpruned,
-            };
-            if followed || self.unpruned.contains(&required) {
-                self.enqueue(required, next);
-            }
-        }
-    }
-
-    fn read(&mut self, module: Module) -> Pruning {
-        let (file, trouble) = self.scope.inspect(module);
-        self.graph.troubles.extend(trouble.map(|trouble| (module, trouble)));
-        let file = file.unwrap_or_default();
-        let pruning = Pruning::of(file.go_version());
-        self.graph.add(
-            module,
-            pruning,
-            file.required().filter(|required| !self.scope.is_excluded(*required)),
-        );
-        let (node, demand) = (self.graph.node(module), file.go_version().filter(|go| go.binds_consumers()));
-        self.graph.edges[node].demand = demand;
-        if let Some(go) = demand
-            && self.graph.demanded_go.is_none_or(|(highest, _)| go > highest)
-        {
-            self.graph.demanded_go = Some((go, module));
-        }
-        pruning
-    }
-
-    /// In a workspace, a requirement that another member outbids is read like a member.
-    fn follow_upgrades(&mut self, tops: &[Top]) {
-        let mut paths: Vec<Name> = tops.iter().map(|top| top.module.path).collect();
-        let mut done: Set<Module> = tops.iter().map(|top| top.module).collect();
-        loop {
-            let mut wanted = Vec::new();
-            for module in paths.iter().filter_map(|path| self.graph.selection(*path)) {
-                if !done.contains(&module) {
-                    wanted.push(module);
-                    continue;
-                }
-                let outbid =
-                    self.graph.requirements(module).filter(|required| !self.graph.is_selected(*required));
-                wanted.extend(outbid.filter_map(|required| self.graph.selection(required.path)));
-            }
-            wanted.retain(|module| done.insert(*module));
-            if wanted.is_empty() {
-                return;
-            }
-            for module in wanted {
-                self.enqueue(module, Pruning::Workspace);
-                if !paths.contains(&module.path) {
-                    paths.push(module.path);
-                }
-            }
-            self.run();
-        }
-    }
 }

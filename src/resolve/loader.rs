@@ -4,7 +4,7 @@ use super::graph::Pruning;
 use super::locate::locate;
 use super::packages::Walk;
 use super::roots::Roots;
-use super::{Found, Lookup, Packages, Trouble, lookup, tidy};
+use super::{Found, Lookup, Packages, Trouble, lookup, needed};
 use crate::formats::{Map, Module, Name, Set};
 
 pub struct Settled {
@@ -42,7 +42,7 @@ pub fn settle(mut roots: Roots, walk: Walk, tidying: bool) -> Settled {
 }
 
 fn adjust(roots: &Roots, packages: &Packages, tidying: bool) -> Roots {
-    let added = if tidying { tidy::needed_roots(roots, packages).list } else { Vec::new() };
+    let added = if tidying { needed::needed_roots(roots, packages).list } else { Vec::new() };
     let needed = packages.dependencies(|loaded| loaded.in_all);
     let own = packages.list.iter().filter(|loaded| loaded.is_own());
     let imported =

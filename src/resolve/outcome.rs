@@ -66,14 +66,6 @@ impl View {
     }
 }
 
-/// Packages that a member is taken to import, so that tidy keeps their module.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Assumption {
-    pub member: usize,
-    pub module: Module,
-    pub packages: Vec<Name>,
-}
-
 #[derive(Clone)]
 pub struct Outcome {
     /// With the release of go that this outcome takes.

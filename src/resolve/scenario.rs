@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::graph::Pruning;
-use super::outcome::Assumption;
 use super::packages::{Tests, Walk};
 use super::project::Basis;
 use super::roots::Roots;
 use super::state::Siblings;
 use super::versions::Selector;
 use super::{
-    Found, Lookup, Manifest, Outcome, Packages, Project, Request, Scope, Stage, State, View, Wish, get,
-    loader, tidy,
+    Edit, Found, Lookup, Manifest, Outcome, Packages, Project, Request, Scenario, Scope, Stage, State, Step,
+    View, Wish, get, loader, tidy,
 };
 use crate::error::Result;
 use crate::formats::modfile::{Replaced, Replacement, Requirement};
@@ -21,71 +20,6 @@ use crate::io::Origin;
 
 /// How often modules that reach each other through `replace` lines are tidied in turn.
 pub const MAX_PASSES: usize = 3;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Edit {
-    Get(Request),
-    Require(Module),
-    DropRequire(Name),
-    Replace(Replacement),
-    DropReplace(Replaced),
-    Exclude(Module),
-    DropExclude(Module),
-    /// Nothing but the tidy that follows every edit.
-    Tidy,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Step {
-    /// The member whose go.mod changes. Without one, go.work does.
-    pub member: Option<usize>,
-    pub edit: Edit,
-}
-
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Scenario {
-    pub steps: Vec<Step>,
-    pub assumed: Vec<Assumption>,
-    /// Packages that the project's own files are taken not to import any more.
-    pub given_up: Set<Name>,
-    pub siblings: Siblings,
-}
-
-impl Edit {
-    /// What `go mod edit` does.
-    fn apply(&self, manifest: &mut Manifest) {
-        match self {
-            Self::Tidy => {}
-            Self::Get(request) => {
-                for query in &request.queries {
-                    match query.wish {
-                        Wish::Version(Selector::Exact(version)) => {
-                            Self::Require(Module::new(query.stem().into(), version)).apply(manifest);
-                        }
-                        _ => Self::DropRequire(query.stem().into()).apply(manifest),
-                    }
-                }
-            }
-            Self::Require(module) => {
-                let listed = manifest.requires.iter().find(|line| line.module.path == module.path);
-                let indirect = listed.is_some_and(|line| line.indirect);
-                Self::DropRequire(module.path).apply(manifest);
-                manifest.requires.push(Requirement { module: *module, indirect });
-            }
-            Self::DropRequire(path) => manifest.requires.retain(|line| line.module.path != *path),
-            Self::Replace(new) => {
-                let is_covered =
-                    |old: Replaced| old.path == new.old.path && (new.old.version.is_none() || old == new.old);
-                manifest.replaces.retain(|replacement| !is_covered(replacement.old));
-                manifest.replaces.push(*new);
-            }
-            Self::DropReplace(old) => manifest.replaces.retain(|replacement| replacement.old != *old),
-            Self::Exclude(module) if manifest.excludes.contains(module) => {}
-            Self::Exclude(module) => manifest.excludes.push(*module),
-            Self::DropExclude(module) => manifest.excludes.retain(|excluded| excluded != module),
-        }
-    }
-}
 
 impl Scenario {
     /// Fails only where an argument of `go get` stands for nothing or contradicts another.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::{Arc, Mutex, Once};
 
-use super::graph::Top;
+use super::graph::{Top, Trouble};
 use super::member::Member;
 use super::state::Siblings;
 use super::{Graph, Manifest, Project, State};
@@ -11,25 +11,6 @@ use crate::formats::modfile::{ModFile, Replaced, Source};
 use crate::formats::{GoVersion, Map, Module, Name, Set, lock};
 use crate::io::modules::Part;
 use crate::io::{Failure, Fetched, Origin, Package, Store, Tree};
-
-/// What makes go give up on a module.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trouble {
-    /// Its go.mod declares this other path.
-    Renamed(Name),
-    Unavailable(Failure),
-    TooNew(GoVersion),
-    /// A replacement makes it the same code as this other module.
-    SameAs(Module),
-    /// With `go 1.17`, tidy refuses because Go 1.16 would take a package from this module instead.
-    OldGoSelects(Module),
-}
-
-impl Trouble {
-    pub fn is_too_new(self) -> bool {
-        matches!(self, Self::TooNew(_))
-    }
-}
 
 #[derive(Clone)]
 pub struct Fault {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::not_checked::{Unreadable, unreadable};
+use super::unreadable::{unreadable, user_with_replace};
 use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::modfile::{Replaced, Replacement, Source};
@@ -25,18 +25,6 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         .into_iter()
         .map(|(user, (modules, scope, graph))| diagnose(subject, scope, graph, user, modules));
     errors.chain(unused_forks(subject)).collect()
-}
-
-/// The dependency that requires this unpublished version, and has a `replace` for it.
-pub fn user_with_replace(Unreadable { module, failure, scope, graph }: Unreadable) -> Option<Module> {
-    let is_unpublished = failure.is_not_served() || module.version.is_placeholder();
-    let replaces_it = |user: &Module| {
-        scope.mod_file(*user).is_ok_and(|file| file.replacements().any(|r| r.old.covers(module)))
-    };
-    let users = graph.requirers(module).filter(|user| !user.is_main()).filter(replaces_it);
-    users
-        .min_by_key(|user| (!graph.is_selected(*user), *user))
-        .filter(|_| is_unpublished && scope.replacement(module).is_none())
 }
 
 /// The user's own `replace` of `path` with published code, unless the project replaces that path too.

@@ -21,6 +21,7 @@ mod replace_conflict;
 mod retracted_version;
 mod stale_directive;
 pub mod startup_conflict;
+mod unreadable;
 pub mod version_skew;
 pub mod vulnerable_version;
 
@@ -28,8 +29,8 @@ use std::sync::{Arc, Mutex};
 
 pub use analysis::Analysis;
 pub use diagnosis::{BrokenPackage, Cause, Diagnosis, Problem, Provider, compile_errors, severities};
-pub use not_checked::{Unreadable, unreadable};
 pub use policy::Policy;
+pub use unreadable::{Unreadable, unreadable};
 
 use crate::advisories::Database;
 use crate::findings::Rule;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Diagnosis, Problem, Subject, ignored_replace};
+use super::unreadable::{Unreadable, unreadable, user_with_replace};
+use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, distinct};
@@ -41,61 +42,6 @@ pub fn unread_module(folder: &str, why: &str) -> Diagnosis {
     gap(format!("the module in {folder} could not be read"), vec![why.to_owned()], [folder.into()], true)
 }
 
-/// A module whose go.mod or source was needed and could not be had, and where it was met.
-#[derive(Clone, Copy)]
-pub struct Unreadable<'a> {
-    pub module: Module,
-    pub failure: Failure,
-    pub scope: &'a Scope,
-    pub graph: &'a Arc<Graph>,
-}
-
-impl Unreadable<'_> {
-    fn stops_go(&self, outcome: &Outcome) -> bool {
-        // go builds a workspace without reading what one member requires of another.
-        let is_sibling = outcome.project.member(self.module.path).is_some();
-        // Nor does it read a requirement that nothing imports and that tidy removes.
-        let mut untidy = outcome.views.iter().filter(|view| view.stage == Stage::Untidy);
-        !is_sibling && !untidy.any(|view| std::ptr::eq(&**view.scope(), self.scope))
-    }
-
-    /// Such a module is an error of the project, and no gap in what could be read.
-    pub fn is_known_to_be_missing(&self, outcome: &Outcome) -> bool {
-        // A proxy that has nothing at all says nothing about this module.
-        let has_others = || {
-            self.graph.build_list().into_iter().any(|other| {
-                self.scope.release(other).is_some()
-                    && self.graph.pruning_of(other).is_some()
-                    && self.scope.mod_file(other).is_ok()
-            })
-        };
-        self.failure.lack == Lack::Absent
-            && (has_others() || self.scope.store().listing(self.module.path).is_ok())
-            && outcome.project.has_modules()
-            && self.stops_go(outcome)
-            && ignored_replace::user_with_replace(*self).is_none()
-    }
-}
-
-pub fn unreadable(outcome: &Outcome) -> Vec<Unreadable<'_>> {
-    let mut all = Vec::new();
-    for (scope, Fault { module, trouble, graph }) in &outcome.faults {
-        if let Trouble::Unavailable(failure) = *trouble {
-            all.push(Unreadable { module: *module, failure, scope, graph });
-        }
-    }
-    for view in &outcome.views {
-        for loaded in &view.packages.list {
-            if let Found::Unknown(module, failure) = loaded.found {
-                all.push(Unreadable { module, failure, scope: view.scope(), graph: view.graph() });
-            }
-        }
-    }
-    let mut seen = Set::default();
-    all.retain(|unread| seen.insert(unread.module));
-    all
-}
-
 fn advice(lack: Lack) -> &'static str {
     match lack {
         Lack::Offline => "run modclash once with downloads allowed, or run `go mod download`",
@@ -116,9 +62,7 @@ fn advice(lack: Lack) -> &'static str {
 fn modules(subject: Subject) -> Vec<Diagnosis> {
     let mut groups: BTreeMap<Lack, Vec<Unreadable>> = BTreeMap::new();
     for unread in unreadable(subject.outcome) {
-        if ignored_replace::user_with_replace(unread).is_none()
-            && !unread.is_known_to_be_missing(subject.outcome)
-        {
+        if user_with_replace(unread).is_none() && !unread.is_known_to_be_missing(subject.outcome) {
             groups.entry(unread.failure.lack).or_default().push(unread);
         }
     }

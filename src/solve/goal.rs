@@ -61,3 +61,9 @@ impl Budget {
         Self { trials: self.trials.min(2), releases, bystander_releases: releases, moves: Some(moved + 3) }
     }
 }
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Direction {
+    Up,
+    Down,
+}

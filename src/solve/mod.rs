@@ -26,6 +26,6 @@ pub mod why;
 
 pub use conflict::{Conflict, Limit, Obstacle, Role};
 pub use evaluate::{Evaluator, Trial};
-pub use goal::{Budget, Goal};
-pub use propose::{DeadEnd, Direction, RuledOut};
+pub use goal::{Budget, Direction, Goal};
+pub use propose::{DeadEnd, RuledOut};
 pub use solver::Solver;

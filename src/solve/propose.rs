@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::Direction;
 use super::conflict::{Aspect, Conflict, Obstacle, Role, Term};
 use super::select::{Moves, Selection, Selector};
 use crate::formats::{Map, Module, Name, Set, Version};
@@ -23,12 +24,6 @@ const STEPS_PER_TRIAL: usize = 100;
 /// Up to here a search goes strictly by cost. After that, it puts off the choices that only repeat others.
 const EXACT_STEPS: usize = 100;
 const LARGEST_DOWNLOAD: usize = 4;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Direction {
-    Up,
-    Down,
-}
 
 /// The versions of one party that were looked at, each with what is against it.
 #[derive(Clone)]

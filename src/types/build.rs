@@ -5,21 +5,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::outlines::Package;
-use super::source;
+use super::source::{self, Files};
 use super::verdict::Exclusion;
-use crate::formats::module::looks_standard;
 use crate::formats::{Map, Module, Name, Set};
 use crate::io::Tree;
 use crate::io::shelves::{Key, key_of};
-
-/// Which files of a folder make up a unit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Files {
-    Library,
-    WithTests,
-    ExternalTests,
-}
 
 /// What an import stands for, outside the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -137,25 +127,6 @@ impl Build {
 
     pub fn position(&self, path: Name, files: Files) -> Option<usize> {
         self.positions.get(&(path, files)).copied()
-    }
-
-    pub(super) fn unit(&self, package: Package) -> Option<&Unit> {
-        if let Package::Unit(index) = package { Some(&self.units[index]) } else { None }
-    }
-
-    /// The package that a path stands for in an error of this unit.
-    pub(super) fn package_for(&self, index: usize, path: Name) -> Option<Package> {
-        let unit = &self.units[index];
-        let own = match unit.files {
-            Files::ExternalTests => path.strip_suffix("_test"),
-            _ => Some(&*path),
-        };
-        match (unit.link(path), self.position(path, Files::Library)) {
-            _ if own == Some(&unit.path) => Some(Package::Unit(index)),
-            (Some(Link::Unit(target)), _) | (_, Some(target)) => Some(Package::Unit(target)),
-            (None, None) if looks_standard(&path) => Some(Package::Standard(path)),
-            _ => None,
-        }
     }
 
     /// The units from the start of the build down to this one.

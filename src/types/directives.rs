@@ -2,27 +2,16 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::outline::Parsed;
-use super::source;
-use super::verdict::{Kind, Position, Symbol, TypeError};
+use super::source::{self, EMBED};
+use super::verdict::{Kind, Position, Pull, Symbol, TypeError};
 use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::Sort;
 use crate::formats::module::looks_standard;
 use crate::io::files;
 
-pub const EMBED: &str = "//go:embed ";
 pub const LINKNAME: &str = "//go:linkname ";
-
-/// A use of something in the standard library that goes around its API.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Pull {
-    pub target: Symbol,
-    pub is_function: bool,
-    pub position: Position,
-}
 
 impl Parsed<'_> {
     fn position(&self, part: &str) -> Position {

@@ -1,10 +1,10 @@
 //! What go refuses about imports, and which missing names are only left out of this build.
 //! Mirrors the checks of cmd/go/internal/load.
 
-use super::build::{Build, Files, Link};
+use super::build::{Build, Link};
 use super::outline::{Outline, Parsed};
 use super::outlines::{Outlines, Package};
-use super::source;
+use super::source::{self, Files};
 use super::verdict::{Exclusion, Kind, Position, Symbol, TypeError};
 use crate::formats::module::is_within;
 use crate::formats::{Map, Name};

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::directives::{LINKNAME, Pull};
-use super::verdict::{Kind, Symbol, TypeError};
+use super::directives::LINKNAME;
+use super::verdict::{Kind, Pull, Symbol, TypeError};
 use super::{Files, source};
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Name, lock};

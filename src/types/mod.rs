@@ -19,8 +19,9 @@ mod symbols;
 mod units;
 mod verdict;
 
-pub use build::{Build, Files, Unit};
+pub use build::{Build, Unit};
 pub use checker::{Checker, Checkers};
 pub use excerpt::{Excerpt, declaration_in};
+pub use source::Files;
 pub use units::{Swap, Units, patched_in_vendor};
 pub use verdict::{Doubt, Exclusion, Kind, Symbol, TypeError, Verdict};

@@ -9,9 +9,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use serde::{Deserialize, Serialize};
 
-use super::directives::Pull;
 use super::source::File;
-use super::verdict::{Position, TypeError};
+use super::verdict::{Position, Pull, TypeError};
 use crate::formats::declarations::{self, Declaration, Import, Sort};
 use crate::formats::tokens::{self, Kind, Token, Tokens};
 use crate::formats::{Map, Name, Set, distinct};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::build::{Build, Link};
+use super::build::{Build, Link, Unit};
 use super::outline::{Outline, Parsed};
 use super::{Files, directives, source};
 use crate::formats::constraint::Platform;
@@ -45,6 +45,27 @@ impl Package {
             },
             Self::Standard(_) if looks_standard(&path) => Some(Self::Standard(path)),
             Self::Standard(_) => Some(Self::Standard(Name::from(&format!("vendor/{path}")))),
+        }
+    }
+}
+
+impl Build {
+    pub(super) fn unit(&self, package: Package) -> Option<&Unit> {
+        if let Package::Unit(index) = package { Some(&self.units[index]) } else { None }
+    }
+
+    /// The package that a path stands for in an error of this unit.
+    pub(super) fn package_for(&self, index: usize, path: Name) -> Option<Package> {
+        let unit = &self.units[index];
+        let own = match unit.files {
+            Files::ExternalTests => path.strip_suffix("_test"),
+            _ => Some(&*path),
+        };
+        match (unit.link(path), self.position(path, Files::Library)) {
+            _ if own == Some(&unit.path) => Some(Package::Unit(index)),
+            (Some(Link::Unit(target)), _) | (_, Some(target)) => Some(Package::Unit(target)),
+            (None, None) if looks_standard(&path) => Some(Package::Standard(path)),
+            _ => None,
         }
     }
 }

@@ -3,12 +3,21 @@
 use std::path::Path;
 
 use super::verdict::Exclusion;
-use super::{Files, directives};
 use crate::error::Result;
 use crate::formats::constraint::{self, Platform};
 use crate::formats::{Name, header};
 use crate::io::files;
 use crate::io::shelves::{Key, key_of};
+
+/// Which files of a folder make up a unit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Files {
+    Library,
+    WithTests,
+    ExternalTests,
+}
+
+pub const EMBED: &str = "//go:embed ";
 
 /// With one of these beside them, Go files may declare functions without a body.
 const FOREIGN: [&str; 13] =
@@ -73,7 +82,7 @@ pub fn content_of(folder: &Path) -> Key {
         if extension(&name) == "go" || FOREIGN.contains(&extension(&name)) {
             let text = files::read_source(&folder.join(&name)).unwrap_or_else(|error| error.to_string());
             hasher.update(name.as_bytes()).update(&text.len().to_le_bytes()).update(text.as_bytes());
-            embeds |= text.contains(directives::EMBED);
+            embeds |= text.contains(EMBED);
         }
     }
     hasher.update(if embeds { files::names_below(folder).join("\0") } else { String::new() }.as_bytes());

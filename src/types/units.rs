@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::build::{Build, Code, Files, Link, Unit};
-use super::source;
+use super::build::{Build, Code, Link, Unit};
+use super::source::{self, Files};
 use crate::formats::constraint::Platform;
 use crate::formats::module::relative_to;
 use crate::formats::{GoVersion, Map, Module, Name, Set};

@@ -111,3 +111,11 @@ impl Symbol {
         Self { package, name: Name::default(), member: Name::default() }
     }
 }
+
+/// A use of something in the standard library that goes around its API.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pull {
+    pub target: Symbol,
+    pub is_function: bool,
+    pub position: Position,
+}

@@ -6,7 +6,7 @@ use crate::findings::{Finding, Report, Requirer, Rule, Severity};
 use crate::formats::module::relative_to;
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name};
-use crate::report::words;
+use crate::report::verdict;
 use crate::resolve::graph::follow;
 use crate::rules::{changes, evidence};
 
@@ -37,7 +37,7 @@ pub fn draw<'a>(report: &Report, fresh: impl Fn() -> Canvas<'a>) -> Picture {
 
 impl Canvas<'_> {
     fn conflicts(mut self, report: &Report, findings: &[&Finding], shown: usize, holders: usize) -> Picture {
-        self.picture.title = words::verdict(report);
+        self.picture.title = verdict::of(report);
         let drops = findings[..shown]
             .iter()
             .flat_map(|finding| &finding.fixes)

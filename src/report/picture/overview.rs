@@ -5,11 +5,11 @@ use super::{Picture, Shape, Stroke};
 use crate::findings::Report;
 use crate::formats::text::listing;
 use crate::formats::{Map, Module, Name, Set, Version};
-use crate::report::words;
+use crate::report::verdict;
 
 impl Canvas<'_> {
     pub fn direct_dependencies(mut self, report: &Report) -> Picture {
-        self.picture.title = format!("{}. These are its direct dependencies.", words::verdict(report));
+        self.picture.title = format!("{}. These are its direct dependencies.", verdict::of(report));
         for &main in &self.graph.mains {
             self.module(main);
             let required: Vec<Module> =

@@ -1,7 +1,8 @@
 - id: modclash
   name: modclash
-  description: Finds Go module conflicts before they are committed
+  description: Finds conflicts in the Go modules whose go.mod, go.sum or go.work has changed
   entry: modclash check
   language: rust
   files: (^|/)go\.(mod|sum|work)$
-  pass_filenames: false
+  exclude: (^|/)(testdata|vendor|node_modules|[._][^/]*)/
+  require_serial: true

@@ -45,7 +45,11 @@ pub enum Command {
   modclash check
   modclash check --recursive --format sarif -o modclash.sarif
   go mod graph | modclash check --graph - --list modules.json")]
-    Check,
+    Check {
+        /// Cover the modules that hold these files, in place of the one in this folder
+        #[arg(value_name = "FILE", conflicts_with_all = ["graph", "list"])]
+        files: Vec<PathBuf>,
+    },
     /// Predict what `go get` and `go mod tidy` would change and break
     #[command(after_help = "Examples:
   modclash audit github.com/containerd/containerd/v2@v2.0.13
@@ -111,9 +115,9 @@ pub enum Command {
   modclash diff --base origin/main
   modclash diff --base HEAD~1 --format github --also markdown=summary.md")]
     Diff {
-        /// The work tree is compared with its merge base with this revision
+        /// The work tree is compared with its merge base with this revision; by default the remote's default branch
         #[arg(long, value_name = "REV")]
-        base: String,
+        base: Option<String>,
     },
     /// Draw the conflicts of the project or of an upgrade
     #[command(after_help = "Examples:

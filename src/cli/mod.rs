@@ -41,13 +41,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     if !options.quiet {
         progress::enable();
     }
-    let status = dispatch(&command.unwrap_or(Command::Check), &options).unwrap_or_else(|error| {
-        let red = anstyle::AnsiColor::Red.on_default().bold();
-        let mut stderr = anstream::AutoStream::new(std::io::stderr(), options.color_choice());
-        let _ =
-            writeln!(stderr, "{red}error{red:#}: {}", printable(&credentials::redact(&error.to_string())));
-        Exit::NotDone
-    });
+    let status = dispatch(&command.unwrap_or(Command::Check { files: Vec::new() }), &options).unwrap_or_else(
+        |error| {
+            let red = anstyle::AnsiColor::Red.on_default().bold();
+            let mut stderr = anstream::AutoStream::new(std::io::stderr(), options.color_choice());
+            let _ = writeln!(
+                stderr,
+                "{red}error{red:#}: {}",
+                printable(&credentials::redact(&error.to_string()))
+            );
+            Exit::NotDone
+        },
+    );
     ExitCode::from(status as u8)
 }
 
@@ -121,7 +126,8 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
             session,
             &Migration { old: *old, new: new.clone(), map: map.clone(), writes: *write, partial: *partial },
         )?,
-        Command::Diff { base } => engine::diff::run(session, base)?,
+        Command::Diff { base } => engine::diff::run(session, base.as_deref(), outputs.has(Format::Sarif))?,
+        Command::Check { files } => engine::check::check_holders(session, files)?,
         Command::Audit(change) => engine::check::audit(session, &change.edits())?,
         _ => engine::check::check(session)?,
     };

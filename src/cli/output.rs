@@ -109,7 +109,8 @@ impl Outputs {
             Format::Json => report::json(report),
             Format::Markdown => markdown::render(report),
             Format::Sarif => {
-                sarif::render(report, root, &files::relative(&session.folder.join("go.mod"), root))
+                let fallback = files::relative(&session.folder.join("go.mod"), root);
+                sarif::render(report, root, &fallback, options.no_types || session.settings.is_saved())
             }
             Format::Github => github::render(report, root, options.verbose),
             _ => text::render(report, options.detail()),

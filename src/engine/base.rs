@@ -1,15 +1,16 @@
 //! The revision that `diff` compares with: what has changed since, and the project as it was there.
 
-use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::cell::{OnceCell, RefCell};
+use std::path::{Component, Path, PathBuf};
 
 use super::config::Config;
 use super::repository::skip_members;
 use super::session::Session;
-use crate::error::{Error, Result};
-use crate::formats::{Map, header};
+use crate::error::Result;
+use crate::formats::modfile::{self, Dialect};
+use crate::formats::{Map, Set, Version, header};
 use crate::io::files;
-use crate::io::git::{Blob, WorkTree};
+use crate::io::git::{self, Blob, WorkTree};
 use crate::io::process::Scratch;
 use crate::resolve::Project;
 
@@ -21,11 +22,33 @@ pub struct Base {
     blobs: Vec<Blob>,
     /// The files that differ in a way that can matter to the modules.
     pub changed: Vec<PathBuf>,
-    export: OnceCell<Scratch>,
+    /// The Go and module files that the base has, or that git sees as changed since.
+    in_git: Set<String>,
+    export: OnceCell<Export>,
+}
+
+struct Export {
+    scratch: Scratch,
+    /// The modules and go.work files that have got what git lacks.
+    completed: RefCell<Set<PathBuf>>,
+    borrowed: RefCell<Set<PathBuf>>,
+}
+
+impl Export {
+    /// The whole path is kept, so that a go.work above the repository has a place too.
+    fn place_of(&self, path: &Path) -> PathBuf {
+        let path = files::join_lexically(path, ".");
+        let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+        self.scratch.path().join(names.collect::<PathBuf>())
+    }
 }
 
 fn is_module_file(path: &str) -> bool {
     MODULE_FILES.contains(&path.rsplit('/').next().unwrap_or(path))
+}
+
+fn is_source(path: &str) -> bool {
+    path.ends_with(".go") || is_module_file(path)
 }
 
 impl Base {
@@ -33,10 +56,10 @@ impl Base {
         let repository = WorkTree::find(&session.folder, session.settings.timeout)?;
         let commit = repository.merge_base(revision)?;
         let mut blobs = repository.files(&commit)?;
-        blobs.retain(|blob| blob.path.ends_with(".go") || is_module_file(&blob.path));
+        blobs.retain(|blob| is_source(&blob.path));
         let by_path: Map<&str, &Blob> = blobs.iter().map(|blob| (blob.path.as_str(), blob)).collect();
         let mut names = repository.changed_since(&commit)?;
-        names.retain(|name| name.ends_with(".go") || is_module_file(name));
+        names.retain(|name| is_source(name));
         let old: Vec<&Blob> = names.iter().filter_map(|name| by_path.get(name.as_str()).copied()).collect();
         let old: Map<&str, Vec<u8>> =
             old.iter().map(|blob| blob.path.as_str()).zip(repository.contents(&old)?).collect();
@@ -56,7 +79,8 @@ impl Base {
                     .then_some(path),
             );
         }
-        Ok(Self { repository, blobs, changed, export: OnceCell::new() })
+        let in_git = blobs.iter().map(|blob| blob.path.clone()).chain(names).collect();
+        Ok(Self { repository, blobs, changed, in_git, export: OnceCell::new() })
     }
 
     pub fn had_module(&self, folder: &Path) -> bool {
@@ -65,12 +89,8 @@ impl Base {
     }
 
     pub fn touches(&self, project: &Project) -> bool {
-        let local = project.documents().flat_map(|document| {
-            let sources = document.file.replacements().filter(|line| line.new.release().is_none());
-            sources.map(|line| files::join_lexically(document.folder(), &line.new.argument()))
-        });
-        let folders: Vec<PathBuf> =
-            project.documents().map(|document| document.folder().to_owned()).chain(local).collect();
+        let own = project.documents().map(|document| document.folder().to_owned());
+        let folders: Vec<PathBuf> = own.chain(replacement_folders(project)).collect();
         let is_above = |file: &Path| {
             !file.ends_with("go.mod")
                 && !file.ends_with("go.sum")
@@ -82,40 +102,115 @@ impl Base {
     }
 
     /// The base's Go and module files, in a scratch folder.
-    fn exported(&self) -> Result<PathBuf> {
-        const TREE: &str = "base";
-        if self.export.get().is_none() {
-            let scratch = Scratch::new()?;
-            self.repository.export(&self.blobs.iter().collect::<Vec<_>>(), &scratch, Path::new(TREE))?;
-            let _ = self.export.set(scratch);
+    fn exported(&self) -> Result<&Export> {
+        if let Some(export) = self.export.get() {
+            return Ok(export);
         }
+        let export =
+            Export { scratch: Scratch::new()?, completed: RefCell::default(), borrowed: RefCell::default() };
+        let root = export.place_of(&self.repository.root);
+        self.repository.export(&self.blobs.iter().collect::<Vec<_>>(), &export.scratch, &root)?;
+        Ok(self.export.get_or_init(|| export))
+    }
+
+    /// Takes a file from the work tree if no revision has it, as when git ignores it or it is in a submodule.
+    fn borrow(&self, file: &Path, copy: &Path) -> Result<()> {
+        let export = self.exported()?;
+        let is_in_git = self.in_git.contains(&files::relative(file, &self.repository.root));
+        if !is_in_git && git::copy_if_absent(file, &export.scratch, copy)? {
+            export.borrowed.borrow_mut().insert(copy.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Adds to an exported module what git does not have of the module in `folder`.
+    fn complete_module(&self, folder: &Path, copy: &Path) -> Result<()> {
+        if !self.exported()?.completed.borrow_mut().insert(copy.to_owned()) {
+            return Ok(());
+        }
+        git::files_on_disk(folder)
+            .map(|file| (files::relative(&file, folder), file))
+            .filter(|(name, _)| is_source(name))
+            .try_for_each(|(name, file)| self.borrow(&file, &copy.join(name)))
+    }
+
+    /// The exported go.work, if there is one. Members outside the repository are used where they are.
+    fn complete_workspace(&self, work: &Path, sums: &Path) -> Result<Option<PathBuf>> {
+        let export = self.exported()?;
+        let copy = export.place_of(work);
+        if export.completed.borrow_mut().insert(copy.clone()) {
+            self.borrow(work, &copy)?;
+            self.borrow(sums, &export.place_of(sums))?;
+            let Some(mut text) = files::read_if_present(&copy)? else { return Ok(None) };
+            // Only the folders matter here, and a syntax error is reported when the project is opened.
+            let any_version = |_, _: &str| Version::parse("v0.0.0").ok_or_else(String::new);
+            let uses = modfile::parse(&text, Dialect::Workspace(&any_version)).map(|file| file.uses);
+            for used in uses.unwrap_or_default().iter().rev() {
+                let mut folder = files::join_lexically(work.parent().unwrap_or(work), &used.value);
+                if folder.starts_with(&self.repository.root) {
+                    self.complete_module(&folder, &export.place_of(&folder))?;
+                    folder = export.place_of(&folder);
+                }
+                let span = used.span.start..used.span.end;
+                let verb = if text[span.clone()].split([' ', '\t', '"']).next() == Some("use") {
+                    "use "
+                } else {
+                    ""
+                };
+                text.replace_range(span, &format!("{verb}{}", modfile::quote(&folder.to_string_lossy())));
+            }
+            export.scratch.write(&copy, text)?;
+        }
+        Ok(copy.is_file().then_some(copy))
+    }
+
+    /// Whether a file of the base at or below `path` is really the work tree's.
+    pub fn has_borrowed(&self, path: &Path) -> bool {
         self.export
             .get()
-            .map(|scratch| scratch.path().join(TREE))
-            .ok_or(Error::Refused("the base could not be exported".into()))
+            .is_some_and(|export| export.borrowed.borrow().iter().any(|file| file.starts_with(path)))
     }
 
     /// The same project at the base, wherever it was there. `None` if it is new.
     pub fn project_like(&self, head: &Project, config: &Config) -> Result<Option<Result<Project>>> {
-        let root = self.exported()?;
-        let moved = |path: &Path| files::join_lexically(&root, &files::relative(path, &self.repository.root));
+        let export = self.exported()?;
+        let (real, root) = (&self.repository.root, export.place_of(&self.repository.root));
         let member = &head.members[head.active.unwrap_or(0)];
         let open = |folder: &Path, work: Option<&Path>| {
             let mut project = Project::open_with(folder, work, head.store.clone())?;
-            project.stands_for = Some((root.clone(), self.repository.root.clone()));
+            project.stands_for = Some((root.clone(), real.clone()));
             skip_members(&mut project, config);
+            for copy in replacement_folders(&project).filter(|copy| copy.join("go.mod").is_file()) {
+                if let Ok(name) = copy.strip_prefix(&root) {
+                    self.complete_module(&real.join(name), &copy)?;
+                }
+            }
             Ok(project)
         };
-        if let Some(work) = head.work.as_ref().map(|work| moved(&work.path)).filter(|work| work.is_file()) {
+        if let Some(work) = &head.work
+            && let Some(work) = self.complete_workspace(&work.path, &work.sums_path())?
+        {
             return Ok(Some(open(work.parent().unwrap_or(&root), Some(&work))));
         }
-        if moved(&member.document.path).is_file() {
-            return Ok(Some(open(&moved(member.folder()), None)));
+        let copy = export.place_of(member.folder());
+        self.borrow(&member.document.path, &copy.join("go.mod"))?;
+        if copy.join("go.mod").is_file() {
+            self.complete_module(member.folder(), &copy)?;
+            return Ok(Some(open(&copy, None)));
         }
         let elsewhere = self.blobs.iter().filter(|blob| Path::new(&blob.path).ends_with("go.mod"));
         let mut projects = elsewhere.filter_map(|blob| open(root.join(&blob.path).parent()?, None).ok());
-        Ok(projects.find(|project: &Project| project.members[0].path == member.path).map(Ok))
+        let moved = projects.find(|project: &Project| project.members[0].path == member.path);
+        moved.iter().try_for_each(|project| self.complete_module(member.folder(), project.home()))?;
+        Ok(moved.map(Ok))
     }
+}
+
+fn replacement_folders(project: &Project) -> impl Iterator<Item = PathBuf> {
+    project.documents().flat_map(|document| {
+        let sources = document.file.replacements().filter(|line| line.new.release().is_none());
+        sources.map(|line| files::join_lexically(document.folder(), &line.new.argument()))
+    })
 }
 
 /// What of a Go file can affect the modules: its build constraint and its imports.

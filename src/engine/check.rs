@@ -1,5 +1,7 @@
 //! `modclash check` and `modclash audit`.
 
+use std::path::PathBuf;
+
 use super::change::Edits;
 use super::repository::{Repository, Role};
 use super::session::Session;
@@ -12,7 +14,11 @@ use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
 
 pub fn check(session: &Session) -> Result<Report> {
-    let mut repository = Repository::open(session)?;
+    check_holders(session, &[])
+}
+
+pub fn check_holders(session: &Session, files: &[PathBuf]) -> Result<Report> {
+    let mut repository = Repository::holding(session, files)?;
     let present = repository.resolve(session, &|_| true)?;
     finish(session, &repository, Edits::default().analyse(&repository, present, Reach::All)?, "check")
 }

@@ -4,23 +4,30 @@ use super::base::Base;
 use super::check::finish;
 use super::repository::{Part, Repository};
 use super::security;
-use super::session::{Session, present};
+use super::session::{Session, Settings, present};
 use crate::error::Result;
-use crate::findings::{Location, Report, Status};
+use crate::findings::{Finding, Location, Report, Rule, Status};
 use crate::formats::Module;
 use crate::io::files;
+use crate::io::git::WorkTree;
 use crate::resolve::Project;
 use crate::rules::{Analysis, changes, evidence};
 
-pub fn run(session: &Session, revision: &str) -> Result<Report> {
-    let (base, recursive) = (Base::read(session, revision)?, session.settings.recursive);
+/// With `lists_all`, projects that the change does not touch are type-checked too.
+pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Report> {
+    let Settings { recursive, offline, timeout, .. } = session.settings;
+    let revision = match given {
+        Some(revision) => revision.to_owned(),
+        None => WorkTree::find(&session.folder, timeout)?.default_branch(offline)?,
+    };
+    let base = Base::read(session, &revision)?;
     let is_gone = !recursive && !session.folder.join("go.mod").exists() && base.had_module(&session.folder);
     let mut repository = if is_gone { Repository::default() } else { Repository::open(session)? };
     let is_touched = |project: &Project| session.settings.deep || base.touches(project);
     if repository.parts.iter().any(|part| is_touched(&part.project)) {
         repository.advisories = security::configured(session, &session.config_for(&session.folder)?)?;
     }
-    let heads = repository.resolve(session, &is_touched)?;
+    let heads = repository.resolve(session, &|project| lists_all || is_touched(project))?;
     let parts = heads
         .into_iter()
         .zip(&repository.parts)
@@ -34,6 +41,9 @@ pub fn run(session: &Session, revision: &str) -> Result<Report> {
     report.notices.extend(deleted.map(|folder| {
         format!("The module in {} is no longer there.", files::relative(folder, &session.folder))
     }));
+    if given.is_none() {
+        report.notices.insert(0, format!("The base is {revision}, the remote's default branch."));
+    }
     report.subject = "This change".into();
     Ok(report)
 }
@@ -63,8 +73,29 @@ fn analyse(base: &Base, part: &Part, head: Analysis, is_touched: bool) -> Result
             analysis
         }
     };
+    if let Some(before) = &analysis.before {
+        analysis.resolved.retain(|found| !rests_on_borrowed_files(base, &before.project, &found.finding));
+    }
     point_at_changed_lines(&mut analysis);
     Ok(analysis)
+}
+
+/// Code that was generated for the branch need not work with the base's modules, which is no fault of the base.
+fn rests_on_borrowed_files(base: &Base, project: &Project, finding: &Finding) -> bool {
+    // It names no file, and any import can cause it.
+    if finding.rule == Rule::OutOfSync {
+        return project.members.iter().any(|member| base.has_borrowed(member.folder()));
+    }
+    let mut names: Vec<&str> = match finding.is_in_own_code() {
+        true => finding.compile_errors.iter().map(|error| error.file.as_str()).collect(),
+        false => Vec::new(),
+    };
+    if names.is_empty() {
+        let place = finding.import_chain.iter().rev().find_map(|link| link.place.as_deref());
+        names.extend(place.and_then(|place| Some(place.rsplit_once(':')?.0)));
+    }
+    !names.is_empty()
+        && names.iter().all(|name| base.has_borrowed(&files::join_lexically(&project.folder, name)))
 }
 
 /// A pull request shows an annotation only on a line that it changes.

@@ -52,7 +52,7 @@ pub fn skip_members(project: &mut Project, config: &Config) {
 impl Repository {
     pub fn open(session: &Session) -> Result<Self> {
         if session.settings.recursive {
-            return Self::below(session);
+            return Self::of_folders(session, &files::module_folders(&session.folder, usize::MAX)?);
         }
         let Settings { graph, list, .. } = &session.settings;
         let mut project = match session.settings.is_saved() {
@@ -83,12 +83,39 @@ impl Repository {
         Ok(repository.in_dependency_order())
     }
 
-    fn below(session: &Session) -> Result<Self> {
-        let folders = files::module_folders(&session.folder, usize::MAX)?;
+    /// The modules and workspaces that hold these files, as far as they lie in the analysed folder.
+    /// Without any, or with `--recursive`, it is what `open` gives.
+    pub fn holding(session: &Session, paths: &[PathBuf]) -> Result<Self> {
+        let mut folders = Vec::new();
+        for path in paths {
+            let file = dunce::canonicalize(path).map_err(Error::io("open", path))?;
+            if file.ends_with("go.work") {
+                let work =
+                    Project::open_with(file.parent().unwrap_or(&file), Some(&file), session.store.clone())?;
+                folders.extend(work.members.iter().map(|member| member.folder().to_owned()));
+            } else {
+                let go_mod = files::find_upward(&file, "go.mod");
+                let go_mod =
+                    go_mod.ok_or_else(|| Error::Refused(format!("{} is in no Go module", path.display())))?;
+                folders.extend(go_mod.parent().map(Path::to_owned));
+            }
+        }
+        folders.retain(|folder| folder.starts_with(&session.folder));
+        folders.sort();
+        folders.dedup();
+        if folders.is_empty() || session.settings.recursive {
+            return Self::open(session);
+        }
+        let mut repository = Self::of_folders(session, &folders)?;
+        repository.parts.retain(|part| part.role != Role::Detached);
+        Ok(repository)
+    }
+
+    fn of_folders(session: &Session, folders: &[PathBuf]) -> Result<Self> {
         let mut repository = Self { is_whole: true, ..Self::default() };
         let mut last_error =
             Error::Refused(format!("there is no go.mod at or below {}", session.folder.display()));
-        for folder in &folders {
+        for folder in folders {
             let config = session.config_for(folder)?;
             // Folders are compared first, since the go.mod of a skipped module need not be valid.
             if !config.skips("", folder)

@@ -50,7 +50,8 @@ impl WorkTree {
     fn run(&self, arguments: &[&str], input: Vec<u8>) -> Result<Output> {
         let mut command =
             if self.is_from_environment { Command::new("git") } else { process::command("git") };
-        command.current_dir(&self.root).env("GIT_OPTIONAL_LOCKS", "0").args(arguments);
+        command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_TERMINAL_PROMPT", "0")]);
+        command.current_dir(&self.root).args(arguments);
         process::run(&mut command, input, self.limit)
             .map_err(|error| Error::Refused(format!("git could not be run: {error}")))
     }
@@ -65,6 +66,33 @@ impl WorkTree {
     fn first_line(&self, arguments: &[&str]) -> Result<Option<String>> {
         let output = self.run(arguments, Vec::new())?;
         Ok(output.text().lines().next().map(str::to_owned).filter(|_| output.succeeded))
+    }
+
+    /// Such as `origin/main`. A clone has noted it; otherwise the remote is asked.
+    pub fn default_branch(&self, offline: bool) -> Result<String> {
+        let remotes = String::from_utf8_lossy(&self.read(&["remote"], Vec::new())?).into_owned();
+        let remote = match remotes.lines().collect::<Vec<_>>()[..] {
+            [only] => only,
+            ref all if all.contains(&"origin") => "origin",
+            _ => {
+                let problem = "there is no remote named origin, whose default branch would be the base";
+                return Err(Error::advised(problem, "name a revision, as in `--base main`"));
+            }
+        };
+        let noted = self.first_line(&["symbolic-ref", "--quiet", &format!("refs/remotes/{remote}/HEAD")])?;
+        if let Some(branch) = noted.as_deref().and_then(|name| name.strip_prefix("refs/remotes/")) {
+            return Ok(branch.to_owned());
+        }
+        let told =
+            if offline { None } else { self.first_line(&["ls-remote", "--symref", "--", remote, "HEAD"])? };
+        let branch =
+            told.as_deref().and_then(|line| line.strip_prefix("ref: refs/heads/")?.split('\t').next());
+        branch.map(|branch| format!("{remote}/{branch}")).ok_or_else(|| {
+            Error::advised(
+                format!("the default branch of {remote} is not known"),
+                format!("name a revision with --base, or run `git remote set-head {remote} --auto`"),
+            )
+        })
     }
 
     /// The commit from which the work tree has diverged from `revision`.
@@ -161,4 +189,29 @@ impl WorkTree {
         }
         Ok(())
     }
+}
+
+/// The files of the module in `folder`, whether git knows them or not.
+pub fn files_on_disk(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_inside = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        // No import path has an @, and each module of a module cache has one.
+        let is_foreign = || {
+            [".git", "node_modules"].contains(&&*name)
+                || name.contains('@')
+                || ["go.mod", "modules.txt"].iter().any(|mark| entry.path().join(mark).exists())
+        };
+        entry.depth() == 0 || !entry.file_type().is_dir() || !is_foreign()
+    };
+    walkdir::WalkDir::new(folder)
+        .into_iter()
+        .filter_entry(is_inside)
+        .flatten()
+        .map(walkdir::DirEntry::into_path)
+}
+
+/// Copies a file into the scratch folder, unless it is there already or cannot be read.
+pub fn copy_if_absent(file: &Path, scratch: &Scratch, copy: &Path) -> Result<bool> {
+    let contents = (file.is_file() && !copy.exists()).then(|| std::fs::read(file).ok()).flatten();
+    Ok(contents.map(|contents| scratch.write(copy, contents)).transpose()?.is_some())
 }

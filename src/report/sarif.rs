@@ -10,14 +10,19 @@ use crate::findings::{Finding, Report, Rule, Status};
 /// What GitHub accepts in one run.
 const MAX_RESULTS: usize = 25_000;
 
-pub fn render(report: &Report, root: &Path, fallback_file: &str) -> String {
+/// Code scanning opens an alert for every result, and closes those that the tool's next upload lacks.
+pub fn render(report: &Report, root: &Path, fallback_file: &str, skips_types: bool) -> String {
     let mut findings: Vec<&Finding> =
-        report.findings.iter().filter(|finding| finding.status != Some(Status::Resolved)).collect();
+        report.findings.iter().filter(|found| is_alert(report, found)).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    let is_whole = report.complete && !report.failed && !report.is_undecided && findings.len() <= MAX_RESULTS;
+    let gaps = report.findings.iter().filter(|finding| finding.leaves_a_gap());
+    let gaps: Vec<Value> =
+        gaps.map(|gap| json!({ "level": "error", "message": { "text": unlinked(&gap.message) } })).collect();
     let results: Vec<Value> =
         findings.into_iter().take(MAX_RESULTS).map(|finding| result(finding, root, fallback_file)).collect();
     let driver = json!({
-        "name": "modclash",
+        "name": tool_name(report, skips_types),
         "version": env!("CARGO_PKG_VERSION"),
         "rules": Rule::ALL.iter().map(|rule| describe(*rule)).collect::<Vec<_>>(),
     });
@@ -26,11 +31,40 @@ pub fn render(report: &Report, root: &Path, fallback_file: &str) -> String {
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": driver },
-            "invocations": [{ "executionSuccessful": !report.failed }],
+            // Code scanning takes no results from an unsuccessful run, and so closes nothing.
+            "invocations": [{ "executionSuccessful": is_whole, "toolExecutionNotifications": gaps }],
             "columnKind": "unicodeCodePoints",
             "results": results,
         }],
     }))
+}
+
+/// Runs that look for different things have different names, so that none closes the alerts of another.
+fn tool_name(report: &Report, skips_types: bool) -> String {
+    let command = match report.command {
+        _ if report.advisories.is_some() => return "modclash security".into(),
+        "check" | "diff" => "modclash".into(),
+        other => format!("modclash {other}"),
+    };
+    if skips_types { command + " without types" } else { command }
+}
+
+fn is_alert(report: &Report, finding: &Finding) -> bool {
+    let is_advisory = finding.rule == Rule::VulnerableVersion;
+    let belongs = match report.command {
+        // Its other findings are about the project after the plan.
+        _ if report.advisories.is_some() => is_advisory && finding.status.is_none(),
+        // It sees only new advisories, so the next push would close them as fixed.
+        "diff" => !is_advisory,
+        _ => true,
+    };
+    // Code scanning ignores SARIF's own `suppressions`.
+    belongs && finding.suppressed.is_none() && finding.status != Some(Status::Resolved)
+}
+
+/// In a SARIF message, brackets can make a link.
+fn unlinked(text: &str) -> String {
+    text.replace('[', "\\[").replace(']', "\\]")
 }
 
 fn describe(rule: Rule) -> Value {
@@ -50,20 +84,20 @@ fn result(finding: &Finding, root: &Path, fallback_file: &str) -> Value {
     };
     let region =
         json!({ "startLine": line, "endLine": line, "startColumn": columns[0], "endColumn": columns[1] });
-    // In a SARIF message, brackets can make a link.
-    let text = words::plain(finding).replace('[', "\\[").replace(']', "\\]");
     let mut result = json!({
         "ruleId": finding.rule.name(),
         "ruleIndex": Rule::ALL.iter().position(|rule| *rule == finding.rule),
         "level": finding.severity.name(),
-        "message": { "text": text },
+        "message": { "text": unlinked(&words::plain(finding)) },
         "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(&file) }, "region": region } }],
     });
     if let Some(status) = finding.status {
         result["baselineState"] = json!(if status == Status::Introduced { "new" } else { "unchanged" });
     }
-    if let Some(reason) = &finding.suppressed {
-        result["suppressions"] = json!([{ "kind": "external", "justification": reason }]);
+    // The advisories of one module share a rule and a line, by which code scanning would take them for one.
+    if finding.rule == Rule::VulnerableVersion {
+        let hash = blake3::hash(finding.message.as_bytes()).to_hex();
+        result["partialFingerprints"] = json!({ "primaryLocationLineHash": &hash[..16] });
     }
     result
 }

@@ -3,6 +3,7 @@
 mod action;
 mod cases;
 mod commands;
+mod diff;
 mod docs;
 mod faults;
 mod formats;

@@ -6,7 +6,7 @@ branding:
 
 inputs:
   folder:
-    description: The folder of the Go module or workspace
+    description: The folder of the Go module or workspace, including the path of the checkout
     default: .
   base:
     description: The revision to compare with. By default it is taken from the event.
@@ -23,6 +23,15 @@ inputs:
   sarif-file:
     description: Where to write a SARIF report, if anywhere
     default: ""
+  upgrade:
+    description: Write an upgrade in place of reviewing a change (newest or security)
+    default: ""
+  cache:
+    description: Whether to keep modclash's cache between runs
+    default: "true"
+  release-server:
+    description: Where the release binary comes from if this server does not have the Action's repository
+    default: https://github.com
   args:
     description: More arguments for modclash, separated by white space
     default: ""
@@ -46,36 +55,80 @@ outputs:
   markdown:
     description: The path of the Markdown report
     value: ${{ steps.analyse.outputs.markdown }}
+  sarif:
+    description: The path of the SARIF report, or empty if the run was incomplete
+    value: ${{ steps.analyse.outputs.sarif }}
+  changed:
+    description: Whether the upgrade has changed files (true or false)
+    value: ${{ steps.analyse.outputs.changed }}
 
 runs:
   using: composite
+  # Caches are saved by steps of their own, because actions/cache saves nothing in a job that fails.
   steps:
     - id: download
       shell: bash
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        INPUT_RELEASE_SERVER: ${{ inputs.release-server }}
+        INPUT_TOKEN: ${{ inputs.token }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action/download.sh"
-    - if: steps.download.outputs.found != 'true'
-      uses: actions/cache@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+    - id: binary
+      if: steps.download.outputs.found != 'true'
+      uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
       with:
         path: ${{ steps.download.outputs.folder }}
-        key: modclash-${{ runner.os }}-${{ runner.arch }}-${{ steps.download.outputs.source }}
-    - if: steps.download.outputs.found != 'true'
+        key: ${{ steps.download.outputs.key }}
+    - id: build
+      if: steps.download.outputs.found != 'true'
       shell: bash
       env:
         BINARY_FOLDER: ${{ steps.download.outputs.folder }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action/build.sh"
+    - if: steps.build.outputs.built == 'true' && steps.binary.outputs.cache-hit != 'true'
+      uses: actions/cache/save@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      with:
+        path: ${{ steps.download.outputs.folder }}
+        key: ${{ steps.download.outputs.key }}
+    - id: prepare
+      shell: bash
+      env:
+        ACTION_SOURCE: ${{ steps.download.outputs.source }}
+        INPUT_FOLDER: ${{ inputs.folder }}
+        INPUT_RECURSIVE: ${{ inputs.recursive }}
+        INPUT_UPGRADE: ${{ inputs.upgrade }}
+        INPUT_ARGS: ${{ inputs.args }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action/prepare.sh"
+    - id: cache
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      with:
+        path: ${{ steps.prepare.outputs.cache }}
+        key: ${{ steps.prepare.outputs.key }}
+        restore-keys: ${{ steps.prepare.outputs.prefix }}
     - id: analyse
       shell: bash
       env:
         BINARY_FOLDER: ${{ steps.download.outputs.folder }}
+        NEWER_GO: ${{ steps.prepare.outputs.go }}
+        MODCLASH_CACHE: ${{ steps.prepare.outputs.cache }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
         INPUT_FOLDER: ${{ inputs.folder }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_RECURSIVE: ${{ inputs.recursive }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_UPGRADE: ${{ inputs.upgrade }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action/analyse.sh"
+    # An entry is never replaced, so a run without a type check must not take the key.
+    - if: always() && inputs.cache == 'true' && steps.analyse.outputs.type-checked == 'true' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      with:
+        path: ${{ steps.prepare.outputs.cache }}
+        key: ${{ steps.prepare.outputs.key }}

@@ -3,22 +3,26 @@
 # Prints nothing if the event has no base.
 set -euo pipefail
 
-event() { jq -r "$1 // empty" "$GITHUB_EVENT_PATH"; }
-
 base=$INPUT_BASE
-if [ -z "$base" ]; then
-  case $GITHUB_EVENT_NAME in
-    pull_request | pull_request_target) base=$(event .pull_request.base.sha) ;;
-    merge_group) base=$(event .merge_group.base_sha) ;;
-    push) base=$(event .before) ;;
-  esac
-fi
+case $GITHUB_EVENT_NAME in
+  pull_request | pull_request_target | merge_group | push) base=${base:-$EVENT_BASE} ;;
+esac
 # A push that creates a branch has a base of zeros.
 if [[ $base =~ ^0*$ ]]; then exit 0; fi
 if [[ $base == -* ]]; then
   echo "the base must not start with a dash" >&2
   exit 2
 fi
+
+if ! CDPATH='' cd -- "${INPUT_FOLDER:-.}" || ! git rev-parse --git-dir >/dev/null; then
+  echo "the input 'folder' has to lie in a checkout; after a checkout with 'path', it starts with that path" >&2
+  exit 2
+fi
+
+# A pull request is checked out merged into its base branch, which may have moved on since the event.
+# A shallow clone hides the parents from everything but the commit's own text.
+read -r -d '' first second < <(git cat-file commit HEAD | sed -n '/^$/q; s/^parent //p') || true
+if [ -z "$INPUT_BASE" ] && [ -n "$second" ] && [ "$second" = "$PULL_HEAD" ]; then base=$first; fi
 
 # A checkout without stored credentials needs the token. The environment keeps it off the command line.
 if [ -n "$INPUT_TOKEN" ] && ! git config --get-regexp '^http\..*extraheader$' >/dev/null; then

@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
 # Builds modclash from the Action's own source, unless the cache has brought the binary back.
 set -euo pipefail
+# shellcheck source=scripts/action/lib.sh
+. "$GITHUB_ACTION_PATH/scripts/action/lib.sh"
 
-suffix=
-if [ "$RUNNER_OS" = Windows ]; then suffix=.exe; fi
-if [ ! -x "$BINARY_FOLDER/modclash$suffix" ]; then
-  cd "$GITHUB_ACTION_PATH"
-  cargo build --release --locked --target-dir "$RUNNER_TEMP/modclash-build"
-  cp "$RUNNER_TEMP/modclash-build/release/modclash$suffix" "$BINARY_FOLDER/"
+if runs "$BINARY_FOLDER/modclash$suffix"; then exit 0; fi
+if ! command -v cargo >/dev/null; then
+  fail "Building modclash takes Rust, which is not installed. Install it, or use the Action at a release."
 fi
+cd "$GITHUB_ACTION_PATH"
+cargo build --release --locked --target-dir "$RUNNER_TEMP/modclash-build"
+cp "$RUNNER_TEMP/modclash-build/release/modclash$suffix" "$BINARY_FOLDER/"
+output built true

@@ -3,8 +3,13 @@
 set -euo pipefail
 reports=$1
 
-number=$(jq -r '.pull_request.number // empty | numbers' "$GITHUB_EVENT_PATH")
-if [ -z "$number" ]; then exit 0; fi
+give_up() {
+  echo "::warning title=modclash::The comment was not written ($1). The job summary has the report."
+  exit 0
+}
+
+if [ -z "$PULL_NUMBER" ]; then exit 0; fi
+if ! command -v jq >/dev/null; then give_up "jq is not installed"; fi
 issues=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues
 # Each folder has its own comment, so the jobs of a matrix do not overwrite each other.
 marker="<!-- modclash:$(jq -rn --arg folder "$INPUT_FOLDER" '$folder | @base64') -->"
@@ -22,14 +27,13 @@ call() {
     sleep "$pause"
   done
   local why="GitHub answered $status"
-  if [[ $status == 40[134] ]]; then why+="; the token needs pull-requests: write, which forks and Dependabot do not get"; fi
-  echo "::warning title=modclash::The comment was not written ($why). The job summary has the report."
-  exit 0
+  if [[ $status == 40[134] ]]; then why+="; the token needs pull-requests: write, which 'permissions' in the workflow gives to all but forks"; fi
+  give_up "$why"
 }
 
 earlier=
 for ((page = 1; ; page++)); do
-  call GET "$issues/$number/comments?per_page=100&page=$page"
+  call GET "$issues/$PULL_NUMBER/comments?per_page=100&page=$page"
   earlier=$(jq -r --arg marker "$marker" 'first(.[] | select(.body // "" | startswith($marker)) | .id | numbers)' "$reports/answer")
   if [ -n "$earlier" ] || [ "$(jq length "$reports/answer")" -lt 100 ]; then break; fi
 done
@@ -39,5 +43,5 @@ body=(--header 'Content-Type: application/json' --header 'Expect:' --data-binary
 if [ -n "$earlier" ]; then
   call PATCH "$issues/comments/$earlier" "${body[@]}"
 elif jq -e '.summary.errors + .summary.warnings > 0' "$reports/report.json" >/dev/null; then
-  call POST "$issues/$number/comments" "${body[@]}"
+  call POST "$issues/$PULL_NUMBER/comments" "${body[@]}"
 fi

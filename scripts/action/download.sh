@@ -1,33 +1,56 @@
 #!/usr/bin/env bash
-# Fetches the release binary, if the Action is used at the tag of a release that has one.
+# Fetches the release binary, if the Action is used at the tag or the commit of a release that has one.
 set -euo pipefail
+# shellcheck source=scripts/action/lib.sh
+. "$GITHUB_ACTION_PATH/scripts/action/lib.sh"
 cd "$GITHUB_ACTION_PATH"
-
-sha256() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d' ' -f1; }
 
 version=v$(sed -n 's/^version = "\(.*\)".*/\1/p' Cargo.toml | head -n 1)
 source=$(find Cargo.toml Cargo.lock src docs/rules -type f | LC_ALL=C sort | xargs cat | sha256)
 folder=$RUNNER_TEMP/modclash-${source:0:16}
 mkdir -p "$folder"
-printf 'folder=%s\nsource=%s\n' "$folder" "$source" >>"$GITHUB_OUTPUT"
+output folder "$folder"
+output source "$source"
+output key "modclash-$RUNNER_OS-$RUNNER_ARCH-$source"
 
-# At a branch or a commit, the source may be ahead of the release that has the same number.
-case $version in "$ACTION_REF" | "$ACTION_REF".*) ;; *) exit 0 ;; esac
-
-suffix=
-if [ "$RUNNER_OS" = Windows ]; then suffix=.exe; fi
-asset=modclash-$RUNNER_OS-$RUNNER_ARCH$suffix
-address=$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/$version/$asset
-fetch() { curl --fail --silent --location --retry 2 --max-time 120 --output "$folder/$2" "$1"; }
-if ! fetch "$address" download || ! fetch "$address.sha256" checksum; then
-  echo "There is no release binary $asset of $version, so modclash is built from its source."
+without_release() {
+  echo "$1, so modclash is built from its source."
   exit 0
+}
+
+# At any other ref, the source may be ahead of the release that has the same number.
+is_tag() { [[ $version == "$ACTION_REF" || $version == "$ACTION_REF".* ]]; }
+if ! is_tag && [[ ! $ACTION_REF =~ ^[0-9a-f]{40}$ ]]; then without_release "The Action is not used at a release"; fi
+
+# GitHub Enterprise Server takes an action from elsewhere only if it has no repository of that name.
+server=$GITHUB_SERVER_URL
+if [ -n "$INPUT_RELEASE_SERVER" ] && [ "${INPUT_RELEASE_SERVER%/}" != "$server" ]; then
+  if [[ ! $INPUT_RELEASE_SERVER =~ ^https?:// ]]; then fail "The input 'release-server' has to be an https address, or empty."; fi
+  status=$(printf 'Authorization: Bearer %s\n' "$INPUT_TOKEN" |
+    curl --silent --retry 2 --max-time 30 --header @- --output "$folder/answer" --write-out '%{http_code}' \
+      "$GITHUB_API_URL/repos/$ACTION_REPOSITORY") || true
+  rm -f "$folder/answer"
+  if [ "$status" = 404 ]; then server=${INPUT_RELEASE_SERVER%/}; fi
 fi
-if [ "$(sha256 <"$folder/download")" != "$(cut -d' ' -f1 "$folder/checksum")" ]; then
-  rm "$folder/download"
-  echo "::error title=modclash::The release binary $asset does not match its checksum."
-  exit 2
+home=$server/$ACTION_REPOSITORY
+
+if ! is_tag; then
+  # An annotated tag has its commit on the second line.
+  tag=$(GIT_TERMINAL_PROMPT=0 git ls-remote "$home" "refs/tags/$version" "refs/tags/$version^{}" 2>/dev/null) || true
+  if [[ $tag != *"$ACTION_REF"* ]]; then without_release "This commit is not known to be that of $version"; fi
 fi
-chmod +x "$folder/download"
-mv "$folder/download" "$folder/modclash$suffix"
-echo "found=true" >>"$GITHUB_OUTPUT"
+
+asset=modclash-$RUNNER_OS-$RUNNER_ARCH$suffix
+fetch() { curl --fail --silent --location --retry 2 --max-time 120 --output "$folder/$2" "$home/releases/download/$version/$1"; }
+# A private server answers with its sign-in page.
+if ! fetch "$asset.sha256" checksum || ! grep -Eq '^[0-9a-f]{64}' "$folder/checksum" || ! fetch "$asset" "download$suffix"; then
+  without_release "There is no release binary $asset of $version"
+fi
+if [ "$(sha256 <"$folder/download$suffix")" != "$(cut -d' ' -f1 "$folder/checksum")" ]; then
+  rm "$folder/download$suffix"
+  fail "The release binary $asset does not match its checksum."
+fi
+chmod +x "$folder/download$suffix"
+if ! runs "$folder/download$suffix"; then without_release "The release binary $asset does not run here"; fi
+mv "$folder/download$suffix" "$folder/modclash$suffix"
+output found true

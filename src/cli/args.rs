@@ -47,7 +47,7 @@ pub enum Command {
   go mod graph | modclash check --graph - --list modules.json")]
     Check {
         /// Cover the modules that hold these files, in place of the one in this folder
-        #[arg(value_name = "FILE", conflicts_with_all = ["graph", "list"])]
+        #[arg(value_name = "FILE")]
         files: Vec<PathBuf>,
     },
     /// Predict what `go get` and `go mod tidy` would change and break

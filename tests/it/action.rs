@@ -557,6 +557,7 @@ fn the_hook_judges_the_modules_whose_files_changed() {
     commit("-C good good/go.mod bad/go.mod").exits(0);
     commit("--recursive good/go.mod").exits(1);
     commit("absent/go.mod").exits(2).says("cannot open absent/go.mod");
+    commit("--graph - good/go.mod").exits(2).says("either files or saved output");
     commit(".").exits(2).says("is in no Go module");
     world.sh("go work init good bad").exits(0);
     commit("go.work").exits(1).says("ambiguous-package");

@@ -21,6 +21,7 @@ use crate::resolve::{Query, Request};
 
 const EXIT_STATUS: &str =
     "Exit status: 0 when nothing reaches --fail-on, 1 when something does, 2 when the job could not be done.";
+const HELD: &str = "What an upgrade holds back";
 
 /// Tells what a Go dependency change will break, who is responsible, and the smallest edit that works.
 #[derive(Parser)]
@@ -56,7 +57,7 @@ pub enum Command {
   modclash audit -u ./...
   modclash audit --replace k8s.io/api=k8s.io/api@v0.31.1")]
     Audit(EditArgs),
-    /// Make one plan for all errors, and show it or write it
+    /// Find the smallest go.mod edit that mends all errors, and show it or write it
     #[command(after_help = "Examples:
   modclash fix
   modclash fix --base origin/main
@@ -64,53 +65,60 @@ pub enum Command {
     Fix {
         #[command(flatten)]
         change: EditArgs,
-        /// Prove the plan with go, then change go.mod, go.sum and vendor/
+        /// Test the plan with go, then change go.mod, go.sum and vendor/
         #[arg(long)]
         write: bool,
-        /// Also mend what module changes since this revision break in the project's own code
+        /// Also mend your own code's compile errors that come from module changes since this git revision
         #[arg(long, value_name = "REV", conflicts_with = "EditArgs")]
         base: Option<String>,
     },
-    /// Move to the newest versions that compile, or make the least change that clears advisories
+    /// Find the newest versions that compile, or the least change that clears vulnerabilities
     #[command(after_help = "Examples:
   modclash upgrade
   modclash upgrade golang.org/x/... --go local --min-age 7d --write
   modclash upgrade --at-least google.golang.org/grpc@v1.64.1
   modclash upgrade --security --write
-  govulncheck -format json ./... | modclash upgrade --security --report -")]
+  govulncheck -format json ./... | modclash upgrade --security --report -
+
+Nothing changes without --write. Exit status: 0 when there is a plan, even an empty one, 1 when an
+--at-least version is out of reach or a vulnerability remains, 2 when the job could not be done.")]
     Upgrade(UpgradeArgs),
-    /// Move to a new major or a renamed module, imports and all
+    /// Move to a new major version or a renamed module, and rewrite the imports
     #[command(after_help = "Examples:
   modclash migrate github.com/golang/mock go.uber.org/mock@latest --write
   modclash migrate github.com/containerd/containerd github.com/containerd/containerd/v2@v2.0.13
-  modclash migrate github.com/google/go-github/v60")]
+  modclash migrate github.com/google/go-github/v60
+
+Nothing changes without --write. Exit status: 0 when the result compiles, 1 when edits are left to
+make by hand, 2 when the job could not be done.")]
     Migrate {
-        /// The module to leave
+        /// The path of the module to move away from
         #[arg(value_parser = path)]
         old: Name,
-        /// The modules to move to; by default the newest major, or the path that the old module names
+        /// The modules to move to; by default the newest major version, or the successor that OLD names
         #[arg(value_name = "NEW@QUERY", value_parser = Query::parse)]
         new: Vec<Query>,
-        /// Name the successor of a package; may be repeated
+        /// Say where a package has gone, if that is not found; may be repeated
         #[arg(long, value_name = "OLD_PACKAGE=NEW_PACKAGE", value_parser = package_pair)]
         map: Vec<(Name, Name)>,
-        /// Prove the plan with go, then change the imports, go.mod, go.sum and vendor/
+        /// Test the plan with go, then change the imports, go.mod, go.sum and vendor/
         #[arg(long)]
         write: bool,
         /// Write even if edits are left to make by hand
         #[arg(long, requires = "write")]
         partial: bool,
     },
-    /// Show who holds a module or a package, and what has to go to be rid of it
+    /// Show who needs a module or a package, and what to drop to be rid of it
     #[command(after_help = "Examples:
   modclash why github.com/containerd/containerd
   modclash why github.com/containerd/containerd@v1.7.12
   modclash why golang.org/x/net/html")]
     Why {
+        /// A module, one version of it, or a package
         #[arg(value_name = "MODULE[@VERSION]|PACKAGE")]
         target: String,
     },
-    /// Show what this branch introduces or resolves
+    /// Show the conflicts that this branch introduces or resolves
     #[command(after_help = "Examples:
   modclash diff --base origin/main
   modclash diff --base HEAD~1 --format github --also markdown=summary.md")]
@@ -119,11 +127,12 @@ pub enum Command {
         #[arg(long, value_name = "REV")]
         base: Option<String>,
     },
-    /// Draw the conflicts of the project or of an upgrade
+    /// Draw the conflicts of the project or of a change, the module graph, or what holds an upgrade back
     #[command(after_help = "Examples:
   modclash graph -o conflict.svg
   modclash graph github.com/containerd/containerd/api@v1.8.0 --format mermaid
-  modclash graph --focus google.golang.org/grpc --depth 2")]
+  modclash graph --focus google.golang.org/grpc --depth 2
+  modclash graph --held --go 1.24 -o held.svg")]
     Graph(GraphArgs),
     /// Describe a rule, or name the rule behind an error of go
     #[command(after_help = "Examples:
@@ -131,23 +140,30 @@ pub enum Command {
   modclash explain ambiguous-package
   go mod tidy 2>&1 | modclash explain -")]
     Explain {
-        /// A rule, or - to read go's error from standard input
+        /// A rule, or - to read go's error from standard input; by default all rules are listed
         rule: Option<String>,
     },
     /// Show or empty modclash's own cache
     #[command(after_help = "Examples:\n  modclash cache dir\n  modclash cache clean")]
-    Cache { action: CacheAction },
+    Cache {
+        /// `dir` prints its folder, and `clean` empties it
+        action: CacheAction,
+    },
     /// Print a completion script for a shell
     #[command(
         after_help = "Examples:\n  modclash completions bash > ~/.local/share/bash-completion/completions/modclash"
     )]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
     /// Print the man page
     #[command(after_help = "Examples:\n  modclash man | man -l -")]
     Man,
     /// Print a JSON schema
     #[command(after_help = "Examples:\n  modclash schema report\n  modclash schema config")]
     Schema {
+        /// A JSON report, the JSON of `why`, or modclash.toml
         #[arg(default_value = "report")]
         of: SchemaOf,
     },
@@ -155,7 +171,7 @@ pub enum Command {
 
 #[derive(Args, Default)]
 pub struct EditArgs {
-    /// What `go get` takes, such as a@v1.2.3, a@latest, a@none, a/..., tool or go@1.24.0
+    /// A change to try, as `go get` takes it: a@v1.2.3, a@latest, a@none, a/..., tool or go@1.24.0
     #[arg(value_name = "MODULE@QUERY", value_parser = Query::parse)]
     pub queries: Vec<Query>,
     /// Also upgrade what the named packages import, as `go get -u` does
@@ -167,16 +183,16 @@ pub struct EditArgs {
     /// Add the named packages as tools, or with @none remove them; also spelled -tool
     #[arg(long)]
     pub tool: bool,
-    /// Try a replace: OLD[@VERSION]=NEW@VERSION or OLD[@VERSION]=./FOLDER
+    /// Try a replace directive: OLD[@VERSION]=NEW@VERSION or OLD[@VERSION]=./FOLDER
     #[arg(long, value_name = "OLD=NEW", value_parser = replacement)]
     pub replace: Vec<Replacement>,
-    /// Try an exclude
+    /// Try an exclude directive
     #[arg(long, value_name = "MODULE@VERSION", value_parser = release)]
     pub exclude: Vec<Module>,
-    /// Try the project without a replace
+    /// Try the project without the replace directive for this module
     #[arg(long, value_name = "OLD", value_parser = replaced)]
     pub drop_replace: Vec<Replaced>,
-    /// A package of a named module that the project is going to import
+    /// Assume that the project imports this package of a module that is being added
     #[arg(long, value_name = "PACKAGE", value_parser = path)]
     pub import: Vec<Name>,
 }
@@ -186,34 +202,24 @@ pub struct UpgradeArgs {
     /// The modules to move, such as k8s.io/...; by default all direct dependencies and tools
     #[arg(value_name = "PATTERN", value_parser = limits::module_pattern, conflicts_with_all = ["at_least", "security"])]
     patterns: Vec<String>,
-    /// Take only patch releases, of indirect modules too
-    #[arg(long)]
-    patch: bool,
-    /// Also take indirect modules to their newest
+    /// Also move indirect modules to their newest versions
     #[arg(long, conflicts_with_all = ["at_least", "security"])]
     indirect: bool,
-    /// Let the go line rise as far as this release of Go, or the one in use
-    #[arg(long, value_name = "VERSION|local", value_parser = GoLimit::parse)]
-    go: Option<GoLimit>,
-    /// Take only releases that are at least this old, such as 7d
-    #[arg(long, value_name = "TIME", value_parser = limits::age)]
-    min_age: Option<jiff::SignedDuration>,
-    /// Keep these modules where they are; may be repeated
-    #[arg(long, value_name = "PATTERN", value_parser = limits::module_pattern)]
-    hold: Vec<String>,
-    /// Make the least change that reaches these versions
+    #[command(flatten)]
+    pub limits: LimitArgs,
+    /// In place of the newest versions, make the least change that reaches these
     #[arg(long, value_name = "MODULE@VERSION", num_args = 1.., value_parser = release, conflicts_with = "security")]
     at_least: Vec<Module>,
-    /// Make the least change that clears advisories
+    /// In place of the newest versions, make the least change that clears known vulnerabilities
     #[arg(long)]
     security: bool,
-    /// Take the advisories from the JSON of govulncheck, osv-scanner, Trivy or Grype, or - for standard input
+    /// Take the vulnerabilities from the JSON of govulncheck, osv-scanner, Trivy or Grype, or - for standard input
     #[arg(long, value_name = "FILE", requires = "security")]
     report: Vec<PathBuf>,
-    /// Clear only this advisory; may be repeated
+    /// Clear only this advisory, such as GO-2024-2687; may be repeated
     #[arg(long, value_name = "ID", requires = "security")]
     id: Vec<String>,
-    /// Prove the plan with go, then change go.mod, go.sum and vendor/
+    /// Test the plan with go, then change go.mod, go.sum and vendor/
     #[arg(long)]
     pub write: bool,
 }
@@ -226,7 +232,25 @@ impl UpgradeArgs {
             _ => Aim::Newest { patterns: self.patterns.clone(), indirect: self.indirect },
         }
     }
+}
 
+#[derive(Args)]
+pub struct LimitArgs {
+    /// Take only patch releases, for indirect modules too
+    #[arg(long)]
+    patch: bool,
+    /// Let the go line rise as far as this release, such as 1.24, or `local` for the Go in use; by default it stays
+    #[arg(long, value_name = "VERSION|local", value_parser = GoLimit::parse)]
+    go: Option<GoLimit>,
+    /// Take only releases that are at least this old, such as 7d
+    #[arg(long, value_name = "TIME", value_parser = limits::age)]
+    min_age: Option<jiff::SignedDuration>,
+    /// Keep the modules that match at their versions; may be repeated
+    #[arg(long, value_name = "PATTERN", value_parser = limits::module_pattern)]
+    hold: Vec<String>,
+}
+
+impl LimitArgs {
     pub fn limits(&self) -> Limits {
         let holds = self.hold.iter().map(|pattern| HoldRule {
             pattern: pattern.clone(),
@@ -238,18 +262,34 @@ impl UpgradeArgs {
 }
 
 #[derive(Args)]
+#[command(mut_group("LimitArgs", |group| group.requires("held")))]
 pub struct GraphArgs {
     #[command(flatten)]
     pub change: EditArgs,
-    /// Draw who leads to this module
+    /// Draw only the modules that lead to this one, or with --held only why it is held back
     #[arg(long, value_name = "MODULE", value_parser = path, conflicts_with = "all")]
     pub focus: Option<Name>,
-    /// Stop this many steps from --focus, or with --all from the project
+    /// Draw only this many steps away from --focus, or with --all from the project
     #[arg(long, value_name = "N")]
     pub depth: Option<usize>,
-    /// Draw the whole selected graph
+    /// Draw the whole module graph; a large one is folded, except in the dot format
     #[arg(long)]
     pub all: bool,
+    /// Draw why `modclash upgrade [PATTERN]...` holds modules back
+    #[arg(long, value_name = "PATTERN", num_args = 0.., value_parser = limits::module_pattern, conflicts_with_all = ["EditArgs", "all", "depth"], help_heading = HELD)]
+    pub held: Option<Vec<String>>,
+    /// Also move indirect modules to their newest versions
+    #[arg(long, requires = "held", help_heading = HELD)]
+    indirect: bool,
+    #[command(flatten, next_help_heading = HELD)]
+    pub limits: LimitArgs,
+}
+
+impl GraphArgs {
+    /// The upgrade whose holds are to be drawn.
+    pub fn aim(&self) -> Option<Aim> {
+        self.held.clone().map(|patterns| Aim::Newest { patterns, indirect: self.indirect })
+    }
 }
 
 #[derive(Args)]
@@ -257,10 +297,10 @@ pub struct Options {
     /// Run in this folder
     #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Input")]
     pub folder: Option<PathBuf>,
-    /// Saved `go mod graph` output, or - for standard input
+    /// Read saved `go mod graph` output in place of the project, or - for standard input
     #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
     pub graph: Option<PathBuf>,
-    /// Saved `go list -m -json all` output, or - for standard input
+    /// Read saved `go list -m -json all` output in place of the project, or - for standard input
     #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
     pub list: Option<PathBuf>,
     /// Cover every module at or below the folder
@@ -270,14 +310,14 @@ pub struct Options {
     #[arg(long, value_name = "FILE", global = true, help_heading = "Input")]
     pub config: Option<PathBuf>,
 
-    /// A vulnerability database: an address, a folder or a zip
+    /// Also look for vulnerable versions, in this database: a URL, a folder or a zip
     #[arg(long, value_name = "PLACE", global = true, help_heading = "Input")]
     pub db: Option<String>,
 
     /// Download nothing, and name what could not be read
     #[arg(long, global = true, help_heading = "Analysis")]
     pub offline: bool,
-    /// Also run the real go command on a scratch copy
+    /// Confirm the result with the real go command, on a scratch copy
     #[arg(long, global = true, help_heading = "Analysis", conflicts_with_all = ["graph", "list"])]
     pub verify: bool,
     /// Like --verify, and also compile the project and its tests with the real go
@@ -289,7 +329,7 @@ pub struct Options {
     /// Do not search for fixes
     #[arg(long, global = true, help_heading = "Analysis")]
     pub no_fixes: bool,
-    /// Judge every pair of nested modules, and look up every retraction
+    /// Take longer, to compare all nested modules and look up all retractions
     #[arg(long, global = true, help_heading = "Analysis")]
     pub deep: bool,
     /// Type-check for this platform; may be repeated
@@ -298,7 +338,7 @@ pub struct Options {
     /// Build tags for the type check, separated by commas
     #[arg(long, value_name = "TAGS", value_delimiter = ',', global = true, help_heading = "Analysis")]
     pub tags: Vec<String>,
-    /// How many edits, and releases of one module, may be tried for each finding
+    /// How many candidates the search may try for one problem
     #[arg(long, value_name = "N", default_value_t = 120, global = true, help_heading = "Analysis")]
     pub budget: usize,
     /// How long one go or git command may take

@@ -1,6 +1,7 @@
 //! The command line: arguments, configuration, progress and the exit status.
 
 mod args;
+mod help;
 mod output;
 mod reference;
 
@@ -9,7 +10,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use args::{Cli, Command, FailOn, Format, GraphArgs, Options};
-use clap::Parser;
+use clap::FromArgMatches;
 use output::{Outputs, PICTURES, REPORTS};
 
 use crate::engine::draw::Drawing;
@@ -29,7 +30,8 @@ enum Exit {
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let Cli { command, options } = match Cli::try_parse_from(arguments.into_iter().map(as_long_flag)) {
+    let matches = help::command().try_get_matches_from(arguments.into_iter().map(as_long_flag));
+    let Cli { command, options } = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -108,9 +110,12 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
     let outputs = Outputs::choose(options, allowed)?;
     let session = &Session::start(options.settings(outputs.has(Format::Markdown)))?;
     let mut report = match command {
-        Command::Graph(GraphArgs { change, focus, depth, all }) => {
+        Command::Graph(args @ GraphArgs { change, focus, depth, all, .. }) => {
             let drawing = Drawing { edits: change.edits(), focus: *focus, depth: *depth, all: *all };
-            let (picture, is_done) = engine::draw::run(session, &drawing)?;
+            let (picture, is_done) = match args.aim() {
+                Some(aim) => engine::draw::held(session, &aim, &args.limits.limits(), *focus)?,
+                None => engine::draw::run(session, &drawing)?,
+            };
             outputs.write_picture(session, options, &picture)?;
             return without_report(session, is_done);
         }
@@ -121,7 +126,9 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
         Command::Fix { change, write, base } => {
             engine::fix::run(session, &change.edits(), base.as_deref(), *write)?
         }
-        Command::Upgrade(args) => engine::upgrade::run(session, &args.aim(), &args.limits(), args.write)?,
+        Command::Upgrade(args) => {
+            engine::upgrade::run(session, &args.aim(), &args.limits.limits(), args.write)?
+        }
         Command::Migrate { old, new, map, write, partial } => engine::migrate::run(
             session,
             &Migration { old: *old, new: new.clone(), map: map.clone(), writes: *write, partial: *partial },
@@ -156,6 +163,7 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
         | Command::Upgrade(_)
         | Command::Migrate { .. }
         | Command::Diff { .. }
+        | Command::Graph(GraphArgs { held: Some(_), .. })
             if options.settings(false).is_saved() =>
         {
             Err(Error::advised(
@@ -163,9 +171,12 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
                 "saved output works with check, why and graph",
             ))
         }
-        Command::Why { .. } | Command::Graph(_) if options.recursive => Err(Error::Refused(
-            "--recursive does not work with why and graph, which cover a workspace as one project".into(),
-        )),
+        Command::Why { .. } | Command::Graph(GraphArgs { held: None, .. }) if options.recursive => {
+            Err(Error::advised(
+                "--recursive does not work here, since separate modules have no graph in common",
+                "name one module with -C; a go.work workspace is covered as a whole without the flag",
+            ))
+        }
         _ => Ok(()),
     }
 }

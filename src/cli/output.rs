@@ -94,12 +94,14 @@ impl Outputs {
     }
 
     pub fn write_picture(&self, session: &Session, options: &Options, picture: &Picture) -> Result<()> {
-        let source = || dot::render(picture, &|module| !session.store.is_private(module.path));
+        let source = |picture| dot::render(picture, &|module| !session.store.is_private(module.path));
+        // dot is for other programs, so it keeps what nobody could read.
+        let readable = &picture.readable();
         self.write(options, |format| match format {
-            Format::Mermaid => Ok(mermaid::render(picture).into_bytes()),
-            Format::Svg => graphviz::render(source(), "svg", session.settings.timeout),
-            Format::Png => graphviz::render(source(), "png", session.settings.timeout),
-            _ => Ok(source().into_bytes()),
+            Format::Mermaid => Ok(mermaid::render(readable).into_bytes()),
+            Format::Svg => graphviz::render(source(readable), "svg", session.settings.timeout),
+            Format::Png => graphviz::render(source(readable), "png", session.settings.timeout),
+            _ => Ok(source(picture).into_bytes()),
         })
     }
 

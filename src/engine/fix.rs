@@ -97,12 +97,17 @@ fn answer(session: &Session, parts: &[Analysis], plan: &Plan, extent: Extent) ->
     };
     // A project that the plan leaves alone may still be out of step by itself.
     let drifts = parts.iter().zip(&plan.parts).filter(|(_, after)| after.outcome.scenario.steps.is_empty());
-    let (drifting, commands): (Vec<&Analysis>, Vec<_>) =
-        drifts.filter_map(|(part, _)| Some((part, tidying(part)?))).unzip();
+    let (mut drifting, commands): (Vec<Analysis>, Vec<_>) =
+        drifts.filter_map(|(part, _)| Some((part.clone(), tidying(part)?))).unzip();
+    // A member whose go.mod is tidy may still have a stale go.sum or vendor/.
+    for Analysis { outcome, diagnoses, .. } in &mut drifting {
+        let members = diagnoses.iter().filter(is_drift).flat_map(|found| &found.causes);
+        outcome.reached.extend(members.filter_map(|cause| outcome.project.member(cause.1)));
+    }
     let reason = |path: &str| reason_for_directive(parts, path);
     let is_vendor_stale = parts.iter().flat_map(|part| &part.diagnoses).any(|found| is_drift(&found));
     let mut work = Work { reason: &reason, is_vendor_stale, ..Work::of(&plan.parts) };
-    work.parts.extend(drifting);
+    work.parts.extend(&drifting);
     let mut answer = work.carry_out(session, extent)?;
     let rules: Vec<Rule> = parts
         .iter()

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::config::Config;
 use super::repository::{Part, Repository, Role};
 use super::session::Session;
-use crate::findings::{Assumed, Change, Culprit, Finding, Report, Status};
+use crate::findings::{Assumed, Change, Culprit, Finding, Report, Rule, Status};
 use crate::formats::text::{count, listing};
 use crate::formats::{Name, Set, lock};
 use crate::io::files;
@@ -89,6 +89,9 @@ fn culprit(outcome: &Outcome, found: &Diagnosis) -> Option<Culprit> {
 
 /// The members of a workspace that load the finding's packages, or without any require its modules.
 fn touched_members(outcome: &Outcome, finding: &Finding) -> Vec<String> {
+    if !finding.members.is_empty() {
+        return finding.members.clone();
+    }
     let project = &outcome.project;
     let is_touched = |member: &usize| {
         let is_party = |path: Name| {
@@ -192,6 +195,12 @@ fn absorb(whole: &mut Report, report: Report, Part { project, role, .. }: &Part)
     let or_own = |members: Vec<String>| if members.is_empty() { vec![folder.clone()] } else { members };
     for mut finding in report.findings {
         let members = or_own(std::mem::take(&mut finding.members));
+        // The workspace has one finding for all the members that are stale without it.
+        let is_drift = |found: &Finding| found.rule == Rule::OutOfSync;
+        let is_told = |old: &Finding| is_drift(old) && old.members.contains(&folder);
+        if *role == Role::Detached && is_drift(&finding) && whole.findings.iter().any(is_told) {
+            continue;
+        }
         let is_same = |old: &&mut Finding| {
             (old.rule, old.severity, old.status, &old.message)
                 == (finding.rule, finding.severity, finding.status, &finding.message)

@@ -17,4 +17,4 @@ pub use migration::{HandEdit, Mention, Moved};
 pub use report::{Advice, Assumed, Change, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;
 pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};
-pub use why::{Chain, Why};
+pub use why::{Chain, Why, WorkspaceMember};

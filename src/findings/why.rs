@@ -10,6 +10,14 @@ pub struct Chain {
     pub only_tests: bool,
 }
 
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct WorkspaceMember {
+    #[schemars(with = "String")]
+    pub path: Name,
+    /// Relative to the analysed folder. Saved output has no folders, so there it is the path.
+    pub folder: String,
+}
+
 /// The answer of `why`.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Why {
@@ -28,4 +36,8 @@ pub struct Why {
     pub import_chains: Vec<Chain>,
     pub removal: Removal,
     pub notices: Vec<String>,
+    /// The main modules, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub members: Vec<WorkspaceMember>,
 }

@@ -5,12 +5,15 @@ use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
 use crate::formats::gosum::{Covers, GoSum};
 use crate::formats::modfile::Replacement;
 use crate::formats::module::looks_standard;
-use crate::formats::text::listing;
+use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::graph::Pruning;
 use crate::resolve::packages::{Tests, Walk};
-use crate::resolve::vendor::Vendor;
-use crate::resolve::{Found, Loaded, Lookup, Stage, Trouble, commands, loader};
+use crate::resolve::roots::Roots;
+use crate::resolve::vendor::{Vendor, builds_from_vendor};
+use crate::resolve::{
+    Edit, Found, Loaded, Lookup, Outcome, Scope, Stage, State, Step, Trouble, View, commands, loader,
+};
 
 /// What is out of step, and the modules concerned.
 type Drift = (String, Vec<Module>);
@@ -40,16 +43,79 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mends_itself =
         project.store.go.as_ref().is_some_and(|go| go.settings.mod_flag.as_deref() == Some("mod"));
     let mut drifts: Vec<(Place, Drift)> = Vec::from_iter(old_go(subject).map(|drift| (Place::OldGo, drift)));
+    let mut stale = Vec::new();
     // An audit is followed by tidy, which mends all of this.
     if subject.outcome.scenario.steps.is_empty() && project.saved().is_none() && !mends_itself {
         let go_mod = go_mod(subject);
         let other = match &project.vendor {
             Some(vendor) => vendor_folder(subject, vendor).map(|drift| (Place::Vendor, drift)),
-            None => go_sum(subject).filter(|_| go_mod.is_none()).map(|drift| (Place::GoSum, drift)),
+            // In a workspace go adds what is missing to go.work.sum by itself.
+            None if project.work.is_some() || go_mod.is_some() => None,
+            None => go_sum(subject, subject.outcome.view(), &subject.outcome.written_roots())
+                .map(|drift| (Place::GoSum, drift)),
         };
+        if project.work.is_some() && project.has_modules() && go_mod.is_none() {
+            stale.extend(
+                (0..project.members.len()).filter_map(|member| Some((member, alone(subject, member)?))),
+            );
+        }
         drifts.extend(go_mod.map(|drift| (Place::GoMod, drift)).into_iter().chain(other));
     }
-    drifts.into_iter().map(|(place, drift)| diagnose(subject, place, drift)).collect()
+    let found = drifts.into_iter().map(|(place, drift)| diagnose(subject, place, drift));
+    found.chain(stale_members(subject, &stale)).collect()
+}
+
+/// What stops a member of a workspace with `GOWORK=off`. One that tidy cannot mend has no drift.
+fn alone(subject: Subject, member: usize) -> Option<Drift> {
+    let (project, outcome) = (subject.project(), subject.outcome);
+    let view =
+        outcome.view_of(member).filter(|view| !view.stops_tidy() && view.scope().faults().is_empty())?;
+    // The view has the siblings as tidy leaves them, and go reads them as they are written.
+    let is_moved = |module: Module| project.member(module.path).is_some_and(|other| outcome.is_untidy(other));
+    let is_suspect = outcome.is_untidy(member) || outcome.edited.manifests[member].required().any(is_moved);
+    let scope =
+        if is_suspect { &Scope::alone(&outcome.project, &outcome.edited, member) } else { view.scope() };
+    let (written, manifest) = (Roots::of(scope, &outcome.edited), &outcome.edited.manifests[member]);
+    is_suspect.then(|| requirements(subject, view, &written)).flatten().or_else(|| {
+        let vendor = Vendor::read(project.members[member].folder(), false, &project.store).ok().flatten();
+        match vendor.filter(|_| builds_from_vendor(&project.store, manifest.go)) {
+            Some(vendor) => {
+                let state = State { manifests: vec![manifest.clone()], work: None, ..outcome.edited.clone() };
+                vendored(subject, &vendor, &state, view)
+            }
+            None => go_sum(subject, view, &written),
+        }
+    })
+}
+
+fn stale_members(subject: Subject, stale: &[(usize, Drift)]) -> Option<Diagnosis> {
+    let (project, (first, (_, concerned))) = (subject.project(), stale.first()?);
+    let folder = |(member, _): &(usize, Drift)| project.name_of(project.members[*member].folder());
+    let verb = if stale.len() == 1 { "does" } else { "do" };
+    let message = format!("{} {verb} not build outside the workspace", count(stale.len(), "member"));
+    let mut finding = Finding::new(Rule::OutOfSync, Severity::Warning, message);
+    finding.members = stale.iter().map(folder).collect();
+    finding.modules = distinct(stale.iter().flat_map(|(_, (_, modules))| modules.iter().copied()));
+    let document = &project.members[*first].document;
+    let line =
+        document.file.requires.iter().find(|line| concerned.iter().any(|m| m.path == line.value.module.path));
+    let span = line.map(|line| &line.span).or(document.file.module.as_ref().map(|line| &line.span));
+    finding.location = span.and_then(|span| evidence::location(project, document, span, "is out of step"));
+    for reason in distinct(stale.iter().map(|(_, (reason, _))| reason.as_str())) {
+        let members = stale.iter().filter(|(_, (other, _))| other == reason).map(folder);
+        finding.notes.push(format!("in {}, {reason}", listing(members, 4)));
+    }
+    finding.notes.push("go refuses to build there with GOWORK=off until that is mended".into());
+    let mut tidied = subject.outcome.clone();
+    tidied.reached.extend(stale.iter().map(|(member, _)| *member));
+    tidied.scenario.steps.push(Step { member: Some(*first), edit: Edit::Tidy });
+    let (modules, commands) = (finding.modules.clone(), commands::for_outcome(&tidied));
+    finding.fixes.push(Fix {
+        proof: Proof::Model,
+        ..Fix::ready(FixKind::Tidy, "tidy the members".into(), modules, commands)
+    });
+    let causes = stale.iter().map(|(member, _)| project.members[*member].path);
+    Some(Diagnosis::about(finding, causes, Problem::Unsearched))
 }
 
 fn diagnose(subject: Subject, place: Place, (message, modules): Drift) -> Diagnosis {
@@ -116,15 +182,21 @@ fn go_mod(subject: Subject) -> Option<Drift> {
     if !project.has_modules() || !(outcome.is_untidy(0) || outcome.view().stops_tidy()) {
         return None;
     }
-    let (written, manifest) = (outcome.written_roots(), &outcome.edited.manifests[0]);
+    requirements(subject, outcome.view(), &outcome.written_roots())
+}
+
+/// Where the go.mod of one module says less than its build needs. `view` is what tidy sees there.
+fn requirements(subject: Subject, view: &View, written: &Roots) -> Option<Drift> {
+    let (project, member) = (subject.project(), written.scope.members[0]);
+    let manifest = &subject.outcome.edited.manifests[member];
     if let Some(excluded) = manifest.required().find(|module| manifest.excludes.contains(module)) {
         return Some((format!("go.mod both requires and excludes {excluded}"), vec![excluded]));
     }
-    let start = project.members[0].packages(&project.store);
+    let start = project.members[member].packages(&project.store);
     let platform = subject.analyzer.platforms.first();
     let walk = Walk { start, tests: Tests::Own, platform, given_up: &Set::default() };
     let settled = loader::settle(written.clone(), walk, false);
-    let added_by_tidy = |path: Name| outcome.view().packages.get(path)?.dependency();
+    let added_by_tidy = |path: Name| view.packages.get(path)?.dependency();
     let missing = settled.packages.list.iter().filter(|loaded| matches!(loaded.found, Found::Missing(_)));
     let absent = distinct(missing.filter_map(|loaded| added_by_tidy(loaded.path)));
     let needed: Vec<Module> =
@@ -159,14 +231,10 @@ fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
     (!missing.is_empty()).then(|| (message, distinct(missing.iter().filter_map(provider))))
 }
 
-/// In a workspace go adds what is missing to go.work.sum by itself.
-fn go_sum(subject: Subject) -> Option<Drift> {
-    let (project, view) = (subject.project(), subject.outcome.view());
-    if project.work.is_some() {
-        return None;
-    }
-    let sums = GoSum::parse(project.members[0].document.sums.as_deref().unwrap_or_default());
-    let written = subject.outcome.written_roots();
+fn go_sum(subject: Subject, view: &View, written: &Roots) -> Option<Drift> {
+    let project = subject.project();
+    let sums =
+        GoSum::parse(project.members[written.scope.members[0]].document.sums.as_deref().unwrap_or_default());
     let is_unpruned = written.pruning == Pruning::Unpruned;
     let lacks = |module: &Module, covers: Covers| {
         let has = |release| sums.get(release, covers).is_some();
@@ -191,7 +259,10 @@ fn go_sum(subject: Subject) -> Option<Drift> {
         let built = evidence::built(view, platform, true);
         suspects.retain(|(path, _)| built.contains(path));
     }
-    let graph = is_unpruned.then(|| subject.outcome.written_graph());
+    let graph = is_unpruned.then(|| match project.work {
+        Some(_) => written.graph().clone(),
+        None => subject.outcome.written_graph(),
+    });
     let read =
         graph.iter().flat_map(|graph| graph.modules().filter(|module| graph.pruning_of(*module).is_some()));
     let modules = distinct(
@@ -204,14 +275,18 @@ fn go_sum(subject: Subject) -> Option<Drift> {
 }
 
 pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
-    let (list, state, view) = (&vendor.list, &subject.outcome.edited, subject.outcome.view());
+    vendored(subject, vendor, &subject.outcome.edited, subject.outcome.view())
+}
+
+fn vendored(subject: Subject, vendor: &Vendor, state: &State, view: &View) -> Option<Drift> {
+    let list = &vendor.list;
     let required: Vec<Module> = distinct(state.manifests.iter().flat_map(|manifest| manifest.required()));
     let explicit: Set<Module> = list.explicit.iter().copied().collect();
     let mut differing: Vec<Module> =
         required.iter().copied().filter(|module| !explicit.contains(module)).collect();
     differing.extend(list.explicit.iter().filter(|module| !required.contains(module)));
     let mut differing: Vec<Module> =
-        differing.into_iter().filter(|m| subject.project().member(m.path).is_none()).collect();
+        differing.into_iter().filter(|m| view.scope().main(m.path).is_none()).collect();
     // In a workspace the folders are written relative to go.work, so only releases are compared.
     let is_comparable = |line: &&Replacement| state.work.is_none() || line.new.release().is_some();
     let written: Vec<&Replacement> =

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use super::removal::Cut;
 use crate::error::{Error, Result};
-use crate::findings::{Chain, Requirer, SCHEMA, Why};
+use crate::findings::{Chain, Requirer, SCHEMA, Why, WorkspaceMember};
 use crate::formats::module::check_path;
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, Version};
-use crate::resolve::Outcome;
 use crate::resolve::graph::follow;
+use crate::resolve::{Outcome, Project};
 use crate::rules::overlaps::provides;
 use crate::rules::{evidence, unreadable};
 
@@ -23,7 +23,7 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
     if outcome.project.is_standard(path) && graph.selected(path).is_none() {
         return Err(Error::Refused(format!("{path} is in the standard library, which no module provides")));
     }
-    let mut why = Why { schema: SCHEMA, ..Why::default() };
+    let mut why = Why { schema: SCHEMA, members: members(&outcome.project), ..Why::default() };
     let targets: Vec<Name> = if let Some(module) = graph.selection(path).filter(|module| !module.is_main()) {
         why.modules.push(module);
         why.removal = Cut::for_module(outcome, path).describe(outcome);
@@ -56,6 +56,16 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
     Ok(why)
 }
 
+/// Empty for a single module. Saved output has no folders, so there a member goes by its path.
+pub fn members(project: &Project) -> Vec<WorkspaceMember> {
+    let members = project.members.iter().filter(|_| project.members.len() > 1);
+    let named = members.map(|member| match project.saved() {
+        Some(_) => WorkspaceMember { path: member.path, folder: member.path.to_string() },
+        None => WorkspaceMember { path: member.path, folder: project.name_of(member.folder()) },
+    });
+    named.collect()
+}
+
 fn requirers_of_version(outcome: &Outcome, module: Module) -> Vec<Requirer> {
     let (Module { path, version }, decides) = (module, outcome.graph().is_selected(module));
     let requirer = |by: Module| Requirer { path, version, by, direct: outcome.is_direct(by.path), decides };
@@ -66,7 +76,11 @@ fn requirers_of_version(outcome: &Outcome, module: Module) -> Vec<Requirer> {
 
 fn admit_limits(outcome: &Outcome, why: &mut Why) {
     let unread: Vec<Module> = unreadable(outcome).into_iter().map(|unread| unread.module).collect();
-    why.complete = unread.is_empty();
+    let project = &outcome.project;
+    why.complete = unread.is_empty() && project.unread.is_empty();
+    why.notices.extend(project.unread.iter().map(|(folder, reason)| {
+        format!("The member {} could not be read, so there may be more: {reason}", project.name_of(folder))
+    }));
     why.notices.extend(
         (!unread.is_empty())
             .then(|| format!("{} could not be read, so there may be more.", listing(&unread, 2))),

@@ -93,9 +93,9 @@ fn shown_output_is_real() {
 #[test]
 fn shown_commands_and_configuration_are_accepted() {
     let world = World::case("check/nested-but-healthy");
-    let help =
-        ["check", "audit", "fix", "why", "diff", "graph", "explain", "cache", "completions", "man", "schema"]
-            .map(|command| world.modclash(&format!("{command} --help")).says("Examples:").stdout);
+    let commands = "check audit fix upgrade migrate why diff graph explain cache completions man schema";
+    let page = |command| world.modclash(&format!("{command} --help")).says("Examples:").stdout;
+    let help: Vec<String> = commands.split(' ').map(page).collect();
     let shown = blocks("sh").join("\n") + &help.join("\n").replace("\n  modclash", "\nmodclash");
     for line in shown.lines().filter(|line| line.starts_with("modclash ")) {
         let command = line.split(['#', '|', '>']).next().unwrap();
@@ -107,6 +107,27 @@ fn shown_commands_and_configuration_are_accepted() {
     }
     world.modclash("completions bash").exits(0).says("--no-types");
     world.modclash("man").exits(0).says("OPTIONS OF AUDIT");
+}
+
+#[test]
+fn help_shows_the_flags_that_affect_a_command_and_the_others_are_accepted() {
+    let world = World::case("check/split-imported");
+    for (command, shown, hidden) in [
+        ("why", "--graph --offline --format --verbose", "--budget --no-fixes --recursive --fail-on sarif"),
+        ("graph", "--held --go --no-types mermaid", "--verify --fail-on sarif"),
+        ("check", "--graph --budget --fail-on", "--db mermaid"),
+        ("fix", "--budget --build --recursive", "--no-fixes --graph"),
+        ("upgrade", "--db --budget --min-age", "--no-fixes --fail-on --list"),
+        ("migrate", "--map --build", "--db --fail-on"),
+        ("schema", "--output", "--offline --format"),
+    ] {
+        let page = world.modclash(&format!("{command} --help")).exits(0).stdout;
+        shown.split(' ').for_each(|flag| assert!(page.contains(flag), "no {flag} in\n{page}"));
+        hidden.split(' ').for_each(|flag| assert!(!page.contains(flag), "{flag} in\n{page}"));
+    }
+    let plain = world.report("why example.com/box");
+    assert_eq!(world.report("--budget 3 why example.com/box --no-fixes --fail-on note"), plain);
+    world.modclash("--format json why example.com/box").exits(0).json();
 }
 
 #[test]

@@ -1,8 +1,14 @@
-//! A picture while it is drawn: one node for each module, and one edge for each pair.
+//! A picture while it is drawn: one node for the project and for each dependency, and one edge for each pair.
 
-use super::{Edge, Node, Picture, Shape, Stroke};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::{Edge, Picture, Rank, Shape, Stroke};
+use crate::findings::WorkspaceMember;
+use crate::formats::text::{count, listing};
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::resolve::{Graph, Outcome};
+use crate::solve::why;
 
 pub struct Canvas<'a> {
     pub outcome: &'a Outcome,
@@ -12,6 +18,8 @@ pub struct Canvas<'a> {
     pub dropped: Set<Name>,
     pub picture: Picture,
     pub nodes: Map<Name, usize>,
+    /// Empty for a single module.
+    members: Vec<WorkspaceMember>,
     edges: Set<(usize, usize)>,
 }
 
@@ -23,6 +31,7 @@ impl<'a> Canvas<'a> {
             before,
             graph: outcome.graph(),
             direct: outcome.direct_paths(),
+            members: why::members(&outcome.project),
             dropped,
             picture,
             nodes,
@@ -30,14 +39,13 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    pub fn add(&mut self, shape: Shape, title: String, lines: Vec<String>) -> usize {
-        self.picture.nodes.push(Node { shape, title, lines, dropped: false, module: None });
-        self.picture.nodes.len() - 1
-    }
-
     pub fn module(&mut self, module: Module) -> usize {
         if let Some(known) = self.nodes.get(&module.path) {
             return *known;
+        }
+        if self.folder_of(module).is_some() {
+            let index = self.workspace();
+            return *self.nodes.entry(module.path).or_insert(index);
         }
         let now = self.graph.selection(module.path);
         let earlier = self.before.map(|before| before.graph().selected(module.path));
@@ -54,13 +62,16 @@ impl<'a> Canvas<'a> {
             None => format!("replaced by {new}"),
         });
         let index = match module.is_main() {
-            true => self.add(Shape::Project, module.path.to_string(), Vec::new()),
-            false => self.add(
+            true => self.picture.add(Shape::Project, module.path.to_string(), Vec::new()),
+            false => self.picture.add(
                 Shape::Dependency,
                 module.path.to_string(),
                 [version].into_iter().chain(replaced).collect(),
             ),
         };
+        if self.direct.contains(&module.path) && !module.is_main() {
+            self.picture.nodes[index].rank = Rank::Direct;
+        }
         self.picture.nodes[index].module = scope.release(module);
         self.picture.nodes[index].dropped = self.dropped.contains(&module.path);
         *self.nodes.entry(module.path).or_insert(index)
@@ -74,13 +85,44 @@ impl<'a> Canvas<'a> {
 
     pub fn require(&mut self, by: Module, required: Module, marks_decision: bool) {
         let (from, to) = (self.module(by), self.module(required));
-        let decides = marks_decision && self.graph.is_selected(required);
-        self.connect(
-            from,
-            to,
-            if decides { Stroke::Decides } else { Stroke::Requires },
-            short(required.version),
-        );
+        let versions = if by.is_main() { self.versions_in_members(required.path) } else { BTreeMap::new() };
+        let highest = versions.keys().next().map_or(required, |version| required.at(version.0));
+        let label = match self.folder_of(by) {
+            Some(folder) if !by.is_main() => {
+                format!("{} ({folder} {})", short(required.version), short(by.version))
+            }
+            _ if versions.len() > 1 => {
+                let lines = versions
+                    .iter()
+                    .map(|(version, members)| format!("{} ({})", short(version.0), listing(members, 1)));
+                lines.collect::<Vec<_>>().join("\n")
+            }
+            _ => short(required.version),
+        };
+        let decides = marks_decision && self.graph.is_selected(highest);
+        self.connect(from, to, if decides { Stroke::Decides } else { Stroke::Requires }, label);
+    }
+
+    fn workspace(&mut self) -> usize {
+        let known = self.picture.nodes.iter().position(|node| node.shape == Shape::Project);
+        let size = vec![count(self.members.len(), "member")];
+        known.unwrap_or_else(|| self.picture.add(Shape::Project, "the workspace".into(), size))
+    }
+
+    /// For a member of a workspace that has several.
+    pub fn folder_of(&self, module: Module) -> Option<&str> {
+        self.members.iter().find(|member| member.path == module.path).map(|member| member.folder.as_str())
+    }
+
+    /// The versions that members require, the highest first, each with those members.
+    pub fn versions_in_members(&self, path: Name) -> BTreeMap<Reverse<Version>, Vec<&str>> {
+        let mut versions = BTreeMap::<_, Vec<_>>::new();
+        for member in &self.members {
+            for required in self.graph.requirements(Module::main(member.path)).filter(|m| m.path == path) {
+                versions.entry(Reverse(required.version)).or_default().push(member.folder.as_str());
+            }
+        }
+        versions
     }
 }
 

@@ -1,7 +1,7 @@
 //! The picture of the findings: their parties, and who holds each.
 
 use super::canvas::{Canvas, short};
-use super::{Picture, Shape, Stroke};
+use super::{MAX_NODES, Picture, Shape, Stroke};
 use crate::findings::{Finding, Report, Requirer, Rule, Severity};
 use crate::formats::module::relative_to;
 use crate::formats::text::{count, listing};
@@ -9,9 +9,6 @@ use crate::formats::{Module, Name};
 use crate::report::verdict;
 use crate::resolve::graph::follow;
 use crate::rules::{changes, evidence};
-
-/// More than this cannot be read at a glance.
-const MAX_NODES: usize = 25;
 
 /// `fresh` gives an empty canvas, since a picture that is too large is drawn again.
 pub fn draw<'a>(report: &Report, fresh: impl Fn() -> Canvas<'a>) -> Picture {
@@ -86,7 +83,7 @@ impl Canvas<'_> {
             (!finding.packages.is_empty()).then(|| listing(finding.packages.iter().map(folder), 1));
         let lines =
             packages.into_iter().chain(finding.assumed.then(|| "(once it is imported)".into())).collect();
-        let problem = self.add(Shape::Problem, format!("{number}{what}"), lines);
+        let problem = self.picture.add(Shape::Problem, format!("{number}{what}"), lines);
         let importer = evidence::first_dependency(self.outcome.view(), &finding.import_chain);
         for (position, &party) in finding.modules.iter().enumerate().take(1 + holders) {
             let node = self.module(party);
@@ -98,8 +95,15 @@ impl Canvas<'_> {
                 (Rule::ApiBreak, _) => ("to blame", true),
                 _ => ("", position == 0),
             };
-            self.connect(node, problem, Stroke::Concerns, label.into());
-            if !party.is_main() {
+            let label = match self.folder_of(party) {
+                Some(_) => {
+                    let members = finding.modules.iter().filter_map(|module| self.folder_of(*module));
+                    format!("{label} ({})", listing(members, 1)).trim_start().to_owned()
+                }
+                None => label.to_owned(),
+            };
+            self.connect(node, problem, Stroke::Concerns, label);
+            if self.picture.nodes[node].shape != Shape::Project {
                 self.picture.nodes[node].shape = Shape::Party;
                 match is_provider {
                     true => {
@@ -117,7 +121,12 @@ impl Canvas<'_> {
         let (own, mut others): (Vec<_>, Vec<_>) = evidence::requirers(self.outcome, self.graph, party.path)
             .into_iter()
             .partition(|r| r.by.is_main());
-        others.retain(|requirer| self.graph.is_selected(requirer.by) || requirer.decides);
+        // The graph also has a member at the version that its siblings require.
+        let is_own =
+            |other: &Requirer| own.iter().any(|r| (r.by.path, r.version) == (other.by.path, other.version));
+        others.retain(|requirer| {
+            (self.graph.is_selected(requirer.by) || requirer.decides) && !is_own(requirer)
+        });
         others.sort_by_key(|r| {
             (Some(r.by) != cause, !self.dropped.contains(&r.by.path), !r.decides, !r.direct)
         });
@@ -140,7 +149,7 @@ impl Canvas<'_> {
         }
         if others.len() > shown && limit > 1 {
             let (crowd, node) = (
-                self.add(Shape::Crowd, count(others.len() - shown, "other module"), Vec::new()),
+                self.picture.add(Shape::Crowd, count(others.len() - shown, "other module"), Vec::new()),
                 self.module(party),
             );
             let highest =
@@ -164,7 +173,7 @@ impl Canvas<'_> {
     /// Connects a module to the project, through the direct dependency that leads to it.
     fn anchor(&mut self, module: Module, hint: Option<Module>) {
         let main = self.graph.chain_to(module).first().copied().unwrap_or(self.graph.mains[0]);
-        if module.is_main() {
+        if module.is_main() || self.folder_of(module).is_some() {
             return;
         }
         if self.direct.contains(&module.path) || self.outcome.is_named(module.path) {
@@ -188,8 +197,11 @@ impl Canvas<'_> {
         self.connect(from, to, Stroke::Requires, String::new());
         if let [first, _, _, .., last] = chain[..] {
             let (from, to) = (self.module(first), self.module(last));
-            let crowd =
-                self.add(Shape::Crowd, format!("through {}", count(chain.len() - 2, "module")), Vec::new());
+            let crowd = self.picture.add(
+                Shape::Crowd,
+                format!("through {}", count(chain.len() - 2, "module")),
+                Vec::new(),
+            );
             self.connect(from, crowd, Stroke::Requires, String::new());
             self.connect(crowd, to, Stroke::Requires, short(last.version));
         } else {

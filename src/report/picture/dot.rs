@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::{Node, Picture, Shape, Stroke, wrapped};
 use crate::formats::Module;
+use crate::formats::text::printable;
 
 const NODE_WIDTH: usize = 24;
 const CAPTION_WIDTH: usize = 140;
@@ -43,8 +44,14 @@ pub fn render(picture: &Picture, is_public: &dyn Fn(Module) -> bool) -> String {
             Stroke::Decides => ", penwidth=3, color=\"#1f2328\"",
             Stroke::Concerns => ", style=dashed, color=\"#cf222e\", fontcolor=\"#a40e26\", penwidth=1.5",
         };
-        let text =
-            if edge.label.is_empty() { "\"\"".to_owned() } else { format!("<{}>", escape(&edge.label)) };
+        let text = if edge.label.is_empty() {
+            "\"\"".to_owned()
+        } else {
+            format!(
+                "<{}>",
+                edge.label.lines().map(|line| escape(&printable(line))).collect::<Vec<_>>().join("<BR/>")
+            )
+        };
         let _ = writeln!(out, "  n{} -> n{} [label={text}{style}];", edge.from, edge.to);
     }
     out + "}\n"
@@ -53,8 +60,10 @@ pub fn render(picture: &Picture, is_public: &dyn Fn(Module) -> bool) -> String {
 fn style(node: &Node) -> &'static str {
     match node.shape {
         Shape::Project => ", fillcolor=\"#ddf4ff\", peripheries=2",
-        Shape::Party => ", fillcolor=\"#fff8c5\", penwidth=3, color=\"#9a6700\"",
-        Shape::Problem => ", shape=note, style=filled, fillcolor=\"#ffebe9\", color=\"#cf222e\"",
+        Shape::Party | Shape::Held => ", fillcolor=\"#fff8c5\", penwidth=3, color=\"#9a6700\"",
+        Shape::Problem | Shape::Reason => {
+            ", shape=note, style=filled, fillcolor=\"#ffebe9\", color=\"#cf222e\""
+        }
         Shape::Crowd => ", style=\"rounded,dashed\", fontcolor=\"#57606a\"",
         Shape::Dependency if node.dropped => ", fillcolor=\"#eaeef2\"",
         Shape::Dependency => "",
@@ -63,7 +72,11 @@ fn style(node: &Node) -> &'static str {
 
 fn label(node: &Node) -> String {
     let lines = |text: &str| {
-        wrapped(text, NODE_WIDTH).iter().map(|line| escape(line)).collect::<Vec<_>>().join("<BR/>")
+        wrapped(text, node.width(NODE_WIDTH))
+            .iter()
+            .map(|line| escape(line))
+            .collect::<Vec<_>>()
+            .join("<BR/>")
     };
     let title = if node.shape == Shape::Crowd {
         lines(&node.title)

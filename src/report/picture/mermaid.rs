@@ -24,11 +24,12 @@ pub fn render(picture: &Picture) -> String {
         let (open, close, class) = match node.shape {
             Shape::Project => ("[[", "]]", "project"),
             Shape::Dependency => ("(", ")", "plain"),
-            Shape::Party => ("(", ")", "party"),
+            Shape::Party | Shape::Held => ("(", ")", "party"),
             Shape::Problem => ("{{", "}}", "problem"),
+            Shape::Reason => ("[", "]", "problem"),
             Shape::Crowd => ("([", "])", "crowd"),
         };
-        let label = lines(&mut [&node.heading()].into_iter().chain(&node.lines), 30);
+        let label = lines(&mut [&node.heading()].into_iter().chain(&node.lines), node.width(30));
         let _ = writeln!(out, "  n{index}{open}\"{label}\"{close}:::{class}");
     }
     for edge in &picture.edges {
@@ -37,8 +38,11 @@ pub fn render(picture: &Picture) -> String {
             Stroke::Decides => "==>",
             Stroke::Concerns => "-.->",
         };
-        let label =
-            if edge.label.is_empty() { String::new() } else { format!("|\"{}\"|", escape(&edge.label)) };
+        let label = if edge.label.is_empty() {
+            String::new()
+        } else {
+            format!("|\"{}\"|", edge.label.lines().map(escape).collect::<Vec<_>>().join("<br/>"))
+        };
         let _ = writeln!(out, "  n{} {arrow}{label} n{}", edge.from, edge.to);
     }
     let caption =

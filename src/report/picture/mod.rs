@@ -3,6 +3,8 @@
 mod canvas;
 mod conflicts;
 pub mod dot;
+mod fold;
+pub mod held;
 pub mod mermaid;
 mod overview;
 
@@ -12,6 +14,9 @@ use crate::findings::Report;
 use crate::formats::text::printable;
 use crate::formats::{Module, Name};
 use crate::resolve::Outcome;
+
+/// More than this cannot be read at a glance.
+const MAX_NODES: usize = 25;
 
 pub enum Scene<'a> {
     Conflicts(&'a Report),
@@ -40,10 +45,25 @@ pub enum Shape {
     Problem,
     /// Several modules, counted.
     Crowd,
+    /// A module that an upgrade holds back.
+    Held,
+    /// Why it does, in a sentence.
+    Reason,
 }
 
+/// What keeps its own node longest when a picture is folded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// The picture is about it, so it joins no family.
+    Notable,
+    Direct,
+    Other,
+}
+
+#[derive(Clone)]
 pub struct Node {
     pub shape: Shape,
+    pub rank: Rank,
     pub title: String,
     pub lines: Vec<String>,
     /// It belongs to the set of dependencies to drop.
@@ -61,6 +81,7 @@ pub enum Stroke {
     Concerns,
 }
 
+#[derive(Clone)]
 pub struct Edge {
     pub from: usize,
     pub to: usize,
@@ -68,7 +89,7 @@ pub struct Edge {
     pub label: String,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Picture {
     pub title: String,
     pub caption: Vec<String>,
@@ -77,13 +98,21 @@ pub struct Picture {
 }
 
 impl Picture {
+    fn add(&mut self, shape: Shape, title: String, lines: Vec<String>) -> usize {
+        let rank = if shape == Shape::Dependency { Rank::Other } else { Rank::Notable };
+        self.nodes.push(Node { shape, rank, title, lines, dropped: false, module: None });
+        self.nodes.len() - 1
+    }
+
     /// Explains only what the picture has.
     fn legend(&self) -> String {
         let has = |stroke| self.edges.iter().any(|edge| edge.stroke == stroke);
+        let has_shape = |shape| self.nodes.iter().any(|node| node.shape == shape);
         let entries = [
-            (true, "arrow: requires, at that version"),
+            (!has_shape(Shape::Held) && !self.edges.is_empty(), "arrow: requires, at that version"),
+            (has_shape(Shape::Held), "thick box: held back"),
             (has(Stroke::Decides), "thick arrow: sets the selected version"),
-            (self.nodes.iter().any(|node| node.shape == Shape::Party), "thick box: party to the conflict"),
+            (has_shape(Shape::Party), "thick box: party to the conflict"),
             (self.nodes.iter().any(|node| node.dropped), "✕: in the set to drop"),
         ];
         entries
@@ -96,6 +125,11 @@ impl Picture {
 }
 
 impl Node {
+    /// How many characters a line has, given that of a node with a name.
+    fn width(&self, usual: usize) -> usize {
+        if self.shape == Shape::Reason { 60 } else { usual }
+    }
+
     fn heading(&self) -> String {
         if self.dropped { format!("✕ {}", self.title) } else { self.title.clone() }
     }
@@ -126,6 +160,7 @@ mod tests {
     fn names_stay_text() {
         let node = Node {
             shape: Shape::Party,
+            rank: Rank::Notable,
             title: "a\"<b>\\N&é`#x;".into(),
             lines: Vec::new(),
             dropped: false,

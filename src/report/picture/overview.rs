@@ -1,9 +1,8 @@
 //! Pictures of the graph itself: the direct dependencies, one module, or everything.
 
 use super::canvas::Canvas;
-use super::{Picture, Shape, Stroke};
+use super::{MAX_NODES, Picture, Rank, Shape, Stroke};
 use crate::findings::Report;
-use crate::formats::text::listing;
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::report::verdict;
 
@@ -23,14 +22,23 @@ impl Canvas<'_> {
             );
             self.connect(from, to, Stroke::Requires, "no longer".into());
         }
-        self.picture
+        let is_changed = |path: Name| report.changes.iter().any(|change| change.path == path);
+        for (&path, &node) in &self.nodes {
+            if is_changed(path) || self.versions_in_members(path).len() > 1 {
+                self.picture.nodes[node].rank = Rank::Notable;
+            }
+        }
+        if self.picture.nodes.len() <= MAX_NODES {
+            return self.picture;
+        }
+        self.picture.folded(MAX_NODES, "`modclash graph --all --depth 1 --format dot` has them all")
     }
 
     pub fn focus(mut self, path: Name, depth: usize) -> Picture {
         let Some(target) = self.graph.selection(path) else { return self.picture };
         self.picture.title = format!("Who leads to {target}");
         let node = self.module(target);
-        self.picture.nodes[node].shape = Shape::Party;
+        (self.picture.nodes[node].shape, self.picture.nodes[node].rank) = (Shape::Party, Rank::Notable);
         let mut requirers: Map<Name, Vec<(Module, Module)>> = Map::default();
         self.selected_edges()
             .into_iter()
@@ -53,11 +61,16 @@ impl Canvas<'_> {
                 break;
             }
         }
+        let deciding = self.picture.edges.iter().filter(|edge| edge.stroke == Stroke::Decides);
+        deciding.take(3).for_each(|edge| self.picture.nodes[edge.from].rank = Rank::Notable);
         self.picture
     }
 
     pub fn everything(mut self, depth: usize) -> Picture {
-        self.picture.title = format!("The selected graph of {}", listing(&self.graph.mains, 2));
+        self.picture.title = match self.graph.mains[..] {
+            [only] => format!("The selected graph of {only}"),
+            _ => "The selected graph of the workspace".into(),
+        };
         let is_near = |module: Module| depth == usize::MAX || self.graph.chain_to(module).len() <= depth;
         let edges: Vec<_> = self.selected_edges().into_iter().filter(|(by, _)| is_near(*by)).collect();
         let mentioned = self.graph.build_list().into_iter().filter(|_| depth == usize::MAX);

@@ -30,7 +30,7 @@ inputs:
     description: Whether to keep modclash's cache between runs
     default: "true"
   release-server:
-    description: Where the release binary comes from if this server does not have the Action's repository
+    description: Where the release binary comes from if this server does not have the Action's owner
     default: https://github.com
   args:
     description: More arguments for modclash, separated by white space

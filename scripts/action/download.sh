@@ -22,13 +22,14 @@ without_release() {
 is_tag() { [[ $version == "$ACTION_REF" || $version == "$ACTION_REF".* ]]; }
 if ! is_tag && [[ ! $ACTION_REF =~ ^[0-9a-f]{40}$ ]]; then without_release "The Action is not used at a release"; fi
 
-# GitHub Enterprise Server takes an action from elsewhere only if it has no repository of that name.
+# GitHub Enterprise Server takes an action from elsewhere only if it has no repository of that name. The owner
+# is asked for, because a repository that the token may not read is also a 404, and elsewhere may be a stranger's.
 server=$GITHUB_SERVER_URL
 if [ -n "$INPUT_RELEASE_SERVER" ] && [ "${INPUT_RELEASE_SERVER%/}" != "$server" ]; then
   if [[ ! $INPUT_RELEASE_SERVER =~ ^https?:// ]]; then fail "The input 'release-server' has to be an https address, or empty."; fi
   status=$(printf 'Authorization: Bearer %s\n' "$INPUT_TOKEN" |
     curl --silent --retry 2 --max-time 30 --header @- --output "$folder/answer" --write-out '%{http_code}' \
-      "$GITHUB_API_URL/repos/$ACTION_REPOSITORY") || true
+      "$GITHUB_API_URL/users/${ACTION_REPOSITORY%%/*}") || true
   rm -f "$folder/answer"
   if [ "$status" = 404 ]; then server=${INPUT_RELEASE_SERVER%/}; fi
 fi

@@ -57,7 +57,7 @@ pub enum Command {
   modclash audit -u ./...
   modclash audit --replace k8s.io/api=k8s.io/api@v0.31.1")]
     Audit(EditArgs),
-    /// Find the smallest go.mod edit that mends all errors, and show it or write it
+    /// Find the smallest go.mod edit that mends all errors, and show or write it
     #[command(after_help = "Examples:
   modclash fix
   modclash fix --base origin/main
@@ -72,7 +72,7 @@ pub enum Command {
         #[arg(long, value_name = "REV", conflicts_with = "EditArgs")]
         base: Option<String>,
     },
-    /// Find the newest versions that compile, or the least change that clears vulnerabilities
+    /// Find the newest versions that compile, or clear known vulnerabilities
     #[command(after_help = "Examples:
   modclash upgrade
   modclash upgrade golang.org/x/... --go local --min-age 7d --write
@@ -127,7 +127,7 @@ make by hand, 2 when the job could not be done.")]
         #[arg(long, value_name = "REV")]
         base: Option<String>,
     },
-    /// Draw the conflicts of the project or of a change, the module graph, or what holds an upgrade back
+    /// Draw conflicts, the module graph, or what an upgrade holds back
     #[command(after_help = "Examples:
   modclash graph -o conflict.svg
   modclash graph github.com/containerd/containerd/api@v1.8.0 --format mermaid

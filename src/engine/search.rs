@@ -36,13 +36,13 @@ pub fn add_fixes(
         }
         let offers = Offers::new(group, session.settings.budget);
         for (key, (part, same)) in findings {
-            if !known.contains_key(&key) {
+            if let std::collections::btree_map::Entry::Vacant(e) = known.entry(key) {
                 let (mut offer, mut finding) = (offers.for_finding(part, &same), same[0].finding.clone());
                 if proves {
                     keep_proved(&mut offer)?;
                 }
                 fixes::describe(&offer, session.settings.budget, &mut finding);
-                known.insert(key, finding);
+                e.insert(finding);
             }
         }
         for Diagnosis { finding, .. } in

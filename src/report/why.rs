@@ -101,7 +101,7 @@ fn requirer_rows(why: &Why, is_verbose: bool) -> Vec<Vec<String>> {
         let who = match members.len() {
             all if all == why.members.len() => format!("all {all} members"),
             some if some > NAMED + 1 && !differ => format!("{some} of {} members", why.members.len()),
-            _ => listing(members.iter().map(|member| &member.folder), NAMED),
+            _ => listing(members.iter().map(|member| &member.folder).collect::<BTreeSet<_>>(), NAMED),
         };
         row(format!("the project ({who})"), requirer)
     });

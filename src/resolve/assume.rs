@@ -1,7 +1,8 @@
 //! Takes a named module as imported when nothing imports it yet, since tidy would just drop it.
 
 use super::member::is_walked;
-use super::outcome::{Assumption, Named};
+use super::edit::Assumption;
+use super::outcome::Named;
 use super::query::Kind;
 use super::versions::Selector;
 use super::{Edit, Outcome, Query, Scenario, View, Wish};

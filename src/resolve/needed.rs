@@ -4,7 +4,7 @@ use super::graph::Pruning;
 use super::locate::locate;
 use super::roots::Roots;
 use super::{Found, Loaded, Packages};
-use crate::formats::{Map, Module, Name, Set};
+use crate::formats::{Map, Module, Name};
 
 /// The roots that the loaded packages need, and no others.
 pub fn needed_roots(roots: &Roots, packages: &Packages) -> Roots {

@@ -8,7 +8,7 @@ use super::vendor::{Vendor, builds_from_vendor};
 use super::{Fault, Found, Graph, Packages, Project, Scenario, Scope, State, Trouble};
 use crate::error::Result;
 use crate::formats::module::looks_standard;
-use crate::formats::{GoVersion, Module, Name, Set};
+use crate::formats::{GoVersion, Name, Set};
 
 /// The go command whose view this is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

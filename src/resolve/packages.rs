@@ -1,14 +1,13 @@
 //! Which module provides each import, for a set of packages and all that they import.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::locate::{check_go_lines, locate};
 use super::roots::Roots;
 use super::{Found, Loaded, Lookup};
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Module, Name, Set};
-use crate::io::{Failure, Package, Use};
+use crate::io::Use;
 
 /// Whose tests are loaded.
 #[derive(Clone, Copy, PartialEq, Eq)]

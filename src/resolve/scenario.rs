@@ -7,15 +7,13 @@ use super::graph::Pruning;
 use super::packages::{Tests, Walk};
 use super::project::Basis;
 use super::roots::Roots;
-use super::state::Siblings;
-use super::versions::Selector;
 use super::{
-    Edit, Found, Lookup, Manifest, Outcome, Packages, Project, Request, Scenario, Scope, Stage, State, Step,
-    View, Wish, get, loader, tidy,
+    Edit, Found, Lookup, Outcome, Packages, Project, Scenario, Scope, Stage, State, Step,
+    View, get, loader, tidy,
 };
 use crate::error::Result;
-use crate::formats::modfile::{Replaced, Replacement, Requirement};
-use crate::formats::{Module, Name, Set};
+use crate::formats::modfile::Requirement;
+use crate::formats::{Module, Name};
 use crate::io::Origin;
 
 /// How often modules that reach each other through `replace` lines are tidied in turn.

@@ -8,9 +8,9 @@ use super::member::Member;
 use super::state::Siblings;
 use super::{Graph, Manifest, Project, State};
 use crate::formats::modfile::{ModFile, Replaced, Source};
-use crate::formats::{GoVersion, Map, Module, Name, Set, lock};
+use crate::formats::{Map, Module, Name, Set, lock};
 use crate::io::modules::Part;
-use crate::io::{Failure, Fetched, Origin, Package, Store, Tree};
+use crate::io::{Fetched, Origin, Package, Store, Tree};
 
 #[derive(Clone)]
 pub struct Fault {

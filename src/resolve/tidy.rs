@@ -8,8 +8,8 @@ use super::locate::locate;
 use super::needed::needed_roots;
 use super::packages::{Tests, Walk};
 use super::roots::Roots;
-use super::{Found, Loaded, Packages, Scope, Stage, State, Trouble, View};
-use crate::formats::{Map, Module, Name, Set};
+use super::{Found, Packages, Scope, Stage, State, Trouble, View};
+use crate::formats::{Name, Set};
 
 /// One tidy can leave a go.mod that the next one changes again. Real projects settle in two or three.
 pub const MAX_TIDIES: usize = 8;

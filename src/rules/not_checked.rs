@@ -1,16 +1,15 @@
 //! `not-checked`: something that the verdict needs could not be read.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::unreadable::{Unreadable, unreadable, user_with_replace};
 use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Rule, Severity};
 use crate::formats::text::{count, listing};
-use crate::formats::{Module, Name, Set, distinct};
+use crate::formats::{Module, Name, distinct};
 use crate::io::credentials::redact;
 use crate::io::{Failure, Lack};
-use crate::resolve::{Fault, Found, Graph, Lookup, Outcome, Scope, Stage, Trouble};
+use crate::resolve::{Found, Lookup, Outcome, Trouble};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut diagnoses = modules(subject);

@@ -12,7 +12,7 @@ use crate::resolve::packages::{Tests, Walk};
 use crate::resolve::roots::Roots;
 use crate::resolve::vendor::{Vendor, builds_from_vendor};
 use crate::resolve::{
-    Edit, Found, Loaded, Lookup, Outcome, Scope, Stage, State, Step, Trouble, View, commands, loader,
+    Edit, Found, Loaded, Lookup, Scope, Stage, State, Step, Trouble, View, commands, loader,
 };
 
 /// What is out of step, and the modules concerned.

@@ -63,7 +63,9 @@ pub fn members(project: &Project) -> Vec<WorkspaceMember> {
         Some(_) => WorkspaceMember { path: member.path, folder: member.path.to_string() },
         None => WorkspaceMember { path: member.path, folder: project.name_of(member.folder()) },
     });
-    named.collect()
+    let mut named: Vec<_> = named.collect();
+    named.sort_by(|a, b| a.folder.cmp(&b.folder));
+    named
 }
 
 fn requirers_of_version(outcome: &Outcome, module: Module) -> Vec<Requirer> {

@@ -43,7 +43,7 @@ impl GitHub {
     fn answer(&mut self, request: &Request) -> (u16, Vec<u8>) {
         self.requests.push(format!("{}\n{}", request.path, request.headers));
         let binary = binary();
-        if request.path == "/repos/owner/modclash" {
+        if request.path == "/users/owner" {
             return (if self.lacks_the_action { 404 } else { 200 }, b"{}".to_vec());
         } else if self.lacks_the_action && request.path.starts_with("/owner/") {
             return (200, b"<html>Sign in</html>".to_vec());

@@ -44,12 +44,12 @@ fn a_large_picture_is_folded_and_dot_keeps_the_rest() {
         assert_eq!(size(&world.modclash(scene).exits(0).stdout), (modules + 1, 120));
         let folded = world.modclash(&format!("{scene} --format mermaid")).says("kit.example/...");
         let (nodes, edges) = size(&folded.says("other modules").says("Folded from 61 modules").stdout);
-        assert!(nodes == 40 && (39..80).contains(&edges), "{scene}: {nodes} nodes, {edges} edges");
+        assert!(nodes == 25 && (24..50).contains(&edges), "{scene}: {nodes} nodes, {edges} edges");
     }
     world.modclash("graph --all -o ../all.svg --also png=../all.png").exits(0);
-    assert_eq!(world.read("../all.svg").matches("class=\"node\"").count(), 40);
+    assert_eq!(world.read("../all.svg").matches("class=\"node\"").count(), 25);
     assert!(std::fs::metadata(world.root.join("all.png")).unwrap().len() < 1 << 20);
-    let overview = world.modclash("graph host59.example/m@v1.0.0 --no-types").says("--all --depth 1");
+    let overview = world.modclash("graph --no-types").says("--all --depth 1");
     assert_eq!(size(&overview.stdout), (25, 24));
     assert_eq!(size(&world.modclash("graph --all --depth 1 --format dot").stdout), (61, 60));
 }
@@ -102,5 +102,5 @@ fn held_refuses_what_does_not_go_with_it() {
         .exits(2)
         .says("nearest names are example.com/spec");
     world.sh("go mod graph | modclash graph --held --graph -").exits(2).says("needs the project itself");
-    world.modclash("graph --held --focus example.com/store").exits(0).says("is not held back");
+    world.modclash("graph --held --focus example.com/store --format svg").exits(0).says("not held back");
 }

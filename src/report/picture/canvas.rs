@@ -10,6 +10,9 @@ use crate::formats::{Map, Module, Name, Set, Version};
 use crate::resolve::{Graph, Outcome};
 use crate::solve::why;
 
+/// How many of the versions that members require one arrow names.
+const MAX_VERSIONS: usize = 3;
+
 pub struct Canvas<'a> {
     pub outcome: &'a Outcome,
     pub before: Option<&'a Outcome>,
@@ -95,7 +98,9 @@ impl<'a> Canvas<'a> {
                 let lines = versions
                     .iter()
                     .map(|(version, members)| format!("{} ({})", short(version.0), listing(members, 1)));
-                lines.collect::<Vec<_>>().join("\n")
+                let rest = (versions.len() > MAX_VERSIONS)
+                    .then(|| format!("and {} lower", versions.len() - MAX_VERSIONS));
+                lines.take(MAX_VERSIONS).chain(rest).collect::<Vec<_>>().join("\n")
             }
             _ => short(required.version),
         };

@@ -88,8 +88,10 @@ fn label(node: &Node) -> String {
 
 fn caption(picture: &Picture) -> String {
     let rows = |text: &str, open: &str, close: &str| -> String {
+        // Graphviz refuses an element without text.
         wrapped(text, CAPTION_WIDTH)
             .iter()
+            .filter(|line| !line.is_empty())
             .map(|line| format!("<TR><TD ALIGN=\"LEFT\">{open}{}{close}</TD></TR>", escape(line)))
             .collect()
     };

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Edge, Node, Picture, Rank, Shape, Stroke};
+use super::{Edge, MAX_NODES, Node, Picture, Rank, Shape, Stroke};
 use crate::formats::text::count;
 
 /// A picture within both is drawn as it is.
 const READABLE_NODES: usize = 40;
-const READABLE_EDGES: usize = 80;
+const READABLE_EDGES: usize = 50;
 /// Hosts on which the second element of a path tells who owns a module.
 const FORGES: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org"];
 
@@ -17,16 +17,19 @@ type Bundles<'a> = BTreeMap<(usize, usize), Vec<&'a Edge>>;
 
 impl Picture {
     pub fn readable(&self) -> Self {
-        if self.nodes.len() <= READABLE_NODES && self.edges.len() <= READABLE_EDGES {
+        // Conflicts and holds are drawn to fit.
+        let fits = self.edges.iter().any(|edge| edge.stroke == Stroke::Concerns);
+        if fits || (self.nodes.len() <= READABLE_NODES && self.edges.len() <= READABLE_EDGES) {
             return self.clone();
         }
-        self.folded(READABLE_NODES, "--format dot has them all, and --focus MODULE --depth 1 draws a part")
+        self.folded("--format dot has them all, and --focus MODULE --depth 1 draws a part")
     }
 
     /// `advice` says how to get the rest.
-    pub(super) fn folded(&self, limit: usize, advice: &str) -> Self {
-        let mut groups = self.groups(limit);
-        let crowd = if groups.len() > limit { groups.split_off(limit - 1).concat() } else { Vec::new() };
+    pub(super) fn folded(&self, advice: &str) -> Self {
+        let mut groups = self.groups();
+        let crowd =
+            if groups.len() > MAX_NODES { groups.split_off(MAX_NODES - 1).concat() } else { Vec::new() };
         let mut folded = Self { title: self.title.clone(), caption: self.caption.clone(), ..Self::default() };
         folded.nodes.extend(groups.iter().map(|group| self.node_for(group)));
         if !crowd.is_empty() {
@@ -44,10 +47,18 @@ impl Picture {
         let mut pairs = [folded.tree(&bundles, Shape::Project), folded.tree(&bundles, Shape::Party)].concat();
         pairs.sort_unstable();
         pairs.dedup();
-        folded.edges.extend(pairs.into_iter().map(|(from, to)| match bundles[&(from, to)][..] {
-            [edge] if groups[from].len() == 1 && groups[to].len() == 1 => Edge { from, to, ..edge.clone() },
-            _ => Edge { from, to, stroke: Stroke::Requires, label: String::new() },
-        }));
+        for (from, to) in pairs {
+            // A label that repeats its node's version only crowds the others.
+            let is_telling = |edge: &Edge| {
+                edge.stroke == Stroke::Decides || folded.nodes[to].lines.first() != Some(&edge.label)
+            };
+            folded.edges.push(match bundles[&(from, to)][..] {
+                [edge] if groups[from].len() == 1 && groups[to].len() == 1 && is_telling(edge) => {
+                    Edge { from, to, ..edge.clone() }
+                }
+                _ => Edge { from, to, stroke: Stroke::Requires, label: String::new() },
+            });
+        }
         let modules = self.nodes.iter().filter(|node| node.shape != Shape::Project).count();
         let (modules, requirements) = (count(modules, "module"), count(self.edges.len(), "requirement"));
         folded.caption.push(format!("Folded from {modules} and {requirements}: {advice}."));
@@ -55,7 +66,7 @@ impl Picture {
     }
 
     /// The nodes that are drawn as one, the most telling first. The largest families fold first, until all fit.
-    fn groups(&self, limit: usize) -> Vec<Vec<usize>> {
+    fn groups(&self) -> Vec<Vec<usize>> {
         let (mut groups, mut families) = (Vec::new(), BTreeMap::<&str, Vec<usize>>::new());
         for (index, node) in self.nodes.iter().enumerate() {
             match node.rank {
@@ -66,16 +77,24 @@ impl Picture {
         let (mut families, mut size) = (Vec::from_iter(families.into_values()), self.nodes.len());
         families.sort_by_key(|family| Reverse(family.len()));
         for family in families {
-            if size > limit {
+            if size > MAX_NODES {
                 size -= family.len() - 1;
                 groups.push(family);
             } else {
                 groups.extend(family.into_iter().map(|node| vec![node]));
             }
         }
+        // A module counts for more the more it requires, and a direct one counts double.
+        let mut weights = vec![1; self.nodes.len()];
+        self.edges.iter().for_each(|edge| weights[edge.from] += 1);
         groups.sort_by_cached_key(|group| {
             let Node { shape, rank, .. } = self.node_for(group);
-            (shape == Shape::Dependency, rank, Reverse(group.len()))
+            let weight: usize = group.iter().map(|node| weights[*node]).sum();
+            (
+                shape == Shape::Dependency,
+                rank != Rank::Notable,
+                Reverse(if rank == Rank::Direct { 2 * weight } else { weight }),
+            )
         });
         groups
     }
@@ -106,7 +125,8 @@ impl Picture {
         loop {
             let step = |(&(from, to), edges): (&(usize, usize), &Vec<&Edge>)| {
                 let (near, far) = if root == Shape::Project { (from, to) } else { (to, from) };
-                let depth = depths[near].filter(|_| depths[far].is_none())?;
+                let depth = depths[near]
+                    .filter(|_| depths[far].is_none() && self.nodes[from].shape != Shape::Party)?;
                 // go.mod lists nearly everything, so its line does not tell where an indirect module comes from.
                 let is_vague = self.nodes[near].shape == Shape::Crowd
                     || (self.nodes[from].shape == Shape::Project && self.nodes[to].rank == Rank::Other);

@@ -109,10 +109,10 @@ impl Picture {
         let has = |stroke| self.edges.iter().any(|edge| edge.stroke == stroke);
         let has_shape = |shape| self.nodes.iter().any(|node| node.shape == shape);
         let entries = [
-            (!has_shape(Shape::Held) && !self.edges.is_empty(), "arrow: requires, at that version"),
+            (has(Stroke::Requires) || has(Stroke::Decides), "arrow: requires, at that version"),
             (has_shape(Shape::Held), "thick box: held back"),
             (has(Stroke::Decides), "thick arrow: sets the selected version"),
-            (has_shape(Shape::Party), "thick box: party to the conflict"),
+            (has_shape(Shape::Party) && has_shape(Shape::Problem), "thick box: party to the conflict"),
             (self.nodes.iter().any(|node| node.dropped), "✕: in the set to drop"),
         ];
         entries
@@ -142,7 +142,9 @@ fn wrapped(text: &str, width: usize) -> Vec<String> {
     for piece in printable(text).split_inclusive([separator, ' ']) {
         match lines.last_mut() {
             Some(line)
-                if line.chars().count() < 4 || line.chars().count() + piece.chars().count() <= width =>
+                if line.chars().count() < 4
+                    || piece == "..."
+                    || line.chars().count() + piece.chars().count() <= width =>
             {
                 line.push_str(piece)
             }

@@ -31,7 +31,7 @@ impl Canvas<'_> {
         if self.picture.nodes.len() <= MAX_NODES {
             return self.picture;
         }
-        self.picture.folded(MAX_NODES, "`modclash graph --all --depth 1 --format dot` has them all")
+        self.picture.folded("`modclash graph --all --depth 1 --format dot` has them all")
     }
 
     pub fn focus(mut self, path: Name, depth: usize) -> Picture {

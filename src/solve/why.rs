@@ -9,7 +9,7 @@ use crate::formats::module::check_path;
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, Version};
 use crate::resolve::graph::follow;
-use crate::resolve::{Outcome, Project};
+use crate::resolve::{Graph, Outcome, Project};
 use crate::rules::overlaps::provides;
 use crate::rules::{evidence, unreadable};
 
@@ -41,14 +41,19 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
             .ok_or_else(|| unknown(outcome, path))?;
         Vec::new()
     };
+    // Tidy would hide a member that lags behind.
+    let written = outcome.written_graph();
+    let is_as_written =
+        !why.members.is_empty() && why.modules.iter().all(|module| written.is_selected(*module));
+    let graph = if is_as_written { &written } else { graph };
     why.required_by =
         why.modules.iter().flat_map(|module| evidence::requirers(outcome, graph, module.path)).collect();
     if let Some(&selected) = why.modules.first() {
-        let asked = version.map(|text| mentioned(outcome, selected, text)).transpose()?;
+        let asked = version.map(|text| mentioned(graph, selected, text)).transpose()?;
         why.replaced_by = outcome.view().scope().replacement(selected).map(|(_, new)| new.to_string());
         why.requirement_chain = graph.chain_to(asked.unwrap_or(selected));
         if let Some(asked) = asked {
-            why.required_by = requirers_of_version(outcome, asked);
+            why.required_by = requirers_of_version(outcome, graph, asked);
         }
     }
     why.import_chains = chains(outcome, &targets);
@@ -68,10 +73,10 @@ pub fn members(project: &Project) -> Vec<WorkspaceMember> {
     named
 }
 
-fn requirers_of_version(outcome: &Outcome, module: Module) -> Vec<Requirer> {
-    let (Module { path, version }, decides) = (module, outcome.graph().is_selected(module));
+fn requirers_of_version(outcome: &Outcome, graph: &Graph, module: Module) -> Vec<Requirer> {
+    let (Module { path, version }, decides) = (module, graph.is_selected(module));
     let requirer = |by: Module| Requirer { path, version, by, direct: outcome.is_direct(by.path), decides };
-    let mut all: Vec<Requirer> = outcome.graph().requirers(module).map(requirer).collect();
+    let mut all: Vec<Requirer> = graph.requirers(module).map(requirer).collect();
     all.sort_by_key(|requirer| (!requirer.by.is_main(), !requirer.direct, requirer.by));
     all
 }
@@ -108,8 +113,8 @@ fn unimported_home(outcome: &Outcome, package: Name) -> Option<Vec<Module>> {
     (!homes.is_empty()).then_some(homes)
 }
 
-fn mentioned(outcome: &Outcome, selected: Module, text: &str) -> Result<Module> {
-    let all = outcome.graph().versions_of(selected.path);
+fn mentioned(graph: &Graph, selected: Module, text: &str) -> Result<Module> {
+    let all = graph.versions_of(selected.path);
     Version::parse(text).map(|version| selected.at(version)).filter(|module| all.contains(module)).ok_or_else(
         || {
             let versions = listing(all.iter().rev().map(|module| module.version), 6);

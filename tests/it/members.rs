@@ -61,6 +61,8 @@ fn members_that_lag_behind_a_sibling_are_one_warning() {
     let finding = assert_stale(&world, &["a", "b"]);
     let tidy = |folder| json!(["go", "-C", folder, "mod", "tidy"]);
     assert_eq!(finding["fixes"][0]["commands"], json!([tidy("b"), tidy("a")]));
+    world.modclash("why example.com/spec").says("the project (a, b and c)  v0.1.0");
+    world.modclash("graph").says("v0.2.0 (lib)<BR/>v0.1.0 (a and 2 more)").says("in a and b");
     world.modclash("-C lib check").says("2 members do not build").says("go -C ../b mod tidy");
 }
 

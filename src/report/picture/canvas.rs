@@ -88,22 +88,16 @@ impl<'a> Canvas<'a> {
 
     pub fn require(&mut self, by: Module, required: Module, marks_decision: bool) {
         let (from, to) = (self.module(by), self.module(required));
-        let versions = if by.is_main() { self.versions_in_members(required.path) } else { BTreeMap::new() };
-        let highest = versions.keys().next().map_or(required, |version| required.at(version.0));
+        let highest = self.versions_in_members(required.path).into_keys().next().filter(|_| by.is_main());
+        let highest = highest.map_or(required, |version| required.at(version.0.max(required.version)));
         let label = match self.folder_of(by) {
             Some(folder) if !by.is_main() => {
-                format!("{} ({folder} {})", short(required.version), short(by.version))
+                Some(format!("{} ({folder} {})", short(required.version), short(by.version)))
             }
-            _ if versions.len() > 1 => {
-                let lines = versions
-                    .iter()
-                    .map(|(version, members)| format!("{} ({})", short(version.0), listing(members, 1)));
-                let rest = (versions.len() > MAX_VERSIONS)
-                    .then(|| format!("and {} lower", versions.len() - MAX_VERSIONS));
-                lines.take(MAX_VERSIONS).chain(rest).collect::<Vec<_>>().join("\n")
-            }
-            _ => short(required.version),
+            Some(_) => self.difference(required.path),
+            None => None,
         };
+        let label = label.unwrap_or_else(|| short(required.version));
         let decides = marks_decision && self.graph.is_selected(highest);
         self.connect(from, to, if decides { Stroke::Decides } else { Stroke::Requires }, label);
     }
@@ -119,11 +113,28 @@ impl<'a> Canvas<'a> {
         self.members.iter().find(|member| member.path == module.path).map(|member| member.folder.as_str())
     }
 
+    /// Which member requires which version, if they differ.
+    pub fn difference(&self, path: Name) -> Option<String> {
+        let versions = self.versions_in_members(path);
+        let lines = versions
+            .iter()
+            .map(|(version, members)| format!("{} ({})", short(version.0), listing(members, 1)));
+        let rest =
+            (versions.len() > MAX_VERSIONS).then(|| format!("and {} lower", versions.len() - MAX_VERSIONS));
+        (versions.len() > 1).then(|| lines.take(MAX_VERSIONS).chain(rest).collect::<Vec<_>>().join("\n"))
+    }
+
     /// The versions that members require, the highest first, each with those members.
-    pub fn versions_in_members(&self, path: Name) -> BTreeMap<Reverse<Version>, Vec<&str>> {
+    fn versions_in_members(&self, path: Name) -> BTreeMap<Reverse<Version>, Vec<&str>> {
         let mut versions = BTreeMap::<_, Vec<_>>::new();
         for member in &self.members {
-            for required in self.graph.requirements(Module::main(member.path)).filter(|m| m.path == path) {
+            // Tidy would hide a member that lags behind.
+            let graph = if self.outcome.scenario.steps.is_empty() {
+                &self.outcome.written_graph()
+            } else {
+                self.graph
+            };
+            for required in graph.requirements(Module::main(member.path)).filter(|m| m.path == path) {
                 versions.entry(Reverse(required.version)).or_default().push(member.folder.as_str());
             }
         }

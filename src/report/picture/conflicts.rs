@@ -81,8 +81,8 @@ impl Canvas<'_> {
         };
         let packages =
             (!finding.packages.is_empty()).then(|| listing(finding.packages.iter().map(folder), 1));
-        let lines =
-            packages.into_iter().chain(finding.assumed.then(|| "(once it is imported)".into())).collect();
+        let assumed = finding.assumed.then(|| "(once it is imported)".into());
+        let lines = [packages, words::within(&finding.members), assumed].into_iter().flatten().collect();
         let problem = self.picture.add(Shape::Problem, format!("{number}{what}"), lines);
         let importer = evidence::first_dependency(self.outcome.view(), &finding.import_chain);
         for (position, &party) in finding.modules.iter().enumerate().take(1 + holders) {
@@ -178,7 +178,12 @@ impl Canvas<'_> {
         }
         if self.direct.contains(&module.path) || self.outcome.is_named(module.path) {
             let (from, to) = (self.module(main), self.module(module));
-            return self.connect(from, to, Stroke::Requires, String::new());
+            return self.connect(
+                from,
+                to,
+                Stroke::Requires,
+                self.difference(module.path).unwrap_or_default(),
+            );
         }
         let routes = self.graph.routes_to(self.graph.versions_of(module.path));
         let starts = self

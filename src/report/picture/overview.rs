@@ -24,7 +24,7 @@ impl Canvas<'_> {
         }
         let is_changed = |path: Name| report.changes.iter().any(|change| change.path == path);
         for (&path, &node) in &self.nodes {
-            if is_changed(path) || self.versions_in_members(path).len() > 1 {
+            if is_changed(path) || self.difference(path).is_some() {
                 self.picture.nodes[node].rank = Rank::Notable;
             }
         }

@@ -39,12 +39,6 @@ pub fn run(session: &Session, drawing: &Drawing) -> Result<(Picture, bool)> {
         Some(path) if analysis.outcome.graph().selected(path).is_none() => {
             return Err(unknown(path, &report));
         }
-        Some(path)
-            if analysis.outcome.project.members.len() > 1
-                && analysis.outcome.project.member(path).is_some() =>
-        {
-            return Err(Error::Refused(format!("--focus {path}: it belongs to the project itself")));
-        }
         Some(path) => Scene::Focus(path, drawing.depth),
         None if drawing.all => Scene::All(drawing.depth),
         None => Scene::Conflicts(&report),

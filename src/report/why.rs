@@ -7,8 +7,8 @@ use std::fmt::Write;
 use super::text::{BOLD, Detail, table};
 use super::words;
 use crate::findings::{Removal, Requirer, Why, WorkspaceMember};
+use crate::formats::Name;
 use crate::formats::text::{count, listing, printable};
-use crate::formats::{Name, Version};
 
 const SHOWN: usize = 10;
 /// How many files or members one line names.
@@ -82,7 +82,7 @@ fn requirer_rows(why: &Why, is_verbose: bool) -> Vec<Vec<String>> {
         vec![by, format!("{path}{}", requirer.version), mark.to_owned()]
     };
     let member = |requirer: &Requirer| why.members.iter().find(|member| member.path == requirer.by.path);
-    let mut groups: BTreeMap<(Name, Reverse<Version>), (&Requirer, Vec<&WorkspaceMember>)> = BTreeMap::new();
+    let mut groups = BTreeMap::<_, (&Requirer, Vec<&WorkspaceMember>)>::new();
     let mut others = Vec::new();
     for requirer in &why.required_by {
         let key = (requirer.path, Reverse(requirer.version));

@@ -151,7 +151,11 @@ fn graph_draws_the_members_as_one_node() {
     for scene in &scenes[..3] {
         world.modclash(scene).says("v0.2.0 (m1)<BR/>v0.1.0 (b and 2 more)");
     }
-    world.modclash("graph --focus example.com/app/lib").exits(2).says("belongs to the project");
+    world
+        .modclash("graph --focus example.com/app/lib")
+        .exits(0)
+        .says("example.com/app/b")
+        .never_says("members");
 }
 
 #[test]

@@ -80,7 +80,12 @@ fn held_draws_what_upgrade_reports() {
 #[test]
 fn held_joins_the_modules_that_one_limit_holds() {
     let world = crowded();
-    let drawn = world.modclash("graph --held --no-types").exits(0).says("60 modules").says("--go 1.22");
+    let drawn = world
+        .modclash("graph --held --no-types")
+        .exits(0)
+        .says("60 modules")
+        .says("--go 1.22")
+        .says("--focus MODULE");
     assert_eq!(size(&drawn.stdout), (2, 1));
     assert_eq!(size(&world.modclash("graph --held kit.example/m1 kit.example/m2 --no-types").stdout), (4, 2));
     world

@@ -21,8 +21,8 @@ pub struct Canvas<'a> {
     pub dropped: Set<Name>,
     pub picture: Picture,
     pub nodes: Map<Name, usize>,
-    /// Empty for a single module.
-    members: Vec<WorkspaceMember>,
+    /// Those that are drawn as one node. Empty for a single module.
+    pub members: Vec<WorkspaceMember>,
     edges: Set<(usize, usize)>,
 }
 

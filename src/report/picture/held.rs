@@ -80,12 +80,10 @@ fn causes(report: &Report, groups: &[&[&Held]], shown: usize) -> Picture {
         }
     }
     let left: usize = groups[shown..].iter().map(|group| group.len()).sum();
-    picture.caption.extend((left > 0).then(|| {
-        format!(
-            "Not drawn: {}. `modclash upgrade` lists them, and --focus MODULE draws one.",
-            count(left, "more module")
-        )
-    }));
+    picture.caption.extend((left > 0).then(|| format!("Not drawn: {}", count(left, "more module"))));
+    if left > 0 || groups.iter().any(|group| group.len() > 1) {
+        picture.caption.push("`modclash upgrade` lists them all, and --focus MODULE draws one.".into());
+    }
     picture
 }
 

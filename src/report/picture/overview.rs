@@ -37,6 +37,10 @@ impl Canvas<'_> {
     pub fn focus(mut self, path: Name, depth: usize) -> Picture {
         let Some(target) = self.graph.selection(path) else { return self.picture };
         self.picture.title = format!("Who leads to {target}");
+        // A question about a member is one about its siblings too.
+        if target.is_main() {
+            self.members.clear();
+        }
         let node = self.module(target);
         (self.picture.nodes[node].shape, self.picture.nodes[node].rank) = (Shape::Party, Rank::Notable);
         let mut requirers: Map<Name, Vec<(Module, Module)>> = Map::default();

@@ -80,9 +80,9 @@ fn since(base: &Base, part: &Part, now: Analysis) -> Result<Analysis> {
 
 /// Without downloads, a plan of plain `go get` from the module cache is still what the user asked for.
 fn may_have_missed_better(plan: &Plan, misses: &[Miss]) -> bool {
-    misses
-        .iter()
-        .any(|miss| !miss.failure.is_certain() && !(miss.failure.lack == Lack::Offline && plan.is_plain()))
+    let is_harmless =
+        |miss: &Miss| miss.failure.is_certain() || (miss.failure.lack == Lack::Offline && plan.is_plain());
+    !misses.iter().all(is_harmless)
 }
 
 fn answer(session: &Session, parts: &[Analysis], plan: &Plan, extent: Extent) -> Result<FixPlan> {

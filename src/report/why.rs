@@ -82,13 +82,13 @@ fn requirer_rows(why: &Why, is_verbose: bool) -> Vec<Vec<String>> {
         vec![by, format!("{path}{}", requirer.version), mark.to_owned()]
     };
     let member = |requirer: &Requirer| why.members.iter().find(|member| member.path == requirer.by.path);
-    let mut groups = BTreeMap::<_, (&Requirer, Vec<&WorkspaceMember>)>::new();
+    let mut groups = BTreeMap::new();
     let mut others = Vec::new();
     for requirer in &why.required_by {
         let key = (requirer.path, Reverse(requirer.version));
         match member(requirer).filter(|_| !is_verbose) {
             Some(member) if requirer.by.is_main() => {
-                groups.entry(key).or_insert((requirer, Vec::new())).1.push(member)
+                groups.entry(key).or_insert((requirer, Vec::<&WorkspaceMember>::new())).1.push(member)
             }
             // The graph also has a member at the version that its siblings require.
             Some(member)

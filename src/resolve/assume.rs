@@ -1,7 +1,7 @@
 //! Takes a named module as imported when nothing imports it yet, since tidy would just drop it.
 
-use super::member::is_walked;
 use super::edit::Assumption;
+use super::member::is_walked;
 use super::outcome::Named;
 use super::query::Kind;
 use super::versions::Selector;

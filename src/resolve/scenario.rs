@@ -8,8 +8,8 @@ use super::packages::{Tests, Walk};
 use super::project::Basis;
 use super::roots::Roots;
 use super::{
-    Edit, Found, Lookup, Outcome, Packages, Project, Scenario, Scope, Stage, State, Step,
-    View, get, loader, tidy,
+    Edit, Found, Lookup, Outcome, Packages, Project, Scenario, Scope, Stage, State, Step, View, get, loader,
+    tidy,
 };
 use crate::error::Result;
 use crate::formats::modfile::Requirement;

@@ -206,7 +206,7 @@ impl Outline {
                 .filter(|name| declaration.receiver.is_none() && is_exported(name.text));
             self.exported.extend(names.map(|name| (Name::from(name.text), self.groups.len())));
         }
-        let shape = key_of(shape.update(self.text[start..].as_bytes()));
+        let shape = key_of(shape.update(&self.text.as_bytes()[start..]));
         self.groups.push(Group {
             pieces: first_piece..self.pieces.len(),
             shape,

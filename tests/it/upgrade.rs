@@ -17,12 +17,12 @@ fn outcome(world: &World, arguments: &str) -> Vec<String> {
 #[test]
 fn patterns_and_flags_choose_what_moves() {
     let world = World::case_with("upgrade/all-safe", &release("store", "v1.0.1", "1.21"));
-    assert_eq!(outcome(&world, "example.com/store"), ["store v1.2.0"]);
-    assert_eq!(outcome(&world, "example.com/t..."), ["tool v1.1.0", "spec v0.2.0"]);
+    assert_eq!(outcome(&world, "example.com/store"), ["store v1.2.0", "spec v0.2.0"]);
+    assert_eq!(outcome(&world, "example.com/t..."), ["tool v1.1.0"]);
     assert_eq!(outcome(&world, "--indirect"), ["store v1.2.0", "tool v1.1.0", "spec v0.3.0"]);
     assert_eq!(outcome(&world, "--patch"), ["store v1.0.1", "store config", "tool config"]);
-    // The newer tool requires a newer spec, so the hold on one binds the other.
-    assert_eq!(outcome(&world, "--hold example.com/spec"), ["store v1.2.0", "tool config"]);
+    // The newest store requires a newer spec, so the hold on one binds the other.
+    assert_eq!(outcome(&world, "--hold example.com/spec"), ["store v1.0.1", "tool v1.1.0", "store config"]);
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn a_refusal_is_passed_over_and_an_outage_writes_nothing() {
     for (status, code, reason) in [(403, 0, "store refused"), (503, 2, "store unknown")] {
         let mut world = World::case("upgrade/all-safe");
         world.serve_proxy("", move |path| path.starts_with("/example.com/store/@v/v1.2.0").then_some(status));
-        assert_eq!(outcome(&world, ""), ["tool v1.1.0", "spec v0.2.0", reason]);
+        assert_eq!(outcome(&world, ""), ["tool v1.1.0", reason]);
         let before = snapshot(&world.project);
         world.sh("modclash upgrade --write").exits(code);
         assert_eq!(before == snapshot(&world.project), code == 2);
@@ -158,6 +158,6 @@ fn the_module_that_hands_on_another_type_is_the_one_held() {
     ];
     assert_eq!(
         outcome(&World::case_with("upgrade/all-safe", &files.concat()), ""),
-        ["store v1.2.0", "relay compile"]
+        ["store v1.2.0", "spec v0.2.0", "relay compile"]
     );
 }

@@ -6,7 +6,7 @@ use crate::findings::{Finding, Report, Requirer, Rule, Severity};
 use crate::formats::module::relative_to;
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name};
-use crate::report::verdict;
+use crate::report::{verdict, words};
 use crate::resolve::graph::follow;
 use crate::rules::{changes, evidence};
 

@@ -234,7 +234,7 @@ impl Store {
 
     /// The version that a query stands for, and its time as `yyyymmddhhmmss`, in go's words.
     pub fn query(&self, path: Name, query: &str) -> Fetched<(Name, Name)> {
-        let query = format!("{path}@{query}");
+        let (version, query) = (Version::parse(query), format!("{path}@{query}"));
         let found = recall(&self.revisions, &query, || {
             for answer in self.proxy.describe(std::slice::from_ref(&query)) {
                 let time: String = answer.time.chars().filter(char::is_ascii_digit).take(14).collect();
@@ -242,7 +242,7 @@ impl Store {
                 lock(&self.revisions).insert(query.clone(), answer.failure.map_or(Ok(found), Err));
             }
         });
-        self.noting(path, None, found)
+        self.noting(path, version, found)
     }
 
     /// The time of a release's commit.

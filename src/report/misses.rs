@@ -1,6 +1,7 @@
 //! What was asked for and not had.
 
 use crate::findings::{Finding, Rule, Severity};
+use crate::formats::module::major_fits;
 use crate::formats::text::listing;
 use crate::io::{Lack, Miss};
 
@@ -15,7 +16,9 @@ fn names<'a>(misses: impl Iterator<Item = &'a Miss>) -> Option<String> {
 
 /// The limits that misses put on a search for fixes.
 pub fn in_a_search(misses: &[Miss]) -> Vec<String> {
-    let refused = names(misses.iter().filter(|miss| miss.failure.lack == Lack::Refused));
+    // `go get` also asks the shorter paths of a module for its version, which they cannot have.
+    let could_exist = |miss: &&Miss| miss.version.is_none_or(|version| major_fits(&miss.path, version));
+    let refused = names(misses.iter().filter(could_exist).filter(|miss| miss.failure.lack == Lack::Refused));
     let refused = refused.map(|names| format!("The proxy refused {names}, so the search passed over that."));
     let unknown = misses.iter().filter(|miss| matches!(miss.failure.lack, Lack::Unreachable | Lack::Offline));
     let why = unknown.clone().next().map(|miss| miss.failure.message);

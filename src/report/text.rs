@@ -288,7 +288,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 
 fn change_table(out: &mut String, report: &Report, detail: Detail, room: Room) {
     let changes = &report.changes;
-    let are_few = report.command != "upgrade"
+    let are_few = !matches!(report.command, "upgrade" | "migrate")
         && changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
             <= SHOWN_UNBUILT;
     let is_shown = |change: &&Change| {

@@ -56,7 +56,7 @@ fn explain(
             reason
         }
         Obstacle::NeedsGo(go) => {
-            said += &format!("; {}", go_flag(*go));
+            said += &format!("; {}", go_flag(*go, projects));
             HoldReason::GoVersion
         }
         Obstacle::Limit(Limit::TooYoung) => HoldReason::Age,
@@ -86,8 +86,10 @@ fn explain(
     }
 }
 
-fn go_flag(go: GoVersion) -> String {
-    format!("--go 1.{} allows that", go.minor())
+fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
+    let lacks_it = |outcome: &&Outcome| outcome.project.go.as_ref().is_some_and(|go| go.version < needed && !go.settings.switches);
+    let with = if projects.iter().any(lacks_it) { ", with that Go or GOTOOLCHAIN=auto" } else { "" };
+    format!("--go 1.{} allows that{with}", needed.minor())
 }
 
 fn of_conflict(

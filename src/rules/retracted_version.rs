@@ -10,18 +10,19 @@ use crate::resolve::versions;
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let (view, store) = (subject.outcome.view(), &subject.project().store);
     // Each look-up asks the proxy, so only what changes and what go.mod lists is looked up.
-    let is_wanted = |module: &Module| {
+    let is_asked_about = |module: &Module| {
         let has_changed = subject.before.is_some_and(|before| !before.graph().is_selected(*module));
-        // A tag from before modules that a dependency insists on may be a stray one.
-        let may_be_stray = module.version.is_incompatible()
+        subject.analyzer.deep || (has_changed && (view.roots.version(module.path).is_some() || view.uses(module.path)))
+    };
+    // A tag from before modules that a dependency insists on may be a stray one, which its authors have retracted.
+    let may_be_stray = |module: &Module| {
+        module.version.is_incompatible()
             && subject.project().has_modules()
             && !store.is_offline()
             && view.roots.version(module.path).is_some()
-            && view.graph().requirers(*module).any(|requirer| !requirer.is_main());
-        subject.analyzer.deep
-            || may_be_stray
-            || (has_changed && (view.roots.version(module.path).is_some() || view.uses(module.path)))
+            && view.graph().requirers(*module).any(|requirer| !requirer.is_main())
     };
+    let is_wanted = |module: &Module| is_asked_about(module) || may_be_stray(module);
     let is_published = |module: &Module| view.scope().replacement(*module).is_none();
     let modules: Vec<Module> =
         view.graph().build_list().into_iter().filter(is_wanted).filter(is_published).collect();
@@ -29,7 +30,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let latest =
         modules.iter().filter_map(|module| Some(module.at(store.listing(module.path).ok()?.latest?)));
     store.fetch_mod_files(&latest.collect::<Vec<_>>());
-    let verdicts: Vec<_> = modules.iter().map(|module| complaint(subject, *module)).collect();
+    let verdicts: Vec<_> = modules.iter().map(|module| complaint(subject, *module, is_asked_about(module))).collect();
     let unknown = verdicts.iter().filter(|verdict| verdict.is_err()).count();
     if unknown > 0 && subject.explains {
         subject
@@ -41,7 +42,8 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     found.map(|(module, (message, why))| diagnose(subject, module, message, why)).collect()
 }
 
-fn complaint(subject: Subject, module: Module) -> Fetched<Option<(String, String)>> {
+/// Without `suspects_tags`, only a retraction counts.
+fn complaint(subject: Subject, module: Module, suspects_tags: bool) -> Fetched<Option<(String, String)>> {
     let store = &subject.project().store;
     if let Some(reason) = versions::retraction(store, module)? {
         let why = if reason.is_empty() {
@@ -54,7 +56,7 @@ fn complaint(subject: Subject, module: Module) -> Fetched<Option<(String, String
     let latest = store
         .listing(module.path)?
         .latest
-        .filter(|latest| module.version.is_incompatible() && !latest.is_incompatible());
+        .filter(|latest| suspects_tags && module.version.is_incompatible() && !latest.is_incompatible());
     // Some modules really live on in their +incompatible tags, so somebody has to want the other line.
     let mentioned = subject.outcome.graph().versions_of(module.path).into_iter();
     let mut wanted = mentioned.chain(subject.before.and_then(|before| before.graph().selection(module.path)));

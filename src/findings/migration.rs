@@ -17,7 +17,7 @@ pub struct Moved {
 }
 
 /// A place in the project's code that does not compile after a move.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct HandEdit {
     pub file: String,
     pub line: u32,

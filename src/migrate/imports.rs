@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use super::successors::Surface;
 use crate::error::Result;
-use crate::formats::module::relative_to;
-use crate::formats::{Module, Name, declarations, tokens};
+use crate::formats::constraint::Platform;
+use crate::formats::module::{join, relative_to};
+use crate::formats::{Module, Name, declarations, header, tokens};
 use crate::io::files;
 use crate::resolve::Outcome;
 use crate::resolve::member::is_walked;
@@ -28,11 +29,7 @@ pub fn go_files(outcome: &Outcome, member: usize) -> Result<Vec<PathBuf>> {
         let name = files::relative(path, root);
         let is_loaded = || {
             name.rsplit_once('/').is_some_and(|(folder, _)| {
-                outcome
-                    .view()
-                    .packages
-                    .get(crate::formats::module::join(&outcome.project.members[member].path, folder))
-                    .is_some()
+                outcome.view().packages.get(join(&outcome.project.members[member].path, folder)).is_some()
             })
         };
         name.ends_with(".go") && (name.split('/').all(is_walked) || is_loaded())
@@ -84,6 +81,11 @@ impl Importer {
             .filter(|name| surface.exported.contains(*name))
             .map(str::to_owned)
             .collect()
+    }
+
+    pub fn builds_on(&self, platform: &Platform) -> bool {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        platform.builds(&header::scan(self.text.as_bytes()).condition(&name))
     }
 
     pub fn is_generated(&self) -> bool {

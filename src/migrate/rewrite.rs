@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::imports::Importer;
-use super::successors::Row;
-use crate::error::Result;
+use super::rows::Row;
+use crate::error::{Error, Result};
 use crate::formats::{declarations, tokens};
-use crate::io::{Go, gofmt};
+use crate::io::{files, gofmt};
+use crate::resolve::Project;
 
 const HEAD: &str = "package p\n\n";
 
@@ -49,25 +50,33 @@ fn changed_declarations(importer: &Importer, rows: &[Row]) -> Vec<(Range<usize>,
     tokens::statements(&list).filter(|statement| statement[0].text == "import").filter_map(changed).collect()
 }
 
-/// The new text of each file. gofmt sorts the declarations that change, and sees nothing else.
-pub fn rewrite(go: &Go, importers: &[Importer], rows: &[Row]) -> Result<Vec<String>> {
-    let changes: Vec<_> = importers.iter().map(|importer| changed_declarations(importer, rows)).collect();
+/// The files that change, each with its new text. gofmt sorts the declarations that change, and sees nothing else.
+pub fn rewrite<'a>(
+    project: &Project,
+    importers: &'a [Vec<Importer>],
+    rows: &[Row],
+) -> Result<Vec<(&'a Importer, String)>> {
+    let Some(go) = &project.go else { return Ok(Vec::new()) };
+    let mut changes: Vec<_> =
+        importers.iter().flatten().map(|importer| (importer, changed_declarations(importer, rows))).collect();
+    changes.retain(|(_, declarations)| !declarations.is_empty());
     let pieces = changes
         .iter()
-        .flatten()
+        .flat_map(|(_, declarations)| declarations)
         .map(|(_, new)| ("an import declaration".to_owned(), format!("{HEAD}{new}\n")));
     let mut formatted = gofmt::format(go, &pieces.collect::<Vec<_>>())?.into_iter();
-    let rewritten = |(importer, changes): (&Importer, &Vec<(Range<usize>, String)>)| {
-        let (mut text, pieces): (_, Vec<String>) =
-            (importer.text.clone(), formatted.by_ref().take(changes.len()).collect());
-        for ((span, _), piece) in changes.iter().zip(pieces).rev() {
-            let newline = if text[span.clone()].contains("\r\n") { "\r\n" } else { "\n" };
-            text.replace_range(
-                span.clone(),
-                &piece.trim_start_matches(HEAD).trim_end().replace('\n', newline),
-            );
+    let rewritten = |(importer, declarations): (&'a Importer, Vec<(Range<usize>, String)>)| {
+        let mut text = importer.text.clone();
+        // Bytes that are not UTF-8 would not survive being written back.
+        if text.contains(char::REPLACEMENT_CHARACTER) && files::read_mod_file(&importer.path).is_err() {
+            return Err(Error::Refused(format!("{} is not UTF-8", project.name_of(&importer.path))));
         }
-        text
+        let pieces: Vec<String> = formatted.by_ref().take(declarations.len()).collect();
+        for ((span, _), piece) in declarations.into_iter().zip(pieces).rev() {
+            let newline = if text[span.clone()].contains("\r\n") { "\r\n" } else { "\n" };
+            text.replace_range(span, &piece.trim_start_matches(HEAD).trim_end().replace('\n', newline));
+        }
+        Ok((importer, text))
     };
-    Ok(importers.iter().zip(&changes).map(rewritten).collect())
+    changes.into_iter().map(rewritten).collect()
 }

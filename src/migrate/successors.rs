@@ -283,9 +283,3 @@ impl Successor {
         }
     }
 }
-
-/// One imported package of the old module, and where it has gone.
-pub struct Row {
-    pub old: Candidate,
-    pub successor: Successor,
-}

@@ -10,6 +10,7 @@ const SIGNS: [(Rule, &[&str]); 10] = [
         &[
             "is already registered",
             "name conflict over",
+            "duplicate registration of \"google/protobuf/",
             "Register called twice for driver",
             "conflicting Schema URL",
         ],

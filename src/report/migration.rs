@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 use crate::findings::{
     ChangedDeclaration, CompileError, Finding, HandEdit, Mention, Moved, Report, Rule, Severity, Status,
 };
-use crate::formats::constraint::Platform;
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{Module, Name, distinct};
 use crate::io::files;
 use crate::migrate::imports::Importer;
-use crate::migrate::leftovers;
-use crate::migrate::successors::{Likeness, Row, Successor};
+use crate::migrate::rows::Row;
+use crate::migrate::successors::{Likeness, Successor};
+use crate::migrate::{hand_edits, leftovers};
 use crate::rules::Analysis;
-use crate::types::declaration_in;
 
 pub const UNFINISHED: &str =
     "Nothing was written. --write --partial writes the move, and leaves the rest to you.";
+
+/// A declaration of up to this many bytes is shown whole.
+const SHORT_DECLARATION: usize = 100;
 
 pub struct Move<'a> {
     pub old: Name,
@@ -54,14 +56,14 @@ pub fn describe(report: &mut Report, moved: &Move) {
                     changed.package == *package && changed.name.split('.').next() == Some(name)
                 })
             };
-            let changed = changed_declaration(error, rows, &platform)
+            let changed = hand_edits::cause(error, rows, &platform)
                 .or_else(|| finding.declarations.iter().find(is_about_it).cloned());
             let (before, after) =
                 changed.clone().map(|changed| (changed.before, changed.after)).unwrap_or_default();
             edits.push(HandEdit {
                 file: error.file.clone(),
                 line: error.line,
-                message: error.message.clone(),
+                message: told_apart(error, rows),
                 before,
                 after,
             });
@@ -69,7 +71,24 @@ pub fn describe(report: &mut Report, moved: &Move) {
         }
     }
     edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    edits.dedup();
     report.hand_edits = Some(edits);
+    report
+        .changes
+        .iter_mut()
+        .filter(|change| change.path == old)
+        .for_each(|change| change.requested |= change.to.is_none());
+
+    let platforms = &parts[0].analyzer.platforms;
+    let unchecked: Vec<String> = importers
+        .iter()
+        .flatten()
+        .filter(|importer| {
+            !report.type_checked.is_empty() && !platforms.iter().any(|platform| importer.builds_on(platform))
+        })
+        .map(name)
+        .collect();
+    report.notices.extend((!unchecked.is_empty()).then(|| format!("Build constraints kept {} out of the type check; add --platform or --tags to see what they need.", listing(unchecked, 3))));
 
     let generated: Vec<String> =
         importers.iter().flatten().filter(|importer| importer.is_generated()).map(name).collect();
@@ -82,19 +101,62 @@ pub fn describe(report: &mut Report, moved: &Move) {
     report.conclude();
 }
 
+/// go gives an old type and its successor the same name, as in "cannot use *yaml.Node as *yaml.Node".
+fn told_apart(error: &CompileError, rows: &[Row]) -> String {
+    let has = |package: Name, name: Name| error.involved.iter().any(|symbol| symbol[..2] == [package, name]);
+    let twin = error.involved.iter().find_map(|&[package, name, _]| {
+        let row = rows.iter().find(|row| row.old.path == package)?;
+        has(row.successor.package()?.path, name).then(|| format!(" (one {name} is still that of {package})"))
+    });
+    let (first, rest) = error.message.split_at(error.message.find('\n').unwrap_or(error.message.len()));
+    format!("{first}{}{rest}", twin.unwrap_or_default())
+}
+
+/// The place of an edit, and what is said about it.
+pub fn hand_edit(HandEdit { file, line, message, before, after }: &HandEdit) -> (String, String) {
+    let change = match (before, after) {
+        (Some(before), Some(after)) => {
+            format!("; `{}` is now `{}`", difference(before, after), difference(after, before))
+        }
+        (Some(before), None) => format!("; `{}` is gone", excerpt(before)),
+        (None, Some(after)) => format!("; `{}` is new", excerpt(after)),
+        (None, None) => String::new(),
+    };
+    (format!("{file}:{line}"), format!("{}{change}", message.lines().next().unwrap_or_default()))
+}
+
+/// A long declaration is cut to its name and the place where it starts to differ from `other`.
+fn difference(text: &str, other: &str) -> String {
+    if text.len().max(other.len()) <= SHORT_DECLARATION {
+        return text.to_owned();
+    }
+    let words: Vec<&str> = text.split(' ').collect();
+    let same = words.iter().zip(other.split(' ')).take_while(|(ours, theirs)| *ours == theirs).count();
+    let head = if text.starts_with("func (") { 4 } else { 3 };
+    match same.saturating_sub(2) {
+        start if start > head => {
+            format!("{} … {}", words[..head].join(" "), excerpt(&words[start..].join(" ")))
+        }
+        _ if words.len() <= head => text.to_owned(),
+        _ => format!("{} {}", words[..head].join(" "), excerpt(&words[head..].join(" "))),
+    }
+}
+
 fn evidence(old: Name, successor: &Successor) -> String {
     let ask = format!("pass --map {old}=PACKAGE");
     let &Likeness { used, exported, has_same_place, is_forwarded_to, .. } = match successor {
         Successor::Found(_, likeness) => likeness,
         Successor::Given(_) => return "as --map says".to_owned(),
-        Successor::Internal(path) => return format!("it is now {path}, which no other module may import"),
+        Successor::Internal(path) => {
+            return format!("it is now {path}, which no other module may import, so its use has to go");
+        }
         Successor::Several(paths) => return format!("{} fit alike; {ask}", listing(paths, 3)),
         Successor::None => return format!("no package declares much the same; if there is one, {ask}"),
     };
     let facts = [
         (used.1 > 0).then(|| format!("has {} of {} in use", used.0, count(used.1, "name"))),
         Some(if exported.1 > 0 {
-            format!("{} of {} exported", exported.0, exported.1)
+            format!("{}{} of {} exported", if used.1 == 0 { "has " } else { "" }, exported.0, exported.1)
         } else {
             "alike in its code or its path".to_owned()
         }),
@@ -102,25 +164,6 @@ fn evidence(old: Name, successor: &Successor) -> String {
         is_forwarded_to.then(|| "the old package hands on to it".to_owned()),
     ];
     facts.into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-/// The nearest declaration in an error that differs between an old package and its successor.
-fn changed_declaration(
-    error: &CompileError,
-    rows: &[Row],
-    platform: &Platform,
-) -> Option<ChangedDeclaration> {
-    let whole = error.involved.iter().map(|&[package, name, _]| [package, name, Name::default()]);
-    let mut pairs = error.involved.iter().copied().chain(whole).flat_map(|symbol| {
-        rows.iter().filter_map(move |row| {
-            Some((symbol, &row.old, row.successor.package().filter(|new| new.path == symbol[0])?))
-        })
-    });
-    pairs.find_map(|([package, name, member], old, new)| {
-        let [before, after] = [old, new].map(|side| declaration_in(&side.folder, platform, name, member));
-        let name = if member.is_empty() { name.to_string() } else { format!("{name}.{member}") };
-        (before != after).then_some(ChangedDeclaration { module: new.module, package, name, before, after })
-    })
 }
 
 /// Such a move compiles, and the two sides no longer recognise each other's values.
@@ -140,7 +183,7 @@ fn old_types(Move { old, parts, .. }: &Move) -> Option<Finding> {
         (parts.iter().find(|part| part.outcome.graph().selected(*old).is_some())?, *users.first()?);
     let examples =
         exposed.iter().take(2).map(|(_, module, names)| format!("{}: {}", module.path, listing(names, 3)));
-    let risk = "the new types are others, so such a method is not called, and a type assertion or errors.As fails, all without an error".to_owned();
+    let risk = "the old types and the new are distinct: a method that takes an old one is no longer called, and a type assertion or errors.As fails, with no compile error".to_owned();
     Some(Finding {
         status: Some(Status::Introduced),
         location: outcome.subject().locate(outcome.outcome.graph(), first, "has the old types"),

@@ -1,7 +1,8 @@
 //! The lists that `upgrade` and `migrate` add to a report, for text and Markdown alike.
 
-use crate::findings::{AdvisoryRow, AdvisoryStatus, HandEdit, Held, HoldReason, Report};
-use crate::formats::text::{count, excerpt, listing};
+use super::migration::hand_edit;
+use crate::findings::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Report};
+use crate::formats::text::{count, listing};
 
 const SHOWN_MENTIONS: usize = 12;
 
@@ -20,9 +21,10 @@ pub fn of(report: &Report) -> Vec<Section> {
     let superseded =
         report.superseded.iter().flatten().map(|row| (row.path.to_string(), row.message.clone()));
     let moves = report.moves.iter().flatten().map(|row| {
+        let files = if row.to.is_some() { count(row.files.len(), "file") } else { listing(&row.files, 3) };
         (
             format!("{} → {}", row.from, row.to.map_or("?", |to| to.as_str())),
-            format!("{} ({})", row.evidence, count(row.files.len(), "file")),
+            format!("{} ({files})", row.evidence),
         )
     });
     let mentions = report
@@ -46,16 +48,6 @@ pub fn of(report: &Report) -> Vec<Section> {
     ];
     sections.retain(|section| !section.lines.is_empty());
     sections
-}
-
-fn hand_edit(HandEdit { file, line, message, before, after }: &HandEdit) -> (String, String) {
-    let change = match (before.as_deref().map(excerpt), after.as_deref().map(excerpt)) {
-        (Some(before), Some(after)) => format!("; `{before}` is now `{after}`"),
-        (Some(before), None) => format!("; `{before}` is gone"),
-        (None, Some(after)) => format!("; `{after}` is new"),
-        (None, None) => String::new(),
-    };
-    (format!("{file}:{line}"), format!("{}{change}", message.lines().next().unwrap_or_default()))
 }
 
 /// A family that the same `replace` lines pin is one line.

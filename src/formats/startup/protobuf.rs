@@ -65,18 +65,19 @@ fn descriptor(text: &str) -> Option<Vec<u8>> {
         return literal(&text[at..]);
     }
     // The oldest generators wrote it with gzip.
-    let imports_old_runtime = find(OLD_RUNTIME).is_some()
-        && find("proto.RegisterFile(").is_some()
-        && find("gogo/protobuf/proto\"").is_none();
-    let (packed, mut bytes) =
-        (literal(&text[find("\nvar fileDescriptor").filter(|_| imports_old_runtime)?..])?, Vec::new());
+    let import = text[..find(&format!("\"{OLD_RUNTIME}\""))?].lines().next_back().unwrap_or_default();
+    let qualifier = import.split_whitespace().rfind(|word| *word != "import").unwrap_or("proto");
+    // A file of gogo/protobuf may register with both runtimes, so the call has to be this one's.
+    [' ', '\t'].iter().find_map(|space| find(&format!("{space}{qualifier}.RegisterFile(")))?;
+    let (packed, mut bytes) = (literal(&text[find("\nvar fileDescriptor")?..])?, Vec::new());
     flate2::read::GzDecoder::new(&packed[..]).take(MAX_DESCRIPTOR).read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }
 
 /// The value of the declaration that the text starts in: a list of bytes, or strings that are added up.
 fn literal(text: &str) -> Option<Vec<u8>> {
-    let end = memchr::memmem::find(&text.as_bytes()[1..], b"\n\n").map_or(text.len(), |at| at + 1);
+    let is_blank = |at: &usize| text[at + 1..].trim_start_matches('\r').starts_with('\n');
+    let end = memchr::memchr_iter(b'\n', text.as_bytes()).find(is_blank).unwrap_or(text.len());
     let bytes = |token: &Token| match token.text.as_bytes() {
         [b'0', b'x', ..] => u8::from_str_radix(&token.text[2..], 16).ok().map(|byte| vec![byte]),
         [b'"', body @ .., b'"'] => unescape(body),
@@ -116,6 +117,7 @@ fn unescape(mut body: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl File {
+    /// In the order in which the runtime tries them, since it names the first that conflicts.
     fn claims(&self) -> Vec<Claim> {
         // The values of an enum are in the scope that holds the enum.
         let enums = self
@@ -123,12 +125,12 @@ impl File {
             .iter()
             .flat_map(|found| found.values.iter().map(|value| &value.name).chain([&found.name]));
         let names = self
-            .messages
+            .services
             .iter()
-            .chain(&self.services)
             .map(|found| &found.name)
-            .chain(enums)
-            .chain(self.extensions.iter().map(|found| &found.name));
+            .chain(self.extensions.iter().map(|found| &found.name))
+            .chain(self.messages.iter().map(|found| &found.name))
+            .chain(enums);
         let names = names.map(|name| {
             Claim::ProtoName(if self.package.is_empty() {
                 name.clone()
@@ -148,8 +150,8 @@ impl File {
         });
         [Claim::ProtoFile(self.name.clone())]
             .into_iter()
-            .chain(names)
-            .chain(packages)
+            .chain(packages.rev())
+            .chain(names.rev())
             .chain(numbers)
             .collect()
     }

@@ -40,7 +40,9 @@ pub fn merges(file: &Source) -> Vec<Merge> {
     let imports = declarations::read(&list).0;
     let Some(resource) = qualifier_of(&imports, PACKAGE) else { return Vec::new() };
     let mut merges = Vec::new();
-    for (function, code) in statements(&list) {
+    // Code that looks for this error goes on with the merged resource.
+    let is_prepared = |code: &[Token]| code.iter().any(|token| token.text == "ErrSchemaURLConflict");
+    for (function, code) in statements(&list).filter(|(_, code)| !is_prepared(code)) {
         let detects = |code: &[Token]| {
             code.windows(3).any(|three| {
                 three[0].text == resource && DETECTORS.iter().any(|option| three[2].text.starts_with(option))

@@ -13,6 +13,13 @@ use crate::resolve::View;
 use crate::rules::{Diagnosis, Problem, Subject, evidence};
 
 const RUNTIME: &str = "google.golang.org/protobuf";
+/// The runtime took these over from google.golang.org/genproto, and has a message of its own for them.
+const MOVED_FILES: [&str; 4] = [
+    "google/protobuf/api.proto",
+    "google/protobuf/field_mask.proto",
+    "google/protobuf/source_context.proto",
+    "google/protobuf/type.proto",
+];
 
 pub fn check(subject: Subject, platform: &Platform) -> Vec<Diagnosis> {
     let (view, mut seen) = (subject.outcome.view(), Set::default());
@@ -59,10 +66,10 @@ fn panic(view: &View, file: &str, claim: &Claim, other: &Claim) -> Option<String
     let runtime = version(RUNTIME).filter(|runtime| Some(*runtime) >= Version::parse("v1.26.0"));
     match (claim, other) {
         (Claim::SqlDriver(name), _) => Some(format!("sql: Register called twice for driver {name}")),
-        // That one release lets a path be registered twice.
-        (Claim::ProtoFile(path), _) => runtime
-            .filter(|runtime| runtime.as_str() != "v1.27.0")
-            .map(|_| format!("proto: file {path:?} is already registered")),
+        (Claim::ProtoFile(path), _) => runtime.map(|_| match MOVED_FILES.contains(&path.as_str()) {
+            true => format!("duplicate registration of {path:?}"),
+            false => format!("proto: file {path:?} is already registered"),
+        }),
         (Claim::ProtoPackage(_), Claim::ProtoPackage(_)) => None,
         (Claim::ProtoPackage(name), _) => {
             runtime.map(|_| format!("proto: file {file:?} has a package name conflict over {name}"))
@@ -75,8 +82,10 @@ fn panic(view: &View, file: &str, claim: &Claim, other: &Claim) -> Option<String
     }
 }
 
-fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<Diagnosis> {
+fn diagnose(subject: Subject, platform: &Platform, mut pair: [usize; 2]) -> Option<Diagnosis> {
     let view = subject.outcome.view();
+    // The second to be initialised panics. Where their imports allow it, go takes packages by their paths.
+    pair.sort_by_key(|index| view.packages.list[*index].path.as_str());
     let binaries = binaries::linking(view, platform, &pair);
     let (binary, packages) = (binaries.first()?, pair.map(|index| &view.packages.list[index]));
     let [first, second] = packages.map(|loaded| {

@@ -1,0 +1,66 @@
+//! The map from old packages to new ones.
+
+use std::collections::BTreeMap;
+
+use super::imports::Importer;
+use super::successors::{Candidate, Candidates, Successor, Surface};
+use super::unread;
+use crate::error::{Error, Result};
+use crate::formats::module::relative_to;
+use crate::formats::text::listing;
+use crate::formats::{Module, Name};
+use crate::resolve::Outcome;
+
+/// One imported package of the old module, and where it has gone.
+pub struct Row {
+    pub old: Candidate,
+    pub successor: Successor,
+}
+
+/// `given` has the pairs of `--map`.
+pub fn map<'a>(
+    outcome: &Outcome,
+    old: Module,
+    new: &[Module],
+    importers: impl Iterator<Item = &'a Importer>,
+    given: &[(Name, Name)],
+) -> Result<Vec<Row>> {
+    let mut by_package: BTreeMap<Name, Vec<&Importer>> = BTreeMap::new();
+    importers.for_each(|importer| {
+        importer.packages.iter().for_each(|package| by_package.entry(*package).or_default().push(importer))
+    });
+    if let Some((from, _)) = given.iter().find(|(from, _)| !by_package.contains_key(from)) {
+        return Err(Error::advised(
+            format!("--map {from}: the project imports no such package of {}", old.path),
+            format!("it imports {}", listing(by_package.keys(), 5)),
+        ));
+    }
+    let tree = outcome.view().scope().tree(old).map_err(unread(old))?;
+    let mut candidates = Candidates::new(&outcome.project.store, old.path, new).map_err(unread(new[0]))?;
+    let row = |(path, importers): (Name, Vec<&Importer>)| {
+        let folder = tree.root.join(relative_to(&path, &old.path).unwrap_or_default());
+        let old = Candidate { path, module: old, surface: Surface::read(&folder), folder };
+        let successor = match given.iter().find(|(from, _)| *from == path) {
+            Some((_, to)) => {
+                let absent = || {
+                    Error::advised(
+                        format!("--map {path}={to}: no module at hand has {to}"),
+                        "name its module after the old one too",
+                    )
+                };
+                Successor::Given(
+                    candidates
+                        .named(*to, &outcome.graph().build_list())
+                        .map_err(unread(to))?
+                        .ok_or_else(absent)?,
+                )
+            }
+            None => {
+                let used = importers.iter().flat_map(|importer| importer.uses(path, &old.surface)).collect();
+                candidates.successor(&old, &used).map_err(unread(format!("a successor of {path}")))?
+            }
+        };
+        Ok(Row { old, successor })
+    };
+    by_package.into_iter().map(row).collect()
+}

@@ -121,7 +121,9 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
         .collect::<Result<Vec<_>>>()?;
     report.mentions = Some(migration::mentions(mentions.concat(), &session.folder));
 
-    let is_done = report.summary.errors == 0 && rows.iter().all(|row| row.successor.package().is_some());
+    let is_done = report.summary.errors == 0
+        && migration::new_conflicts(&report) == 0
+        && rows.iter().all(|row| row.successor.package().is_some());
     let is_fit =
         !is_unsure && (is_done || (migration.partial && !parts.iter().any(|part| part.outcome.stops_go())));
     for (part, now) in parts.iter_mut().zip(&present) {

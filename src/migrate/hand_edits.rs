@@ -3,7 +3,6 @@
 use super::rows::Row;
 use crate::findings::{ChangedDeclaration, CompileError};
 use crate::formats::constraint::Platform;
-use crate::formats::tokens::{self, Kind};
 use crate::formats::{Name, distinct};
 use crate::types::declaration_in;
 
@@ -43,9 +42,13 @@ fn is_composite(declaration: &str) -> bool {
     declaration.starts_with("type ") && declaration.ends_with('}')
 }
 
-/// A declaration without the differences that are only of spelling.
+/// A declaration without what is only spelling, such as the names of parameters.
 fn words(declaration: &str) -> Vec<String> {
     let text = declaration.replace("interface{}", "any");
-    let list = tokens::scan(&text).list;
-    list.iter().filter(|token| token.kind != Kind::End).map(|token| token.text.to_owned()).collect()
+    let is_name = |word: &str| word != "chan" && word.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let without_name = |piece: &str| match piece.trim().split_once(' ') {
+        Some((name, rest)) if is_name(name) && name != "func" => rest.to_owned(),
+        _ => piece.trim().to_owned(),
+    };
+    text.split_inclusive(['(', ',']).map(without_name).collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::successors::is_internal;
 use crate::error::Result;
 use crate::formats::module::{is_within, relative_to};
 use crate::formats::{Module, Name, declarations, distinct, tokens};
@@ -27,9 +28,7 @@ pub fn keepers(view: &View, old: Name) -> Vec<Module> {
 /// The exported declarations of dependencies that mention a type of the old module, by dependency.
 pub fn exposed_types(view: &View, old: Name) -> BTreeMap<Module, Vec<String>> {
     let mut exposed: BTreeMap<Module, Vec<String>> = BTreeMap::new();
-    for loaded in
-        importers_of(view, old).filter(|loaded| !loaded.path.split('/').any(|element| element == "internal"))
-    {
+    for loaded in importers_of(view, old).filter(|loaded| !is_internal(&loaded.path)) {
         let Some((module, tree)) =
             loaded.module().and_then(|module| Some((module, view.scope().tree(module).ok()?)))
         else {

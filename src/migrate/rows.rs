@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::imports::Importer;
-use super::successors::{Candidate, Candidates, Successor, Surface};
+use super::successors::{Candidate, Candidates, Successor, Surface, is_internal};
 use super::unread;
 use crate::error::{Error, Result};
 use crate::formats::module::relative_to;
@@ -41,6 +41,11 @@ pub fn map<'a>(
         let folder = tree.root.join(relative_to(&path, &old.path).unwrap_or_default());
         let old = Candidate { path, module: old, surface: Surface::read(&folder), folder };
         let successor = match given.iter().find(|(from, _)| *from == path) {
+            Some((_, to)) if is_internal(to) => {
+                return Err(Error::Refused(format!(
+                    "--map {path}={to}: no other module may import an internal package"
+                )));
+            }
             Some((_, to)) => {
                 let absent = || {
                     Error::advised(

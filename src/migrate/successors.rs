@@ -41,6 +41,8 @@ pub struct Likeness {
     /// The old package only hands on to it.
     pub is_forwarded_to: bool,
     has_same_last_element: bool,
+    /// Its folder is the old one, of several elements, below a new prefix.
+    is_shifted: bool,
     same_code: f64,
     score: f64,
 }
@@ -106,11 +108,14 @@ impl Surface {
     }
 }
 
+/// A version, such as the `v1` of `tasks/v1`, does not tell one package from another.
 fn last_element(path: &str) -> &str {
-    split_major(path).0.rsplit('/').next().unwrap_or_default()
+    let is_version =
+        |element: &str| element.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    split_major(path).0.rsplit('/').find(|element| !is_version(element)).unwrap_or_default()
 }
 
-fn is_internal(path: &str) -> bool {
+pub fn is_internal(path: &str) -> bool {
     path.split('/').any(|element| element == "internal")
 }
 
@@ -134,6 +139,7 @@ impl Likeness {
             is_forwarded_to: ours.imports.contains(&new.path) && share(count(&ours.exported)) >= 0.5,
             has_same_last_element: last_element(&old.path) == last_element(&new.path)
                 || ours.name == theirs.name,
+            is_shifted: old_folder.matches('/').count() > 1 && new_folder.ends_with(&old_folder),
             same_code: share((shared_marks, ours.marks.len() + theirs.marks.len() - shared_marks)),
             score: 0.0,
         };
@@ -150,14 +156,14 @@ impl Likeness {
     /// A few common names are no evidence, unless the path or the rest of the code agrees too.
     fn is_plausible(&self, is_in_new_module: bool) -> bool {
         let (exported, has_names) = (share(self.exported), self.exported.1 > 0);
-        (self.has_same_place
+        ((self.has_same_place || self.is_shifted)
             && is_in_new_module
             && (self.exported.0 > 0 || !has_names || self.same_code > 0.1))
             || (self.has_same_last_element
                 && (self.same_code >= 0.2
                     || (exported >= 0.5 && (self.exported.0 >= 2 || self.same_code >= 0.1))))
             || (self.same_code >= 0.5 && (exported >= 0.5 || !has_names))
-            || (exported >= 0.7 && self.exported.0 >= 5)
+            || (exported >= 0.8 && self.exported.0 >= 5)
             || (self.is_forwarded_to && self.exported.0 >= 2)
     }
 }

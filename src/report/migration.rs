@@ -208,6 +208,14 @@ pub fn mentions(found: Vec<(PathBuf, usize, String)>, folder: &Path) -> Vec<Ment
         .collect()
 }
 
+/// How many conflicts at start-up a move brings in. They are only warnings, but such a move is not done.
+pub fn new_conflicts(report: &Report) -> usize {
+    let is_new = |finding: &&Finding| {
+        finding.rule == Rule::StartupConflict && finding.severity == Severity::Warning && finding.counts()
+    };
+    report.findings.iter().filter(is_new).count()
+}
+
 /// The first line of a `migrate`.
 pub fn verdict(report: &Report) -> String {
     let moves = report.moves.as_deref().unwrap_or_default();
@@ -225,12 +233,13 @@ pub fn verdict(report: &Report) -> String {
             "error",
             " among dependencies",
         ),
+        (new_conflicts(report), "conflict", " at start-up"),
     ];
     let left = listing(
         left.iter()
             .filter(|(number, ..)| *number > 0)
             .map(|(number, noun, rest)| count(*number, noun) + rest),
-        3,
+        4,
     );
     match (left.is_empty(), report.complete && !report.type_checked.is_empty()) {
         (true, true) => format!("{} compiles", report.subject),

@@ -37,11 +37,25 @@ pub fn claims(file: &Source, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
         .filter(runs_at_start)
         .filter(|(_, code)| calls(code, &qualifier, "Drivers").next().is_none());
     let names = unguarded.flat_map(|(_, code)| {
-        calls(code, &qualifier, "Register")
+        calls(&without_stored_functions(code), &qualifier, "Register")
             .filter_map(|arguments| name_in(arguments, &files))
             .collect::<Vec<_>>()
     });
     names.map(Claim::SqlDriver).collect()
+}
+
+/// A function that is assigned, or is the value of a field, is kept for later.
+fn without_stored_functions<'a>(mut code: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut run = Vec::new();
+    while let [token, rest @ ..] = code {
+        run.push(*token);
+        let is_stored =
+            (token.is(b'=') || token.is(b':')) && rest.first().is_some_and(|next| next.text == "func");
+        let body = is_stored.then(|| rest.iter().position(|token| token.is(b'{'))).flatten();
+        let after = body.map(|at| &rest[at + tokens::bracketed_length(&rest[at..])..]);
+        code = after.filter(|after| !after.first().is_some_and(|next| next.is(b'('))).unwrap_or(rest);
+    }
+    run
 }
 
 /// The first argument, if it is a string or a name that the package sets to one.

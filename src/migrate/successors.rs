@@ -43,6 +43,7 @@ pub struct Likeness {
     has_same_last_element: bool,
     /// Its folder is the old one, of several elements, below a new prefix.
     is_shifted: bool,
+    shared_marks: usize,
     same_code: f64,
     score: f64,
 }
@@ -140,6 +141,7 @@ impl Likeness {
             has_same_last_element: last_element(&old.path) == last_element(&new.path)
                 || ours.name == theirs.name,
             is_shifted: old_folder.matches('/').count() > 1 && new_folder.ends_with(&old_folder),
+            shared_marks,
             same_code: share((shared_marks, ours.marks.len() + theirs.marks.len() - shared_marks)),
             score: 0.0,
         };
@@ -162,7 +164,9 @@ impl Likeness {
             || (self.has_same_last_element
                 && (self.same_code >= 0.2
                     || (exported >= 0.5 && (self.exported.0 >= 2 || self.same_code >= 0.1))))
-            || (self.same_code >= 0.5 && (exported >= 0.5 || !has_names))
+            || (self.same_code >= 0.5
+                && (exported >= 0.5 || !has_names)
+                && (self.shared_marks >= 5 || self.exported.0 == self.exported.1))
             || (exported >= 0.8 && self.exported.0 >= 5)
             || (self.is_forwarded_to && self.exported.0 >= 2)
     }

@@ -78,7 +78,7 @@ fn writes_nothing(world: &World, arguments: &str, status: i32, words: &str) {
 fn only_import_lines_change() {
     let before = "\u{feff}// Package app uses example.com/box.\npackage app\n\nimport (\n\t\"fmt\"\n\n\
                   \t// The images.\n\t\"example.com/box/images\" // sizes\n)\n\nimport `example.com/box` // alone\n\n\
-                  var   _ = fmt.Sprint( box.New(), images.Size, \"example.com/box\" )";
+                  var   _ = fmt.Sprint( box.New(), images.Image{}, \"example.com/box\" )";
     let after = before
         .replace("\"example.com/box/images\"", "\"example.com/box/v2/core/images\"")
         .replace("`example.com/box`", "box \"example.com/box/v2/client\"");
@@ -88,7 +88,7 @@ fn only_import_lines_change() {
         .modclash(MOVE)
         .exits(0)
         .says("+import box \"example.com/box/v2/client\" // alone")
-        .says("a.go:1: // Package");
+        .says("a.go:13: var");
     moves_and_compiles(&world, MOVE);
     assert_eq!([world.read("a.go"), world.read("crlf/a.go")], [after.clone(), after.replace('\n', "\r\n")]);
     world.sh("ls -l a.go crlf/a.go").says("-rwxr-xr-x").says("-rw-------");

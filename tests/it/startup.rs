@@ -285,6 +285,20 @@ fn a_driver_counts_if_it_is_registered_at_the_start() {
 }
 
 #[test]
+fn of_several_conflicts_the_first_to_happen_is_quoted() {
+    let module = |name: &str| {
+        let inner = format!(
+            "package base\n\nimport \"database/sql\"\nimport \"database/sql/driver\"\n\ntype conn struct{{ driver.Driver }}\n\n{}",
+            REGISTERS.replace("lite", "base")
+        );
+        driver(&format!("{name}@v1.0.0"), REGISTERS)
+            .replace("import (", &format!("import (\n\t_ \"example.com/{name}/base\""))
+            + &release(&format!("example.com/{name}@v1.0.0"), &[], "base/a.go", &inner)
+    };
+    agrees(&linking_both(&(module("a") + &module("b"))), "go run .", true);
+}
+
+#[test]
 fn each_binary_is_judged_alone() {
     let drivers = driver("a@v1.0.0", REGISTERS) + &driver("b@v1.0.0", REGISTERS);
     let other = format!("{drivers}-- project/other/main.go --\n{}", importing("main", &["b"]));
@@ -298,31 +312,27 @@ fn each_binary_is_judged_alone() {
 
 /// The SDK has schema 1.26.0 in v1.0.0 and v1.1.0, and 1.34.0 in v1.2.0.
 fn telemetry(sdk: &str, call: &str) -> World {
-    let otel = "go.opentelemetry.io/otel@v1.0.0";
-    let conventions = ["1.26.0", "1.34.0"].map(|schema| {
-        let source = format!(
-            "package semconv\n\nconst SchemaURL, Key = \"https://opentelemetry.io/schemas/{schema}\", \"\""
+    let mut modules = String::new();
+    for (version, own) in [("v1.0.0", "v1.26.0"), ("v1.1.0", "v1.26.0"), ("v1.2.0", "v1.34.0")] {
+        let otel = format!("go.opentelemetry.io/otel@{version}");
+        for schema in ["1.26.0", "1.34.0"] {
+            let source = format!(
+                "package semconv\n\nconst SchemaURL, Key = \"https://opentelemetry.io/schemas/{schema}\", \"\""
+            );
+            modules += &release(&otel, &[], &format!("semconv/v{schema}/a.go"), &source);
+        }
+        modules += &release(
+            &otel.replace('@', "/sdk@"),
+            &[&otel],
+            "resource/a.go",
+            &RESOURCE.replace("RELEASE", own),
         );
-        release(otel, &[], &format!("semconv/v{schema}/a.go"), &source)
-    });
-    let sdks =
-        [("v1.0.0", "v1.26.0"), ("v1.1.0", "v1.26.0"), ("v1.2.0", "v1.34.0")].map(|(version, schema)| {
-            release(
-                &format!("go.opentelemetry.io/otel/sdk@{version}"),
-                &[otel],
-                "resource/a.go",
-                &RESOURCE.replace("RELEASE", schema),
-            )
-        });
+    }
     let main = format!(
         "package main\n\nimport (\n\t\"errors\"\n\n\t\"go.opentelemetry.io/otel/sdk/resource\"\n\tsemconv \"go.opentelemetry.io/otel/semconv/v1.26.0\"\n)\n\n\
          func main() {{\n\tif _, err := resource.{call}; err != nil {{\n\t\tpanic(errors.Join(err))\n\t}}\n}}\n"
     );
-    project(
-        &[&format!("go.opentelemetry.io/otel/sdk@{sdk}")],
-        &main,
-        &(conventions.concat() + &sdks.concat()),
-    )
+    project(&[&format!("go.opentelemetry.io/otel/sdk@{sdk}")], &main, &modules)
 }
 
 const MERGE: &str = "Merge(resource.Default(), resource.NewWithAttributes(semconv.SchemaURL))";

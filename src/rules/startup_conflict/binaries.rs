@@ -1,6 +1,6 @@
 //! The programs that link some packages together: commands, tests, and a library's packages one by one.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Name};
@@ -25,19 +25,43 @@ impl std::fmt::Display for Binary {
     }
 }
 
+fn imports(view: &View, platform: &Platform, index: usize, in_test: bool) -> impl Iterator<Item = usize> {
+    let uses = view.packages.list[index].uses().iter();
+    uses.filter(move |used| used.in_test == in_test && platform.builds(&used.condition))
+        .filter_map(|used| view.packages.position(used.path))
+}
+
+fn importers(view: &View, platform: &Platform) -> Vec<Vec<usize>> {
+    let mut importers = vec![Vec::new(); view.packages.list.len()];
+    for index in 0..importers.len() {
+        imports(view, platform, index, false).for_each(|import| importers[import].push(index));
+    }
+    importers
+}
+
+/// The place of each package. go takes the first by path whose imports are all initialised.
+pub fn order_of_initialisation(view: &View, platform: &Platform) -> Vec<usize> {
+    let (importers, count) = (importers(view, platform), view.packages.list.len());
+    let entry = |index: usize| (view.packages.list[index].path.as_str(), index);
+    let mut waits: Vec<usize> =
+        (0..count).map(|index| imports(view, platform, index, false).count()).collect();
+    let mut ready: BTreeSet<_> = (0..count).filter(|index| waits[*index] == 0).map(entry).collect();
+    let mut places = vec![count; count];
+    for place in 0..count {
+        let Some((_, index)) = ready.pop_first() else { break };
+        places[index] = place;
+        for &importer in &importers[index] {
+            waits[importer] -= 1;
+            ready.extend((waits[importer] == 0).then(|| entry(importer)));
+        }
+    }
+    places
+}
+
 /// Those that link all of `targets` on a platform. Commands come first.
 pub fn linking(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Binary> {
     let packages = &view.packages;
-    let imports = |index: usize, in_test: bool| {
-        let uses = packages.list[index]
-            .uses()
-            .iter()
-            .filter(move |used| used.in_test == in_test && platform.builds(&used.condition));
-        uses.filter_map(|used| packages.position(used.path))
-    };
-    let mut importers = vec![Vec::new(); packages.list.len()];
-    (0..packages.list.len())
-        .for_each(|index| imports(index, false).for_each(|import| importers[import].push(index)));
+    let importers = importers(view, platform);
     let routes_to = |&target: &usize| {
         let (mut routes, mut queue) = (Map::from_iter([(target, target)]), VecDeque::from([target]));
         while let Some(next) = queue.pop_front() {
@@ -55,7 +79,7 @@ pub fn linking(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Binar
         let loaded = &packages.list[start];
         let chain = |routes: &Map<usize, usize>| match routes.contains_key(&start) {
             true => Some(follow(routes, start)),
-            false => imports(start, true)
+            false => imports(view, platform, start, true)
                 .find(|import| is_test && routes.contains_key(import))
                 .map(|import| [vec![start], follow(routes, import)].concat()),
         };

@@ -30,7 +30,14 @@ pub fn check(subject: Subject, platform: &Platform) -> Vec<Diagnosis> {
         seen.insert(parties);
         Some(diagnosis)
     };
-    colliding(view, platform).into_iter().filter_map(diagnose_once).collect()
+    let mut pairs = Vec::from_iter(colliding(view, platform));
+    if !pairs.is_empty() {
+        // The program stops at the first package that finds its claim taken.
+        let places = binaries::order_of_initialisation(view, platform);
+        pairs.iter_mut().for_each(|pair| pair.sort_by_key(|index| places[*index]));
+        pairs.sort_by_key(|pair| places[pair[1]]);
+    }
+    pairs.into_iter().filter_map(diagnose_once).collect()
 }
 
 /// The pairs of packages whose claims have a key in common. In nearly every build there is none.
@@ -82,10 +89,8 @@ fn panic(view: &View, file: &str, claim: &Claim, other: &Claim) -> Option<String
     }
 }
 
-fn diagnose(subject: Subject, platform: &Platform, mut pair: [usize; 2]) -> Option<Diagnosis> {
+fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<Diagnosis> {
     let view = subject.outcome.view();
-    // The second to be initialised panics. Where their imports allow it, go takes packages by their paths.
-    pair.sort_by_key(|index| view.packages.list[*index].path.as_str());
     let binaries = binaries::linking(view, platform, &pair);
     let (binary, packages) = (binaries.first()?, pair.map(|index| &view.packages.list[index]));
     let [first, second] = packages.map(|loaded| {

@@ -274,7 +274,29 @@ impl<'a> Catalog<'a> {
     /// A value that is equal for two releases if they are alike in the aspect.
     pub fn observe(&self, module: Module, aspect: Aspect, target: usize) -> Fetched<Key> {
         let keep = |key: &Key| _ = self.observed.borrow_mut().insert((module, aspect, target), *key);
-        self.known(module, aspect, target).map_or_else(|| self.look(module, aspect, target).inspect(keep), Ok)
+        let known = self.known(module, aspect, target).or_else(|| self.lasting_claim(module, aspect, target));
+        known.map_or_else(|| self.look(module, aspect, target), Ok).inspect(keep)
+    }
+
+    /// A claim that the present release and one beyond `module` both make is taken to hold in between.
+    /// A driver registers its name in every release, and reading them all would download gigabytes.
+    fn lasting_claim(&self, module: Module, aspect: Aspect, target: usize) -> Option<Key> {
+        let present = self.present(module.path).filter(|_| matches!(aspect, Aspect::Claims { .. }))?;
+        let read = |version: Version| self.look(module.at(version), aspect, target).ok();
+        let claimed = read(present).filter(|key| *key == key_of(blake3::Hasher::new().update(b"true")))?;
+        let mut beyond = self.candidates(module.path).to_vec();
+        beyond.retain(|version| {
+            version.cmp(&module.version) == module.version.cmp(&present) && *version != present
+        });
+        if module.version > present {
+            beyond.reverse();
+        }
+        let steps =
+            std::iter::successors(Some(beyond.len()), |left| Some(left / 2)).take_while(|left| *left > 0);
+        steps
+            .map(|left| beyond[beyond.len() - left])
+            .any(|version| read(version) == Some(claimed))
+            .then_some(claimed)
     }
 
     fn look(&self, module: Module, aspect: Aspect, target: usize) -> Fetched<Key> {

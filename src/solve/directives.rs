@@ -258,7 +258,11 @@ impl Case<'_> {
         options.sort_by_key(|(cut, module)| {
             (*module != modules.first().copied() || cut.dependencies.len() > 3, cut.dependencies.len())
         });
-        options.push((Cut::for_packages(outcome, &finding.packages), None));
+        // Either party's going ends a conflict at start-up.
+        let together = if finding.rule == Rule::StartupConflict { 1 } else { finding.packages.len().max(1) };
+        options.extend(
+            finding.packages.rchunks(together).map(|packages| (Cut::for_packages(outcome, packages), None)),
+        );
         options.retain(|(cut, _)| {
             !cut.is_empty()
                 && cut.dependencies.keys().all(|module| self.is_free(module.path))

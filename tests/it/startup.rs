@@ -364,6 +364,15 @@ fn the_edit_for_a_schema_url_names_its_line_and_works() {
 }
 
 #[test]
+fn a_driver_that_always_registers_is_not_downloaded_in_every_release() {
+    let releases: String = (0..12).map(|minor| driver(&format!("b@v1.{minor}.0"), REGISTERS)).collect();
+    let world = linking_both(&(driver("a@v1.0.0", REGISTERS) + &releases));
+    world.modclash("check").exits(0).says("fix: stop importing example.com/b (1 file)");
+    let downloaded = world.sh("ls $GOMODCACHE/example.com").stdout;
+    assert!(downloaded.matches("b@").count() <= 3, "{downloaded}");
+}
+
+#[test]
 fn upgrade_stops_before_a_conflict() {
     let releases = [("a@v1.0.0", REGISTERS), ("b@v1.0.0", ""), ("b@v1.1.0", ""), ("b@v1.2.0", REGISTERS)];
     let drivers = linking_both(&releases.map(|(module, code)| driver(module, code)).concat());

@@ -1,6 +1,6 @@
 //! The map from old packages to new ones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::imports::Importer;
 use super::successors::{Candidate, Candidates, Successor, Surface, is_internal};
@@ -15,6 +15,8 @@ use crate::resolve::Outcome;
 pub struct Row {
     pub old: Candidate,
     pub successor: Successor,
+    /// The names in use that the successor lacks and one other package has.
+    pub strays: BTreeMap<String, Name>,
 }
 
 /// `given` has the pairs of `--map`.
@@ -40,6 +42,8 @@ pub fn map<'a>(
     let row = |(path, importers): (Name, Vec<&Importer>)| {
         let folder = tree.root.join(relative_to(&path, &old.path).unwrap_or_default());
         let old = Candidate { path, module: old, surface: Surface::read(&folder), folder };
+        let used: BTreeSet<String> =
+            importers.iter().flat_map(|importer| importer.uses(path, &old.surface)).collect();
         let successor = match given.iter().find(|(from, _)| *from == path) {
             Some((_, to)) if is_internal(to) => {
                 return Err(Error::Refused(format!(
@@ -60,12 +64,16 @@ pub fn map<'a>(
                         .ok_or_else(absent)?,
                 )
             }
-            None => {
-                let used = importers.iter().flat_map(|importer| importer.uses(path, &old.surface)).collect();
-                candidates.successor(&old, &used).map_err(unread(format!("a successor of {path}")))?
-            }
+            None => candidates.successor(&old, &used).map_err(unread(format!("a successor of {path}")))?,
         };
-        Ok(Row { old, successor })
+        let is_lost =
+            |name: &String| successor.package().is_some_and(|new| !new.surface.exported.contains(name));
+        let strays = used
+            .into_iter()
+            .filter(is_lost)
+            .filter_map(|name| candidates.only_with(&name).map(|path| (name, path)))
+            .collect();
+        Ok(Row { old, successor, strays })
     };
     by_package.into_iter().map(row).collect()
 }

@@ -166,7 +166,7 @@ impl Likeness {
                     || (exported >= 0.5 && (self.exported.0 >= 2 || self.same_code >= 0.1))))
             || (self.same_code >= 0.5
                 && (exported >= 0.5 || !has_names)
-                && (self.shared_marks >= 5 || self.exported.0 == self.exported.1))
+                && (self.shared_marks >= 4 || self.exported.0 == self.exported.1))
             || (exported >= 0.8 && self.exported.0 >= 5)
             || (self.is_forwarded_to && self.exported.0 >= 2)
     }
@@ -268,6 +268,17 @@ impl<'a> Candidates<'a> {
             }
             found => Ok(found),
         }
+    }
+
+    /// The one public package of the new modules that declares a name, among those that have been read.
+    pub fn only_with(&self, name: &str) -> Option<Name> {
+        let mut found = self.read.values().filter(|package| {
+            self.new.contains(&package.module)
+                && package.surface.exported.contains(name)
+                && package.surface.name != "main"
+                && !is_internal(&package.path)
+        });
+        found.next().filter(|_| found.next().is_none()).map(|package| package.path)
     }
 
     fn best(&self, old: &Candidate, used: &BTreeSet<String>, candidates: Vec<Arc<Candidate>>) -> Successor {

@@ -33,7 +33,7 @@ pub struct Move<'a> {
 pub fn describe(report: &mut Report, moved: &Move) {
     let Move { old, new, rows, importers, parts, folder } = *moved;
     let name = |importer: &Importer| files::relative(&importer.path, folder);
-    let row = |Row { old, successor }: &Row| Moved {
+    let row = |Row { old, successor, .. }: &Row| Moved {
         from: old.path,
         to: successor.package().map(|package| package.path),
         files: importers
@@ -63,7 +63,7 @@ pub fn describe(report: &mut Report, moved: &Move) {
             edits.push(HandEdit {
                 file: error.file.clone(),
                 line: error.line,
-                message: told_apart(error, rows),
+                message: with_hint(error, rows),
                 before,
                 after,
             });
@@ -101,15 +101,20 @@ pub fn describe(report: &mut Report, moved: &Move) {
     report.conclude();
 }
 
-/// go gives an old type and its successor the same name, as in "cannot use *yaml.Node as *yaml.Node".
-fn told_apart(error: &CompileError, rows: &[Row]) -> String {
+/// The message of go, which knows neither that two types of one name are old and new, nor where a name has gone.
+fn with_hint(error: &CompileError, rows: &[Row]) -> String {
     let has = |package: Name, name: Name| error.involved.iter().any(|symbol| symbol[..2] == [package, name]);
     let twin = error.involved.iter().find_map(|&[package, name, _]| {
         let row = rows.iter().find(|row| row.old.path == package)?;
         has(row.successor.package()?.path, name).then(|| format!(" (one {name} is still that of {package})"))
     });
+    let stray = error.involved.first().and_then(|&[package, name, _]| {
+        let mut rows =
+            rows.iter().filter(|row| row.successor.package().is_some_and(|new| new.path == package));
+        rows.find_map(|row| row.strays.get(name.as_str())).map(|other| format!(" ({other} has that name)"))
+    });
     let (first, rest) = error.message.split_at(error.message.find('\n').unwrap_or(error.message.len()));
-    format!("{first}{}{rest}", twin.unwrap_or_default())
+    format!("{first}{}{rest}", twin.or(stray).unwrap_or_default())
 }
 
 /// The place of an edit, and what is said about it.

@@ -245,6 +245,17 @@ fn hand_edits_are_the_complaints_of_go_and_wait_for_partial() {
 }
 
 #[test]
+fn a_name_that_went_to_another_package_is_pointed_to() {
+    let more = "-- proxy/example.com/box@v1.0.0/limit.go --\npackage box\n\nconst Limit = 1\n\
+                -- proxy/example.com/box/v2@v2.0.0/defaults/a.go --\npackage defaults\n\nconst Limit = 1\n";
+    let world = project(&[("a.go", &format!("{USES_BOX}var _ = box.Limit\n"))], more);
+    world
+        .modclash(MOVE)
+        .exits(1)
+        .says("a.go:6: undefined: box.Limit (example.com/box/v2/defaults has that name)");
+}
+
+#[test]
 fn a_package_that_became_internal_keeps_the_old_module() {
     let world =
         project(&[("a.go", USES_BOX), ("b.go", "package app\n\nimport _ \"example.com/box/legacy\"\n")], "");

@@ -12,7 +12,7 @@ use super::security::{self, Sources};
 use super::session::Session;
 use super::summary;
 use crate::error::{Error, Result};
-use crate::findings::{FixPlan, HoldReason, Report, Rule, Severity, Status, Superseded};
+use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Status, Superseded};
 use crate::formats::text::{listing, nearest};
 use crate::formats::{GoVersion, Module, Name, pattern};
 use crate::report::{holds, misses, plans};
@@ -92,8 +92,8 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let risen = report.findings.extract_if(.., |finding| {
         finding.rule == Rule::GoVersion && finding.severity < Severity::Error && finding.counts()
     });
-    let risen: Vec<String> = risen.map(|finding| format!("{}.", finding.message)).collect();
-    report.notices.extend(risen);
+    let risen: Vec<Finding> = risen.collect();
+    report.notices.extend(holds::risen_go_line(&risen));
     let held: Vec<_> = holds.iter().map(|hold| holds::row(hold, &covered)).collect();
     report.complete &= !is_unsure && held.iter().all(|row| row.reason < HoldReason::Unknown);
     report.falls_short = Some(matches!(aim, Aim::AtLeast(_)) && !held.is_empty());

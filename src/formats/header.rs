@@ -13,6 +13,7 @@ pub struct Header {
     pub constraint: String,
     pub package: Name,
     pub imports: Vec<Import>,
+    pub is_malformed: bool,
     /// The scan ran into the end of the input, so more input could change the result.
     pub reached_end: bool,
 }
@@ -37,7 +38,7 @@ pub fn scan(source: &[u8]) -> Header {
     let source = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
     let mut scanner = Scanner { source, at: 0, line: 1, line_at: 0, reached_end: false };
     let mut header = Header { constraint: scanner.leading_constraint(), ..Header::default() };
-    scanner.declarations(&mut header);
+    header.is_malformed = scanner.declarations(&mut header).is_none();
     header.reached_end = scanner.reached_end;
     header
 }

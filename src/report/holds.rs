@@ -1,10 +1,10 @@
 //! Why a module is held back or an advisory stays, and what would free it.
 
 use super::{fixes, words};
-use crate::findings::{CompileError, Held, HoldReason, Rule};
+use crate::findings::{CompileError, Finding, Held, HoldReason, Rule};
 use crate::formats::module::split_major;
-use crate::formats::text::{count, listing};
-use crate::formats::{GoVersion, Module, Name, Version, distinct};
+use crate::formats::text::{count, excerpt, listing};
+use crate::formats::{GoVersion, Module, Name, Set, Version, distinct};
 use crate::io::Lack;
 use crate::resolve::Outcome;
 use crate::solve::newest::Hold;
@@ -87,7 +87,9 @@ fn explain(
 }
 
 fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
-    let lacks_it = |outcome: &&Outcome| outcome.project.go.as_ref().is_some_and(|go| go.version < needed && !go.settings.switches);
+    let lacks_it = |outcome: &&Outcome| {
+        outcome.project.go.as_ref().is_some_and(|go| go.version < needed && !go.settings.switches)
+    };
     let with = if projects.iter().any(lacks_it) { ", with that Go or GOTOOLCHAIN=auto" } else { "" };
     format!("--go 1.{} allows that{with}", needed.minor())
 }
@@ -168,7 +170,7 @@ fn pin(path: Name, projects: &[&Outcome]) -> Option<String> {
 
 /// For a module that is deprecated or has a newer major.
 pub fn superseded(path: Name, deprecation: Option<&str>, successor: Option<Module>) -> String {
-    let notice = deprecation.map(|notice| format!("deprecated: {}", crate::formats::text::excerpt(notice)));
+    let notice = deprecation.map(|notice| format!("deprecated: {}", excerpt(notice).trim_end_matches('.')));
     let command = successor.map(|new| format!("`modclash migrate {path} {}`", new.argument()));
     notice.into_iter().chain(command).collect::<Vec<_>>().join("; ")
 }
@@ -190,4 +192,15 @@ pub fn higher_go_line(holds: &[Hold]) -> Option<String> {
             listing(steps, 4)
         )
     })
+}
+
+/// One sentence for the `go-version` findings of all members.
+pub fn risen_go_line(findings: &[Finding]) -> Option<String> {
+    let members: Set<&String> = findings.iter().flat_map(|finding| &finding.members).collect();
+    let extent = if members.len() > 1 {
+        format!(" It rises in {}.", count(members.len(), "module"))
+    } else {
+        String::new()
+    };
+    Some(format!("{}.{extent}", findings.first()?.message))
 }

@@ -167,9 +167,12 @@ impl Check<'_> {
             user == used
                 || *as_required.entry((user, used)).or_insert_with(|| required() == scope.release(used))
         };
+        // What go.mod lacks so far is in no build yet, though tidy would add it without the change too.
+        let written = baseline.written_graph();
         let may_be_left = |index: &usize| {
             let unit = &self.build.units[*index];
             scope.release(unit.module).is_some()
+                && (reach == Reach::Known || written.is_selected(unit.module))
                 && known.iter().all(|error| error.package != unit.path)
                 && (reach == Reach::Known
                     || unit

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::overlaps;
-use super::startup_conflict::Party;
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
@@ -49,6 +48,23 @@ pub enum Problem {
     Vulnerable(Module, Name),
     /// Some versions need a newer Go than this one.
     NeedsGo(GoVersion),
+}
+
+/// One package's part in a conflict at start-up.
+#[derive(Clone)]
+pub struct Party {
+    /// The imports from the binary to the package, which comes last.
+    pub chain: Vec<Name>,
+    pub deed: Deed,
+}
+
+#[derive(Clone, Copy)]
+pub enum Deed {
+    /// It makes the claim that has this key.
+    Claims(u64),
+    /// It takes a schema URL from this package.
+    Imports(Name),
+    Other,
 }
 
 #[derive(Clone)]

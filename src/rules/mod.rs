@@ -28,7 +28,9 @@ pub mod vulnerable_version;
 use std::sync::{Arc, Mutex};
 
 pub use analysis::Analysis;
-pub use diagnosis::{BrokenPackage, Cause, Diagnosis, Problem, Provider, compile_errors, severities};
+pub use diagnosis::{
+    BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, Provider, compile_errors, severities,
+};
 pub use policy::Policy;
 pub use unreadable::{Unreadable, unreadable};
 

@@ -12,7 +12,8 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     // Each look-up asks the proxy, so only what changes and what go.mod lists is looked up.
     let is_asked_about = |module: &Module| {
         let has_changed = subject.before.is_some_and(|before| !before.graph().is_selected(*module));
-        subject.analyzer.deep || (has_changed && (view.roots.version(module.path).is_some() || view.uses(module.path)))
+        subject.analyzer.deep
+            || (has_changed && (view.roots.version(module.path).is_some() || view.uses(module.path)))
     };
     // A tag from before modules that a dependency insists on may be a stray one, which its authors have retracted.
     let may_be_stray = |module: &Module| {
@@ -30,7 +31,8 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let latest =
         modules.iter().filter_map(|module| Some(module.at(store.listing(module.path).ok()?.latest?)));
     store.fetch_mod_files(&latest.collect::<Vec<_>>());
-    let verdicts: Vec<_> = modules.iter().map(|module| complaint(subject, *module, is_asked_about(module))).collect();
+    let verdicts: Vec<_> =
+        modules.iter().map(|module| complaint(subject, *module, is_asked_about(module))).collect();
     let unknown = verdicts.iter().filter(|verdict| verdict.is_err()).count();
     if unknown > 0 && subject.explains {
         subject

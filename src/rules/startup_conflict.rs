@@ -6,27 +6,10 @@ mod schema_urls;
 
 use std::path::PathBuf;
 
-use super::{Diagnosis, Subject};
+use super::{Deed, Diagnosis, Party, Subject};
 use crate::formats::module::relative_to;
 use crate::formats::{Name, Set};
 use crate::resolve::{Loaded, View};
-
-/// One package's part in a conflict.
-#[derive(Clone)]
-pub struct Party {
-    /// The imports from the binary to the package, which comes last.
-    pub chain: Vec<Name>,
-    pub deed: Deed,
-}
-
-#[derive(Clone, Copy)]
-pub enum Deed {
-    /// It makes the claim that has this key.
-    Claims(u64),
-    /// It takes a schema URL from this package.
-    Imports(Name),
-    Other,
-}
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut seen = Set::default();

@@ -9,9 +9,8 @@ use crate::formats::constraint::Platform;
 use crate::formats::{Module, Name, Set, Version};
 use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
-use crate::rules::startup_conflict::{Deed, Party};
 use crate::rules::version_skew::is_behind;
-use crate::rules::{Analysis, BrokenPackage, Cause, Diagnosis, Problem, evidence, known_splits};
+use crate::rules::{Analysis, BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, evidence, known_splits};
 use crate::types::{Excerpt, Kind, Symbol, TypeError};
 
 /// How many packages of one finding get a conflict of their own at a time.

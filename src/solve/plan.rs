@@ -10,6 +10,8 @@ use crate::rules::{Analysis, Diagnosis, Problem, compile_errors};
 
 /// How often the planner may take back a directive that led nowhere.
 const MAX_RETREATS: usize = 6;
+/// What is only welcome, and not needed, gets this part of the budget.
+const SHORT_SEARCH: usize = 8;
 
 pub struct Plan {
     pub steps: Vec<Remedy>,
@@ -50,7 +52,7 @@ impl Plan {
         let mut next =
             |parts: &[Analysis]| warnings(parts).find(|found| tried.insert(found.causes.clone())).cloned();
         while let Some(warning) = next(&plan.parts).filter(|_| plan.errors_left() == 0) {
-            let remedy = by_versions(&plan.parts, vec![&warning], budget);
+            let remedy = by_versions(&plan.parts, vec![&warning], budget.div_ceil(SHORT_SEARCH));
             if let Some(remedy) =
                 remedy.filter(|remedy| remedy.fix.cost.reaches_consumers && !remedy.fix.cost.lowers)
             {
@@ -63,7 +65,8 @@ impl Plan {
 
     /// One `go get` that leaves no error, if a short search finds it.
     pub fn by_versions_alone(base: &[Analysis], budget: usize) -> Option<Self> {
-        let remedy = by_versions(base, errors(base).map(|(_, found)| found).collect(), budget.div_ceil(8))?;
+        let remedy =
+            by_versions(base, errors(base).map(|(_, found)| found).collect(), budget.div_ceil(SHORT_SEARCH))?;
         Some(Self { parts: remedy.trial.parts.clone(), steps: vec![remedy] })
     }
 

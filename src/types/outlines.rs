@@ -148,6 +148,10 @@ impl Outlines {
             } else {
                 directives::faults(&parsed, &folder, platform)
             };
+            // A release with such a file builds for nobody, so its tests are not worth reading.
+            if unit.tree.extraction.is_none() && !unit.module.is_main() {
+                outline.faults.extend(source::bad_test_files(&folder, unit.name, platform));
+            }
             if unit.tree.extraction.is_none() && source::content_of(&folder) != unit.content {
                 return Err(format!("{} changed while it was being read", folder.display()));
             }

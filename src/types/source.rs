@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::verdict::Exclusion;
+use super::verdict::{Exclusion, Kind, Position, TypeError};
 use crate::error::Result;
 use crate::formats::constraint::{self, Platform};
 use crate::formats::{Name, header};
@@ -52,6 +52,30 @@ pub fn read(folder: &Path, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Res
         }
     }
     Ok(found)
+}
+
+/// go reads the start of the test files even of a package that is only imported, and stops at a bad one.
+pub fn bad_test_files(folder: &Path, package: Name, platform: &Platform) -> Vec<TypeError> {
+    let tests = [Files::WithTests, Files::ExternalTests]
+        .map(|kind| read(folder, kind, &|condition| platform.builds(condition)));
+    let fault = |file: File| {
+        let header = header::scan(file.text.as_bytes());
+        let text = match header.package.strip_suffix("_test").unwrap_or(&header.package) {
+            _ if header.is_malformed => "syntax error in the package clause or the imports".to_owned(),
+            name if package != name && package != header.package => {
+                format!("found packages {package} and {name}")
+            }
+            _ => return None,
+        };
+        Some(Position { file: file.name, line: 1, column: 1 }.error(Kind::Syntax, text, Vec::new()))
+    };
+    tests
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|file| file.name.ends_with("_test.go"))
+        .filter_map(fault)
+        .collect()
 }
 
 /// Whether the build has assembly or the like in this folder.

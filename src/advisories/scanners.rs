@@ -24,7 +24,8 @@ pub fn read(path: &Path, database: &mut Database) -> Result<()> {
         .collect::<Result<Vec<_>, _>>()
         .map_err(|error| {
             let message = error.to_string();
-            let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned();
+            let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            let message = format!("this is not valid JSON: {message}");
             SyntaxError { place: Place { line: error.line(), column: error.column().max(1) }, message }
                 .in_file(&name)
         })?;

@@ -117,8 +117,12 @@ mod tests {
         transaction.expect(&folder.join("go.mod"), Some("old"));
         transaction.write(&folder.join("go.mod"), "new").unwrap();
         transaction.write(&folder.join("go.sum"), "new").unwrap();
-        let make = |into: &Path| fs::create_dir(into).and_then(|()| fs::write(into.join("a"), "new"));
-        transaction.replace_folder(&folder.join("vendor"), |into| Ok(make(into).unwrap())).unwrap();
+        let make = |into: &Path| {
+            fs::create_dir(into)
+                .and_then(|()| fs::write(into.join("a"), "new"))
+                .map_err(Error::io("write", into))
+        };
+        transaction.replace_folder(&folder.join("vendor"), make).unwrap();
         transaction
     }
 

@@ -7,8 +7,8 @@ mod schema_urls;
 use std::path::PathBuf;
 
 use super::{Deed, Diagnosis, Party, Subject};
+use crate::formats::Set;
 use crate::formats::module::relative_to;
-use crate::formats::{Name, Set};
 use crate::resolve::{Loaded, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {

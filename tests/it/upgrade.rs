@@ -10,7 +10,8 @@ use crate::support::{MODCLASH, World, list, release, repository, snapshot, text}
 fn outcome(world: &World, arguments: &str) -> Vec<String> {
     let report = world.report(&format!("upgrade {arguments}"));
     let line = |row: &Value, field: &str| format!("{} {}", &text(&row["path"])[12..], text(&row[field]));
-    let changes = list(&report["changes"]).iter().map(|row| line(row, "to"));
+    let changes =
+        list(&report["changes"]).iter().filter(|row| !row["to"].is_null()).map(|row| line(row, "to"));
     changes.chain(list(&report["held"]).iter().map(|row| line(row, "reason"))).collect()
 }
 

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::findings::{Report, Severity};
 use crate::report::picture::{self, Scene, mermaid};
 use crate::rules::Analysis;
-use crate::rules::api_break::Reach;
+use crate::rules::api_break::{self, Reach};
 
 pub fn check(session: &Session) -> Result<Report> {
     check_holders(session, &[])
@@ -27,8 +27,11 @@ pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
     let mut repository = Repository::open_for_change(session)?;
     repository.advisories = security::configured(session, &session.config_for(&session.folder)?)?;
     let present = repository.resolve(session, &|_| true)?;
-    let mut report =
-        finish(session, &repository, edits.analyse(&repository, present, Reach::Mismatched)?, "audit")?;
+    let parts = std::thread::scope(|threads| {
+        threads.spawn(|| present.iter().take(1).for_each(|part| api_break::warm_up(part.subject())));
+        edits.analyse(&repository, present.clone(), Reach::Mismatched)
+    });
+    let mut report = finish(session, &repository, parts?, "audit")?;
     if repository.is_whole && edits.is_plain_get() {
         report.subject =
             summary::abridged(&[vec!["go".into(), "get".into()], edits.get.arguments()].concat());

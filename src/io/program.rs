@@ -44,11 +44,14 @@ pub fn link_error(go: &Go, platform: &Platform, sources: Sources) -> Result<Opti
 }
 
 impl Program {
+    pub fn cached(cache: &Cache, identity: &str) -> Option<Self> {
+        Some(Self { path: cache.program(&["program", identity])?, _scratch: None })
+    }
+
     /// `identity` has to cover the sources and the release of go.
     pub fn find(go: &Go, cache: &Cache, identity: &str, sources: Sources) -> Result<Self> {
-        let key = ["program", identity];
-        if let Some(path) = cache.program(&key) {
-            return Ok(Self { path, _scratch: None });
+        if let Some(program) = Self::cached(cache, identity) {
+            return Ok(program);
         }
         let (scratch, path) = lay_out(go, sources)?;
         let mut command = go.command(scratch.path());
@@ -58,7 +61,7 @@ impl Program {
         if let Some(why) = build(go, command, &path)? {
             return Err(Error::Refused(why));
         }
-        cache.put_program(&key, &path);
+        cache.put_program(&["program", identity], &path);
         Ok(Self { path, _scratch: Some(scratch) })
     }
 

@@ -19,6 +19,8 @@ use crate::types::{Build, Checker, Files, Symbol, TypeError, Unit, Units, Verdic
 
 /// What a gap is about when no package at all could be checked.
 const WHOLE_CHECK: &str = "types";
+/// The number of packages from which older errors are worth less than the seconds that it takes to find them all.
+const LARGE_BUILD: usize = 1000;
 
 /// What tells a real error from one that was always there, or that only the missing cgo causes.
 #[derive(Clone, Copy, Default)]
@@ -34,7 +36,7 @@ pub struct Comparison<'a> {
 pub enum Reach {
     #[default]
     All,
-    /// Those that are built with other versions than their go.mod asks for.
+    /// Those that are built with other versions than their go.mod asks for. In a large build, those that miss a name.
     Mismatched,
     /// Those that have known errors.
     Known,
@@ -111,6 +113,20 @@ fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
     subject.analyzer.policy.apply(diagnoses)
 }
 
+/// Does in advance what the first check with an empty cache needs, while a change is being looked up.
+pub fn warm_up(subject: Subject) {
+    let checkers = subject.analyzer.checkers.of(subject.project()).unwrap_or_default();
+    for checker in checkers.iter().take(1) {
+        let units = Units {
+            view: subject.outcome.view(),
+            platform: checker.platform(),
+            patched: &Set::default(),
+            swap: None,
+        };
+        checker.warm_up(|| units.whole(&Set::default()));
+    }
+}
+
 /// Whether this says that the type check as a whole could not be run.
 pub fn did_not_run(diagnosis: &Diagnosis) -> bool {
     diagnosis.causes.contains(&Cause(Rule::NotChecked, WHOLE_CHECK.into(), Name::default()))
@@ -169,12 +185,14 @@ impl Check<'_> {
         };
         // What go.mod lacks so far is in no build yet, though tidy would add it without the change too.
         let written = baseline.written_graph();
+        let is_large = units.len() > LARGE_BUILD;
         let may_be_left = |index: &usize| {
             let unit = &self.build.units[*index];
             scope.release(unit.module).is_some()
-                && (reach == Reach::Known || written.is_selected(unit.module))
+                && (reach == Reach::Known || written.selected(unit.module.path).is_some())
                 && known.iter().all(|error| error.package != unit.path)
                 && (reach == Reach::Known
+                    || is_large
                     || unit
                         .imported_units()
                         .all(|used| is_as_required(unit.module, self.build.units[used].module)))
@@ -188,7 +206,11 @@ impl Check<'_> {
             };
             Units { view: baseline.view(), patched, ..self.units }.whole(&baseline.scenario.given_up)
         };
-        self.checker.unaffected(&self.build, &candidates, &earlier)
+        let mut unaffected = self.checker.unaffected(&self.build, &candidates, &earlier);
+        if is_large && reach == Reach::Mismatched {
+            self.checker.keep_those_that_miss_no_name(&self.build, &mut unaffected);
+        }
+        unaffected
     }
 
     /// `None` if those units do not include it.

@@ -153,6 +153,37 @@ impl Checker {
         same
     }
 
+    pub fn keep_those_that_miss_no_name(&self, build: &Build, units: &mut Set<usize>) {
+        let (mut symbols, listed) =
+            (Symbols::new(build, &self.outlines), Vec::from_iter(units.iter().copied()));
+        let key =
+            |index: &usize| key_of(blake3::Hasher::new().update(b"names").update(&build.units[*index].key));
+        let known =
+            self.by_imports.get_all::<bool>(self.project, &listed.iter().map(key).collect::<Vec<_>>());
+        for (index, known) in listed.into_iter().zip(known) {
+            let look_up = || {
+                Some(symbols.misses_a_name(index))
+                    .inspect(|misses| self.by_imports.put(self.project, key(&index), misses))
+            };
+            if known.or_else(look_up) == Some(true) {
+                units.remove(&index);
+            }
+        }
+    }
+
+    /// It takes one thread and not the pool, which whoever waits for the network may need at any moment.
+    pub fn warm_up(&self, build: impl FnOnce() -> Build) {
+        if !helper::is_built(&self.go, &self.store.cache) {
+            std::thread::scope(|threads| {
+                threads.spawn(|| self.helper());
+                let build = build();
+                (0..build.units.len())
+                    .rev()
+                    .for_each(|index| _ = self.outlines.get(&build, Package::Unit(index)));
+            });
+        }
+    }
+
     fn helper(&self) -> Result<&Program, String> {
         self.helper.get_or_init(|| helper::find(&self.go, &self.store.cache)).as_ref().map_err(String::clone)
     }

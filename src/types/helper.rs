@@ -104,3 +104,7 @@ pub fn find(go: &Go, cache: &Cache) -> Result<Program, String> {
         progress::during("building the type checker", || Program::find(go, cache, &identity(go), SOURCES));
     found.map_err(|error| format!("the type checker could not be built: {error}"))
 }
+
+pub fn is_built(go: &Go, cache: &Cache) -> bool {
+    Program::cached(cache, &identity(go)).is_some()
+}

@@ -141,6 +141,10 @@ impl<'a> Symbols<'a> {
         (outline, nodes)
     }
 
+    pub fn misses_a_name(&mut self, unit: usize) -> bool {
+        self.uses(unit).1.contains(&None)
+    }
+
     /// Covers all that the type check of a unit depends on, in any project and any folder.
     pub fn fingerprint_of_unit(&mut self, index: usize) -> Fingerprint {
         let (unit, (outline, nodes)) = (&self.build.units[index], self.uses(index));

@@ -93,3 +93,37 @@ fn build_has_the_last_word() {
         .exits(1)
         .says("fails too");
 }
+
+/// A large audit leaves out more of what the change cannot affect.
+#[test]
+fn a_large_audit_finds_what_a_change_breaks_and_an_older_missing_name() {
+    let file = |name: &str, text: &str| format!("-- proxy/example.com/{name} --\n{text}\n");
+    let mut files: String =
+        (0..1000).map(|number| file(&format!("many@v1.0.0/{number}/p.go"), "package p")).collect();
+    let imports: String =
+        (0..1000).map(|number| format!("import _ \"example.com/many/{number}\"\n")).collect();
+    files += &[
+        file("many@v1.0.0/go.mod", "module example.com/many\ngo 1.21\nrequire example.com/lib v1.0.0"),
+        file("many@v1.0.0/new/p.go", "package p\nimport \"example.com/lib\"\nfunc F() { lib.F() }"),
+        file("many@v1.0.0/old/p.go", "package p\nimport \"example.com/many/0\"\nvar _ = p.Absent"),
+        file("many@v1.0.0/p.go", &format!("package p\n{imports}import _ \"example.com/many/new\"\nimport _ \"example.com/many/old\"")),
+        file("lib@v1.0.0/go.mod", "module example.com/lib"),
+        file("lib@v1.0.0/lib.go", "package lib\nfunc F() {}"),
+        file("lib@v1.1.0/go.mod", "module example.com/lib"),
+        file("lib@v1.1.0/lib.go", "package lib\nfunc F(int) {}"),
+        "-- project/go.mod --\nmodule example.com/app\ngo 1.21\nrequire example.com/many v1.0.0\nrequire example.com/lib v1.0.0\n".to_owned(),
+        "-- project/app.go --\npackage app\nimport _ \"example.com/many\"\n".to_owned(),
+    ]
+    .concat();
+    let world = World::new(&crate::support::archive::parse(&files).1);
+    let report = world.modclash("audit example.com/lib@v1.1.0 --no-fixes --format json").exits(1).json();
+    let found = crate::support::findings(&report, "api-break")
+        .into_iter()
+        .map(|found| format!("{} {}", found["packages"][0], found["status"]));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [r#""example.com/many/new" "introduced""#, r#""example.com/many/old" "inherited""#]
+    );
+    let go = world.sh("go get example.com/lib@v1.1.0 && go build example.com/many/new example.com/many/old");
+    go.exits(1).says("not enough arguments").says("undefined: p.Absent");
+}

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::catalog::Standing;
 use super::{DeadEnd, Goal, Limit, Obstacle, Solver, Trial};
 use crate::formats::advisory::Advisory;
-use crate::formats::{Module, Name, Set, Version};
+use crate::formats::{Map, Module, Name, Set, Version};
 use crate::io::progress;
 
 /// How many sets of demands are compared for each trial of the budget.
@@ -72,7 +72,9 @@ pub fn meet(solver: &mut Solver, all: &[Demand], limits: &Goal) -> LeastChange {
         for index in (0..all.len()).filter(|index| !unmet.contains_key(index)).collect::<Vec<_>>() {
             unmet.extend(demands.known_dead_end(solver, &[index]).map(|dead_end| (index, dead_end)));
         }
-        let open: Vec<usize> = (0..all.len()).filter(|index| !unmet.contains_key(index)).collect();
+        let mut open: Vec<usize> = (0..all.len()).filter(|index| !unmet.contains_key(index)).collect();
+        // Of two sets that are equally large, the one with the earlier demands is taken, so those are the modest ones.
+        open.sort_by_cached_key(|index| demands.floors(solver, &[*index]).ok());
         let most = demands.most(solver, Vec::new(), &open, 0).unwrap_or_default();
         let floors = demands.floors(solver, &most).unwrap_or_default();
         let solved =
@@ -84,6 +86,10 @@ pub fn meet(solver: &mut Solver, all: &[Demand], limits: &Goal) -> LeastChange {
             (Err(_), Some(_)) if demands.known_dead_end(solver, &most).is_some() => {}
             (Err(dead_end), Some(last)) => drop(unmet.insert(*last, dead_end)),
             (solved, _) => {
+                let (most, trial) = match solved {
+                    Ok(trial) => demands.lowest(solver, &open, most, trial),
+                    Err(_) => (most, None),
+                };
                 for index in open.into_iter().filter(|index| !most.contains(index)) {
                     let dead_end = demands.known_dead_end(solver, &[&most[..], &[index]].concat());
                     let dead_end = dead_end
@@ -96,7 +102,7 @@ pub fn meet(solver: &mut Solver, all: &[Demand], limits: &Goal) -> LeastChange {
                         },
                     );
                 }
-                return LeastChange { trial: solved.ok().filter(|trial| !trial.proposal.is_empty()), unmet };
+                return LeastChange { trial: trial.filter(|trial| !trial.proposal.is_empty()), unmet };
             }
         }
     }
@@ -123,7 +129,20 @@ impl Demands<'_> {
                 }
                 (Some(version), _) => Ok((path, version)),
                 (None, Err(failure)) => Err(Obstacle::Unavailable(failure)),
-                (None, Ok(_)) => Err(Obstacle::NoRelease),
+                (None, Ok(_)) => {
+                    let meets_the_last = |version: &&Version| {
+                        demands().next_back().is_some_and(|last| last.is_met_by(**version))
+                    };
+                    let candidates = catalog.candidates(path);
+                    let missed = candidates
+                        .iter()
+                        .find(meets_the_last)
+                        .and_then(|version| demands().find(|demand| !demand.is_met_by(*version)));
+                    Err(match missed {
+                        Some(Demand::Clear(_, advisory)) => Obstacle::Limit(Limit::Affected(advisory.id)),
+                        _ => Obstacle::NoRelease,
+                    })
+                }
             }
         };
         chosen
@@ -161,6 +180,40 @@ impl Demands<'_> {
             Ok(floors) => self.with_goal(chosen, floors, |goal| solver.known_dead_end(goal)),
             Err(obstacle) => Some(DeadEnd::at(obstacle)),
         }
+    }
+
+    /// Where demands exclude each other, as many others may be met by a state that is nowhere higher.
+    fn lowest(
+        &self,
+        solver: &mut Solver,
+        open: &[usize],
+        mut met: Vec<usize>,
+        mut trial: Trial,
+    ) -> (Vec<usize>, Option<Trial>) {
+        for &other in open {
+            let caps: Map<Name, Version> = trial
+                .parts
+                .iter()
+                .flat_map(|part| part.outcome.graph().build_list())
+                .map(|module| (module.path, module.version))
+                .collect();
+            let limit = |module: Module| match caps.get(&module.path).filter(|cap| **cap < module.version) {
+                Some(cap) => Some(Obstacle::Stays(module.path, Some(*cap))),
+                None => self.limits.limit?(module),
+            };
+            let limits = &Goal { limit: Some(&limit), ..self.limits.clone() };
+            let below = Demands { all: self.all, limits, sets_left: self.sets_left.clone() };
+            if met.contains(&other) || below.known_dead_end(solver, &[other]).is_some() {
+                continue;
+            }
+            let rest: Vec<usize> = open.iter().copied().filter(|index| *index != other).collect();
+            let lower = below.most(solver, vec![other], &rest, met.len()).and_then(|set| {
+                let floors = below.floors(solver, &set).ok()?;
+                Some((below.with_goal(&set, floors, |goal| solver.solve(goal)).ok()?, set))
+            });
+            (trial, met) = lower.unwrap_or((trial, met));
+        }
+        (met, Some(trial))
     }
 
     /// The largest set of `chosen` and some of `open` that nothing known rules out, if it has `at_least` demands.

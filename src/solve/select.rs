@@ -70,14 +70,15 @@ impl Selector<'_> {
         self.settle(selection)
     }
 
-    /// The same with one choice less, if the module would not be named without it.
+    /// The same with one choice less, unless a version of the module is wanted.
     pub fn unchoose(&self, from: &Selection, path: Name) -> Option<Selection> {
         let mut selection = from.clone();
         selection.named.remove(&path);
         selection.chosen.remove(&path);
         selection.capped.remove(&path);
-        let is_asked_for = self.goal.wanted.contains_key(&path) || self.goal.floors.contains_key(&path);
-        self.settle(selection).ok().filter(|_| !is_asked_for)
+        let floor = self.goal.floors.get(&path).filter(|floor| Some(**floor) != self.catalog.present(path));
+        selection.named.extend(floor.map(|floor| (path, Some(*floor))));
+        self.settle(selection).ok().filter(|_| !self.goal.wanted.contains_key(&path))
     }
 
     pub fn can_move(&self, path: Name) -> bool {

@@ -126,7 +126,8 @@ fn no_working_state_is_newer_than_an_upgrade() {
 
 #[test]
 fn a_security_plan_clears_the_most_with_the_least() {
-    for_all(&seeds(30), |&seed| {
+    // Two advisories of one module exclude each other in 32 and 96, of two in 275, and one repair serves two errors in 86.
+    for_all(&[seeds(30), vec![32, 86, 96, 275]].concat(), |&seed| {
         let mut dice = Dice::new(seed);
         let universe = Universe::new(&mut dice, 5, false);
         let world = universe.world();

@@ -147,7 +147,10 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
 fn without_report(session: &Session, is_done: bool) -> Result<Exit> {
     session.unfinished_write().iter().for_each(|notice| eprintln!("{}", printable(notice)));
     match misses::outage(&session.store.misses()) {
-        Some(outage) => Err(Error::Refused(format!("{}: {}", outage.message, outage.notes.join("; ")))),
+        Some(outage) => {
+            let notes: Vec<String> = outage.notes.iter().map(ToString::to_string).collect();
+            Err(Error::Refused(format!("{}: {}", outage.message, notes.join("; "))))
+        }
         None => Ok(if is_done { Exit::Passed } else { Exit::NotDone }),
     }
 }

@@ -4,7 +4,7 @@ use super::session::Session;
 use crate::apply::prove::{Proved, prove};
 use crate::apply::{SourceEdit, write};
 use crate::error::{Error, Result};
-use crate::findings::FixPlan;
+use crate::findings::{FixPlan, Notice};
 use crate::io::files;
 use crate::io::journal::{self, Recovery};
 use crate::resolve::commands;
@@ -30,8 +30,9 @@ pub struct Work<'a> {
 pub fn recover(session: &Session, writes: bool) -> Result<Option<String>> {
     let recovery =
         writes.then(|| journal::recover(&session.folder, session.settings.timeout)).transpose()?.flatten();
-    let done = recovery.map(|recovery| if recovery == Recovery::Undone { "undone" } else { "finished" });
-    Ok(done.map(|done| format!("An earlier --write was interrupted, and has been {done}.")))
+    let notice =
+        |recovery| if recovery == Recovery::Undone { Notice::WriteUndone } else { Notice::WriteFinished };
+    Ok(recovery.map(|recovery| notice(recovery).to_string()))
 }
 
 impl Extent {

@@ -2,6 +2,7 @@
 
 use super::repository::{Repository, Role};
 use crate::error::{Error, Result};
+use crate::findings::Notice;
 use crate::formats::modfile::{Replaced, Replacement};
 use crate::formats::text::listing;
 use crate::formats::{Module, Name, pattern};
@@ -190,38 +191,28 @@ fn without_replace(present: &Outcome, member: usize, old: Replaced) -> Vec<Step>
 }
 
 /// What would surprise somebody who runs the commands, though it is no finding.
-fn surprises(outcome: &Outcome) -> Vec<String> {
+fn surprises(outcome: &Outcome) -> Vec<Notice> {
     let (graph, scope) = (outcome.graph(), outcome.view().scope());
-    let refusal = outcome.refusal.iter();
-    let mut notices: Vec<String> =
-        refusal.map(|why| format!("go get itself would fail and change nothing: {why}.")).collect();
+    let mut notices = Vec::from_iter(outcome.refusal.clone().map(Notice::GetRefuses));
     for module in outcome.named.iter().filter_map(|named| named.module) {
         if let Some((_, new)) = scope.replacement(module).filter(|(_, new)| new.release() != Some(module)) {
-            let held = new.name_for(module.path);
-            notices.push(format!("A replace holds {} at {held}, so its code would not change.", module.path));
+            notices.push(Notice::HeldByReplace(module.path, new));
         } else if let Some(kept) = graph.selection(module.path).filter(|kept| kept.version > module.version) {
-            let holders = listing(graph.requirers(kept).map(|holder| holder.path), 3);
-            notices.push(format!("The build would still have {kept}, which {holders} requires, so it would not change as asked."));
+            notices
+                .push(Notice::StillRequired(kept, graph.requirers(kept).map(|holder| holder.path).collect()));
         } else if graph.selected(module.path) < Some(module.version) {
-            notices.push(format!("Nothing imports {module}, so go mod tidy would undo that."));
+            notices.push(Notice::NotImported(module));
         }
     }
     for step in &outcome.scenario.steps {
         if let Edit::Replace(Replacement { old, .. }) = step.edit
             && !graph.versions_of(old.path).into_iter().any(|module| old.covers(module))
         {
-            notices.push(format!("Nothing requires {old}, so that replace would have no effect."));
+            notices.push(Notice::IdleReplace(old));
         }
     }
-    if outcome.wakes_vendor() {
-        notices.push(
-            "With the new go line, go builds from vendor/, so the change includes `go mod vendor`."
-                .to_owned(),
-        );
-    }
+    notices.extend(outcome.wakes_vendor().then_some(Notice::WakesVendor));
     let removed = outcome.named.iter().filter(|named| named.query.wish == Wish::Gone);
-    for Module { path, version } in removed.filter_map(|named| graph.selection(named.path)) {
-        notices.push(format!("{path} is still imported, so go mod tidy would bring it back at {version}."));
-    }
+    notices.extend(removed.filter_map(|named| graph.selection(named.path)).map(Notice::StillImported));
     notices
 }

@@ -6,7 +6,7 @@ use super::repository::{Part, Repository};
 use super::security;
 use super::session::{Session, Settings, present};
 use crate::error::Result;
-use crate::findings::{Finding, Location, Report, Rule, Status};
+use crate::findings::{Finding, Label, Location, Notice, Report, Rule, Status};
 use crate::formats::Module;
 use crate::io::files;
 use crate::io::git::WorkTree;
@@ -38,11 +38,11 @@ pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Re
         .iter()
         .filter(|file| file.ends_with("go.mod") && file.starts_with(&session.folder) && !file.exists());
     let deleted = deleted.filter_map(|file| file.parent()).filter(|_| recursive || is_gone);
-    report.notices.extend(deleted.map(|folder| {
-        format!("The module in {} is no longer there.", files::relative(folder, &session.folder))
-    }));
+    report.notices.extend(
+        deleted.map(|folder| Notice::DeletedModule(files::relative(folder, &session.folder)).to_string()),
+    );
     if given.is_none() {
-        report.notices.insert(0, format!("The base is {revision}, the remote's default branch."));
+        report.notices.insert(0, Notice::DefaultBase(revision).to_string());
     }
     report.subject = "This change".into();
     Ok(report)
@@ -55,14 +55,9 @@ fn analyse(base: &Base, part: &Part, head: Analysis, is_touched: bool) -> Result
         Some(Ok(base)) => Analysis::diff(&analyzer, &base, head),
         other => {
             analyzer.notice(match other {
-                _ if !is_touched => "No module file and no import has changed.".to_owned(),
-                Some(Err(error)) => format!(
-                    "The base could not be read, so every finding counts as introduced ({}).",
-                    error.headline()
-                ),
-                _ => {
-                    format!("{} is new, so every finding counts as introduced.", part.project.members[0].path)
-                }
+                _ if !is_touched => Notice::Untouched,
+                Some(Err(error)) => Notice::UnreadBase(error.headline()),
+                _ => Notice::NewModule(part.project.members[0].path),
             });
             let mut analysis = Analysis::check(&analyzer, head);
             for diagnosis in &mut analysis.diagnoses {
@@ -115,7 +110,7 @@ fn point_at_changed_lines(analysis: &mut Analysis) {
         let suspects: Vec<Module> = finding.modules.iter().copied().chain(causes).collect();
         let changed = suspects
             .iter()
-            .filter_map(|module| evidence::line_for(&head.project, *module, "changed here"))
+            .filter_map(|module| evidence::line_for(&head.project, *module, &Label::Changed))
             .find(is_changed);
         if !finding.location.as_ref().is_some_and(is_changed) && changed.is_some() {
             finding.location = changed;

@@ -6,7 +6,7 @@ use super::repository::{Repository, Role};
 use super::session::Session;
 use crate::apply::prove::prove;
 use crate::error::Result;
-use crate::findings::{Proof, Rule};
+use crate::findings::{Headline, Notice, Proof, Rule};
 use crate::report::{fixes, misses};
 use crate::rules::{Analysis, Diagnosis};
 use crate::solve::offer::{Attempt, Offer, Offers, is_searched};
@@ -24,7 +24,7 @@ pub fn add_fixes(
     let (together, detached) =
         parts.split_at_mut(repository.parts.iter().filter(|part| part.role != Role::Detached).count());
     for group in [together].into_iter().chain(detached.chunks_mut(1)) {
-        let mut findings: BTreeMap<(Rule, String), (usize, Vec<&Diagnosis>)> = BTreeMap::new();
+        let mut findings: BTreeMap<(Rule, Headline), (usize, Vec<&Diagnosis>)> = BTreeMap::new();
         for (index, part) in group.iter().enumerate() {
             for found in part.diagnoses.iter().filter(|found| is_searched(found)) {
                 findings
@@ -54,7 +54,9 @@ pub fn add_fixes(
         }
     }
     for part in parts.iter().take(1) {
-        misses::in_a_search(&session.store.misses()).into_iter().for_each(|text| part.analyzer.notice(text));
+        misses::in_a_search(&session.store.misses())
+            .into_iter()
+            .for_each(|text| part.analyzer.notice(Notice::Text(text)));
     }
     Ok(())
 }

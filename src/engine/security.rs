@@ -9,7 +9,7 @@ use super::repository::Repository;
 use super::session::Session;
 use crate::advisories::{Database, PUBLIC_DATABASE};
 use crate::error::Result;
-use crate::findings::{AdvisoryRow, AdvisoryStatus, HoldReason, Report};
+use crate::findings::{AdvisoryRow, AdvisoryStatus, Gap, HoldReason, Note, Notice, Report};
 use crate::formats::advisory::{self, Advisory, STANDARD_LIBRARY};
 use crate::formats::{Module, Name, lock};
 use crate::report::{advisories as words, holds};
@@ -43,11 +43,10 @@ pub(super) fn admit_gaps(repository: &Repository, report: &mut Report) -> Result
     let Some(database) = &repository.advisories else { return Ok(()) };
     database.check()?;
     let malformed = lock(&database.malformed).clone();
-    let message = format!("{} of the advisories could not be understood", malformed.len());
-    report.findings.extend(
-        (!malformed.is_empty())
-            .then(|| not_checked::gap(message, malformed.into_iter().take(3).collect(), [], false).finding),
-    );
+    let (gap, notes) = (Gap::Advisories(malformed.len()), malformed.iter().take(3).cloned().map(Note::Text));
+    report
+        .findings
+        .extend((!malformed.is_empty()).then(|| not_checked::gap(gap, notes.collect(), [], false).finding));
     report.conclude();
     Ok(())
 }
@@ -116,7 +115,7 @@ impl Search {
             .iter()
             .filter(|id| !found.values().any(|(_, exposure)| exposure.advisory.is_called(id)))
         {
-            base[0].analyzer.notice(words::not_found(id));
+            base[0].analyzer.notice(Notice::Text(words::not_found(id)));
         }
         let (mut demands, mut goal, mut exposures) = (Vec::new(), limits.clone(), Vec::new());
         for (index, exposure) in found.into_values() {
@@ -196,7 +195,7 @@ impl Search {
             report.complete &= status != AdvisoryStatus::Unknown;
             if status < AdvisoryStatus::Fixed || (status == AdvisoryStatus::Fixed && !is_written) {
                 let mut finding = vulnerable_version::diagnose(part.subject(), exposure.clone()).finding;
-                finding.notes.push(message.clone());
+                finding.notes.push(Note::Text(message.clone()));
                 report.findings.push(finding);
                 report.falls_short = report.falls_short.max(Some(status != AdvisoryStatus::Unknown));
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::config::Config;
 use crate::error::{Error, Result};
-use crate::findings::{Report, Rule};
+use crate::findings::{Notice, Report, Rule};
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::lock;
 use crate::io::{Go, Lack, Store, files, journal};
@@ -102,10 +102,9 @@ impl Session {
             ..Analyzer::default()
         };
         if project.saved().is_some() {
-            analyzer
-                .notice("Saved output has no imports, so missing packages and compilation were not checked.");
+            analyzer.notice(Notice::SavedOutput);
         } else if analyzer.type_checked.is_empty() {
-            analyzer.notice("Compilation was not checked.");
+            analyzer.notice(Notice::TypesSkipped);
         }
         Ok(analyzer)
     }
@@ -122,10 +121,13 @@ impl Session {
     /// Adds what has gone wrong outside during the whole run.
     pub fn admit_troubles(&self, report: &mut Report) {
         report.notices.extend(self.unfinished_write());
-        if let Some(outage) = misses::outage(&self.store.misses()) {
-            let is_told = report.findings.iter().any(|found| {
-                found.leaves_a_gap() && found.notes.iter().any(|note| note.ends_with(&outage.notes[0]))
-            });
+        let misses = self.store.misses();
+        if let Some(outage) = misses::outage(&misses) {
+            let first =
+                misses.iter().find(|miss| miss.failure.lack == Lack::Outage).map(|miss| miss.failure.message);
+            let mut notes =
+                report.findings.iter().filter(|found| found.leaves_a_gap()).flat_map(|found| &found.notes);
+            let is_told = notes.any(|note| note.failure() == first);
             report.findings.extend((!is_told).then_some(outage));
             (report.failed, report.is_undecided) = (true, true);
             report.conclude();
@@ -149,7 +151,7 @@ pub(super) fn present(project: Project, analyzer: &Analyzer) -> Result<Outcome> 
     if outcome.project.vendor.is_none() || !unreadable(&outcome).iter().any(is_out_of_reach) {
         return Ok(outcome);
     }
-    analyzer.notice("Only vendor/ could be read, which does not show overlaps between dependencies or what tidy would do.");
+    analyzer.notice(Notice::OnlyVendor);
     Scenario::default()
         .resolve(&Arc::new(Project { basis: Basis::VendorFolder, ..Project::clone(&outcome.project) }))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::config::Config;
 use super::repository::{Part, Repository, Role};
 use super::session::Session;
-use crate::findings::{Assumed, Change, Culprit, Finding, Report, Rule, Status};
+use crate::findings::{Assumed, Change, Culprit, Finding, Note, Notice, Report, Rule, Status};
 use crate::formats::text::{count, listing};
 use crate::formats::{Name, Set, lock};
 use crate::io::files;
@@ -45,7 +45,7 @@ pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
             .filter(|loaded| loaded.found != Found::Standard)
             .count(),
         unjudged_pairs: overlaps::unjudged_count(analysis.subject()),
-        notices: std::mem::take(&mut lock(&analyzer.notices)),
+        notices: lock(&analyzer.notices).drain(..).map(|notice| notice.to_string()).collect(),
         type_checked: analyzer.type_checked.clone(),
         ..Report::new(command, subject(outcome))
     };
@@ -206,8 +206,7 @@ fn absorb(whole: &mut Report, report: Report, Part { project, role, .. }: &Part)
                 == (finding.rule, finding.severity, finding.status, &finding.message)
         };
         let Some(old) = whole.findings.iter_mut().find(is_same) else {
-            let note = "this is the module without its workspace, as its consumers get it";
-            finding.notes.splice(0..0, (*role == Role::Detached).then(|| note.to_owned()));
+            finding.notes.splice(0..0, (*role == Role::Detached).then_some(Note::AsConsumersGetIt));
             whole.findings.push(Finding { folder: Some(folder.clone()), members, ..finding });
             continue;
         };
@@ -264,7 +263,8 @@ fn unused_suppressions(config: &Config, findings: &[Finding], base: &Path) -> Ve
     let file = files::relative(&config.path, base);
     unused
         .map(|(suppression, line)| {
-            format!("{file}:{line}: the suppression of {} matches nothing.", suppression.rule.name())
+            Notice::UnusedSuppression { file: file.clone(), line: *line, rule: suppression.rule.name() }
+                .to_string()
         })
         .collect()
 }

@@ -2,7 +2,9 @@
 
 use crate::apply::prove::{Proved, prove};
 use crate::error::Result;
-use crate::findings::{Change, Finding, Overlap, Report, Rule, Severity, Status, Verification};
+use crate::findings::{
+    Change, Finding, Headline, Note, Overlap, Report, Rule, Severity, Status, Verification,
+};
 use crate::formats::text::listing;
 use crate::formats::{Map, Module, Name, Version, build_log};
 use crate::report::explain::rule_behind;
@@ -23,7 +25,10 @@ pub fn verify(analysis: &Analysis, proved: &Proved, report: &mut Report, builds:
             differences.push("go fails, and modclash expected it to pass".to_owned());
             let rule = rule_behind(error).unwrap_or(Rule::NotChecked);
             let status = analysis.before.as_ref().map(|_| Status::Introduced);
-            report.findings.push(Finding { status, ..Finding::new(rule, Severity::Error, error) });
+            report.findings.push(Finding {
+                status,
+                ..Finding::new(rule, Severity::Error, Headline::Text(error.clone()))
+            });
         }
         Ok(list) => {
             if is_predicted_to_fail {
@@ -87,14 +92,14 @@ fn follow_build(
     for (package, lines) in untold {
         let old = earlier.as_ref().map(|printed| build_log::failures(printed.as_deref().unwrap_or_default()));
         let was_there = old.map(|old| old.iter().any(|failure| failure.0 == package && failure.1 == lines));
-        let what = if package.is_empty() { "the project" } else { &package };
-        differences.push(format!("go does not build {what}"));
+        let headline = Headline::GoDoesNotBuild(package);
+        differences.push(headline.to_string());
         report.findings.push(Finding {
             status: was_there.map(|is_old| if is_old { Status::Inherited } else { Status::Introduced }),
             modules: Vec::from_iter(outcome.view().packages.get(package).and_then(|loaded| loaded.module())),
             packages: Vec::from_iter((!package.is_empty()).then_some(package)),
-            notes: lines.iter().take(SHOWN_LINES).map(|line| (*line).to_owned()).collect(),
-            ..Finding::new(Rule::ApiBreak, Severity::Error, format!("go does not build {what}"))
+            notes: lines.iter().take(SHOWN_LINES).map(|line| Note::Text((*line).to_owned())).collect(),
+            ..Finding::new(Rule::ApiBreak, Severity::Error, headline)
         });
     }
     Ok(differences)

@@ -1,10 +1,9 @@
-use std::fmt;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Fix, Rule};
+use super::{Fix, Headline, Label, Note, Rule};
 use crate::formats::{Module, Name, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -57,7 +56,7 @@ pub struct Location {
     #[serde(skip)]
     pub source: String,
     #[serde(skip)]
-    pub label: String,
+    pub label: Label,
 }
 
 /// `by` requires `path` at `version`.
@@ -87,16 +86,6 @@ pub struct ImportLink {
     /// The build constraint under which it is imported, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub condition: Option<String>,
-}
-
-impl fmt::Display for ImportLink {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.place.as_deref().unwrap_or(&self.package))?;
-        if self.test && self.place.is_none() {
-            f.write_str(" (its tests)")?;
-        }
-        self.condition.iter().try_for_each(|condition| write!(f, " (only for {condition})"))
-    }
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -146,7 +135,8 @@ pub struct Finding {
     pub status: Option<Status>,
     /// It arises only once the project imports the module that was named.
     pub assumed: bool,
-    pub message: String,
+    #[schemars(with = "String")]
+    pub message: Headline,
     /// With `--recursive`, the folder of the module that has the finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
@@ -164,7 +154,8 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
     /// The explanation, in sentences whose wording may change.
-    pub notes: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub notes: Vec<Note>,
     pub required_by: Vec<Requirer>,
     pub import_chain: Vec<ImportLink>,
     pub compile_errors: Vec<CompileError>,
@@ -184,14 +175,14 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(rule: Rule, severity: Severity, message: impl Into<String>) -> Self {
+    pub fn new(rule: Rule, severity: Severity, message: Headline) -> Self {
         Self {
             rule,
             severity,
             state: None,
             status: None,
             assumed: false,
-            message: message.into(),
+            message,
             folder: None,
             modules: Vec::new(),
             culprit: None,
@@ -223,11 +214,5 @@ impl Finding {
     pub fn leaves_a_gap(&self) -> bool {
         self.status != Some(Status::Resolved)
             && (self.rule == Rule::NotChecked || self.state == Some(Overlap::Suspected))
-    }
-
-    /// `a.go:3 → b → c`.
-    pub fn chain_text(&self) -> Option<String> {
-        let links: Vec<String> = self.import_chain.iter().map(ToString::to_string).collect();
-        (!links.is_empty()).then(|| links.join(" → "))
     }
 }

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::{Merger, ModuleFile};
 use crate::formats::{Module, Name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -73,10 +74,25 @@ pub struct Removal {
     pub imports: Vec<OwnImport>,
 }
 
+/// What a fix does. `report::fixes` has the words for it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum FixSummary {
+    Synchronise(ModuleFile),
+    TidyMembers,
+    RewriteVendor,
+    RemoveReplace,
+    RemoveExclude,
+    ImportSchema(Merger, Name),
+    WriteSchema(Merger, Name),
+    /// What `report` has put together from the result of a search.
+    Text(String),
+}
+
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Fix {
     pub kind: FixKind,
-    pub summary: String,
+    #[schemars(with = "String")]
+    pub summary: FixSummary,
     pub targets: Vec<Module>,
     /// Argument lists to run in the analysed folder, on the project as it is now.
     pub commands: Vec<Vec<String>>,
@@ -88,7 +104,12 @@ pub struct Fix {
 
 impl Fix {
     /// A fix that was not searched for, since its rule knows it.
-    pub fn ready(kind: FixKind, summary: String, targets: Vec<Module>, commands: Vec<Vec<String>>) -> Self {
+    pub fn ready(
+        kind: FixKind,
+        summary: FixSummary,
+        targets: Vec<Module>,
+        commands: Vec<Vec<String>>,
+    ) -> Self {
         let cost = Cost { reaches_consumers: true, ..Cost::default() };
         Self { kind, summary, targets, commands, proof: Proof::Model, cost, removal: None }
     }

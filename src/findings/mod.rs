@@ -2,7 +2,11 @@
 
 mod finding;
 mod fix;
+mod headline;
+mod label;
 mod migration;
+mod note;
+mod notice;
 mod report;
 mod rule;
 mod upgrade;
@@ -12,8 +16,12 @@ pub use finding::{
     ChangedDeclaration, CompileError, Culprit, Finding, ImportLink, Location, Overlap, Requirer, Severity,
     Status,
 };
-pub use fix::{Cost, Dropped, Fix, FixKind, OwnImport, Proof, Removal};
+pub use fix::{Cost, Dropped, Fix, FixKind, FixSummary, OwnImport, Proof, Removal};
+pub use headline::{Blamed, Drift, Gap, Headline, Merger, ModuleFile};
+pub use label::Label;
 pub use migration::{HandEdit, Mention, Moved};
+pub use note::{Binary, Consequence, Failing, Hint, Holder, Mover, Need, Note, Staleness, Stopped};
+pub use notice::Notice;
 pub use report::{Advice, Assumed, Change, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;
 pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};

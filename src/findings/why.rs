@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{ImportLink, Removal, Requirer};
+use super::{ImportLink, Notice, Removal, Requirer};
 use crate::formats::{Module, Name};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -35,7 +35,8 @@ pub struct Why {
     /// The shortest chain through each direct dependency that leads there, and through the project's own import.
     pub import_chains: Vec<Chain>,
     pub removal: Removal,
-    pub notices: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub notices: Vec<Notice>,
     /// The main modules, if there are several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]

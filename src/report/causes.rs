@@ -1,7 +1,7 @@
 //! Errors with one cause, told as one finding.
 
 use super::words;
-use crate::findings::{Culprit, Finding, Report, Severity};
+use crate::findings::{Culprit, Finding, Headline, Note, Report, Severity};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, distinct};
 
@@ -49,7 +49,7 @@ fn join(group: &[&Finding]) -> Finding {
     };
     let line = |finding: &&Finding| match finding.compile_errors.first() {
         Some(error) => format!("{} ({})", finding.message, words::place_and_brief(error)),
-        None => finding.message.clone(),
+        None => finding.message.to_string(),
     };
     let more = group.len().checked_sub(SHOWN_ERRORS).filter(|more| *more > 0);
     let notes = group
@@ -62,7 +62,10 @@ fn join(group: &[&Finding]) -> Finding {
     let own_fixes = group.iter().filter_map(|finding| finding.fixes.first()).filter(|_| fixes.is_empty());
     let own_fixes = Some(listing(own_fixes.map(|fix| &fix.summary), 2)).filter(|list| !list.is_empty());
     Finding {
-        notes: notes.chain(own_fixes.map(|list| format!("each has a fix of its own: {list}"))).collect(),
+        notes: notes
+            .chain(own_fixes.map(|list| format!("each has a fix of its own: {list}")))
+            .map(Note::Text)
+            .collect(),
         location: group[0].location.clone(),
         members: distinct(group.iter().flat_map(|finding| finding.members.iter().map(Name::from)))
             .iter()
@@ -71,6 +74,6 @@ fn join(group: &[&Finding]) -> Finding {
         status: group[0].status,
         assumed: group.iter().all(|finding| finding.assumed),
         fixes,
-        ..Finding::new(group[0].rule, Severity::Error, message)
+        ..Finding::new(group[0].rule, Severity::Error, Headline::Text(message))
     }
 }

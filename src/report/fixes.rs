@@ -1,7 +1,9 @@
 //! The words for fixes, and for what was tried in vain.
 
+use std::fmt;
+
 use super::words;
-use crate::findings::{Finding, Fix, Removal, Rule};
+use crate::findings::{Finding, Fix, FixSummary, Removal, Rule};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Set, Version};
 use crate::io::Lack;
@@ -50,11 +52,27 @@ pub fn fix(remedy: &Remedy, rule: Option<Rule>) -> Fix {
         }
         _ => and_then(edit(action), moves),
     };
-    Fix { summary, ..remedy.fix.clone() }
+    Fix { summary: FixSummary::Text(summary), ..remedy.fix.clone() }
+}
+
+impl fmt::Display for FixSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SCHEMALESS: &str = "or make the resource with resource.NewSchemaless";
+        match self {
+            Self::Synchronise(file) => write!(f, "bring {} into step", file.name()),
+            Self::TidyMembers => write!(f, "tidy the members"),
+            Self::RewriteVendor => write!(f, "write vendor/ again, which discards any edits there"),
+            Self::RemoveReplace => write!(f, "remove the replace"),
+            Self::RemoveExclude => write!(f, "remove the exclude"),
+            Self::ImportSchema(place, package) => write!(f, "at {place}, import {package}; {SCHEMALESS}"),
+            Self::WriteSchema(place, url) => write!(f, "at {place}, write {url}; {SCHEMALESS}"),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
 }
 
 pub fn with_cost(fix: &Fix) -> String {
-    words::cost(fix).map_or(fix.summary.clone(), |cost| format!("{} ({cost})", fix.summary))
+    words::cost(fix).map_or(fix.summary.to_string(), |cost| format!("{} ({cost})", fix.summary))
 }
 
 fn and_then(edit: String, moves: &[Move]) -> String {
@@ -225,6 +243,6 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
 fn failure(Conflict { finding, error, .. }: &Conflict) -> String {
     match error {
         Some(error) => format!("{} ({})", finding.message, words::place_and_brief(error)),
-        None => finding.message.clone(),
+        None => finding.message.to_string(),
     }
 }

@@ -125,7 +125,7 @@ fn of_conflict(
         (Some((place, message)), Some(user)) => {
             format!("held by {user}, which does not compile with {with} ({place}: {message})")
         }
-        _ => next.map_or(finding.message.clone(), |next| format!("with {next}, {}", finding.message)),
+        _ => next.map_or(finding.message.to_string(), |next| format!("with {next}, {}", finding.message)),
     };
     let pinned = by
         .iter()

@@ -214,14 +214,14 @@ fn escape(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::findings::Rule;
+    use crate::findings::{Headline, Note, Rule};
 
     #[test]
     fn a_huge_report_loses_detail_and_keeps_its_verdict() {
         let mut report = Report::new("check", "example.com/app".into());
         let long = Finding {
-            notes: vec!["x".repeat(3000)],
-            ..Finding::new(Rule::ApiBreak, Severity::Error, "broken")
+            notes: vec![Note::Text("x".repeat(3000))],
+            ..Finding::new(Rule::ApiBreak, Severity::Error, Headline::Text("broken".into()))
         };
         report.findings = vec![long; 500];
         report.conclude();

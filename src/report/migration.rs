@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::findings::{
-    ChangedDeclaration, CompileError, Finding, HandEdit, Mention, Moved, Report, Rule, Severity, Status,
+    ChangedDeclaration, CompileError, Finding, HandEdit, Headline, Label, Mention, Moved, Note, Report, Rule,
+    Severity, Status,
 };
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{Module, Name, distinct};
@@ -191,13 +192,13 @@ fn old_types(Move { old, parts, .. }: &Move) -> Option<Finding> {
     let risk = "the old types and the new are distinct: a method that takes an old one is no longer called, and a type assertion or errors.As fails, with no compile error".to_owned();
     Some(Finding {
         status: Some(Status::Introduced),
-        location: outcome.subject().locate(outcome.outcome.graph(), first, "has the old types"),
-        notes: examples.chain([risk]).collect(),
+        location: outcome.subject().locate(outcome.outcome.graph(), first, Label::OldTypes),
+        notes: examples.chain([risk]).map(Note::Text).collect(),
         modules: users.iter().copied().chain(outcome.outcome.graph().selection(*old)).collect(),
         ..Finding::new(
             Rule::DuplicateMajor,
             Severity::Warning,
-            format!("the API of {} still has types of {old}", listing(&users, 2)),
+            Headline::Text(format!("the API of {} still has types of {old}", listing(&users, 2))),
         )
     })
 }

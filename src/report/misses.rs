@@ -1,6 +1,6 @@
 //! What was asked for and not had.
 
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Note, Rule, Severity};
 use crate::formats::module::major_fits;
 use crate::formats::text::listing;
 use crate::io::{Lack, Miss};
@@ -32,10 +32,11 @@ pub fn in_a_search(misses: &[Miss]) -> Vec<String> {
 pub fn outage(misses: &[Miss]) -> Option<Finding> {
     let outages = misses.iter().filter(|miss| miss.failure.lack == Lack::Outage);
     let message = format!("a server failed to answer about {}", names(outages.clone())?);
-    let first = outages.take(1).map(|miss| miss.failure.message.to_string());
-    let notes =
-        first.chain(["anything in this report may rest on that; run it again later".into()]).collect();
-    Some(Finding { notes, ..Finding::new(Rule::NotChecked, Severity::Warning, message) })
+    let first = outages.take(1).map(|miss| Note::Failed(miss.failure.message));
+    let notes = first
+        .chain([Note::Text("anything in this report may rest on that; run it again later".into())])
+        .collect();
+    Some(Finding { notes, ..Finding::new(Rule::NotChecked, Severity::Warning, Headline::Text(message)) })
 }
 
 pub fn unfinished_write(journal: &str) -> String {

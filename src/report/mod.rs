@@ -14,6 +14,7 @@ pub mod picture;
 pub mod plans;
 pub mod sarif;
 mod sections;
+mod sentences;
 mod shell;
 pub mod text;
 mod verdict;

@@ -17,8 +17,9 @@ pub fn render(report: &Report, root: &Path, fallback_file: &str, skips_types: bo
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let is_whole = report.complete && !report.failed && !report.is_undecided && findings.len() <= MAX_RESULTS;
     let gaps = report.findings.iter().filter(|finding| finding.leaves_a_gap());
-    let gaps: Vec<Value> =
-        gaps.map(|gap| json!({ "level": "error", "message": { "text": unlinked(&gap.message) } })).collect();
+    let gaps: Vec<Value> = gaps
+        .map(|gap| json!({ "level": "error", "message": { "text": unlinked(&gap.message.to_string()) } }))
+        .collect();
     let results: Vec<Value> =
         findings.into_iter().take(MAX_RESULTS).map(|finding| result(finding, root, fallback_file)).collect();
     let driver = json!({
@@ -96,7 +97,7 @@ fn result(finding: &Finding, root: &Path, fallback_file: &str) -> Value {
     }
     // The advisories of one module share a rule and a line, by which code scanning would take them for one.
     if finding.rule == Rule::VulnerableVersion {
-        let hash = blake3::hash(finding.message.as_bytes()).to_hex();
+        let hash = blake3::hash(finding.message.to_string().as_bytes()).to_hex();
         result["partialFingerprints"] = json!({ "primaryLocationLineHash": &hash[..16] });
     }
     result

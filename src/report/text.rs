@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
 use super::{causes, changes, sections, shell, verdict, words};
-use crate::findings::{Advice, Change, Finding, Fix, FixPlan, Removal, Report, Rule, Severity, Status};
+use crate::findings::{Advice, Change, Finding, Fix, FixPlan, Note, Removal, Report, Rule, Severity, Status};
 use crate::formats::text::{count, listing, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -177,7 +177,7 @@ fn diagnostic(finding: &Finding, with_source: bool, notes: Vec<String>) -> Strin
             location.source.char_indices().nth(column - 1).map_or(location.source.len(), |(at, _)| at)
         };
         let mark = AnnotationKind::Primary.span(offset(location.column)..offset(location.end_column));
-        let mark = mark.label(Some(safe(&location.label)).filter(|label| !label.is_empty()));
+        let mark = mark.label(Some(safe(&location.label.to_string())).filter(|label| !label.is_empty()));
         group = match with_source && printable(&location.source) == location.source {
             true => group.element(
                 Snippet::source(&location.source)
@@ -221,18 +221,22 @@ pub fn in_full(out: &mut String, finding: &Finding, detail: Detail, has_advice: 
 
 fn in_brief(out: &mut String, finding: &Finding, room: Room, has_advice: bool) {
     let error = finding.compile_errors.first().map(words::place_and_brief);
-    let notes = error.into_iter().chain(finding.notes.iter().cloned()).take(if finding.modules.is_empty() {
-        4
-    } else {
-        2
-    });
+    let notes = error
+        .into_iter()
+        .chain(finding.notes.iter().map(Note::to_string))
+        .take(if finding.modules.is_empty() { 4 } else { 2 });
     let rendered = match room {
         Room::Headlines => diagnostic(&Finding { location: None, ..finding.clone() }, false, Vec::new()),
         _ => without_gutter(&diagnostic(finding, false, notes.collect())),
     };
     let _ = writeln!(out, "\n{rendered}");
     if let Some(best) = finding.fixes.first().filter(|_| !has_advice) {
-        let _ = writeln!(out, "{GREEN}fix{GREEN:#}: {}{}", printable(&best.summary), dimmed_cost(best));
+        let _ = writeln!(
+            out,
+            "{GREEN}fix{GREEN:#}: {}{}",
+            printable(&best.summary.to_string()),
+            dimmed_cost(best)
+        );
     }
 }
 
@@ -250,7 +254,7 @@ fn in_short(out: &mut String, finding: &Finding) {
     } else {
         0
     };
-    let rendered = diagnostic(finding, false, finding.notes[skipped..].to_vec());
+    let rendered = diagnostic(finding, false, finding.notes[skipped..].iter().map(Note::to_string).collect());
     let _ = writeln!(out, "\n{}", without_gutter(&rendered));
     if let Some(best) = finding.fixes.first() {
         fix(out, "fix", best, false);
@@ -259,7 +263,7 @@ fn in_short(out: &mut String, finding: &Finding) {
 
 fn fix(out: &mut String, lead: &str, fix: &Fix, verbose: bool) {
     let cost = dimmed_cost(fix);
-    let _ = writeln!(out, "{GREEN}{lead}{GREEN:#}: {}{cost}", printable(&fix.summary));
+    let _ = writeln!(out, "{GREEN}{lead}{GREEN:#}: {}{cost}", printable(&fix.summary.to_string()));
     let has_files = |removal: &&Removal| {
         removal.dependencies.iter().any(|dropped| !dropped.files.is_empty()) || !removal.imports.is_empty()
     };
@@ -342,7 +346,7 @@ fn plan(out: &mut String, plan: &FixPlan) {
     let _ = writeln!(out, "\n{BOLD}{title}{BOLD:#}:");
     for step in &plan.steps {
         let cost = dimmed_cost(step);
-        let _ = writeln!(out, "  - {}{cost}", printable(&step.summary));
+        let _ = writeln!(out, "  - {}{cost}", printable(&step.summary.to_string()));
     }
     out.push_str(if plan.steps.is_empty() { "" } else { "\n" });
     shell::lines(&plan.commands).iter().for_each(|line| out.push_str(&format!("  {}\n", printable(line))));

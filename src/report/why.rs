@@ -63,7 +63,7 @@ pub fn render(why: &Why, detail: Detail) -> String {
         steps.insert(0, own_imports(why.modules[0].path, &why.removal));
     }
     section("To be rid of it", steps, shown);
-    why.notices.iter().for_each(|notice| out.push_str(&format!("\n{}\n", printable(notice))));
+    why.notices.iter().for_each(|notice| out.push_str(&format!("\n{}\n", printable(&notice.to_string()))));
     out
 }
 

@@ -1,7 +1,7 @@
 //! Wording that several formats share.
 
 use super::shell;
-use crate::findings::{CompileError, Finding, Fix, FixKind, Proof, Removal, Report, Rule, Status};
+use crate::findings::{CompileError, Finding, Fix, FixKind, Note, Proof, Removal, Report, Rule, Status};
 use crate::formats::text::{count, listing, printable};
 
 /// How many of the compiler's messages a finding shows.
@@ -70,7 +70,7 @@ pub fn headline(finding: &Finding) -> String {
         (finding.status == Some(Status::Resolved)).then(|| "resolved".to_owned()),
         finding.suppressed.as_ref().map(|reason| format!("suppressed: {reason}")),
     ];
-    marks.iter().flatten().fold(finding.message.clone(), |line, mark| format!("{line} ({mark})"))
+    marks.iter().flatten().fold(finding.message.to_string(), |line, mark| format!("{line} ({mark})"))
 }
 
 pub fn compile_errors(finding: &Finding, verbose: bool) -> Vec<String> {
@@ -93,8 +93,11 @@ pub fn compile_errors(finding: &Finding, verbose: bool) -> Vec<String> {
 pub fn details(finding: &Finding) -> Vec<String> {
     let mut notes = finding.notes.clone();
     let place = if finding.compile_errors.is_empty() { notes.len().saturating_sub(1) } else { notes.len() };
-    notes.splice(place..place, finding.chain_text().map(|chain| format!("imported: {chain}")));
-    notes
+    notes.splice(
+        place..place,
+        (!finding.import_chain.is_empty()).then(|| Note::Imports(finding.import_chain.clone())),
+    );
+    notes.iter().map(Note::to_string).collect()
 }
 
 /// What a fix costs, if that is worth saying.

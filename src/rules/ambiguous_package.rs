@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::overlaps::{self, Pair};
 use super::{Diagnosis, Problem, Subject, evidence};
-use crate::findings::{Finding, Overlap, Rule, Severity};
+use crate::findings::{Finding, Headline, Hint, Label, Note, Overlap, Rule, Severity};
 use crate::formats::module::relative_to;
-use crate::formats::text::{count, listing};
-use crate::formats::{Module, Name, distinct};
+use crate::formats::{Name, distinct};
 use crate::resolve::{Found, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
@@ -34,8 +33,15 @@ fn diagnose(subject: Subject, mut pairs: Vec<Pair>) -> Diagnosis {
     };
     let modules = distinct(pairs.iter().flat_map(|pair| [pair.parent, pair.child]));
     let packages = distinct(pairs.iter().flat_map(|pair| pair.shared.iter().copied()));
-    let mut finding =
-        Finding::new(Rule::AmbiguousPackage, severity, headline(subject, state, &modules, &packages));
+    let headline = match state {
+        Overlap::Suspected => Headline::SuspectedOverlap(modules.clone()),
+        _ => Headline::Overlap {
+            modules: modules.clone(),
+            packages: packages.len(),
+            is_predicted: subject.is_predicted(),
+        },
+    };
+    let mut finding = Finding::new(Rule::AmbiguousPackage, severity, headline);
     (finding.state, finding.modules, finding.packages) = (Some(state), modules, packages);
     if subject.explains {
         explain(subject, &subject.outcome.views[first.view], &first, &mut finding);
@@ -46,41 +52,22 @@ fn diagnose(subject: Subject, mut pairs: Vec<Pair>) -> Diagnosis {
     Diagnosis::new(finding, causes, problem)
 }
 
-fn headline(subject: Subject, state: Overlap, modules: &[Module], packages: &[Name]) -> String {
-    let (parent, children) = (modules[0], listing(&modules[1..], 2));
-    let what =
-        if packages.is_empty() { "the same packages".to_owned() } else { count(packages.len(), "package") };
-    let verb = match (state, subject.outcome.scenario.steps.is_empty()) {
-        (Overlap::Suspected, _) => return format!("{parent} may hold the packages of {children}"),
-        (_, true) => "provide",
-        (_, false) => "would provide",
-    };
-    let same = if packages.is_empty() { what } else { format!("the same {}", what.trim_start_matches("1 ")) };
-    let parties = if modules.len() == 2 { format!("{parent} and {children}") } else { listing(modules, 3) };
-    format!("{parties} {verb} {same}")
-}
-
 fn explain(subject: Subject, view: &View, pair: &Pair, finding: &mut Finding) {
     let graph = view.graph();
-    let folders = finding.packages.iter().filter_map(|path| relative_to(path, &pair.parent.path));
-    let label = match listing(folders, 2) {
-        folders if folders.is_empty() => format!(
-            "its folder {} is also a module",
-            relative_to(&pair.child.path, &pair.parent.path).unwrap_or_default()
-        ),
-        folders => format!("also holds {folders}"),
+    let folder = |path: &Name| relative_to(path, &pair.parent.path).map(Name::from);
+    let label = match Vec::from_iter(finding.packages.iter().filter_map(folder)) {
+        folders if folders.is_empty() => Label::FolderIsModule(folder(&pair.child.path).unwrap_or_default()),
+        folders => Label::AlsoHolds(folders),
     };
     finding.location = match pair.parent.is_main() {
-        true => subject.locate(graph, pair.child, "its packages are in the project too"),
-        false => subject.locate(graph, pair.parent, &label),
+        true => subject.locate(graph, pair.child, Label::AlsoInProject),
+        false => subject.locate(graph, pair.parent, label),
     };
     for &module in finding.modules.iter().filter(|module| !module.is_main()).take(4) {
         finding.notes.extend(subject.movement(graph, module));
         finding.notes.extend(subject.held_by(graph, module));
         let replacement = view.scope().replacement(module);
-        finding.notes.extend(
-            replacement.map(|(_, new)| format!("a replace takes the code of {} from {new}", module.path)),
-        );
+        finding.notes.extend(replacement.map(|(_, new)| Note::Replaced(module.path, new)));
     }
     finding.required_by =
         finding.modules.iter().flat_map(|m| evidence::requirers(subject.outcome, graph, m.path)).collect();
@@ -92,32 +79,19 @@ fn explain(subject: Subject, view: &View, pair: &Pair, finding: &mut Finding) {
     finding.import_chain = evidence::import_chain(view, &imported);
     if let Some(failure) = pair.unread {
         finding.notes.push(match pair.state {
-            Overlap::Suspected => format!("the contents could not be read: {}", failure.message),
-            _ => {
-                "the contents could not be read, so this rests on modclash's table of known splits".to_owned()
-            }
+            Overlap::Suspected => Note::ContentsUnread(failure.message),
+            _ => Note::KnownSplit,
         });
     }
+    let listed = || imported.iter().find_map(|path| Some(view.packages.get(*path)?.module()?.path));
     finding.notes.extend(match pair.state {
-        Overlap::Failing if is_saved => {
-            Some("go.mod lists both, so go stops at any import of these packages".into())
-        }
+        Overlap::Failing if is_saved => Some(Note::BothListed),
         Overlap::Failing => Some(evidence::consequence(subject, view, &imported)),
-        Overlap::Masked if is_saved => {
-            Some("whether go stops depends on the imports, which saved output does not show".into())
-        }
-        Overlap::Masked => Some(masked(view, &imported)),
-        Overlap::Unimported => Some("nothing imports these packages, so go does not mind".into()),
+        Overlap::Masked if is_saved => Some(Note::ImportsUnknown),
+        Overlap::Masked => Some(Note::Masked(listed())),
+        Overlap::Unimported => Some(Note::Unimported),
         Overlap::Suspected => None,
     });
-}
-
-fn masked(view: &View, imported: &[Name]) -> String {
-    let winner = imported.iter().find_map(|path| view.packages.get(*path)?.module());
-    let winner = winner.map_or("one of them".into(), |module| module.path.to_string());
-    format!(
-        "it builds only because go.mod lists {winner} alone; in a workspace, or for a consumer that lists both, it fails"
-    )
 }
 
 fn shadowing_the_standard_library(subject: Subject) -> Option<Diagnosis> {
@@ -126,15 +100,12 @@ fn shadowing_the_standard_library(subject: Subject) -> Option<Diagnosis> {
     let shadowing: Vec<_> = view.packages.list.iter().filter(|loaded| is_shadowing(&loaded.found)).collect();
     let module = shadowing.first()?.providers()[0];
     let packages: Vec<Name> = shadowing.iter().map(|loaded| loaded.path).collect();
-    let message = format!("{module} and the standard library both provide {}", listing(&packages, 2));
+    let message = Headline::ShadowsStandard(module, packages.clone());
     let finding = Finding {
         state: Some(Overlap::Failing),
         modules: distinct(shadowing.iter().map(|loaded| loaded.providers()[0])),
-        location: subject.locate(view.graph(), module, "has the name of a standard package"),
-        notes: vec![
-            evidence::consequence(subject, view, &packages),
-            "give the module a path that starts with a host name".into(),
-        ],
+        location: subject.locate(view.graph(), module, Label::StandardName),
+        notes: vec![evidence::consequence(subject, view, &packages), Note::Hint(Hint::UseHostName)],
         packages: packages.clone(),
         ..Finding::new(Rule::AmbiguousPackage, Severity::Error, message)
     };

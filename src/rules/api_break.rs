@@ -12,7 +12,7 @@ use blame::Blame;
 use rayon::prelude::*;
 
 use super::{Cause, Diagnosis, Subject, not_checked, out_of_sync};
-use crate::findings::{CompileError, Rule};
+use crate::findings::{CompileError, Gap, Hint, Note, Rule};
 use crate::formats::{Map, Module, Name, Set};
 use crate::resolve::Outcome;
 use crate::types::{Build, Checker, Files, Symbol, TypeError, Unit, Units, Verdict, patched_in_vendor};
@@ -69,10 +69,7 @@ pub fn check(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
         let is_told = |found: &Diagnosis| found.causes.iter().all(|cause| known.contains(cause));
         for mut found in alone.into_iter().filter(|found| !is_told(found) && found.finding.counts()) {
             let folder = outcome.project.name_of(outcome.project.members[member].folder());
-            found
-                .finding
-                .notes
-                .insert(0, format!("this is {folder} without the workspace, as with GOWORK=off"));
+            found.finding.notes.insert(0, Note::OutsideWorkspace(folder));
             diagnoses.push(found);
         }
     }
@@ -80,19 +77,14 @@ pub fn check(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
 }
 
 fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
-    let not_run = |platform: &str, why: String| {
-        let message = format!("compilation{platform} could not be checked");
-        vec![not_checked::gap(
-            message,
-            vec![why, "--no-types skips the type check".into()],
-            [WHOLE_CHECK.into()],
-            true,
-        )]
+    let not_run = |platform: Option<String>, why: String| {
+        let notes = vec![Note::Text(why), Note::Hint(Hint::SkipTypes)];
+        vec![not_checked::gap(Gap::TypeCheck(platform), notes, [WHOLE_CHECK.into()], true)]
     };
     let checkers = match subject.analyzer.checkers.of(subject.project()) {
         Ok(checkers) if checkers.is_empty() => return Vec::new(),
         Ok(checkers) => checkers,
-        Err(error) => return not_run("", error.headline()),
+        Err(error) => return not_run(None, error.headline()),
     };
     let (outcome, vendor) = (subject.outcome, subject.project().vendor.as_ref());
     let is_in_step =
@@ -104,7 +96,7 @@ fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
         let units = Units { view: outcome.view(), platform: checker.platform(), patched, swap: None };
         let build = units.whole(&outcome.scenario.given_up);
         let found = Check { subject, comparison, target, checker, units, build, reads_vendor }.run();
-        let found = found.unwrap_or_else(|why| not_run(&format!(" for {}", checker.platform().name()), why));
+        let found = found.unwrap_or_else(|why| not_run(Some(checker.platform().name()), why));
         let known: Set<_> = diagnoses.iter().flat_map(|earlier| earlier.causes.clone()).collect();
         diagnoses.extend(
             found.into_iter().filter(|found| !found.causes.iter().all(|cause| known.contains(cause))),

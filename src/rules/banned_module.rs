@@ -2,8 +2,7 @@
 
 use super::policy::Ban;
 use super::{Diagnosis, Problem, Subject, evidence};
-use crate::findings::{Finding, Rule, Severity};
-use crate::formats::text::listing;
+use crate::findings::{Finding, Headline, Label, Note, Notice, Rule, Severity};
 use crate::formats::{Module, Name, Set, distinct};
 use crate::resolve::Loaded;
 
@@ -16,10 +15,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         if let Some(module) =
             view.packages.get(path).and_then(|loaded| loaded.module()).filter(|m| m.path != path)
         {
-            subject.analyzer.notice(format!(
-                "The ban of {path} matches nothing, since that is a package of {}.",
-                module.path
-            ));
+            subject.analyzer.notice(Notice::BanOfPackage { package: path, module: module.path });
         }
     }
     let in_the_build = match subject.project().saved() {
@@ -65,16 +61,19 @@ fn diagnose(subject: Subject, ban: &Ban, module: Module) -> Option<Diagnosis> {
     if had_users && users.is_empty() {
         return None;
     }
-    let brought =
-        had_users.then(|| format!("it is brought in by {}", listing(users.iter().map(|user| user.path), 4)));
+    let brought = had_users.then(|| Note::BroughtInBy(users.iter().map(|user| user.path).collect()));
     let finding = Finding {
         modules: [vec![module], users.clone()].concat(),
-        location: subject.locate(graph, module, "is banned"),
+        location: subject.locate(graph, module, Label::Banned),
         notes: subject.movement(graph, module).into_iter().chain(brought).collect(),
         required_by: evidence::requirers(subject.outcome, graph, module.path),
         import_chain: if subject.explains { evidence::import_chain(view, &packages) } else { Vec::new() },
         packages,
-        ..Finding::new(Rule::BannedModule, Severity::Error, format!("{module} is banned: {}", ban.reason))
+        ..Finding::new(
+            Rule::BannedModule,
+            Severity::Error,
+            Headline::Banned { module, reason: ban.reason.clone() },
+        )
     };
     let causes: Vec<_> =
         users.iter().map(|user| user.path).chain([module.path]).map(|user| (module.path, user)).collect();

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Diagnosis, Problem, Subject};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity};
 use crate::formats::module::split_major;
-use crate::formats::text::listing;
 use crate::formats::{Map, Module, Name, Set, distinct};
 use crate::resolve::{Loaded, Packages};
 
@@ -21,7 +20,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         modules.sort_by_key(|module| module.version);
         let keepers = |old: &Module| {
             let users = distinct(users.get(old)?.iter().copied());
-            Some(format!("{} is imported by {}", old.path, listing(users, 3)))
+            Some(Note::ImportedBy(old.path, users))
         };
         let newest = modules[modules.len() - 1];
         let is_own = |old: &&Module| {
@@ -30,16 +29,12 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         let moves = modules[..modules.len() - 1]
             .iter()
             .filter(is_own)
-            .map(|old| format!("`modclash migrate {} {}` moves your imports", old.path, newest.argument()));
+            .map(|old| Note::Hint(Hint::Migrate(old.path, newest.argument())));
         let finding = Finding {
-            location: subject.locate(subject.outcome.graph(), modules[0], "the older one"),
+            location: subject.locate(subject.outcome.graph(), modules[0], Label::OlderMajor),
             notes: modules[..modules.len() - 1].iter().filter_map(keepers).chain(moves).collect(),
             modules: modules.clone(),
-            ..Finding::new(
-                Rule::DuplicateMajor,
-                Severity::Note,
-                format!("the build has {}", listing(&modules, 4)),
-            )
+            ..Finding::new(Rule::DuplicateMajor, Severity::Note, Headline::SeveralMajors(modules.clone()))
         };
         Diagnosis::about(finding, [Name::from(stem)], Problem::Unsearched)
     };

@@ -1,7 +1,7 @@
 //! `go-version`: a change raises the project's `go` line.
 
 use super::{Diagnosis, Problem, Subject, changes, evidence};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Label, Note, Rule, Severity};
 use crate::formats::{GoVersion, Module};
 use crate::resolve::Graph;
 
@@ -41,23 +41,21 @@ fn diagnose(
         }
         chain.insert(0, cause);
     }
-    let mut notes =
-        vec![format!("everyone who builds or imports {} then needs Go {new} or later", member.path)];
+    let mut notes = vec![Note::ConsumersNeedGo(member.path, new)];
     if chain.len() > 1 {
-        notes.insert(0, chain.iter().map(ToString::to_string).collect::<Vec<_>>().join(" requires "));
+        notes.insert(0, Note::Requirements(chain));
     }
     let line = member.document.file.go.as_ref();
     let finding = Finding {
         modules: vec![culprit],
-        location: line.and_then(|line| {
-            evidence::location(project, &member.document, &line.span, &format!("has to be {new}"))
-        }),
+        location: line
+            .and_then(|line| evidence::location(project, &member.document, &line.span, &Label::HasToBe(new))),
         notes,
         required_by: evidence::requirers(subject.outcome, graph, culprit.path),
         ..Finding::new(
             Rule::GoVersion,
             Severity::Warning,
-            format!("{culprit} raises the go line from {old} to {new}"),
+            Headline::RaisesGoLine { module: culprit, from: old, to: new },
         )
     };
     Diagnosis::about(finding, [member.path], Problem::NeedsGo(old))

@@ -5,14 +5,11 @@ use std::sync::Arc;
 
 use super::unreadable::{unreadable, user_with_replace};
 use super::{Diagnosis, Problem, Subject};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity};
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::module::major_fits;
-use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Version, distinct};
 use crate::resolve::{Graph, Scope};
-
-const WHY: &str = "go applies only the replace lines of the main module";
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut needs: BTreeMap<Module, (Vec<Module>, &Scope, &Arc<Graph>)> = BTreeMap::new();
@@ -36,9 +33,8 @@ pub fn fork_of(scope: &Scope, user: Module, path: Name) -> Option<(Module, Repla
 /// Turns a finding of another rule into one of this, once the fork has been shown to be the cause.
 pub fn recast(mut diagnosis: Diagnosis, user: Module, fork: Replacement) -> Diagnosis {
     let finding = &mut diagnosis.finding;
-    let message = format!("{user} works only with its own replace of {} by {}", fork.old.path, fork.new);
-    let symptom = std::mem::replace(&mut finding.message, message);
-    finding.notes.splice(0..0, [format!("{WHY}, so {symptom}")]);
+    let symptom = std::mem::replace(&mut finding.message, Headline::NeedsFork(user, fork));
+    finding.notes.insert(0, Note::ReplaceIgnored(Box::new(symptom)));
     finding.modules = distinct([user].into_iter().chain(finding.modules.iter().copied()));
     finding.rule = Rule::IgnoredReplace;
     let copied = Replacement { old: Replaced::all_versions(fork.old.path), new: fork.new };
@@ -47,24 +43,18 @@ pub fn recast(mut diagnosis: Diagnosis, user: Module, fork: Replacement) -> Diag
 }
 
 fn diagnose(subject: Subject, scope: &Scope, graph: &Graph, user: Module, modules: Vec<Module>) -> Diagnosis {
-    let what =
-        if let [only] = modules[..] { only.to_string() } else { count(modules.len(), "module version") };
     let mut finding = Finding::new(
         Rule::IgnoredReplace,
         Severity::Error,
-        format!("{user} requires {what}, which only its own replace lines provide"),
+        Headline::RequiresUnpublished(user, modules.clone()),
     );
+    let paths: Vec<Name> = modules.iter().map(|module| module.path).collect();
     finding.modules = [vec![user], modules.clone()].concat();
-    finding.location = subject.locate(
-        graph,
-        user,
-        &format!("needs a replace for {}", listing(modules.iter().map(|m| m.path), 2)),
-    );
+    finding.location = subject.locate(graph, user, Label::NeedsReplace(paths.clone()));
     finding.notes.extend(subject.movement(graph, user));
-    finding.notes.push(format!("{WHY}, so it looks for {} and fails", modules[0].argument()));
+    finding.notes.push(Note::ReplaceIgnoredFor(modules[0]));
     let replaces =
         if subject.explains { replacement_options(scope, graph, user, &modules) } else { Vec::new() };
-    let paths: Vec<Name> = modules.iter().map(|module| module.path).collect();
     Diagnosis { replaces, ..Diagnosis::about(finding, paths, Problem::Unpublished { user, needed: modules }) }
 }
 
@@ -137,12 +127,11 @@ fn unused_forks(subject: Subject) -> Vec<Diagnosis> {
         let forks =
             file.replacements().filter(is_fork).filter_map(|line| fork_of(view.scope(), user, line.old.path));
         for (original, fork) in forks.filter_map(|(_, fork)| Some((imports(fork.old.path)?, fork))) {
-            let message =
-                format!("{user} is built with {original}, and its authors use {} instead", fork.new);
+            let message = Headline::UnusedFork { user, original, fork: fork.new };
             let finding = Finding {
                 modules: vec![user, original],
-                location: subject.locate(view.graph(), user, &format!("has `replace {fork}`")),
-                notes: vec![format!("{WHY}; copy that line if you want the fork's behaviour")],
+                location: subject.locate(view.graph(), user, Label::HasReplace(fork)),
+                notes: vec![Note::Hint(Hint::CopyReplace)],
                 ..Finding::new(Rule::IgnoredReplace, Severity::Note, message)
             };
             diagnoses.push(Diagnosis::new(finding, [(user.path, original.path)], Problem::Unsearched));

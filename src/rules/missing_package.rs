@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::overlaps::provides;
 use super::{Diagnosis, Problem, Provider, Subject, Unreadable, evidence, ignored_replace, unreadable};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity};
 use crate::formats::modfile::Replacement;
 use crate::formats::module::{join, looks_standard, relative_to, split_major};
-use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::{Found, Loaded, Lookup, Stage, Trouble, View, versions};
 
@@ -51,16 +50,14 @@ fn missing_versions(subject: Subject) -> Option<Diagnosis> {
     missing.sort_by_key(|unread| unread.module);
     let Unreadable { module: first, failure, graph, .. } = *missing.first()?;
     let modules: Vec<Module> = missing.iter().map(|unread| unread.module).collect();
-    let message =
-        format!("{} {} not exist", listing(&modules, 2), if modules.len() == 1 { "does" } else { "do" });
-    let advice = "go fails here too; if the module is private, set GOPRIVATE".to_owned();
+    let message = Headline::MissingVersions(modules.clone());
     let finding = Finding {
         modules: modules.clone(),
-        location: subject.locate(graph, first, "does not exist"),
-        notes: [failure.message.to_string()]
+        location: subject.locate(graph, first, Label::DoesNotExist),
+        notes: [Note::Failed(failure.message)]
             .into_iter()
             .chain(subject.held_by(graph, first))
-            .chain([advice])
+            .chain([Note::Hint(Hint::SetPrivate)])
             .collect(),
         required_by: evidence::requirers(subject.outcome, graph, first.path),
         ..Finding::new(Rule::MissingPackage, Severity::Error, message)
@@ -103,14 +100,11 @@ fn diagnose(subject: Subject, index: usize, home: Option<Module>, packages: Vec<
     let view = &subject.outcome.views[index];
     let targets: Set<usize> = packages.iter().filter_map(|path| view.packages.position(*path)).collect();
     let users = distinct(view.packages.importers(&targets).filter_map(Loaded::module));
-    let what = if let [only] = packages[..] { only.to_string() } else { count(packages.len(), "package") };
-    let imports = if users.len() == 1 { "imports" } else { "import" };
     let code = |module: Module| view.scope().in_effect(module);
-    let named = listing(users.iter().copied().map(code), 2);
-    let message = match (home.map(code), users.is_empty()) {
-        (_, true) => format!("no module provides {what}"),
-        (Some(home), _) => format!("{named} {imports} {what}, which {home} does not have"),
-        (None, _) => format!("{named} {imports} {what}, which no module provides"),
+    let message = Headline::MissingPackages {
+        users: users.iter().copied().map(code).collect(),
+        packages: packages.clone(),
+        home: home.map(code),
     };
     let mut finding = Finding::new(Rule::MissingPackage, Severity::Error, message);
     finding.modules = distinct(home.into_iter().chain(users.iter().copied()));
@@ -165,30 +159,27 @@ fn explain(
 ) {
     let (graph, package) = (view.graph(), finding.packages[0]);
     if finding.packages.len() > 1 {
-        finding.notes.push(format!("missing: {}", listing(&finding.packages, 3)));
+        finding.notes.push(Note::Missing(finding.packages.clone()));
     }
     if let Some(home) = home {
         let folders = finding.packages.iter().filter_map(|path| relative_to(path, &home.path));
-        let folders = folders.map(|folder| if folder.is_empty() { "its root package" } else { folder });
-        finding.location = subject.locate(graph, home, &format!("lacks {}", listing(folders, 2)));
+        finding.location = subject.locate(graph, home, Label::Lacks(folders.map(Name::from).collect()));
         let why_this_version = evidence::pin(view.scope(), home).or_else(|| subject.movement(graph, home));
         finding.notes.extend(why_this_version.or_else(|| subject.held_by(graph, home)));
         finding.required_by = evidence::requirers(subject.outcome, graph, home.path);
         let code = view.scope().in_effect(home);
         finding.notes.extend(good.map(|good| match good < code.version {
-            true => format!("the last version that has it is {}", last_with(view, code, good, package)),
-            false => format!("{} has it", home.at(good)),
+            true => Note::LastWithPackage(last_with(view, code, good, package)),
+            false => Note::HasPackage(home.at(good)),
         }));
         finding.notes.extend(new_home(view, home, package));
     } else {
-        finding.location = finding
-            .modules
-            .last()
-            .and_then(|user| subject.locate(graph, *user, &format!("imports {package}")));
+        finding.location =
+            finding.modules.last().and_then(|user| subject.locate(graph, *user, Label::Imports(package)));
     }
     finding.import_chain = evidence::import_chain(view, &finding.packages);
     finding.notes.push(match looks_standard(&package) {
-        true => "it is not in the standard library of this Go either, so go build fails".to_owned(),
+        true => Note::NotStandard,
         false => evidence::consequence(subject, view, &finding.packages),
     });
 }
@@ -204,11 +195,11 @@ fn last_with(view: &View, home: Module, good: Version, package: Name) -> Version
 }
 
 /// Another major version in the build list that has the same folder.
-fn new_home(view: &View, home: Module, package: Name) -> Option<String> {
+fn new_home(view: &View, home: Module, package: Name) -> Option<Note> {
     let folder = relative_to(&package, &home.path)?;
     let is_sibling =
         |other: &Module| other.path != home.path && split_major(&other.path).0 == split_major(&home.path).0;
     let has_it = |other: &Module| provides(view.scope(), *other, join(&other.path, folder)) == Ok(true);
     let other = view.graph().build_list().into_iter().filter(is_sibling).rfind(has_it)?;
-    Some(format!("{other} has it as {}", join(&other.path, folder)))
+    Some(Note::HasPackageAs(other, join(&other.path, folder)))
 }

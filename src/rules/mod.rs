@@ -35,7 +35,7 @@ pub use policy::Policy;
 pub use unreadable::{Unreadable, unreadable};
 
 use crate::advisories::Database;
-use crate::findings::Rule;
+use crate::findings::{Notice, Rule};
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::lock;
 use crate::resolve::{Outcome, Project};
@@ -58,14 +58,14 @@ pub struct Analyzer {
     pub checkers: Arc<Checkers>,
     /// The names of those targets.
     pub type_checked: Vec<String>,
-    pub notices: Mutex<Vec<String>>,
+    pub notices: Mutex<Vec<Notice>>,
 }
 
 impl Analyzer {
-    pub fn notice(&self, text: impl Into<String>) {
-        let (text, mut notices) = (text.into(), lock(&self.notices));
-        if !notices.contains(&text) {
-            notices.push(text);
+    pub fn notice(&self, notice: Notice) {
+        let mut notices = lock(&self.notices);
+        if !notices.contains(&notice) {
+            notices.push(notice);
         }
     }
 }
@@ -86,6 +86,11 @@ type Check = fn(Subject) -> Vec<Diagnosis>;
 impl Subject<'_> {
     pub fn project(&self) -> &Project {
         &self.outcome.project
+    }
+
+    /// Whether the outcome is that of a change which has not been made.
+    pub fn is_predicted(&self) -> bool {
+        !self.outcome.scenario.steps.is_empty()
     }
 
     /// Runs every rule that needs no type check. While fixes are tried, those that cannot fail

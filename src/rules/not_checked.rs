@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::unreadable::{Unreadable, unreadable, user_with_replace};
 use super::{Diagnosis, Problem, Subject};
-use crate::findings::{Finding, Rule, Severity};
-use crate::formats::text::{count, listing};
+use crate::findings::{Finding, Gap, Headline, Hint, Label, Note, Rule, Severity, Stopped};
 use crate::formats::{Module, Name, distinct};
 use crate::io::credentials::redact;
 use crate::io::{Failure, Lack};
@@ -26,36 +25,25 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     diagnoses
 }
 
-pub fn gap(
-    message: String,
-    notes: Vec<String>,
-    names: impl IntoIterator<Item = Name>,
-    is_fatal: bool,
-) -> Diagnosis {
-    let finding = Finding { notes, ..Finding::new(Rule::NotChecked, Severity::Warning, message) };
+pub fn gap(gap: Gap, notes: Vec<Note>, names: impl IntoIterator<Item = Name>, is_fatal: bool) -> Diagnosis {
+    let finding = Finding { notes, ..Finding::new(Rule::NotChecked, Severity::Warning, Headline::Gap(gap)) };
     Diagnosis { is_fatal, ..Diagnosis::about(finding, names, Problem::Unsearched) }
 }
 
 /// For a module of the repository that could not be opened.
 pub fn unread_module(folder: &str, why: &str) -> Diagnosis {
-    gap(format!("the module in {folder} could not be read"), vec![why.to_owned()], [folder.into()], true)
+    gap(Gap::Member(folder.to_owned()), vec![Note::Text(why.to_owned())], [folder.into()], true)
 }
 
-fn advice(lack: Lack) -> &'static str {
-    match lack {
-        Lack::Offline => "run modclash once with downloads allowed, or run `go mod download`",
-        Lack::Unreachable => {
-            "check the network, GOPROXY and GOPRIVATE; `go mod download` should fail in the same way"
-        }
-        Lack::Absent => {
-            "go fails here too; require a version that exists, or set GOPRIVATE if the module is private"
-        }
-        Lack::Refused => {
-            "the proxy refused it, so go fails here too; ask for access, or require another version"
-        }
-        Lack::Outage => "the server failed several times; run this again later",
-        Lack::Malformed | Lack::Mismatch => "go fails here too",
-    }
+fn advice(lack: Lack) -> Note {
+    Note::Hint(match lack {
+        Lack::Offline => Hint::AllowDownloads,
+        Lack::Unreachable => Hint::CheckNetwork,
+        Lack::Absent => Hint::RequireExisting,
+        Lack::Refused => Hint::AskForAccess,
+        Lack::Outage => Hint::TryLater,
+        Lack::Malformed | Lack::Mismatch => return Note::Stops(Stopped::Likewise),
+    })
 }
 
 fn modules(subject: Subject) -> Vec<Diagnosis> {
@@ -69,13 +57,13 @@ fn modules(subject: Subject) -> Vec<Diagnosis> {
         group.sort_by_key(|unread| unread.module);
         let modules: Vec<Module> = group.iter().map(|unread| unread.module).collect();
         let Unreadable { module: first, failure, graph, .. } = group[0];
-        let mut notes = vec![format!("{first}: {}", failure.message)];
+        let mut notes = vec![Note::Unread(first, failure.message)];
         notes.extend(subject.held_by(graph, first).filter(|_| failure.is_certain()));
-        notes.push(advice(lack).into());
+        notes.push(advice(lack));
         let is_fatal = lack != Lack::Offline && group.iter().any(|unread| unread.stops_go(subject.outcome));
-        let message = format!("{} could not be read", listing(&modules, 2));
-        let mut diagnosis = gap(message, notes, modules.iter().map(|module| module.path), is_fatal);
-        diagnosis.finding.location = subject.locate(graph, first, "could not be read");
+        let mut diagnosis =
+            gap(Gap::Modules(modules.clone()), notes, modules.iter().map(|module| module.path), is_fatal);
+        diagnosis.finding.location = subject.locate(graph, first, Label::Unread);
         if failure.is_certain() {
             diagnosis.problem = Problem::BadVersions(modules.clone(), graph.clone());
         }
@@ -102,9 +90,9 @@ pub fn set_aside_damaged(outcome: &Outcome, diagnoses: &mut Vec<Diagnosis>) {
     damaged.retain(is_damaged);
     if !damaged.is_empty() {
         diagnoses.retain(|found| !found.finding.modules.iter().any(|module| damaged.contains(module)));
-        let message = format!("the module cache has a damaged copy of {}", listing(&damaged, 2));
-        let notes = vec!["`go clean -modcache` makes go download it again".into()];
-        let mut diagnosis = gap(message, notes, damaged.iter().map(|module| module.path), true);
+        let notes = vec![Note::Hint(Hint::CleanModuleCache)];
+        let mut diagnosis =
+            gap(Gap::DamagedModules(damaged.clone()), notes, damaged.iter().map(|module| module.path), true);
         diagnosis.finding.modules = damaged;
         diagnoses.push(diagnosis);
     }
@@ -125,16 +113,13 @@ fn too_new(subject: Subject) -> Option<Diagnosis> {
     });
     let (needed, module, graph) =
         of_dependencies.chain(own).max_by_key(|(needed, module, _)| (*needed, !module.is_main(), *module))?;
-    let toolchain =
-        if needed.to_string().matches('.').count() == 1 { format!("{needed}.0") } else { needed.to_string() };
     let advice = match project.store.newer_go(needed) {
-        Some(Err(failure)) => format!("go could not switch to it: {}", failure.message),
-        _ => format!("install that Go, or run with GOTOOLCHAIN=auto or GOTOOLCHAIN=go{toolchain}"),
+        Some(Err(failure)) => Note::NoToolchain(failure.message),
+        _ => Note::Hint(Hint::InstallGo(needed)),
     };
     let notes = subject.held_by(graph, module).into_iter().chain([advice]);
-    let message = format!("{module} needs Go {needed}, and Go {installed} is installed");
-    let mut diagnosis = gap(message, notes.collect(), [module.path], true);
-    diagnosis.finding.location = subject.locate(graph, module, &format!("needs Go {needed}"));
+    let mut diagnosis = gap(Gap::NewerGo { module, needed, installed }, notes.collect(), [module.path], true);
+    diagnosis.finding.location = subject.locate(graph, module, Label::NeedsGo(needed));
     diagnosis.finding.modules = vec![module];
     diagnosis.problem = Problem::NeedsGo(installed);
     Some(diagnosis)
@@ -148,21 +133,27 @@ fn searches(subject: Subject) -> Option<Diagnosis> {
     });
     let failed: Vec<(Name, Failure)> = failed.collect();
     let (failure, packages) = (failed.first()?.1, distinct(failed.iter().map(|(path, _)| *path)));
-    let message =
-        format!("no selected module provides {}, and the search for another failed", listing(&packages, 2));
-    let notes = vec![failure.message.to_string(), advice(failure.lack).into()];
-    let mut diagnosis = gap(message, notes, packages.iter().copied(), failure.lack != Lack::Offline);
+    let notes = vec![Note::Failed(failure.message), advice(failure.lack)];
+    let mut diagnosis = gap(
+        Gap::ProviderSearch(packages.clone()),
+        notes,
+        packages.iter().copied(),
+        failure.lack != Lack::Offline,
+    );
     diagnosis.finding.packages = packages;
     Some(diagnosis)
 }
 
 fn files(subject: Subject) -> Option<Diagnosis> {
     if let Some(saved) = subject.project().saved().filter(|saved| !saved.errors.is_empty()) {
-        let notes = saved.errors.iter().take(3).map(|(module, why)| format!("{module}: {}", redact(why)));
-        let message =
-            format!("go could not load {} when the list was saved", count(saved.errors.len(), "module"));
-        let mut diagnosis =
-            gap(message, notes.collect(), saved.errors.iter().map(|(module, _)| module.path), false);
+        let notes =
+            saved.errors.iter().take(3).map(|(module, why)| Note::Unread(*module, Name::from(&*redact(why))));
+        let mut diagnosis = gap(
+            Gap::SavedList(saved.errors.len()),
+            notes.collect(),
+            saved.errors.iter().map(|(module, _)| module.path),
+            false,
+        );
         diagnosis.finding.modules = saved.errors.iter().map(|(module, _)| *module).collect();
         return Some(diagnosis);
     }
@@ -170,6 +161,6 @@ fn files(subject: Subject) -> Option<Diagnosis> {
     let unread =
         loaded.filter_map(|loaded| Some((loaded.path, loaded.package.as_ref()?.unreadable.clone()?)));
     let (packages, reasons): (Vec<Name>, Vec<String>) = unread.unzip();
-    let message = format!("files of {} could not be read", listing(&packages, 2));
-    (!packages.is_empty()).then(|| gap(message, reasons.into_iter().take(3).collect(), packages, true))
+    let notes = reasons.into_iter().take(3).map(Note::Text);
+    (!packages.is_empty()).then(|| gap(Gap::Files(packages.clone()), notes.collect(), packages, true))
 }

@@ -1,11 +1,15 @@
 //! `out-of-sync`: go refuses to build until `go mod tidy` or `go mod vendor` has been run.
 
+use std::collections::BTreeSet;
+
 use super::{Diagnosis, Problem, Subject, evidence};
-use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
+use crate::findings::{
+    Drift, Finding, Fix, FixKind, FixSummary, Headline, Label, ModuleFile, Note, Proof, Rule, Severity,
+    Stopped,
+};
 use crate::formats::gosum::{Covers, GoSum};
 use crate::formats::modfile::Replacement;
 use crate::formats::module::looks_standard;
-use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::graph::Pruning;
 use crate::resolve::packages::{Tests, Walk};
@@ -16,57 +20,38 @@ use crate::resolve::{
 };
 
 /// What is out of step, and the modules concerned.
-type Drift = (String, Vec<Module>);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
-    /// What Go 1.16 would select, which tidy checks for a `go 1.17` module.
-    OldGo,
-    GoMod,
-    GoSum,
-    Vendor,
-}
-
-impl Place {
-    fn name(self) -> &'static str {
-        match self {
-            Self::OldGo => "go 1.17",
-            Self::GoMod => "go.mod",
-            Self::GoSum => "go.sum",
-            Self::Vendor => "vendor/",
-        }
-    }
-}
+type Drifted = (Drift, Vec<Module>);
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let project = subject.project();
     let mends_itself =
         project.store.go.as_ref().is_some_and(|go| go.settings.mod_flag.as_deref() == Some("mod"));
-    let mut drifts: Vec<(Place, Drift)> = Vec::from_iter(old_go(subject).map(|drift| (Place::OldGo, drift)));
+    let mut drifts: Vec<(ModuleFile, Drifted)> =
+        Vec::from_iter(old_go(subject).map(|drift| (ModuleFile::OldGo, drift)));
     let mut stale = Vec::new();
     // An audit is followed by tidy, which mends all of this.
     if subject.outcome.scenario.steps.is_empty() && project.saved().is_none() && !mends_itself {
         let go_mod = go_mod(subject);
         let other = match &project.vendor {
-            Some(vendor) => vendor_folder(subject, vendor).map(|drift| (Place::Vendor, drift)),
+            Some(vendor) => vendor_folder(subject, vendor).map(|drift| (ModuleFile::Vendor, drift)),
             // In a workspace go adds what is missing to go.work.sum by itself.
             None if project.work.is_some() || go_mod.is_some() => None,
             None => go_sum(subject, subject.outcome.view(), &subject.outcome.written_roots())
-                .map(|drift| (Place::GoSum, drift)),
+                .map(|drift| (ModuleFile::GoSum, drift)),
         };
         if project.work.is_some() && project.has_modules() && go_mod.is_none() {
             stale.extend(
                 (0..project.members.len()).filter_map(|member| Some((member, alone(subject, member)?))),
             );
         }
-        drifts.extend(go_mod.map(|drift| (Place::GoMod, drift)).into_iter().chain(other));
+        drifts.extend(go_mod.map(|drift| (ModuleFile::GoMod, drift)).into_iter().chain(other));
     }
     let found = drifts.into_iter().map(|(place, drift)| diagnose(subject, place, drift));
     found.chain(stale_members(subject, &stale)).collect()
 }
 
 /// What stops a member of a workspace with `GOWORK=off`. One that tidy cannot mend has no drift.
-fn alone(subject: Subject, member: usize) -> Option<Drift> {
+fn alone(subject: Subject, member: usize) -> Option<Drifted> {
     let (project, outcome) = (subject.project(), subject.outcome);
     let view =
         outcome.view_of(member).filter(|view| !view.stops_tidy() && view.scope().faults().is_empty())?;
@@ -88,54 +73,53 @@ fn alone(subject: Subject, member: usize) -> Option<Drift> {
     })
 }
 
-fn stale_members(subject: Subject, stale: &[(usize, Drift)]) -> Option<Diagnosis> {
+fn stale_members(subject: Subject, stale: &[(usize, Drifted)]) -> Option<Diagnosis> {
     let (project, (first, (_, concerned))) = (subject.project(), stale.first()?);
-    let folder = |(member, _): &(usize, Drift)| project.name_of(project.members[*member].folder());
-    let verb = if stale.len() == 1 { "does" } else { "do" };
-    let message = format!("{} {verb} not build outside the workspace", count(stale.len(), "member"));
-    let mut finding = Finding::new(Rule::OutOfSync, Severity::Warning, message);
+    let folder = |(member, _): &(usize, Drifted)| project.name_of(project.members[*member].folder());
+    let mut finding = Finding::new(Rule::OutOfSync, Severity::Warning, Headline::StaleMembers(stale.len()));
     finding.members = stale.iter().map(folder).collect();
     finding.modules = distinct(stale.iter().flat_map(|(_, (_, modules))| modules.iter().copied()));
     let document = &project.members[*first].document;
     let line =
         document.file.requires.iter().find(|line| concerned.iter().any(|m| m.path == line.value.module.path));
     let span = line.map(|line| &line.span).or(document.file.module.as_ref().map(|line| &line.span));
-    finding.location = span.and_then(|span| evidence::location(project, document, span, "is out of step"));
-    for reason in distinct(stale.iter().map(|(_, (reason, _))| reason.as_str())) {
-        let members = stale.iter().filter(|(_, (other, _))| other == reason).map(folder);
-        finding.notes.push(format!("in {}, {reason}", listing(members, 4)));
+    finding.location =
+        span.and_then(|span| evidence::location(project, document, span, &Label::OutOfStep(None)));
+    for drift in BTreeSet::from_iter(stale.iter().map(|(_, (drift, _))| drift)) {
+        let members = stale.iter().filter(|(_, (other, _))| other == drift).map(folder);
+        finding.notes.push(Note::DriftIn(members.collect(), drift.clone()));
     }
-    finding.notes.push("go refuses to build there with GOWORK=off until that is mended".into());
+    finding.notes.push(Note::Stops(Stopped::BuildOutsideWorkspace));
     let mut tidied = subject.outcome.clone();
     tidied.reached.extend(stale.iter().map(|(member, _)| *member));
     tidied.scenario.steps.push(Step { member: Some(*first), edit: Edit::Tidy });
     let (modules, commands) = (finding.modules.clone(), commands::for_outcome(&tidied));
     finding.fixes.push(Fix {
         proof: Proof::Model,
-        ..Fix::ready(FixKind::Tidy, "tidy the members".into(), modules, commands)
+        ..Fix::ready(FixKind::Tidy, FixSummary::TidyMembers, modules, commands)
     });
     let causes = stale.iter().map(|(member, _)| project.members[*member].path);
     Some(Diagnosis::about(finding, causes, Problem::Unsearched))
 }
 
-fn diagnose(subject: Subject, place: Place, (message, modules): Drift) -> Diagnosis {
+fn diagnose(subject: Subject, place: ModuleFile, (drift, modules): Drifted) -> Diagnosis {
     let (project, outcome, file) = (subject.project(), subject.outcome, place.name());
-    let mut finding = Finding::new(Rule::OutOfSync, Severity::Warning, message);
+    let mut finding = Finding::new(Rule::OutOfSync, Severity::Warning, Headline::Drift(drift));
     let first = modules.first().copied().unwrap_or(outcome.graph().mains[0]);
-    finding.location = subject.locate(outcome.graph(), first, &format!("is out of step with {file}"));
-    if place == Place::OldGo {
-        finding.notes.push("go mod tidy fails; raise the go line, or run it with -compat=1.17".into());
+    finding.location = subject.locate(outcome.graph(), first, Label::OutOfStep(Some(place)));
+    if place == ModuleFile::OldGo {
+        finding.notes.push(Note::Stops(Stopped::TidyForOldGo));
         finding.modules = modules;
         return Diagnosis::about(finding, [file.into()], Problem::Unsearched);
     }
-    finding.notes.push("go refuses to build until that is mended".into());
+    finding.notes.push(Note::Stops(Stopped::BuildUntilInStep));
     let members =
         (0..project.members.len()).filter(|member| project.work.is_none() || outcome.is_untidy(*member));
     let tidy = members
-        .filter(|_| place != Place::Vendor)
+        .filter(|_| place != ModuleFile::Vendor)
         .map(|member| commands::go_in(project, Some(member), &["mod", "tidy"]));
     let mut commands: Vec<_> = tidy.collect();
-    if project.work.is_some() && place == Place::GoMod {
+    if project.work.is_some() && place == ModuleFile::GoMod {
         commands.push(commands::go_in(project, None, &["work", "use"]));
     }
     commands.extend(commands::vendor(outcome));
@@ -143,40 +127,36 @@ fn diagnose(subject: Subject, place: Place, (message, modules): Drift) -> Diagno
         let proof = if project.has_modules() { Proof::Model } else { Proof::None };
         finding.fixes.push(Fix {
             proof,
-            ..Fix::ready(FixKind::Tidy, format!("bring {file} into step"), modules.clone(), commands)
+            ..Fix::ready(FixKind::Tidy, FixSummary::Synchronise(place), modules.clone(), commands)
         });
     }
     finding.modules = modules;
     Diagnosis::about(finding, [file.into()], Problem::Unsearched)
 }
 
-fn old_go(subject: Subject) -> Option<Drift> {
+fn old_go(subject: Subject) -> Option<Drifted> {
     subject.outcome.faults.iter().find_map(|(_, fault)| match fault.trouble {
-        Trouble::OldGoSelects(same) if same == fault.module => {
-            Some((format!("Go 1.16 would read the go.mod of {same} in another way"), vec![same]))
+        Trouble::OldGoSelects(same) if same == fault.module => Some((Drift::OldGoReads(same), vec![same])),
+        Trouble::OldGoSelects(other) => {
+            Some((Drift::OldGoSelects { selected: fault.module, instead: other }, vec![fault.module]))
         }
-        Trouble::OldGoSelects(other) => Some((
-            format!("go.mod selects {}, and Go 1.16 would select {other}", fault.module),
-            vec![fault.module],
-        )),
         _ => None,
     })
 }
 
-fn go_mod(subject: Subject) -> Option<Drift> {
+fn go_mod(subject: Subject) -> Option<Drifted> {
     let (project, outcome) = (subject.project(), subject.outcome);
     if let Some(document) = project.documents().find(|document| !document.file.unresolved.is_empty()) {
         let version = &document.text[document.file.unresolved[0].clone()];
         return Some((
-            format!("{} names {version}, which is not a full version", project.name_of(&document.path)),
+            Drift::PartialVersion { file: project.name_of(&document.path), version: version.to_owned() },
             Vec::new(),
         ));
     }
     if let Some(work) = &project.work {
         let needed = project.members.iter().filter_map(|member| member.document.file.go_version()).max();
         let needed = needed.filter(|go| go.binds_consumers() && work.file.go_version() < Some(*go));
-        let too_old =
-            needed.map(|go| (format!("a member needs go {go}, and go.work names an older one"), Vec::new()));
+        let too_old = needed.map(|go| (Drift::WorkGoLine(go), Vec::new()));
         return too_old.or_else(|| unlisted_in_workspace(subject));
     }
     if !project.has_modules() || !(outcome.is_untidy(0) || outcome.view().stops_tidy()) {
@@ -186,11 +166,11 @@ fn go_mod(subject: Subject) -> Option<Drift> {
 }
 
 /// Where the go.mod of one module says less than its build needs. `view` is what tidy sees there.
-fn requirements(subject: Subject, view: &View, written: &Roots) -> Option<Drift> {
+fn requirements(subject: Subject, view: &View, written: &Roots) -> Option<Drifted> {
     let (project, member) = (subject.project(), written.scope.members[0]);
     let manifest = &subject.outcome.edited.manifests[member];
     if let Some(excluded) = manifest.required().find(|module| manifest.excludes.contains(module)) {
-        return Some((format!("go.mod both requires and excludes {excluded}"), vec![excluded]));
+        return Some((Drift::RequiredAndExcluded(excluded), vec![excluded]));
     }
     let start = project.members[member].packages(&project.store);
     let platform = subject.analyzer.platforms.first();
@@ -202,17 +182,15 @@ fn requirements(subject: Subject, view: &View, written: &Roots) -> Option<Drift>
     let needed: Vec<Module> =
         settled.roots.list.iter().copied().filter(|m| !written.list.contains(m)).chain(absent).collect();
     match (needed.is_empty(), manifest.go) {
-        (false, _) => {
-            Some((format!("go.mod does not list {}, which the build needs", listing(&needed, 2)), needed))
-        }
+        (false, _) => Some((Drift::Unlisted(needed.clone()), needed)),
         (true, Some(go)) if settled.roots.go > go => {
-            Some((format!("go.mod says go {go}, and a dependency needs {}", settled.roots.go), Vec::new()))
+            Some((Drift::GoLine { written: go, needed: settled.roots.go }, Vec::new()))
         }
         _ => None,
     }
 }
 
-fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
+fn unlisted_in_workspace(subject: Subject) -> Option<Drifted> {
     let written = subject.outcome.views.iter().rfind(|view| view.stage == Stage::Build)?;
     let is_mended = |loaded: &&Loaded| match loaded.found {
         Found::Missing(Lookup::Available(_)) => true,
@@ -226,12 +204,11 @@ fn unlisted_in_workspace(subject: Subject) -> Option<Drift> {
         Found::Missing(Lookup::Available(module)) => Some(module),
         _ => subject.outcome.view().packages.get(loaded.path)?.dependency(),
     };
-    let paths = listing(missing.iter().map(|loaded| loaded.path), 2);
-    let message = format!("until the members are tidied, no module of the workspace provides {paths}");
-    (!missing.is_empty()).then(|| (message, distinct(missing.iter().filter_map(provider))))
+    let drift = Drift::UnlistedInWorkspace(missing.iter().map(|loaded| loaded.path).collect());
+    (!missing.is_empty()).then(|| (drift, distinct(missing.iter().filter_map(provider))))
 }
 
-fn go_sum(subject: Subject, view: &View, written: &Roots) -> Option<Drift> {
+fn go_sum(subject: Subject, view: &View, written: &Roots) -> Option<Drifted> {
     let project = subject.project();
     let sums =
         GoSum::parse(project.members[written.scope.members[0]].document.sums.as_deref().unwrap_or_default());
@@ -271,14 +248,14 @@ fn go_sum(subject: Subject, view: &View, written: &Roots) -> Option<Drift> {
             .map(|(_, module)| module)
             .chain(read.filter(|module| lacks(module, Covers::ModFile))),
     );
-    (!modules.is_empty()).then(|| (format!("go.sum has no checksum for {}", listing(&modules, 2)), modules))
+    (!modules.is_empty()).then(|| (Drift::NoChecksum(modules.clone()), modules))
 }
 
-pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drift> {
+pub fn vendor_folder(subject: Subject, vendor: &Vendor) -> Option<Drifted> {
     vendored(subject, vendor, &subject.outcome.edited, subject.outcome.view())
 }
 
-fn vendored(subject: Subject, vendor: &Vendor, state: &State, view: &View) -> Option<Drift> {
+fn vendored(subject: Subject, vendor: &Vendor, state: &State, view: &View) -> Option<Drifted> {
     let list = &vendor.list;
     let required: Vec<Module> = distinct(state.manifests.iter().flat_map(|manifest| manifest.required()));
     let explicit: Set<Module> = list.explicit.iter().copied().collect();
@@ -307,10 +284,7 @@ fn vendored(subject: Subject, vendor: &Vendor, state: &State, view: &View) -> Op
     differing.extend(unrecorded.chain(outdated).map(|line| Module::new(line.old.path, version(line))));
     if !differing.is_empty() {
         let paths = distinct(differing.iter().map(|module| module.path));
-        return Some((
-            format!("vendor/modules.txt and go.mod disagree about {}", listing(paths, 2)),
-            differing,
-        ));
+        return Some((Drift::VendorList(paths), differing));
     }
     let is_absent = |loaded: &&Loaded| match loaded.found {
         Found::In(module) => !module.is_main() && !vendor.folder.join(loaded.path).is_dir(),
@@ -323,6 +297,6 @@ fn vendored(subject: Subject, vendor: &Vendor, state: &State, view: &View) -> Op
         let built = evidence::built(view, platform, true);
         absent.retain(|loaded| built.contains(&loaded.path));
     }
-    let message = format!("vendor/ lacks {}", listing(absent.iter().map(|loaded| loaded.path), 2));
-    (!absent.is_empty()).then(|| (message, distinct(absent.iter().filter_map(|loaded| loaded.module()))))
+    let drift = Drift::NotVendored(absent.iter().map(|loaded| loaded.path).collect());
+    (!absent.is_empty()).then(|| (drift, distinct(absent.iter().filter_map(|loaded| loaded.module()))))
 }

@@ -1,8 +1,7 @@
 //! `renamed-module`: a version declares another path, or two paths differ only in case.
 
 use super::{Diagnosis, Problem, Subject, evidence, ignored_replace};
-use crate::findings::{Finding, Rule, Severity};
-use crate::formats::text::listing;
+use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity, Stopped};
 use crate::formats::{Map, Module, Name, Set, Version, distinct};
 use crate::resolve::{Fault, Scope, Trouble, versions};
 
@@ -19,21 +18,14 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
 
 fn diagnose(subject: Subject, scope: &Scope, fault: &Fault, declared: Name) -> Diagnosis {
     let (module, graph) = (fault.module, &fault.graph);
-    let message = match scope.replacement(module) {
-        Some((_, new)) => {
-            format!("{} is replaced by {new}, whose go.mod says that it is {declared}", module.path)
-        }
-        None => format!("the go.mod of {module} says that it is {declared}"),
-    };
+    let replacement = scope.replacement(module).map(|(_, new)| new);
+    let message = Headline::Renamed { module, replacement, declared };
     let mut finding =
         Finding { modules: vec![module], ..Finding::new(Rule::RenamedModule, Severity::Error, message) };
     if subject.explains {
-        finding.location = subject.locate(graph, module, &format!("is now {declared}"));
+        finding.location = subject.locate(graph, module, Label::RenamedTo(declared));
         finding.notes.extend(subject.movement(graph, module));
-        finding.notes.extend(
-            last_under_old_path(scope, module)
-                .map(|last| format!("the last version under the old path is {last}")),
-        );
+        finding.notes.extend(last_under_old_path(scope, module).map(Note::LastUnderOldPath));
         finding.required_by = evidence::requirers(subject.outcome, graph, module.path);
         let view = subject.outcome.view();
         let provided = view
@@ -48,17 +40,14 @@ fn diagnose(subject: Subject, scope: &Scope, fault: &Fault, declared: Name) -> D
             users.iter().map(|user| user.path).filter(|path| *path != module.path).collect();
         finding.notes.extend(match users.is_empty() {
             true => subject.held_by(graph, module),
-            false => Some(format!("the old path is still imported by {}", listing(&users, 4))),
+            false => Some(Note::OldPathImportedBy(users.clone())),
         });
         let is_own = |path: &Name| subject.project().member(*path).is_some();
         finding.notes.extend(
-            users
-                .iter()
-                .any(is_own)
-                .then(|| format!("`modclash migrate {} {declared}` moves your imports", module.path)),
+            users.iter().any(is_own).then(|| Note::Hint(Hint::Migrate(module.path, declared.to_string()))),
         );
         finding.import_chain = evidence::import_chain(view, &finding.packages);
-        finding.notes.push("go refuses to load this version, so go get and go mod tidy fail".into());
+        finding.notes.push(Note::Stops(Stopped::GetAndTidy));
     }
     let diagnosis =
         Diagnosis::about(finding, [module.path], Problem::BadVersions(vec![module], graph.clone()));
@@ -102,15 +91,15 @@ fn case_collisions(subject: Subject) -> Vec<Diagnosis> {
         if built.is_some_and(|built| built.contains(&path) && built.contains(&other_path))
             && seen.insert(module.path)
         {
-            let message = format!("{} and {} differ only in case", module.path, other.path);
+            let message = Headline::CaseCollision(module.path, other.path);
             let finding = Finding {
                 modules: vec![module, other],
                 packages: vec![path, other_path],
-                location: subject.locate(view.graph(), module, &format!("collides with {}", other.path)),
+                location: subject.locate(view.graph(), module, Label::CollidesWith(other.path)),
                 notes: [module, other]
                     .iter()
                     .filter_map(|m| subject.held_by(view.graph(), *m))
-                    .chain(["go build fails".into()])
+                    .chain([Note::Stops(Stopped::Build)])
                     .collect(),
                 import_chain: evidence::import_chain(view, &[path]),
                 ..Finding::new(Rule::RenamedModule, Severity::Error, message)

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Diagnosis, Problem, Subject, evidence};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Label, Note, Rule, Severity, Stopped};
 use crate::formats::modfile::{Replaced, Replacement, Source};
-use crate::formats::text::listing;
 use crate::formats::{Module, Name, Set, Version};
 use crate::io::files;
 use crate::resolve::{Fault, Scope, Trouble};
@@ -23,13 +22,13 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
 
 fn two_paths(subject: Subject, scope: &Scope, fault: &Fault, other: Module) -> Diagnosis {
     let module = fault.module;
-    let code = scope.replacement(module).map_or(module.to_string(), |(_, new)| new.to_string());
-    let message = format!("{code} is used for two module paths, {} and {}", module.path, other.path);
+    let replacement = scope.replacement(module).map(|(_, new)| new);
+    let message = Headline::TwoPaths { module, replacement, other: other.path };
     let held = [module, other].into_iter().filter_map(|module| subject.held_by(&fault.graph, module));
     let finding = Finding {
         modules: vec![module, other],
-        location: subject.locate(&fault.graph, module, &format!("is the same code as {}", other.path)),
-        notes: held.chain(["go build and go mod tidy fail".into()]).collect(),
+        location: subject.locate(&fault.graph, module, Label::SameCodeAs(other.path)),
+        notes: held.chain([Note::Stops(Stopped::BuildAndTidy)]).collect(),
         ..Finding::new(Rule::ReplaceConflict, Severity::Error, message)
     };
     Diagnosis::about(finding, [module.path], Problem::BadVersions(vec![module], fault.graph.clone()))
@@ -70,16 +69,12 @@ fn disagreement(subject: Subject, old: Replaced, mut wishes: Vec<(usize, Source)
     let project = subject.project();
     let selected = subject.outcome.graph().selected(old.path).or(old.version).unwrap_or(Version::main());
     let module = Module::new(old.path, selected);
-    let each = wishes.iter().map(|(member, new)| format!("{} takes {new}", project.members[*member].path));
+    let each = wishes.iter().map(|(member, new)| (project.members[*member].path, *new));
     let finding = Finding {
         modules: vec![module],
-        location: evidence::line_for(project, module, "another member replaces it differently"),
-        notes: vec![listing(each, 4), "every go command fails in the workspace until go.work decides".into()],
-        ..Finding::new(
-            Rule::ReplaceConflict,
-            Severity::Error,
-            format!("workspace members replace {old} in different ways"),
-        )
+        location: evidence::line_for(project, module, &Label::ReplacedDifferently),
+        notes: vec![Note::Replacements(each.collect()), Note::Stops(Stopped::WholeWorkspace)],
+        ..Finding::new(Rule::ReplaceConflict, Severity::Error, Headline::MembersDisagree(old))
     };
     wishes.sort_by_key(|(_, new)| std::cmp::Reverse(new.release().map(|release| release.version)));
     wishes.dedup_by_key(|(_, new)| *new);

@@ -1,8 +1,7 @@
 //! `retracted-version`: a retracted version is selected, or a stray `+incompatible` tag wins.
 
 use super::{Diagnosis, Problem, Subject, evidence};
-use crate::findings::{Finding, Rule, Severity};
-use crate::formats::text::count;
+use crate::findings::{Finding, Headline, Label, Note, Notice, Rule, Severity};
 use crate::formats::{Module, Name};
 use crate::io::Fetched;
 use crate::resolve::versions;
@@ -35,9 +34,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         modules.iter().map(|module| complaint(subject, *module, is_asked_about(module))).collect();
     let unknown = verdicts.iter().filter(|verdict| verdict.is_err()).count();
     if unknown > 0 && subject.explains {
-        subject
-            .analyzer
-            .notice(format!("Retractions could not be looked up for {}.", count(unknown, "module")));
+        subject.analyzer.notice(Notice::RetractionsUnknown(unknown));
     }
     let found =
         modules.into_iter().zip(verdicts).filter_map(|(module, verdict)| Some((module, verdict.ok()??)));
@@ -45,15 +42,10 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
 }
 
 /// Without `suspects_tags`, only a retraction counts.
-fn complaint(subject: Subject, module: Module, suspects_tags: bool) -> Fetched<Option<(String, String)>> {
+fn complaint(subject: Subject, module: Module, suspects_tags: bool) -> Fetched<Option<(Headline, Note)>> {
     let store = &subject.project().store;
     if let Some(reason) = versions::retraction(store, module)? {
-        let why = if reason.is_empty() {
-            "they give no reason".to_owned()
-        } else {
-            format!("their reason: {reason}")
-        };
-        return Ok(Some((format!("the authors of {module} have retracted it"), why)));
+        return Ok(Some((Headline::Retracted(module), Note::RetractedFor(reason.to_string()))));
     }
     let latest = store
         .listing(module.path)?
@@ -63,17 +55,16 @@ fn complaint(subject: Subject, module: Module, suspects_tags: bool) -> Fetched<O
     let mentioned = subject.outcome.graph().versions_of(module.path).into_iter();
     let mut wanted = mentioned.chain(subject.before.and_then(|before| before.graph().selection(module.path)));
     let is_real = |other: Module| !other.version.is_incompatible() && store.has_own_mod_file(other);
-    Ok(latest.filter(|_| wanted.any(is_real)).map(|latest| {
-        let why = format!("the releases with a go.mod go up to {latest}, and go takes the highest number that anyone requires");
-        (format!("{module} is a tag from before modules, and it outranks the real releases"), why)
-    }))
+    Ok(latest
+        .filter(|_| wanted.any(is_real))
+        .map(|latest| (Headline::StrayTag(module), Note::RealReleases(latest))))
 }
 
-fn diagnose(subject: Subject, module: Module, message: String, why: String) -> Diagnosis {
+fn diagnose(subject: Subject, module: Module, message: Headline, why: Note) -> Diagnosis {
     let graph = subject.outcome.graph();
     let finding = Finding {
         modules: vec![module],
-        location: subject.locate(graph, module, &format!("{} would be selected", module.version)),
+        location: subject.locate(graph, module, Label::Selects(module.version)),
         notes: [why]
             .into_iter()
             .chain(subject.movement(graph, module).or_else(|| subject.held_by(graph, module)))

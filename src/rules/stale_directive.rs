@@ -1,7 +1,7 @@
 //! `stale-directive`: a `replace` or `exclude` of the project no longer changes anything that matters.
 
 use super::{Diagnosis, Problem, Subject, evidence, severities};
-use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
+use crate::findings::{Finding, Fix, FixKind, FixSummary, Headline, Label, Note, Rule, Severity, Staleness};
 use crate::formats::modfile::{Replacement, Source, Span};
 use crate::formats::{Module, Name, Set, Version};
 use crate::io::Origin;
@@ -11,9 +11,9 @@ use crate::resolve::{Edit, Outcome, Step, View, commands};
 /// Each trial resolves the project again, and may download.
 const MAX_TRIALS: usize = 10;
 
-enum Need {
+enum Use {
     Needed,
-    Stale(&'static str),
+    Stale(Staleness),
     Unknown,
 }
 
@@ -40,22 +40,22 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
                 line.value.old.path,
                 line.value.old.version.or(selected).unwrap_or(Version::main()),
             );
-            (Edit::DropReplace(line.value.old), module, &line.span, need_of_replace(&views, line.value))
+            (Edit::DropReplace(line.value.old), module, &line.span, use_of_replace(&views, line.value))
         });
         let excludes = document.file.excludes.iter();
         let excludes = excludes.map(|line| {
-            (Edit::DropExclude(line.value), line.value, &line.span, need_of_exclude(&views, line.value))
+            (Edit::DropExclude(line.value), line.value, &line.span, use_of_exclude(&views, line.value))
         });
-        for (edit, module, span, need) in replaces.chain(excludes) {
+        for (edit, module, span, usage) in replaces.chain(excludes) {
             let step = Step { member, edit };
-            let why = match need {
-                Need::Stale(why) => why,
-                Need::Unknown if subject.analyzer.deep || trials < MAX_TRIALS => {
+            let why = match usage {
+                Use::Stale(why) => why,
+                Use::Unknown if subject.analyzer.deep || trials < MAX_TRIALS => {
                     trials += 1;
                     if !changes_nothing(subject, &step) {
                         continue;
                     }
-                    "every package comes from the same code without it"
+                    Staleness::SameCode
                 }
                 _ => continue,
             };
@@ -65,7 +65,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     diagnoses
 }
 
-fn need_of_replace(views: &[&View], line: Replacement) -> Need {
+fn use_of_replace(views: &[&View], line: Replacement) -> Use {
     let mentioned = |view: &&View| view.graph().versions_of(line.old.path);
     let all: Vec<Module> = views.iter().flat_map(mentioned).collect();
     // A block of staging modules is kept whole, so that any of them can be imported.
@@ -79,7 +79,7 @@ fn need_of_replace(views: &[&View], line: Replacement) -> Need {
         || (all.is_empty() && views.iter().any(is_staged_upstream))
         || all.iter().any(|module| module.version.is_placeholder() && line.old.covers(*module))
     {
-        return Need::Needed;
+        return Use::Needed;
     }
     let covered: Vec<Module> = all.into_iter().filter(|module| line.old.covers(*module)).collect();
     let changed = || covered.iter().filter(|module| line.new != Source::Release(**module));
@@ -92,26 +92,24 @@ fn need_of_replace(views: &[&View], line: Replacement) -> Need {
         views.iter().any(|view| view.packages.list.iter().any(|p| p.module() == Some(*module)))
     };
     if covered.is_empty() {
-        Need::Stale("nothing requires what it replaces")
+        Use::Stale(Staleness::PathNotRequired)
     } else if !changed().any(is_read) {
-        Need::Stale(
-            "the same version is selected without it, though it does hold that version through upgrades",
-        )
+        Use::Stale(Staleness::SameVersion)
     } else if changed().any(provides) {
-        Need::Needed
+        Use::Needed
     } else {
-        Need::Unknown
+        Use::Unknown
     }
 }
 
-fn need_of_exclude(views: &[&View], excluded: Module) -> Need {
+fn use_of_exclude(views: &[&View], excluded: Module) -> Use {
     let is_required = |view: &&View| {
         let mut read = view.graph().modules().filter(|module| view.graph().pruning_of(*module).is_some());
         read.any(|module| {
             view.scope().mod_file(module).is_ok_and(|file| file.required().any(|m| m == excluded))
         })
     };
-    if views.iter().any(is_required) { Need::Unknown } else { Need::Stale("nothing requires that version") }
+    if views.iter().any(is_required) { Use::Unknown } else { Use::Stale(Staleness::VersionNotRequired) }
 }
 
 fn changes_nothing(subject: Subject, step: &Step) -> bool {
@@ -149,10 +147,13 @@ fn diagnose(
     span: &Span,
     module: Module,
     step: Step,
-    why: &str,
+    why: Staleness,
 ) -> Diagnosis {
     let project = subject.project();
-    let verb = if matches!(step.edit, Edit::DropReplace(_)) { "replace" } else { "exclude" };
+    let (verb, summary) = match step.edit {
+        Edit::DropReplace(_) => ("replace", FixSummary::RemoveReplace),
+        _ => ("exclude", FixSummary::RemoveExclude),
+    };
     let directive =
         format!("{verb} {}", document.text[span.clone()].split_whitespace().collect::<Vec<_>>().join(" "));
     let mut commands = commands::for_steps(project, std::slice::from_ref(&step));
@@ -160,10 +161,10 @@ fn diagnose(
     commands.extend(commands::vendor(subject.outcome));
     let finding = Finding {
         modules: vec![module],
-        location: evidence::location(project, document, span, "can go"),
-        notes: vec![why.into()],
-        fixes: vec![Fix::ready(FixKind::Remove, format!("remove the {verb}"), vec![module], commands)],
-        ..Finding::new(Rule::StaleDirective, Severity::Note, format!("`{directive}` changes nothing"))
+        location: evidence::location(project, document, span, &Label::Stale),
+        notes: vec![Note::Stale(why)],
+        fixes: vec![Fix::ready(FixKind::Remove, summary, vec![module], commands)],
+        ..Finding::new(Rule::StaleDirective, Severity::Note, Headline::StaleDirective(directive.clone()))
     };
     Diagnosis::about(finding, [Name::from(&directive)], Problem::Unsearched)
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::policy::{Family, Pattern};
 use super::{Diagnosis, Problem, Subject};
-use crate::findings::{Finding, Rule, Severity};
-use crate::formats::text::listing;
+use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity};
 use crate::formats::{Module, Version};
 use crate::resolve::Outcome;
 
@@ -90,18 +89,17 @@ fn diagnose(
     severity: Severity,
 ) -> Diagnosis {
     let (graph, (leader, release)) = (subject.outcome.graph(), *leader);
-    let named = listing(behind.iter().map(|(module, version)| module.at(*version)), 2);
-    let message = format!("{} is ahead of {named}", leader.at(release));
+    let lagging = behind.iter().map(|(module, version)| module.at(*version));
+    let message = Headline::Skew { leader: leader.at(release), behind: lagging.collect() };
     let aligned: Vec<Module> = behind.iter().map(|(module, _)| module.at(release)).collect();
     let mut notes = Vec::from_iter(subject.movement(graph, leader));
-    notes.push(format!("the {} modules are released and tested together", family.name));
+    notes.push(Note::ReleasedTogether(family.name.clone()));
     if severity == Severity::Note {
-        let arguments: Vec<String> = aligned.iter().map(|module| module.argument()).collect();
-        notes.push(format!("`go get {}` aligns them", arguments.join(" ")));
+        notes.push(Note::Hint(Hint::Align(aligned.clone())));
     }
     let finding = Finding {
         modules: [leader].into_iter().chain(behind.iter().map(|(module, _)| *module)).collect(),
-        location: subject.locate(graph, behind[0].0, &format!("belongs with {release}")),
+        location: subject.locate(graph, behind[0].0, Label::BelongsWith(release)),
         notes,
         ..Finding::new(Rule::VersionSkew, severity, message)
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Analyzer, Diagnosis, Problem, Subject, evidence};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Label, Note, Rule, Severity};
 use crate::formats::advisory::Advisory;
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Outcome, View};
@@ -97,14 +97,11 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
 pub fn diagnose(subject: Subject, Exposure { advisory, module, packages, .. }: Exposure) -> Diagnosis {
     let graph = subject.outcome.graph();
     let selected = graph.selection(module.path).unwrap_or(module);
-    let fixed = advisory
-        .fixes_above(module.version)
-        .first()
-        .map_or("no later version is known to be fixed".into(), |fixed| format!("it is fixed in {fixed}"));
-    let summary = Some(advisory.summary.clone()).filter(|summary| !summary.is_empty());
+    let fixed = Note::FixedIn(advisory.fixes_above(module.version).first().copied());
+    let summary = Some(advisory.summary.clone()).filter(|summary| !summary.is_empty()).map(Note::Text);
     let finding = Finding {
         modules: vec![selected],
-        location: subject.locate(graph, selected, &format!("has {}", advisory.id)),
+        location: subject.locate(graph, selected, Label::HasAdvisory(advisory.id)),
         notes: summary.into_iter().chain(subject.movement(graph, selected)).chain([fixed]).collect(),
         import_chain: if subject.explains {
             evidence::import_chain(subject.outcome.view(), &packages)
@@ -115,7 +112,7 @@ pub fn diagnose(subject: Subject, Exposure { advisory, module, packages, .. }: E
         ..Finding::new(
             Rule::VulnerableVersion,
             Severity::Warning,
-            format!("{module} is affected by {}", advisory.id),
+            Headline::Vulnerable { module, advisory: advisory.id },
         )
     };
     Diagnosis::new(finding, [(advisory.id, module.path)], Problem::Vulnerable(selected, advisory.id))

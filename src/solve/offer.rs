@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::goal::Budget;
 use super::proposal::Proposal;
@@ -122,7 +123,7 @@ impl<'a> Offers<'a> {
                 goal,
                 offer,
             };
-            let messages: Set<&String> = self
+            let messages: BTreeSet<_> = self
                 .diagnoses()
                 .filter(|found| is_searched(found) && found.is_error())
                 .map(|found| &found.finding.message)

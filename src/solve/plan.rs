@@ -1,5 +1,7 @@
 //! One plan for all errors together.
 
+use std::collections::BTreeSet;
+
 use super::offer::{Offers, least_change, role_in};
 use super::remedy::{Action, Remedy};
 use super::{Evaluator, Goal, Solver, Trial};
@@ -71,7 +73,7 @@ impl Plan {
     }
 
     pub fn errors_left(&self) -> usize {
-        errors(&self.parts).map(|(_, found)| &found.finding.message).collect::<Set<_>>().len()
+        errors(&self.parts).map(|(_, found)| &found.finding.message).collect::<BTreeSet<_>>().len()
     }
 
     pub fn is_plain(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Role, Trial};
-use crate::findings::{Cost, Fix, FixKind, Overlap, Proof, Removal};
+use crate::findings::{Cost, Fix, FixKind, FixSummary, Overlap, Proof, Removal};
 use crate::formats::modfile::Replacement;
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::{Edit, Outcome, commands};
@@ -137,7 +137,15 @@ impl Remedy {
         Self {
             action,
             moves,
-            fix: Fix { kind, summary: String::new(), targets, commands, proof, cost, removal },
+            fix: Fix {
+                kind,
+                summary: FixSummary::Text(String::new()),
+                targets,
+                commands,
+                proof,
+                cost,
+                removal,
+            },
             trial,
         }
     }

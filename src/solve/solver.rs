@@ -156,7 +156,7 @@ impl<'a> Solver<'a> {
             .undone
             .extend(trial.proposal.versions.iter().filter(is_undone).map(|module| module.path));
         let of_failure = |&(part, position, cause): &(usize, usize, _)| {
-            tracing::debug!(finding = trial.parts[part].diagnoses[position].finding.message, "conflict");
+            tracing::debug!(finding = %trial.parts[part].diagnoses[position].finding.message, "conflict");
             learn::conflicts(
                 &self.catalog,
                 part,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::removal::Cut;
 use crate::error::{Error, Result};
-use crate::findings::{Chain, Requirer, SCHEMA, Why, WorkspaceMember};
+use crate::findings::{Chain, Notice, Requirer, SCHEMA, Why, WorkspaceMember};
 use crate::formats::module::check_path;
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, Version};
@@ -85,16 +85,14 @@ fn admit_limits(outcome: &Outcome, why: &mut Why) {
     let unread: Vec<Module> = unreadable(outcome).into_iter().map(|unread| unread.module).collect();
     let project = &outcome.project;
     why.complete = unread.is_empty() && project.unread.is_empty();
-    why.notices.extend(project.unread.iter().map(|(folder, reason)| {
-        format!("The member {} could not be read, so there may be more: {reason}", project.name_of(folder))
+    why.notices.extend(project.unread.iter().map(|(folder, reason)| Notice::UnreadMember {
+        folder: project.name_of(folder),
+        reason: reason.clone(),
     }));
-    why.notices.extend(
-        (!unread.is_empty())
-            .then(|| format!("{} could not be read, so there may be more.", listing(&unread, 2))),
-    );
+    why.notices.extend((!unread.is_empty()).then_some(Notice::UnreadModules(unread)));
     why.notices.extend(outcome.project.saved().map(|saved| match saved.has_graph {
-        true => "Saved output has no imports, so only requirements are shown.".to_owned(),
-        false => "A saved list does not say who requires what; pass --graph too.".to_owned(),
+        true => Notice::OnlyRequirements,
+        false => Notice::OnlyList,
     }));
     if outcome.project.saved().is_some_and(|saved| !saved.has_graph) {
         (why.required_by, why.requirement_chain) = Default::default();

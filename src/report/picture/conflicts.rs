@@ -48,7 +48,7 @@ impl Canvas<'_> {
         for (index, finding) in findings[..shown].iter().enumerate() {
             let number = if shown > 1 { format!("{}. ", index + 1) } else { String::new() };
             self.conflict(finding, &number, holders);
-            let best = finding.fixes.first().map_or("none was found", |fix| &fix.summary);
+            let best = finding.fixes.first().map_or("none was found".into(), |fix| fix.summary.to_string());
             self.picture.caption.push(format!("{number}Fix: {best}"));
             let drop = finding.fixes.iter().skip(1).find(|fix| fix.removal.is_some() && shown == 1);
             self.picture.caption.extend(drop.map(|fix| format!("Or: {}", fix.summary)));

@@ -2,9 +2,11 @@
 
 use super::blame::Blame;
 use super::{Break, Check};
-use crate::findings::{ChangedDeclaration, CompileError, Finding, Location, Rule, Severity, Status};
+use crate::findings::{
+    Blamed, ChangedDeclaration, CompileError, Finding, Headline, Label, Location, Note, Rule, Severity,
+    Status,
+};
 use crate::formats::module::{join, relative_to};
-use crate::formats::text::{excerpt, listing};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::io::files;
 use crate::resolve::versions;
@@ -29,15 +31,9 @@ impl Check<'_> {
             }
     }
 
-    /// `spec.Split was removed in v0.2.0`, or both declarations.
-    fn change_of(&self, changed: &ChangedDeclaration, blame: &Blame) -> String {
-        let (scope, package) =
-            (self.units.view.scope(), self.build.position(changed.package, Files::Library));
-        let name = format!(
-            "`{}.{}`",
-            package.map_or(changed.package, |unit| self.build.units[unit].name),
-            changed.name
-        );
+    fn change_of(&self, changed: &ChangedDeclaration, good: Option<Version>) -> Note {
+        let (scope, unit) = (self.units.view.scope(), self.build.position(changed.package, Files::Library));
+        let package = unit.map_or(changed.package, |unit| self.build.units[unit].name);
         let now = scope.in_effect(changed.module).version;
         let is_next = |good: Version| {
             let listed = versions::usable(scope.store(), changed.module.path);
@@ -45,20 +41,8 @@ impl Check<'_> {
                 !listed.iter().any(|other| good < *other && *other < now && !other.is_prerelease())
             })
         };
-        let when = match blame.good {
-            Some(good) if good < now && is_next(good) => format!("in {now}"),
-            Some(good) if good < now => format!("between {good} and {now}"),
-            _ => String::new(),
-        };
-        let other = blame.good.map_or("the other version".to_owned(), |good| good.to_string());
-        let short = |text: &String| excerpt(text);
-        match (changed.before.as_ref().map(short), changed.after.as_ref().map(short)) {
-            (Some(before), Some(after)) => format!("{name} is `{before}` in {other}, and `{after}` in {now}"),
-            (Some(_), None) if when.is_empty() => format!("{name} is in {other}, and not in {now}"),
-            (Some(_), None) => format!("{name} was removed {when}"),
-            _ if when.is_empty() => format!("{name} is in {now}, and not in {other}"),
-            _ => format!("{name} was added {when}"),
-        }
+        let adjacent = good.is_some_and(|good| good < now && is_next(good));
+        Note::Declaration { changed: changed.clone(), package, now, good, adjacent }
     }
 
     pub(super) fn diagnose(&self, breaks: &[Break], blames: &[Blame], assumed: bool) -> Diagnosis {
@@ -68,26 +52,20 @@ impl Check<'_> {
         let is_about_go = blames.is_empty()
             && breaks.iter().flat_map(|found| &found.errors).any(|error| self.is_about_go(broken, error));
         let go = self.subject.project().go.as_ref().filter(|_| is_about_go);
-        let against = match (blames.is_empty(), go) {
-            (false, _) => format!(" against {}", listing(blames.iter().map(|blame| code(blame.module)), 3)),
-            (_, Some(go)) => format!(" with Go {}", go.version),
-            _ if broken.is_main() && self.subject.before.is_some() => " after this change".to_owned(),
-            _ if !broken.is_main() && view.scope().release(broken).is_none() => {
-                " from its local folder".to_owned()
-            }
-            _ => String::new(),
+        let blamed = match (blames.is_empty(), go) {
+            (false, _) => Blamed::Modules(blames.iter().map(|blame| code(blame.module)).collect()),
+            (_, Some(go)) => Blamed::Go(go.version),
+            _ if broken.is_main() && self.subject.before.is_some() => Blamed::Change,
+            _ if !broken.is_main() && view.scope().release(broken).is_none() => Blamed::LocalFolder,
+            _ => Blamed::Nothing,
         };
-        let verb = if self.subject.outcome.scenario.steps.is_empty() { "does not" } else { "would not" };
-        let on = if self.subject.analyzer.targets.len() > 1 {
-            format!(" for {}", self.checker.platform().name())
-        } else {
-            String::new()
+        let headline = Headline::DoesNotCompile {
+            module: code(broken),
+            platform: (self.subject.analyzer.targets.len() > 1).then(|| self.checker.platform().name()),
+            blamed,
+            is_predicted: self.subject.is_predicted(),
         };
-        let mut finding = Finding::new(
-            Rule::ApiBreak,
-            Severity::Error,
-            format!("{} {verb} compile{on}{against}", code(broken)),
-        );
+        let mut finding = Finding::new(Rule::ApiBreak, Severity::Error, headline);
         finding.assumed = assumed;
         finding.status = self
             .subject
@@ -176,35 +154,31 @@ impl Check<'_> {
         let graph = view.graph();
         finding.location = match (unit.module.is_main(), blames.first()) {
             (true, _) => self.source_line(unit, &first.errors[0]),
-            (_, Some(blame)) => subject.locate(graph, blame.module, &format!("breaks {}", unit.module.path)),
-            (_, None) => subject.locate(graph, unit.module, "does not compile"),
+            (_, Some(blame)) => subject.locate(graph, blame.module, Label::Breaks(unit.module.path)),
+            (_, None) => subject.locate(graph, unit.module, Label::DoesNotCompile),
         };
         let pin = |module: Module| evidence::pin(view.scope(), module);
         for blame in blames {
             let module = blame.module;
             finding.notes.extend(pin(module).or_else(|| subject.movement(graph, module)).or_else(|| {
-                let raisers = graph.requirers(module).map(|raiser| subject.requirer_name(raiser));
-                Some(format!("{module} is required by {}", listing(raisers, 3)))
+                let raisers = graph.requirers(module).map(|raiser| (subject.holder(raiser), module.version));
+                Some(Note::RequiredBy(module, raisers.collect()))
             }));
             let declarations = finding.declarations.iter().filter(|changed| changed.module == module);
-            let changes: Vec<String> =
-                declarations.take(SHOWN_DECLARATIONS).map(|changed| self.change_of(changed, blame)).collect();
+            let changes: Vec<Note> = declarations
+                .take(SHOWN_DECLARATIONS)
+                .map(|changed| self.change_of(changed, blame.good))
+                .collect();
             finding.notes.extend(changes);
-            finding
-                .notes
-                .extend(blame.good.map(|good| format!("with {}, these errors are gone", module.at(good))));
+            finding.notes.extend(blame.good.map(|good| Note::CompilesWith(module.at(good))));
             finding.required_by.extend(evidence::requirers(subject.outcome, graph, module.path));
         }
         if blames.is_empty() && view.scope().release(unit.module).is_some() {
             finding.notes.extend(subject.movement(graph, unit.module));
             let is_capped = first.errors.iter().any(|error| error.exclusion == Some(Exclusion::GoRelease));
-            finding.notes.extend(
-                is_capped.then(|| "it declares what is missing only for older releases of Go".into()),
-            );
+            finding.notes.extend(is_capped.then_some(Note::OnlyForOlderGo));
             let is_link = first.errors.iter().any(|error| error.kind == Kind::Link);
-            finding
-                .notes
-                .extend(is_link.then(|| "from Go 1.23 on, the linker refuses that go:linkname".into()));
+            finding.notes.extend(is_link.then_some(Note::LinknameRefused));
         }
         finding.notes.extend(pin(unit.module));
         let chain: Vec<usize> = self
@@ -230,6 +204,6 @@ impl Check<'_> {
         let start = line_start + (message.column as usize).saturating_sub(1);
         let width =
             text.get(start..)?.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(0);
-        evidence::location_in(self.subject.project(), &path, &text, &(start..start + width), "")
+        evidence::location_in(self.subject.project(), &path, &text, &(start..start + width), &Label::None)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Check;
-use crate::formats::text::listing;
+use crate::findings::{Gap, Hint, Label, Note};
 use crate::formats::{Module, Name, distinct};
 use crate::rules::{Diagnosis, evidence, not_checked};
 use crate::types::{Kind, TypeError, Verdict};
@@ -11,18 +11,14 @@ use crate::types::{Kind, TypeError, Verdict};
 impl Check<'_> {
     pub(super) fn excluded_by_constraints(&self, packages: Vec<Name>) -> Option<Diagnosis> {
         let packages = Some(distinct(packages)).filter(|packages| !packages.is_empty())?;
-        let message = format!(
-            "build constraints for {} leave out what {} needs",
-            self.checker.platform().name(),
-            listing(&packages, 2)
-        );
-        let advice = "if the project is built with tags or for another platform, pass --tags or --platform";
-        let mut diagnosis = not_checked::gap(message, vec![advice.into()], packages.iter().copied(), false);
+        let gap = Gap::Constraints { platform: self.checker.platform().name(), packages: packages.clone() };
+        let mut diagnosis =
+            not_checked::gap(gap, vec![Note::Hint(Hint::NameTags)], packages.iter().copied(), false);
         let view = self.units.view;
         diagnosis.finding.modules =
             distinct(packages.iter().filter_map(|path| view.packages.get(*path)?.module()));
         let first = diagnosis.finding.modules.first().unwrap_or(&view.graph().mains[0]);
-        diagnosis.finding.location = self.subject.locate(view.graph(), *first, "was not type-checked");
+        diagnosis.finding.location = self.subject.locate(view.graph(), *first, Label::NotTypeChecked);
         diagnosis.finding.import_chain =
             if self.subject.explains { evidence::import_chain(view, &packages) } else { Vec::new() };
         diagnosis.finding.packages = packages;
@@ -40,12 +36,12 @@ impl Check<'_> {
         let error = errors
             .iter()
             .find(|error| self.dependencies_in(unit, error).any(|module| modules.contains(&module)))?;
-        let place =
-            format!("{}:{}", self.subject.project().name_of(&unit.dir().join(error.file)), error.line);
-        let paths = listing(modules.iter().map(|module| module.path), 2);
-        let message =
-            format!("{place} does not compile, and not every release of {paths} could be tried for it");
-        let mut diagnosis = not_checked::gap(message, vec![error.text.clone()], [unit.path], false);
+        let gap = Gap::UntriedReleases {
+            file: self.subject.project().name_of(&unit.dir().join(error.file)),
+            line: error.line,
+            modules: modules.iter().map(|module| module.path).collect(),
+        };
+        let mut diagnosis = not_checked::gap(gap, vec![Note::Text(error.text.clone())], [unit.path], false);
         diagnosis.finding.modules = modules.to_vec();
         Some(diagnosis)
     }
@@ -56,16 +52,19 @@ impl Check<'_> {
         for (index, verdict) in failures {
             let unit = &self.build.units[*index];
             if let Some(why) = &verdict.failure {
-                let message = format!("{} could not be type-checked", unit.path);
-                gaps.push(not_checked::gap(message, vec![why.clone()], [unit.path], true));
+                gaps.push(not_checked::gap(
+                    Gap::Package(unit.path),
+                    vec![Note::Text(why.clone())],
+                    [unit.path],
+                    true,
+                ));
             }
             let errors =
                 verdict.errors.iter().filter(|message| unit.module.is_main() && message.kind == Kind::Syntax);
             unparsed.extend(errors.map(|error| self.subject.project().name_of(&unit.dir().join(error.file))));
         }
         for file in &unparsed {
-            let message = format!("{file} has a syntax error, so it was not type-checked");
-            gaps.push(not_checked::gap(message, Vec::new(), [file.into()], false));
+            gaps.push(not_checked::gap(Gap::Syntax(file.clone()), Vec::new(), [file.into()], false));
         }
         gaps
     }

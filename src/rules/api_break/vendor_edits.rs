@@ -1,8 +1,7 @@
 //! Compile errors that come from edits to vendor/, and from no version of any module.
 
 use super::{Break, Check};
-use crate::findings::{Finding, Fix, FixKind, Rule, Severity};
-use crate::formats::text::listing;
+use crate::findings::{Finding, Fix, FixKind, FixSummary, Headline, Label, Note, Rule, Severity};
 use crate::formats::{Set, distinct};
 use crate::resolve::commands;
 use crate::rules::{Diagnosis, Problem};
@@ -39,18 +38,17 @@ impl Check<'_> {
         let edited: Vec<_> = units.filter(|unit| self.units.patched.contains(&unit.path)).collect();
         let modules = distinct(edited.iter().map(|unit| unit.module));
         let packages = distinct(breaks.iter().map(|found| self.build.units[found.unit].path));
-        let folders = listing(edited.iter().map(|unit| self.subject.project().name_of(&unit.dir())), 3);
+        let folders = edited.iter().map(|unit| self.subject.project().name_of(&unit.dir())).collect();
         let commands = commands::vendor(self.subject.outcome).into_iter().collect();
-        let summary = "write vendor/ again, which discards any edits there".to_owned();
-        let message = format!("vendor/ differs from {}, and does not compile", listing(&modules, 2));
+        let message = Headline::EditedVendor(modules.clone());
         let graph = self.units.view.graph();
         let finding = Finding {
             location: modules
                 .first()
-                .and_then(|module| self.subject.locate(graph, *module, "differs in vendor/")),
-            notes: vec![format!("with the modules' own files in place of {folders}, these errors are gone")],
+                .and_then(|module| self.subject.locate(graph, *module, Label::DiffersInVendor)),
+            notes: vec![Note::CompilesWithoutEdits(folders)],
             compile_errors: breaks.iter().flat_map(|found| self.compile_errors(found)).collect(),
-            fixes: vec![Fix::ready(FixKind::Tidy, summary, modules.clone(), commands)],
+            fixes: vec![Fix::ready(FixKind::Tidy, FixSummary::RewriteVendor, modules.clone(), commands)],
             packages: packages.clone(),
             modules,
             ..Finding::new(Rule::ApiBreak, Severity::Error, message)

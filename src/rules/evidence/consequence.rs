@@ -1,5 +1,6 @@
 //! Which go commands a package stops.
 
+use crate::findings::{Consequence, Failing, Need, Note};
 use crate::formats::constraint::Platform;
 use crate::formats::{Name, Set};
 use crate::resolve::{Loaded, Stage, View};
@@ -19,7 +20,7 @@ pub fn built(view: &View, platform: &Platform, tests: bool) -> Set<Name> {
 }
 
 /// Which go commands stop at these packages.
-pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> String {
+pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> Note {
     let hits = |tests| {
         let built = subject
             .analyzer
@@ -30,37 +31,22 @@ pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> String {
         packages.iter().any(|path| built.contains(path))
     };
     let is_needed = packages.iter().any(|path| view.packages.get(*path).is_some_and(|loaded| loaded.in_all));
-    let build = match (hits(false), hits(true), is_needed) {
-        (true, ..) => Some("go build"),
-        (_, true, _) => Some("go test"),
-        (_, _, true) => Some("a build for another platform or with other tags"),
+    let need = match (hits(false), hits(true), is_needed) {
+        (true, ..) => Some(Need::Build),
+        (_, true, _) => Some(Need::Test),
+        (_, _, true) => Some(Need::OtherPlatform),
         _ => None,
     };
-    let would = if subject.outcome.scenario.steps.is_empty() { "" } else { "would " };
-    let fails = if would.is_empty() { "fails" } else { "would fail" };
-    let alone = match (subject.project().work.is_some(), view.scope().mains().next()) {
-        (true, Some(member)) => format!(" in {}", subject.project().name_of(member.folder())),
-        _ => String::new(),
+    let command = match view.stage {
+        Stage::Get => Failing::Get,
+        Stage::Tidy(1) => Failing::Tidy,
+        Stage::Tidy(_) => Failing::SecondTidy,
+        Stage::OldGo => Failing::TidyForOldGo,
+        Stage::BuildAfterTidy => Failing::BuildAfterTidy,
+        _ if view.scope().is_workspace => Failing::WorkspaceBuild,
+        _ => Failing::Build,
     };
-    match (view.stage, build) {
-        (Stage::Tidy(1), Some(build)) if alone.is_empty() => format!("{build} and go mod tidy {would}fail"),
-        (Stage::Tidy(1), Some(_)) => format!("go mod tidy {fails}{alone}"),
-        (Stage::Tidy(1), None) => {
-            format!("go mod tidy {fails}{alone}, as it loads the tests of dependencies; go build passes")
-        }
-        (Stage::Tidy(_), _) => {
-            format!("one go mod tidy passes{alone}, and leaves a go.mod on which the next one {fails}")
-        }
-        (Stage::Get, _) => "go get would fail".to_owned(),
-        (Stage::OldGo, _) => format!(
-            "go mod tidy {fails}{alone}, because with `go 1.17` it checks that Go 1.16 could build this"
-        ),
-        (Stage::BuildAfterTidy, build) => {
-            format!("after go mod tidy, {} {fails} in the workspace", build.unwrap_or("go build"))
-        }
-        (_, build) if view.scope().is_workspace => {
-            format!("{} {fails} in the workspace", build.unwrap_or("go build"))
-        }
-        (_, build) => format!("{} {fails}", build.unwrap_or("go build")),
-    }
+    let member = view.scope().mains().next().filter(|_| subject.project().work.is_some());
+    let member = member.map(|member| subject.project().name_of(member.folder()));
+    Note::Consequence(Consequence { command, need, member, is_predicted: subject.is_predicted() })
 }

@@ -3,14 +3,20 @@
 use std::path::Path;
 
 use crate::error::Place;
-use crate::findings::Location;
+use crate::findings::{Label, Location};
 use crate::formats::Module;
 use crate::formats::modfile::Span;
 use crate::resolve::member::Document;
 use crate::resolve::{Graph, Project};
 use crate::rules::Subject;
 
-pub fn location_in(project: &Project, path: &Path, text: &str, span: &Span, label: &str) -> Option<Location> {
+pub fn location_in(
+    project: &Project,
+    path: &Path,
+    text: &str,
+    span: &Span,
+    label: &Label,
+) -> Option<Location> {
     let start = text.get(..span.start)?.rfind('\n').map_or(0, |at| at + 1);
     let source = text[start..].lines().next()?;
     let Place { line, column } = Place::of(text, span.start);
@@ -23,11 +29,11 @@ pub fn location_in(project: &Project, path: &Path, text: &str, span: &Span, labe
         column,
         end_column: column + width,
         source: source.into(),
-        label: label.into(),
+        label: label.clone(),
     })
 }
 
-pub fn location(project: &Project, document: &Document, span: &Span, label: &str) -> Option<Location> {
+pub fn location(project: &Project, document: &Document, span: &Span, label: &Label) -> Option<Location> {
     location_in(project, &document.path, &document.text, span, label)
 }
 
@@ -37,7 +43,7 @@ fn documents(project: &Project) -> impl Iterator<Item = &Document> {
 }
 
 /// The `replace` that decides the module's code, or else its `require`.
-pub fn line_for(project: &Project, module: Module, label: &str) -> Option<Location> {
+pub fn line_for(project: &Project, module: Module, label: &Label) -> Option<Location> {
     let replace = documents(project).find_map(|document| {
         let line = document.file.replaces.iter().find(|line| line.value.old.covers(module))?;
         location(project, document, &line.span, label)
@@ -51,10 +57,10 @@ pub fn line_for(project: &Project, module: Module, label: &str) -> Option<Locati
 
 impl Subject<'_> {
     /// The line of the module, or of the nearest module that leads to it, or else the `module` line.
-    pub fn locate(&self, graph: &Graph, module: Module, label: &str) -> Option<Location> {
+    pub fn locate(&self, graph: &Graph, module: Module, label: Label) -> Option<Location> {
         let project = self.project();
         let through = || {
-            let label = format!("brings in {module}");
+            let label = Label::BringsIn(module);
             graph.chain_to(module).into_iter().rev().find_map(|step| line_for(project, step, &label))
         };
         let own = || {
@@ -64,9 +70,9 @@ impl Subject<'_> {
                 project,
                 document,
                 &document.file.module.as_ref()?.span,
-                if module.is_main() { label } else { "" },
+                if module.is_main() { &label } else { &Label::None },
             )
         };
-        line_for(project, module, label).or_else(through).or_else(own)
+        line_for(project, module, &label).or_else(through).or_else(own)
     }
 }

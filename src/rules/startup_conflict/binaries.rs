@@ -2,27 +2,16 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use crate::findings::Binary;
+use crate::formats::Map;
 use crate::formats::constraint::Platform;
-use crate::formats::{Map, Name};
 use crate::resolve::View;
 use crate::resolve::graph::follow;
 
-pub struct Binary {
-    pub package: Name,
-    pub is_command: bool,
-    pub is_test: bool,
+pub struct Linked {
+    pub binary: Binary,
     /// The imports that lead to each of the packages.
     pub chains: Vec<Vec<usize>>,
-}
-
-impl std::fmt::Display for Binary {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (self.is_test, self.is_command) {
-            (true, _) => write!(f, "the tests of {}", self.package),
-            (_, true) => write!(f, "the program {}", self.package),
-            _ => write!(f, "any program that imports {}", self.package),
-        }
-    }
 }
 
 fn imports(view: &View, platform: &Platform, index: usize, in_test: bool) -> impl Iterator<Item = usize> {
@@ -59,7 +48,7 @@ pub fn order_of_initialisation(view: &View, platform: &Platform) -> Vec<usize> {
 }
 
 /// Those that link all of `targets` on a platform. Commands come first.
-pub fn linking(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Binary> {
+pub fn linking(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Linked> {
     let packages = &view.packages;
     let importers = importers(view, platform);
     let routes_to = |&target: &usize| {
@@ -84,16 +73,17 @@ pub fn linking(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Binar
                 .map(|import| [vec![start], follow(routes, import)].concat()),
         };
         let package = loaded.package.as_ref().filter(|package| package.builds_on(platform) || is_test)?;
-        Some(Binary {
-            package: loaded.path,
-            is_command: package.is_command,
-            is_test,
-            chains: routes.iter().map(chain).collect::<Option<_>>()?,
-        })
+        let binary = match (is_test, package.is_command) {
+            (true, _) => Binary::Tests(loaded.path),
+            (_, true) => Binary::Command(loaded.path),
+            _ => Binary::Importer(loaded.path),
+        };
+        let chains: Vec<Vec<usize>> = routes.iter().map(chain).collect::<Option<_>>()?;
+        Some(((is_test, !package.is_command, chains.concat().len()), Linked { binary, chains }))
     };
     let of_start =
         |start: usize| binary((start, false)).or_else(|| binary((start, packages.list[start].is_own())));
-    let mut binaries: Vec<Binary> = (0..packages.start_count).filter_map(of_start).collect();
-    binaries.sort_by_key(|binary| (binary.is_test, !binary.is_command, binary.chains.concat().len()));
-    binaries
+    let mut ranked: Vec<_> = (0..packages.start_count).filter_map(of_start).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, linked)| linked).collect()
 }

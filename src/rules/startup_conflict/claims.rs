@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Deed, Party, binaries, folder_of};
-use crate::findings::{Finding, Rule, Severity};
+use crate::findings::{Finding, Headline, Label, Note, Rule, Severity};
 use crate::formats::constraint::Platform;
 use crate::formats::startup::{Claim, Startup};
-use crate::formats::text::count;
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::io;
 use crate::resolve::View;
@@ -92,7 +91,7 @@ fn panic(view: &View, file: &str, claim: &Claim, other: &Claim) -> Option<String
 fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<Diagnosis> {
     let view = subject.outcome.view();
     let binaries = binaries::linking(view, platform, &pair);
-    let (binary, packages) = (binaries.first()?, pair.map(|index| &view.packages.list[index]));
+    let (linked, packages) = (binaries.first()?, pair.map(|index| &view.packages.list[index]));
     let [first, second] = packages.map(|loaded| {
         folder_of(view, loaded).map(|folder| io::claims(&folder, platform)).unwrap_or_default()
     });
@@ -101,40 +100,21 @@ fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<D
         let file = if let Some(Claim::ProtoFile(path)) = claims.first() { path } else { "" };
         claims.iter().find_map(|claim| Some((claim, panic(view, file, claim, taken.get(&claim.key())?)?)))
     })?;
-    let what = match claim {
-        Claim::SqlDriver(name) => format!("the SQL driver {name:?}"),
-        Claim::ProtoFile(path) => format!("the protobuf file {path}"),
-        Claim::ProtoName(name) | Claim::ProtoPackage(name) => format!("the protobuf name {name}"),
-        Claim::ProtoExtension(message, number) => format!("the extension {number} of {message}"),
-    };
     let mut modules: Vec<Module> = distinct(packages.iter().filter_map(|loaded| loaded.module()));
     modules.sort();
-    let named = if let [a, b] = modules[..] {
-        format!("{a} and {b}")
-    } else {
-        format!("{} and {}", packages[0].path, packages[1].path)
-    };
-    let chain = |chain: &Vec<usize>| {
-        format!(
-            "imported: {}",
-            evidence::links(view, chain).iter().map(ToString::to_string).collect::<Vec<_>>().join(" → ")
-        )
-    };
-    let more = if binaries.len() > 1 {
-        format!(", and {} too", count(binaries.len() - 1, "more package"))
-    } else {
-        String::new()
-    };
+    let paths = packages.map(|loaded| loaded.path);
+    let headline = Headline::SameClaim { modules: modules.clone(), packages: paths, claim: claim.clone() };
+    let chain = |chain: &Vec<usize>| Note::Imports(evidence::links(view, chain));
     let moved = modules.iter().filter_map(|module| subject.movement(view.graph(), *module));
     let finding = Finding {
-        location: subject.locate(view.graph(), modules[modules.len() - 1], "registers it too"),
+        location: subject.locate(view.graph(), modules[modules.len() - 1], Label::RegistersToo),
         notes: moved
-            .chain(binary.chains.iter().map(chain))
-            .chain([format!("{binary} would stop with `panic: {printed}`{more}")])
+            .chain(linked.chains.iter().map(chain))
+            .chain([Note::Panics { binary: linked.binary, printed, others: binaries.len() - 1 }])
             .collect(),
-        packages: packages.map(|loaded| loaded.path).to_vec(),
+        packages: paths.to_vec(),
         modules: modules.clone(),
-        ..Finding::new(Rule::StartupConflict, Severity::Warning, format!("{named} both register {what}"))
+        ..Finding::new(Rule::StartupConflict, Severity::Warning, headline)
     };
     let party = |chain: &Vec<usize>| Party {
         chain: chain.iter().map(|index| view.packages.list[*index].path).collect::<Vec<Name>>(),
@@ -143,6 +123,6 @@ fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<D
     Some(Diagnosis::new(
         finding,
         [(modules[0].path, modules[modules.len() - 1].path)],
-        Problem::Startup(binary.chains.iter().map(party).collect()),
+        Problem::Startup(linked.chains.iter().map(party).collect()),
     ))
 }

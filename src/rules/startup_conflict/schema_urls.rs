@@ -1,7 +1,9 @@
 //! An OpenTelemetry resource that is merged with one of the SDK, which has another schema URL.
 
 use super::{Deed, Party, binaries, folder_of};
-use crate::findings::{Finding, Fix, FixKind, Proof, Rule, Severity};
+use crate::findings::{
+    Finding, Fix, FixKind, FixSummary, Headline, Label, Merger, Note, Proof, Rule, Severity,
+};
 use crate::formats::constraint::Platform;
 use crate::formats::startup::schema_url::{self, Merge};
 use crate::formats::{Name, Set};
@@ -59,42 +61,28 @@ fn diagnose(
     let view = subject.outcome.view();
     let (binaries, [sdk, user]) =
         (binaries::linking(view, platform, &pair), pair.map(|index| &view.packages.list[index]));
-    let (binary, modules) = (binaries.first()?, [sdk.module()?, user.module()?]);
-    let release = |url: &'static str| url.rsplit('/').next().unwrap_or(url);
+    let (linked, modules) = (binaries.first()?, [sdk.module()?, user.module()?]);
     let own_file = evidence::own_file(subject.project(), user, &merge.file);
-    let place = own_file
-        .clone()
-        .map_or(format!("{} ({})", modules[1], merge.file), |file| format!("{file}:{}", merge.line));
-    let message = format!(
-        "{place} merges an OpenTelemetry resource of schema {} with one of {}, which has {}",
-        release(merge.url.as_str()),
-        modules[0],
-        release(url.as_str())
-    );
-    let chain = evidence::links(view, &binary.chains[1])
-        .iter()
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(" → ");
-    let printed =
-        format!("in {binary}, the merge would fail with `conflicting Schema URL: {url} and {}`", merge.url);
-    let change = if merge.import.is_some() { format!("import {import}") } else { format!("write {url}") };
-    let edit = own_file.map(|_| Fix {
-        proof: Proof::None,
-        ..Fix::ready(
-            FixKind::Edit,
-            format!("at {place}, {change}; or make the resource with resource.NewSchemaless"),
-            Vec::new(),
-            Vec::new(),
-        )
-    });
+    let merger = match own_file.clone() {
+        Some(file) => Merger::Project { file, line: merge.line },
+        None => Merger::Dependency { module: modules[1], file: merge.file },
+    };
+    let summary = match merge.import {
+        Some(_) => FixSummary::ImportSchema(merger.clone(), import),
+        None => FixSummary::WriteSchema(merger.clone(), url),
+    };
+    let edit = own_file
+        .map(|_| Fix { proof: Proof::None, ..Fix::ready(FixKind::Edit, summary, Vec::new(), Vec::new()) });
+    let message = Headline::SchemaMerge { merger, url: merge.url, sdk: modules[0], sdk_url: url };
     let finding = Finding {
-        location: subject.locate(view.graph(), modules[0], &format!("has {}", release(url.as_str()))),
+        location: subject.locate(view.graph(), modules[0], Label::HasSchema(url)),
         notes: subject
             .movement(view.graph(), modules[0])
             .into_iter()
-            .chain((binary.chains[1].len() > 1).then(|| format!("imported: {chain}")))
-            .chain([printed])
+            .chain(
+                (linked.chains[1].len() > 1).then(|| Note::Imports(evidence::links(view, &linked.chains[1]))),
+            )
+            .chain([Note::MergeFails { binary: linked.binary, urls: [url, merge.url] }])
             .collect(),
         fixes: Vec::from_iter(edit),
         packages: vec![sdk.path, user.path],
@@ -102,7 +90,7 @@ fn diagnose(
         ..Finding::new(Rule::StartupConflict, Severity::Warning, message)
     };
     let merging = Party {
-        chain: binary.chains[1].iter().map(|index| view.packages.list[*index].path).collect(),
+        chain: linked.chains[1].iter().map(|index| view.packages.list[*index].path).collect(),
         deed: merge.import.map_or(Deed::Other, Deed::Imports),
     };
     let parties = vec![Party { chain: vec![sdk.path], deed: Deed::Imports(import) }, merging];

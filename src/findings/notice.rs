@@ -1,0 +1,52 @@
+//! The limits and surprises of a run, which are no findings. `report::sentences` has the words for them.
+
+use crate::formats::modfile::{Replaced, Source};
+use crate::formats::{Module, Name};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Notice {
+    SavedOutput,
+    TypesSkipped,
+    OnlyVendor,
+    BanOfPackage {
+        package: Name,
+        module: Name,
+    },
+    RetractionsUnknown(usize),
+    UnusedSuppression {
+        file: String,
+        line: usize,
+        rule: &'static str,
+    },
+    WriteUndone,
+    WriteFinished,
+
+    // Of `audit`.
+    GetRefuses(String),
+    HeldByReplace(Name, Source),
+    StillRequired(Module, Vec<Name>),
+    StillImported(Module),
+    NotImported(Module),
+    IdleReplace(Replaced),
+    WakesVendor,
+
+    // Of `diff`.
+    DefaultBase(String),
+    UnreadBase(String),
+    Untouched,
+    NewModule(Name),
+    /// With its folder.
+    DeletedModule(String),
+
+    // Of `why`.
+    UnreadMember {
+        folder: String,
+        reason: String,
+    },
+    UnreadModules(Vec<Module>),
+    OnlyRequirements,
+    OnlyList,
+
+    /// What `report` has put together.
+    Text(String),
+}

@@ -1,0 +1,78 @@
+use std::fmt::{self, Display, Formatter};
+
+use crate::findings::Notice;
+use crate::formats::Module;
+use crate::formats::text::{count, listing};
+
+impl Display for Notice {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SavedOutput => {
+                write!(
+                    f,
+                    "Saved output has no imports, so missing packages and compilation were not checked."
+                )
+            }
+            Self::TypesSkipped => write!(f, "Compilation was not checked."),
+            Self::OnlyVendor => write!(
+                f,
+                "Only vendor/ could be read, which does not show overlaps between dependencies or what tidy would do."
+            ),
+            Self::BanOfPackage { package, module } => {
+                write!(f, "The ban of {package} matches nothing, since that is a package of {module}.")
+            }
+            Self::RetractionsUnknown(number) => {
+                write!(f, "Retractions could not be looked up for {}.", count(*number, "module"))
+            }
+            Self::UnusedSuppression { file, line, rule } => {
+                write!(f, "{file}:{line}: the suppression of {rule} matches nothing.")
+            }
+            Self::WriteUndone => write!(f, "An earlier --write was interrupted, and has been undone."),
+            Self::WriteFinished => write!(f, "An earlier --write was interrupted, and has been finished."),
+            Self::GetRefuses(why) => write!(f, "go get itself would fail and change nothing: {why}."),
+            Self::HeldByReplace(path, new) => {
+                write!(f, "A replace holds {path} at {}, so its code would not change.", new.name_for(*path))
+            }
+            Self::StillRequired(kept, holders) => {
+                let holders = listing(holders, 3);
+                write!(
+                    f,
+                    "The build would still have {kept}, which {holders} requires, so it would not change as asked."
+                )
+            }
+            Self::StillImported(Module { path, version }) => {
+                write!(f, "{path} is still imported, so go mod tidy would bring it back at {version}.")
+            }
+            Self::NotImported(module) => {
+                write!(f, "Nothing imports {module}, so go mod tidy would undo that.")
+            }
+            Self::IdleReplace(old) => {
+                write!(f, "Nothing requires {old}, so that replace would have no effect.")
+            }
+            Self::WakesVendor => {
+                write!(
+                    f,
+                    "With the new go line, go builds from vendor/, so the change includes `go mod vendor`."
+                )
+            }
+            Self::DefaultBase(revision) => write!(f, "The base is {revision}, the remote's default branch."),
+            Self::UnreadBase(why) => {
+                write!(f, "The base could not be read, so every finding counts as introduced ({why}).")
+            }
+            Self::Untouched => write!(f, "No module file and no import has changed."),
+            Self::NewModule(path) => write!(f, "{path} is new, so every finding counts as introduced."),
+            Self::DeletedModule(folder) => write!(f, "The module in {folder} is no longer there."),
+            Self::UnreadMember { folder, reason } => {
+                write!(f, "The member {folder} could not be read, so there may be more: {reason}")
+            }
+            Self::UnreadModules(modules) => {
+                write!(f, "{} could not be read, so there may be more.", listing(modules, 2))
+            }
+            Self::OnlyRequirements => {
+                write!(f, "Saved output has no imports, so only requirements are shown.")
+            }
+            Self::OnlyList => write!(f, "A saved list does not say who requires what; pass --graph too."),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
+}

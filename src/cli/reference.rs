@@ -69,6 +69,6 @@ pub fn schema(of: SchemaOf) -> String {
     json(&match of {
         SchemaOf::Report => written().into_root_schema_for::<Report>(),
         SchemaOf::Why => written().into_root_schema_for::<Why>(),
-        SchemaOf::Config => schemars::schema_for!(crate::engine::config::File),
+        SchemaOf::Config => schemars::schema_for!(crate::engine::config::ConfigFile),
     })
 }

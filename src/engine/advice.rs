@@ -1,6 +1,6 @@
 //! The one step that serves all the errors of a report.
 
-use super::repository::{Repository, Role};
+use super::repository::{Coverage, Repository};
 use super::session::Session;
 use crate::findings::{Advice, Finding, Fix, Report, Severity};
 use crate::formats::Module;
@@ -19,7 +19,7 @@ pub fn find(
     let is_error = |finding: &&Finding| finding.counts() && finding.severity == Severity::Error;
     let best: Vec<Option<&Fix>> =
         report.findings.iter().filter(is_error).map(|error| error.fixes.first()).collect();
-    let together = &parts[..repository.parts.iter().filter(|part| part.role != Role::Detached).count()];
+    let together = &parts[..repository.parts.iter().filter(|part| part.role != Coverage::Detached).count()];
     if best.is_empty() || session.settings.no_fixes {
         return None;
     }

@@ -1,12 +1,12 @@
 //! Turns the change that the user names into a scenario, and says what about it may surprise.
 
-use super::repository::{Repository, Role};
+use super::repository::{Coverage, Repository};
 use crate::error::{Error, Result};
 use crate::findings::Notice;
 use crate::formats::modfile::{Replaced, Replacement};
 use crate::formats::text::listing;
 use crate::formats::{Module, Name, pattern};
-use crate::resolve::query::Kind;
+use crate::resolve::query::PatternKind;
 use crate::resolve::{Edit, Outcome, Query, Request, Scenario, Step, Wish, assume, sums};
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
@@ -81,7 +81,7 @@ impl Edits {
                 true => !part.project.members[*member].is_skipped,
                 false => part.project.active == Some(*member),
             });
-            let members = members.filter(|_| part.role == Role::Covered);
+            let members = members.filter(|_| part.role == Coverage::Covered);
             let mut steps: Vec<Step> =
                 members.flat_map(|member| self.steps(outcome, member, repository.is_whole)).collect();
             steps.dedup();
@@ -141,7 +141,7 @@ impl Edits {
             let mut required = manifest.required().map(|module| module.path);
             match query.kind() {
                 _ if !only_required => true,
-                Kind::Path => required.any(|path| {
+                PatternKind::Path => required.any(|path| {
                     path == query.stem()
                         || view
                             .packages
@@ -149,7 +149,7 @@ impl Edits {
                             .and_then(|loaded| loaded.module())
                             .is_some_and(|module| module.path == path)
                 }),
-                Kind::Wildcard => required.any(|path| pattern::can_match_below(&query.pattern, &path)),
+                PatternKind::Wildcard => required.any(|path| pattern::can_match_below(&query.pattern, &path)),
                 _ => true,
             }
         };

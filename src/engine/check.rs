@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::change::Edits;
-use super::repository::{Repository, Role};
+use super::repository::{Coverage, Repository};
 use super::session::Session;
 use super::{advice, search, security, summary, verify};
 use crate::apply::prove::prove;
@@ -52,7 +52,7 @@ pub(super) fn finish(
     }
     let mut reports: Vec<Report> = parts.iter().map(|part| summary::of_project(part, command)).collect();
     if settings.verify || settings.build {
-        let together = repository.parts.iter().filter(|part| part.role != Role::Detached).count();
+        let together = repository.parts.iter().filter(|part| part.role != Coverage::Detached).count();
         let outcomes: Vec<_> = parts.iter().map(|part| &part.outcome).collect();
         // Only a change is handed on from one project to the next.
         let groups = outcomes.chunks(if command == "audit" { together.max(1) } else { 1 });

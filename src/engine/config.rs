@@ -24,7 +24,7 @@ const FILE_NAME: &str = "modclash.toml";
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[schemars(rename = "modclash.toml")]
-pub struct File {
+pub struct ConfigFile {
     /// The severity of each rule.
     #[schemars(with = "BTreeMap<Rule, Level>")]
     rules: BTreeMap<Spanned<String>, Level>,
@@ -184,7 +184,7 @@ impl Config {
 }
 
 fn parse(text: &str) -> Result<Config, SyntaxError> {
-    let file: File = toml::from_str(text).map_err(|error| {
+    let file: ConfigFile = toml::from_str(text).map_err(|error| {
         SyntaxError::at(text, error.span().map_or(0, |span| span.start), with_nearest(error.message()))
     })?;
     let fault = |at: &Spanned<String>| {

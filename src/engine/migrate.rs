@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::carry_out::{self, Extent, Work};
 use super::change::check_basis;
-use super::repository::{Repository, Role};
+use super::repository::{Coverage, Repository};
 use super::session::Session;
 use super::{search, summary};
 use crate::apply::SourceEdit;
@@ -98,7 +98,7 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
     );
     migration::describe(
         &mut report,
-        &migration::Move {
+        &migration::Migrated {
             old: old.path,
             new: &new,
             rows: &rows,
@@ -114,7 +114,7 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
     let folders = repository
         .parts
         .iter()
-        .filter(|part| part.role == Role::Covered)
+        .filter(|part| part.role == Coverage::Covered)
         .flat_map(|part| &part.project.members);
     let mentions = folders
         .map(|member| leftovers::mentions(member.folder(), old.path, &others))
@@ -153,7 +153,7 @@ fn importers(repository: &Repository, present: &[Analysis], old: Name) -> Result
     for (part, Analysis { outcome, .. }) in repository.parts.iter().zip(present) {
         let project = &outcome.project;
         let is_covered = |member: &usize| {
-            part.role == Role::Covered
+            part.role == Coverage::Covered
                 && !project.members[*member].is_skipped
                 && (repository.is_whole || project.active == Some(*member))
         };

@@ -16,7 +16,7 @@ use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
 const UNMARKED_DEPTH: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum Coverage {
     Covered,
     /// A workspace member without its workspace, as its consumers get it.
     Detached,
@@ -27,7 +27,7 @@ pub enum Role {
 pub struct Part {
     pub project: Project,
     pub config: Config,
-    pub role: Role,
+    pub role: Coverage,
 }
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl Repository {
         skip_members(&mut project, &config);
         Ok(Self {
             is_whole: project.active.is_none(),
-            parts: vec![Part { project, config, role: Role::Covered }],
+            parts: vec![Part { project, config, role: Coverage::Covered }],
             ..Self::default()
         })
     }
@@ -76,7 +76,7 @@ impl Repository {
     /// For a command that changes go.mod files, which can leave other modules of the repository stale.
     pub fn open_for_change(session: &Session) -> Result<Self> {
         let mut repository = Self::open(session)?;
-        repository.parts.retain(|part| part.role != Role::Detached);
+        repository.parts.retain(|part| part.role != Coverage::Detached);
         if !session.settings.is_saved() {
             repository.add_followers(session)?;
         }
@@ -110,7 +110,7 @@ impl Repository {
             return Self::open(session);
         }
         let mut repository = Self::of_folders(session, &folders)?;
-        repository.parts.retain(|part| part.role != Role::Detached);
+        repository.parts.retain(|part| part.role != Coverage::Detached);
         Ok(repository)
     }
 
@@ -122,7 +122,7 @@ impl Repository {
             let config = session.config_for(folder)?;
             // Folders are compared first, since the go.mod of a skipped module need not be valid.
             if !config.skips("", folder)
-                && let Err(error) = repository.add(session, folder, config, Role::Covered)
+                && let Err(error) = repository.add(session, folder, config, Coverage::Covered)
             {
                 repository.unread.push(not_checked::unread_module(
                     &files::relative(folder, &session.folder),
@@ -142,7 +142,7 @@ impl Repository {
     }
 
     /// Adds a module, and the workspace above it if that is new.
-    fn add(&mut self, session: &Session, folder: &Path, config: Config, role: Role) -> Result<()> {
+    fn add(&mut self, session: &Session, folder: &Path, config: Config, role: Coverage) -> Result<()> {
         // Files are still named as seen from the analysed folder.
         let open = |folder: &Path, work: Option<&Path>| -> Result<Project> {
             Ok(Project {
@@ -162,12 +162,12 @@ impl Repository {
             let (mut project, config) =
                 (Project { active: None, ..open(home, Some(&work))? }, session.config_for(home)?);
             skip_members(&mut project, &config);
-            if role == Role::Covered || project.members.iter().all(|member| !self.has(member.folder())) {
+            if role == Coverage::Covered || project.members.iter().all(|member| !self.has(member.folder())) {
                 self.parts.push(Part { project, config, role });
             }
         }
         match (self.has(folder), role) {
-            (true, Role::Covered) => self.parts.push(Part { project, config, role: Role::Detached }),
+            (true, Coverage::Covered) => self.parts.push(Part { project, config, role: Coverage::Detached }),
             (true, _) => {}
             (false, _) => self.parts.push(Part { project, config, role }),
         }
@@ -200,13 +200,13 @@ impl Repository {
             others.iter().position(|(needed, _)| needed.iter().any(|folder| self.has(folder)))
         {
             let (_, folder) = others.remove(next);
-            self.add(session, &folder, session.config_for(&folder)?, Role::Follower)?;
+            self.add(session, &folder, session.config_for(&folder)?, Coverage::Follower)?;
         }
         Ok(())
     }
 
     fn in_dependency_order(mut self) -> Self {
-        self.parts.sort_by_key(|part| part.role == Role::Detached);
+        self.parts.sort_by_key(|part| part.role == Coverage::Detached);
         let owner = |folder: PathBuf| {
             self.parts
                 .iter()
@@ -221,7 +221,7 @@ impl Repository {
         });
         let mut parts: Vec<Option<Part>> = self.parts.into_iter().map(Some).collect();
         let mut parts: Vec<Part> = order.into_iter().filter_map(|index| parts[index].take()).collect();
-        parts.sort_by_key(|part| part.role == Role::Detached);
+        parts.sort_by_key(|part| part.role == Coverage::Detached);
         Self { parts, ..self }
     }
 

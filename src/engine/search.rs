@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::repository::{Repository, Role};
+use super::repository::{Coverage, Repository};
 use super::session::Session;
 use crate::apply::prove::prove;
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub fn add_fixes(
     let mut known = BTreeMap::new();
     // A member without its workspace is the same go.mod again, so it is searched by itself.
     let (together, detached) =
-        parts.split_at_mut(repository.parts.iter().filter(|part| part.role != Role::Detached).count());
+        parts.split_at_mut(repository.parts.iter().filter(|part| part.role != Coverage::Detached).count());
     for group in [together].into_iter().chain(detached.chunks_mut(1)) {
         let mut findings: BTreeMap<(Rule, Headline), (usize, Vec<&Diagnosis>)> = BTreeMap::new();
         for (index, part) in group.iter().enumerate() {

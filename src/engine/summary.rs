@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::config::Config;
-use super::repository::{Part, Repository, Role};
+use super::repository::{Coverage, Part, Repository};
 use super::session::Session;
 use crate::findings::{Assumed, Change, Culprit, Finding, Note, Notice, Report, Rule, Status};
 use crate::formats::text::{count, listing};
@@ -163,7 +163,7 @@ pub fn of_repository(
         whole = reports.remove(0);
     }
     for (report, part) in reports.into_iter().zip(&repository.parts) {
-        if !repository.is_whole && part.role == Role::Covered {
+        if !repository.is_whole && part.role == Coverage::Covered {
             whole.subject.clone_from(&report.subject);
         }
         absorb(&mut whole, report, part);
@@ -198,7 +198,7 @@ fn absorb(whole: &mut Report, report: Report, Part { project, role, .. }: &Part)
         // The workspace has one finding for all the members that are stale without it.
         let is_drift = |found: &Finding| found.rule == Rule::OutOfSync;
         let is_told = |old: &Finding| is_drift(old) && old.members.contains(&folder);
-        if *role == Role::Detached && is_drift(&finding) && whole.findings.iter().any(is_told) {
+        if *role == Coverage::Detached && is_drift(&finding) && whole.findings.iter().any(is_told) {
             continue;
         }
         let is_same = |old: &&mut Finding| {
@@ -206,7 +206,7 @@ fn absorb(whole: &mut Report, report: Report, Part { project, role, .. }: &Part)
                 == (finding.rule, finding.severity, finding.status, &finding.message)
         };
         let Some(old) = whole.findings.iter_mut().find(is_same) else {
-            finding.notes.splice(0..0, (*role == Role::Detached).then_some(Note::AsConsumersGetIt));
+            finding.notes.splice(0..0, (*role == Coverage::Detached).then_some(Note::AsConsumersGetIt));
             whole.findings.push(Finding { folder: Some(folder.clone()), members, ..finding });
             continue;
         };
@@ -244,10 +244,10 @@ fn absorb(whole: &mut Report, report: Report, Part { project, role, .. }: &Part)
     whole.notices.extend(report.notices);
     whole.assumed_imports.extend(report.assumed_imports);
     whole.type_checked = report.type_checked;
-    whole.package_count += if *role == Role::Detached { 0 } else { report.package_count };
+    whole.package_count += if *role == Coverage::Detached { 0 } else { report.package_count };
     whole.unjudged_pairs += report.unjudged_pairs;
     // A member may need siblings that are not published, which is worth a warning and no more.
-    whole.failed |= report.failed && *role != Role::Detached;
+    whole.failed |= report.failed && *role != Coverage::Detached;
     whole.verification = whole.verification.take().filter(|earlier| !earlier.agrees).or(report.verification);
     whole.picture = whole.picture.take().or(report.picture);
 }

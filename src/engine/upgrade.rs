@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::carry_out::{self, Extent, Work};
 use super::change::{Edits, check_basis};
 use super::limits::{GoLimit, Limits};
-use super::repository::{Repository, Role};
+use super::repository::{Coverage, Repository};
 use super::security::{self, Sources};
 use super::session::Session;
 use super::summary;
@@ -33,7 +33,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let recovery = carry_out::recover(session, writes)?;
     let mut repository = Repository::open_for_change(session)?;
     repository.is_whole |=
-        repository.parts.iter().any(|part| part.role == Role::Covered && part.project.work.is_some());
+        repository.parts.iter().any(|part| part.role == Coverage::Covered && part.project.work.is_some());
     let config = session.config_for(&session.folder)?;
     if let Aim::Security(sources) = aim {
         repository.advisories = Some(sources.open(session, &config)?);
@@ -43,7 +43,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let covered: Vec<&Outcome> = present
         .iter()
         .zip(&repository.parts)
-        .filter(|(_, part)| part.role == Role::Covered)
+        .filter(|(_, part)| part.role == Coverage::Covered)
         .map(|(now, _)| &now.outcome)
         .collect();
     let targets = match aim {

@@ -164,17 +164,17 @@ fn is_tag_character(c: char) -> bool {
 type Tags<'a> = &'a dyn Fn(&str, bool) -> bool;
 
 fn evaluate(expression: &str, tags: Tags) -> Option<bool> {
-    let mut evaluator = Evaluator { rest: expression, tags };
+    let mut evaluator = Expression { rest: expression, tags };
     let value = evaluator.any(true, 0)?;
     evaluator.rest.trim().is_empty().then_some(value)
 }
 
-struct Evaluator<'a> {
+struct Expression<'a> {
     rest: &'a str,
     tags: Tags<'a>,
 }
 
-impl Evaluator<'_> {
+impl Expression<'_> {
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()

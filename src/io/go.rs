@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::cache::Cache;
 use super::credentials::redact_settings;
 use super::failure::{self, Failure, Fetched, Lack};
-use super::go_env::{self, Settings, go_on_path};
+use super::go_env::{self, GoEnv, go_on_path};
 use super::process::{self, Output, Scratch};
 use super::progress;
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ const OLDEST_MINOR: u32 = 21;
 pub(super) const SCRATCH_MODULE: &str = "module modclash.invalid/scratch\n\n";
 
 pub struct Go {
-    pub settings: Settings,
+    pub settings: GoEnv,
     pub version: GoVersion,
     /// Nothing may be downloaded.
     pub offline: bool,
@@ -35,10 +35,10 @@ pub struct Go {
 impl Go {
     /// The release that go would use in `folder`.
     pub fn find(folder: &Path, offline: bool, timeout: Duration) -> Result<Self> {
-        Self::new(Settings::find(folder, offline, timeout)?, offline, timeout)
+        Self::new(GoEnv::find(folder, offline, timeout)?, offline, timeout)
     }
 
-    fn new(settings: Settings, offline: bool, timeout: Duration) -> Result<Self> {
+    fn new(settings: GoEnv, offline: bool, timeout: Duration) -> Result<Self> {
         let number = settings.release.split_once("go").map_or("", |(_, number)| number);
         let version = GoVersion::parse_prefix(number).filter(|version| version.at_least(OLDEST_MINOR));
         let version = version.ok_or_else(|| {
@@ -78,8 +78,8 @@ impl Go {
         if !output.succeeded {
             return Err(self.failure(&output.stderr));
         }
-        let settings = Settings::read(&output, &self.settings.identity).map_err(unusable)?;
-        let settings = Settings { switches: true, ..settings };
+        let settings = GoEnv::read(&output, &self.settings.identity).map_err(unusable)?;
+        let settings = GoEnv { switches: true, ..settings };
         let newer = Self::new(settings, self.offline, self.timeout).map_err(unusable)?;
         match newer.version >= needed {
             true => Ok(newer),

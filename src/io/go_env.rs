@@ -20,7 +20,7 @@ const REFUSED_FLAGS: [&str; 9] = ["modfile", "overlay", "compiler", "u", "t", "t
 
 /// Nothing in it is secret: addresses and flags can hold tokens, so only what is needed of them is kept.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Settings {
+pub struct GoEnv {
     pub root: PathBuf,
     pub release: String,
     pub module_cache: PathBuf,
@@ -69,7 +69,7 @@ struct Inputs {
     description: String,
 }
 
-impl Settings {
+impl GoEnv {
     /// Asks in `folder`, so that a `toolchain` line there has its effect.
     pub fn find(folder: &Path, offline: bool, timeout: Duration) -> Result<Self> {
         let (cache, inputs) = (Cache::open(), inputs(folder));

@@ -26,7 +26,7 @@ enum Entry {
     /// This folder is about to be made.
     Stage(String),
     /// The target is about to be replaced. A digest is absent where there is no such file.
-    Swap {
+    Exchange {
         stage: String,
         name: String,
         old: Option<String>,
@@ -36,7 +36,7 @@ enum Entry {
 }
 
 /// The replacement of one file or folder.
-pub(super) struct Swap {
+pub(super) struct Exchange {
     pub stage: PathBuf,
     pub target: PathBuf,
 }
@@ -132,9 +132,9 @@ impl Journal {
         self.append(&[Entry::Stage(files::relative(stage, &self.folder))])
     }
 
-    pub fn announce_swaps(&mut self, swaps: &[Swap]) -> Result<()> {
-        let entry = |swap: &Swap| {
-            Ok(Entry::Swap {
+    pub fn announce_swaps(&mut self, swaps: &[Exchange]) -> Result<()> {
+        let entry = |swap: &Exchange| {
+            Ok(Entry::Exchange {
                 stage: files::relative(&swap.stage, &self.folder),
                 name: swap.target.file_name().unwrap_or_default().to_string_lossy().into_owned(),
                 old: digest(&swap.target)?,
@@ -181,9 +181,9 @@ impl Journal {
     fn settle_swaps(&self, entries: &[Entry]) -> Result<bool> {
         let mut swaps = Vec::new();
         for entry in entries {
-            let Entry::Swap { stage, name, old, new } = entry else { continue };
+            let Entry::Exchange { stage, name, old, new } = entry else { continue };
             let Some((stage, name)) = self.stage(stage).zip(Path::new(name).file_name()) else { continue };
-            let swap = Swap { target: stage.with_file_name(name), stage };
+            let swap = Exchange { target: stage.with_file_name(name), stage };
             // Between its two renames, a folder is missing.
             if !swap.target.exists() && swap.backup().is_dir() && new.is_some() {
                 rename(&swap.backup(), &swap.target)?;
@@ -208,7 +208,7 @@ impl Journal {
     }
 }
 
-impl Swap {
+impl Exchange {
     pub fn staged(&self) -> PathBuf {
         self.stage.join("new")
     }

@@ -25,11 +25,11 @@ pub trait Modules: Send + Sync {
     }
 
     /// Whether reading this part of the module may take a download, which is then made in a batch.
-    fn downloads(&self, module: Module, origin: &Origin, part: Part) -> bool;
+    fn downloads(&self, module: Module, origin: &Origin, part: Download) -> bool;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Part {
+pub enum Download {
     ModFile,
     Tree,
 }
@@ -49,7 +49,7 @@ impl Modules for Store {
         }
     }
 
-    fn downloads(&self, _: Module, _: &Origin, _: Part) -> bool {
+    fn downloads(&self, _: Module, _: &Origin, _: Download) -> bool {
         true
     }
 }

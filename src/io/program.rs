@@ -11,7 +11,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::text::excerpt;
 
 /// Each file by its name.
-pub type Sources<'a> = &'a [(&'a str, &'a str)];
+pub type SourceFiles<'a> = &'a [(&'a str, &'a str)];
 
 /// Built once for each Go release, and kept in the cache.
 pub struct Program {
@@ -19,7 +19,7 @@ pub struct Program {
     _scratch: Option<Scratch>,
 }
 
-fn lay_out(go: &Go, sources: Sources) -> Result<(Scratch, PathBuf)> {
+fn lay_out(go: &Go, sources: SourceFiles) -> Result<(Scratch, PathBuf)> {
     let scratch = Scratch::new()?;
     // The `go` line sets how the standard library behaves, so it has to be that of the toolchain.
     scratch.write("go.mod", format!("module program\n\ngo 1.{}\n", go.version.minor()))?;
@@ -36,7 +36,7 @@ fn build(go: &Go, mut command: std::process::Command, program: &Path) -> Result<
 }
 
 /// What go says against linking these files for a platform.
-pub fn link_error(go: &Go, platform: &Platform, sources: Sources) -> Result<Option<String>> {
+pub fn link_error(go: &Go, platform: &Platform, sources: SourceFiles) -> Result<Option<String>> {
     let (scratch, program) = lay_out(go, sources)?;
     let mut command = go.command(scratch.path());
     command.arg("build").envs([("GOOS", &platform.os), ("GOARCH", &platform.arch)]);
@@ -49,7 +49,7 @@ impl Program {
     }
 
     /// `identity` has to cover the sources and the release of go.
-    pub fn find(go: &Go, cache: &Cache, identity: &str, sources: Sources) -> Result<Self> {
+    pub fn find(go: &Go, cache: &Cache, identity: &str, sources: SourceFiles) -> Result<Self> {
         if let Some(program) = Self::cached(cache, identity) {
             return Ok(program);
         }

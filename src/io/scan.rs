@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::files::{is_absence, read_source};
 use crate::formats::constraint::{self, Platform};
 use crate::formats::header::{self, Header};
-use crate::formats::startup::{self, Claim, Source, Startup};
+use crate::formats::startup::{self, Claim, GoFile, Startup};
 use crate::formats::{Name, Set};
 
 /// One import of a package.
@@ -116,14 +116,14 @@ fn with_source<T>(
     file: &Path,
     header: &Header,
     package: &[PathBuf],
-    work: impl FnOnce(&Source, Name, &dyn Fn() -> Vec<String>) -> Option<T>,
+    work: impl FnOnce(&GoFile, Name, &dyn Fn() -> Vec<String>) -> Option<T>,
 ) -> Option<T> {
     let is_telling = !is_test(file) && header.imports.iter().any(|import| startup::is_telling(&import.path));
     let (text, name) = (is_telling.then(|| read_source(file))?.ok()?, file.file_name()?.to_string_lossy());
     let texts = || {
         package.iter().filter(|other| !is_test(other)).filter_map(|other| read_source(other).ok()).collect()
     };
-    work(&Source { name: Name::from(&name), text: &text }, Name::from(&header.condition(&name)), &texts)
+    work(&GoFile { name: Name::from(&name), text: &text }, Name::from(&header.condition(&name)), &texts)
 }
 
 /// What the package in a folder claims on a platform, spelled out, by file.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use super::files;
-use super::journal::{Journal, STAGE_PREFIX, Swap, patiently};
+use super::journal::{Exchange, Journal, STAGE_PREFIX, patiently};
 use super::process::{Cleanup, uninterrupted};
 use crate::error::{Error, Result};
 use crate::formats::lock;
@@ -18,7 +18,7 @@ pub struct Transaction {
     journal: Arc<Mutex<Journal>>,
     /// Each file with the contents that the plan was made for.
     expected: Vec<(PathBuf, Option<String>)>,
-    staged: Vec<Swap>,
+    staged: Vec<Exchange>,
     _cleanup: Cleanup,
 }
 
@@ -43,7 +43,7 @@ impl Transaction {
         self.expected.push((path.to_owned(), contents.map(str::to_owned)));
     }
 
-    fn stage(&mut self, path: &Path) -> Result<&Swap> {
+    fn stage(&mut self, path: &Path) -> Result<&Exchange> {
         // A symbolic link stays one, and what it points at changes.
         let target = dunce::canonicalize(path).unwrap_or(path.to_owned());
         let unique = blake3::hash(format!("{target:?}{:?}", SystemTime::now()).as_bytes()).to_hex();
@@ -52,7 +52,7 @@ impl Transaction {
             lock(&self.journal).announce_stage(&stage)?;
             fs::create_dir(&stage).map_err(Error::io("write beside", path))
         })?;
-        self.staged.push(Swap { stage, target });
+        self.staged.push(Exchange { stage, target });
         Ok(&self.staged[self.staged.len() - 1])
     }
 
@@ -92,7 +92,7 @@ impl Transaction {
             }
             let swaps = std::mem::take(&mut self.staged);
             lock(&self.journal).announce_swaps(&swaps)?;
-            swaps.iter().try_for_each(Swap::apply)
+            swaps.iter().try_for_each(Exchange::apply)
         })
     }
 

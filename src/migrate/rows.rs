@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::imports::Importer;
-use super::successors::{Candidate, Candidates, Successor, Surface, is_internal};
+use super::successors::{Candidate, NewPackages, Successor, Surface, is_internal};
 use super::unread;
 use crate::error::{Error, Result};
 use crate::formats::module::relative_to;
@@ -38,7 +38,7 @@ pub fn map<'a>(
         ));
     }
     let tree = outcome.view().scope().tree(old).map_err(unread(old))?;
-    let mut candidates = Candidates::new(&outcome.project.store, old.path, new).map_err(unread(new[0]))?;
+    let mut candidates = NewPackages::new(&outcome.project.store, old.path, new).map_err(unread(new[0]))?;
     let row = |(path, importers): (Name, Vec<&Importer>)| {
         let folder = tree.root.join(relative_to(&path, &old.path).unwrap_or_default());
         let old = Candidate { path, module: old, surface: Surface::read(&folder), folder };

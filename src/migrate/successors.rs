@@ -173,14 +173,14 @@ impl Likeness {
 }
 
 /// The packages of the new modules, and as far as needed those of the modules that they require.
-pub struct Candidates<'a> {
+pub struct NewPackages<'a> {
     store: &'a Store,
     new: Vec<Module>,
     required: Vec<Module>,
     read: Map<(Module, String), Arc<Candidate>>,
 }
 
-impl<'a> Candidates<'a> {
+impl<'a> NewPackages<'a> {
     pub fn new(store: &'a Store, old: Name, new: &[Module]) -> Fetched<Self> {
         let files = new.iter().map(|module| store.mod_file(*module)).collect::<Fetched<Vec<_>>>()?;
         let lines = files.iter().flat_map(|file| &file.requires).map(|line| line.value);

@@ -21,7 +21,7 @@ pub const UNFINISHED: &str =
 /// A declaration of up to this many bytes is shown whole.
 const SHORT_DECLARATION: usize = 100;
 
-pub struct Move<'a> {
+pub struct Migrated<'a> {
     pub old: Name,
     pub new: &'a [Module],
     pub rows: &'a [Row],
@@ -31,8 +31,8 @@ pub struct Move<'a> {
     pub folder: &'a Path,
 }
 
-pub fn describe(report: &mut Report, moved: &Move) {
-    let Move { old, new, rows, importers, parts, folder } = *moved;
+pub fn describe(report: &mut Report, moved: &Migrated) {
+    let Migrated { old, new, rows, importers, parts, folder } = *moved;
     let name = |importer: &Importer| files::relative(&importer.path, folder);
     let row = |Row { old, successor, .. }: &Row| Moved {
         from: old.path,
@@ -173,7 +173,7 @@ fn evidence(old: Name, successor: &Successor) -> String {
 }
 
 /// Such a move compiles, and the two sides no longer recognise each other's values.
-fn old_types(Move { old, parts, .. }: &Move) -> Option<Finding> {
+fn old_types(Migrated { old, parts, .. }: &Migrated) -> Option<Finding> {
     let mut exposed: Vec<(bool, Module, Vec<String>)> = Vec::new();
     for outcome in parts.iter().map(|part| &part.outcome) {
         exposed.extend(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::constrain::Musts;
 use super::lookup::{self, Candidates};
 use super::packages::{Tests, Walk};
-use super::query::Kind;
+use super::query::PatternKind;
 use super::roots::Roots;
 use super::versions::Selector;
 use super::{Graph, Packages, Query, Request, Scope, Wish, bad_argument};
@@ -54,14 +54,16 @@ impl<'a> Arguments<'a> {
         let here = [Query::bare(".")];
         let queries = if request.queries.is_empty() { &here } else { request.queries.as_slice() };
         let exact =
-            queries.iter().filter(|query| query.kind() == Kind::Path).filter_map(|query| match query.wish {
+            queries.iter().filter(|query| query.kind() == PatternKind::Path).filter_map(|query| match query
+                .wish
+            {
                 Wish::Version(Selector::Exact(version)) => Some(Module::new(query.stem().into(), version)),
                 _ => None,
             });
         scope.fetch_mod_files(exact.clone());
         scope.fetch_trees(exact.filter(|module| scope.mod_file(*module).is_ok()), &[]);
         let is_listed = |query: &&Query| {
-            query.kind() == Kind::Path
+            query.kind() == PatternKind::Path
                 && initial.selected(query.stem().into()).is_some()
                 && !matches!(query.wish, Wish::Gone | Wish::Version(Selector::Exact(_)))
         };
@@ -88,11 +90,11 @@ impl<'a> Arguments<'a> {
         let member = &project.members[self.scope.members[0]];
         let (path, own) = (Name::from(&query.pattern), member.packages(&project.store));
         self.list[index].packages = match query.kind() {
-            Kind::Go | Kind::Toolchain | Kind::Wildcard => Vec::new(),
-            Kind::Local => self.local_packages(&query)?,
-            Kind::Work => own.to_vec(),
-            Kind::All => [own, tools].concat(),
-            Kind::Tool => {
+            PatternKind::Go | PatternKind::Toolchain | PatternKind::Wildcard => Vec::new(),
+            PatternKind::Local => self.local_packages(&query)?,
+            PatternKind::Work => own.to_vec(),
+            PatternKind::All => [own, tools].concat(),
+            PatternKind::Tool => {
                 let foreign =
                     tools.iter().filter(|tool| !self.is_own(**tool) && !project.is_standard(**tool));
                 foreign
@@ -101,10 +103,10 @@ impl<'a> Arguments<'a> {
                     .try_for_each(|tool| self.ask(index, &Query::bare(tool)))?;
                 tools.to_vec()
             }
-            Kind::Path if query.wish == Wish::Gone && path != member.path => {
+            PatternKind::Path if query.wish == Wish::Gone && path != member.path => {
                 return self.force(index, path, None);
             }
-            Kind::Path if looks_standard(&path) && project.is_standard(path) => match query.wish {
+            PatternKind::Path if looks_standard(&path) && project.is_standard(path) => match query.wish {
                 Wish::Unstated => vec![path],
                 _ => {
                     return Err(Error::Refused(format!(
@@ -112,11 +114,11 @@ impl<'a> Arguments<'a> {
                     )));
                 }
             },
-            Kind::Path if self.is_own(path) || path == member.path => {
+            PatternKind::Path if self.is_own(path) || path == member.path => {
                 self.check_fits_main(index)?;
                 Vec::from_iter(self.is_own(path).then_some(path))
             }
-            Kind::Path => {
+            PatternKind::Path => {
                 self.list[index].packages = vec![path];
                 return self.ask(index, &query);
             }
@@ -172,8 +174,8 @@ impl<'a> Arguments<'a> {
     pub fn expand(&mut self, roots: &Roots) -> Result<()> {
         for index in 0..self.list.len() {
             match self.list[index].query.kind() {
-                Kind::Wildcard => self.expand_wildcard(index, roots.graph())?,
-                Kind::All => self.expand_all(index, roots)?,
+                PatternKind::Wildcard => self.expand_wildcard(index, roots.graph())?,
+                PatternKind::All => self.expand_all(index, roots)?,
                 _ => {}
             }
         }
@@ -248,7 +250,8 @@ impl<'a> Arguments<'a> {
         for index in 0..self.list.len() {
             let Argument { query, matches_packages, asked, .. } = &mut self.list[index];
             let query = query.clone();
-            let is_missing = query.kind() == Kind::Wildcard && query.wish != Wish::Gone && !*matches_packages;
+            let is_missing =
+                query.kind() == PatternKind::Wildcard && query.wish != Wish::Gone && !*matches_packages;
             if is_missing && asked.insert(Name::from(&query.pattern)) {
                 let has_module = self.named.iter().any(|named| named.query == query);
                 self.ask(index, &query).or_else(|error| if has_module { Ok(()) } else { Err(error) })?;
@@ -260,7 +263,7 @@ impl<'a> Arguments<'a> {
     /// A wildcard must not leave packages that it matches at a version which it does not.
     pub fn check_wildcards(&self, graph: &Graph) -> Result<()> {
         for Argument { query, selector, .. } in &self.list {
-            let is_wildcard = query.kind() == Kind::Wildcard && query.wish != Wish::Gone;
+            let is_wildcard = query.kind() == PatternKind::Wildcard && query.wish != Wish::Gone;
             for module in graph.build_list().into_iter().filter(|_| is_wildcard) {
                 let has_match =
                     || lookup::packages_of(self.scope, module, query).is_ok_and(|all| !all.is_empty());
@@ -336,7 +339,7 @@ impl<'a> Arguments<'a> {
             return Err(Error::advised(problem, "name each module once"));
         }
         // What `all` and `tool` reach is not named, any more than what `-u` reaches.
-        if matches!(query.kind(), Kind::Path | Kind::Wildcard) {
+        if matches!(query.kind(), PatternKind::Path | PatternKind::Wildcard) {
             self.named.push(Named { query: query.clone(), path, module });
         }
         Ok(())
@@ -344,7 +347,7 @@ impl<'a> Arguments<'a> {
 
     fn matches_in(&self, argument: &Argument, graph: &Graph) -> Vec<Name> {
         let query = &argument.query;
-        if query.kind() != Kind::Wildcard {
+        if query.kind() != PatternKind::Wildcard {
             return argument.packages.clone();
         }
         let modules = graph.build_list().into_iter().chain(graph.mains.iter().copied());
@@ -361,7 +364,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn has_all(&self) -> bool {
-        self.list.iter().any(|argument| argument.query.kind() == Kind::All)
+        self.list.iter().any(|argument| argument.query.kind() == PatternKind::All)
     }
 
     /// What `-tool` does to the `tool` lines.
@@ -369,7 +372,7 @@ impl<'a> Arguments<'a> {
         for argument in &self.list {
             let query = &argument.query;
             match (query.kind(), &query.wish) {
-                (Kind::All | Kind::Tool | Kind::Work | Kind::Toolchain, _) => {
+                (PatternKind::All | PatternKind::Tool | PatternKind::Work | PatternKind::Toolchain, _) => {
                     return Err(Error::Refused(format!("-tool does not work with {query}")));
                 }
                 (_, Wish::Gone) => tools.retain(|tool| !query.matches(tool)),

@@ -3,7 +3,7 @@
 use super::edit::Assumption;
 use super::member::is_walked;
 use super::outcome::Named;
-use super::query::Kind;
+use super::query::PatternKind;
 use super::versions::Selector;
 use super::{Edit, Outcome, Query, Scenario, View, Wish};
 use crate::error::{Error, Result};
@@ -45,7 +45,8 @@ pub fn resolve(
             outcome.views.iter().filter(counts).any(|view| view.uses(module.path))
         };
         // A wildcard also reaches modules that are only in the graph, which nobody means to import.
-        let is_meant = named.query.kind() == Kind::Path || before.graph().selected(module.path).is_none();
+        let is_meant =
+            named.query.kind() == PatternKind::Path || before.graph().selected(module.path).is_none();
         if packages.is_empty() && is_meant && !is_used(&outcome) && !is_used(before) {
             packages = importable(&outcome, named, module, platform);
         }
@@ -63,7 +64,7 @@ fn pin(outcome: &mut Outcome) {
     for step in &mut outcome.scenario.steps {
         let Edit::Get(request) = &mut step.edit else { continue };
         // A wildcard can stand for several modules, each at its own version.
-        for query in request.queries.iter_mut().filter(|query| query.kind() == Kind::Path) {
+        for query in request.queries.iter_mut().filter(|query| query.kind() == PatternKind::Path) {
             if let Some(module) =
                 outcome.named.iter().find(|named| named.query == *query).and_then(|named| named.module)
             {

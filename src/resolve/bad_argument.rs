@@ -1,7 +1,7 @@
 //! The message for an argument of `go get` that stands for nothing.
 
 use super::lookup::module_paths;
-use super::query::Kind;
+use super::query::PatternKind;
 use super::versions::{self, Selector};
 use super::{Graph, Query, Scope, Wish};
 use crate::error::Error;
@@ -63,7 +63,7 @@ pub fn explain(scope: &Scope, graph: &Graph, query: &Query, failure: Option<Fail
     }
     let known = graph.build_list();
     let help = match nearest(query.stem(), known.iter().map(|module| module.path.as_str())) {
-        _ if query.kind() == Kind::Wildcard && query.stem().is_empty() => {
+        _ if query.kind() == PatternKind::Wildcard && query.stem().is_empty() => {
             "a wildcard in the first element matches only modules of the build list".to_owned()
         }
         _ if query.pattern == "patch" => "write -u=patch, with the equals sign".to_owned(),

@@ -1,6 +1,6 @@
 //! The `go` and `toolchain` arguments of `go get`. Mirrors modload/edit.go and modfetch/toolchain.go.
 
-use super::query::Kind;
+use super::query::PatternKind;
 use super::versions::Selector;
 use super::{Manifest, Query, Scope, Wish};
 use crate::error::{Error, Result};
@@ -19,9 +19,9 @@ impl GoLines {
         let mut lines = Self::default();
         for query in queries {
             match (query.kind(), &query.wish) {
-                (Kind::Toolchain, Wish::Gone) => lines.toolchain = Some(None),
-                (Kind::Toolchain, _) => lines.toolchain = Some(Some(release(query, scope, current)?)),
-                (Kind::Go, _) => lines.go = Some(release(query, scope, current)?),
+                (PatternKind::Toolchain, Wish::Gone) => lines.toolchain = Some(None),
+                (PatternKind::Toolchain, _) => lines.toolchain = Some(Some(release(query, scope, current)?)),
+                (PatternKind::Go, _) => lines.go = Some(release(query, scope, current)?),
                 _ => {}
             }
         }
@@ -54,7 +54,7 @@ fn release(query: &Query, scope: &Scope, current: GoVersion) -> Result<GoVersion
         Wish::Version(selector) => selector.to_string(),
     };
     let is_known = |version: &GoVersion| {
-        query.kind() == Kind::Go
+        query.kind() == PatternKind::Go
             && !version.is_language()
             && scope.project.go.as_ref().is_some_and(|go| *version <= go.version)
     };

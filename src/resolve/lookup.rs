@@ -1,7 +1,7 @@
 //! The modules that a path can stand for, at a queried version.
 
 use super::member::is_walked;
-use super::query::Kind;
+use super::query::PatternKind;
 use super::roots::Roots;
 use super::versions::{self, Directives, Selector};
 use super::{Graph, Lookup, Query, Scope};
@@ -128,7 +128,7 @@ fn candidates_among(
 pub fn packages_of(scope: &Scope, module: Module, query: &Query) -> Fetched<Vec<Name>> {
     let folder = relative_to(query.stem(), &module.path).unwrap_or_default();
     let tree = scope.tree(module)?;
-    if query.kind() != Kind::Wildcard {
+    if query.kind() != PatternKind::Wildcard {
         return Ok(tree.package(folder).map(|_| Name::from(query.stem())).into_iter().collect());
     }
     let enters = |folder: &str| {

@@ -24,7 +24,7 @@ pub struct Query {
 
 /// What the pattern of an argument is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum PatternKind {
     /// A module or a package.
     Path,
     Wildcard,
@@ -74,19 +74,21 @@ impl Query {
         let mut query = Self::bare(pattern.trim_end_matches('/'));
         query.wish = match (query.kind(), version) {
             (_, None) => Wish::Unstated,
-            (Kind::Local, _) => return Err("a folder takes no version".into()),
-            (Kind::Tool | Kind::Work, _) => return Err(format!("the pattern {pattern} takes no version")),
-            (Kind::All, Some(text)) if !matches!(text, "upgrade" | "patch") => {
+            (PatternKind::Local, _) => return Err("a folder takes no version".into()),
+            (PatternKind::Tool | PatternKind::Work, _) => {
+                return Err(format!("the pattern {pattern} takes no version"));
+            }
+            (PatternKind::All, Some(text)) if !matches!(text, "upgrade" | "patch") => {
                 return Err("all includes the main module, so it takes only @upgrade or @patch".into());
             }
-            (Kind::Go, Some("none")) => return Err("the go line cannot be removed".into()),
+            (PatternKind::Go, Some("none")) => return Err("the go line cannot be removed".into()),
             (_, Some("none")) => Wish::Gone,
-            (Kind::Go | Kind::Toolchain, Some(text)) if text.starts_with(['<', '>']) => {
+            (PatternKind::Go | PatternKind::Toolchain, Some(text)) if text.starts_with(['<', '>']) => {
                 Wish::Version(Selector::Revision(text.into()))
             }
             (_, Some(text)) => Wish::Version(Selector::parse(text)?),
         };
-        if query.kind() != Kind::Local {
+        if query.kind() != PatternKind::Local {
             check_path(&query.pattern.replace("...", "x"))
                 .map_err(|why| why.replace(&query.pattern.replace("...", "x"), &query.pattern))?;
         }
@@ -102,18 +104,18 @@ impl Query {
         Self { pattern: module.path.to_string(), wish: Wish::Version(Selector::Exact(module.version)) }
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> PatternKind {
         match self.pattern.as_str() {
-            "all" => Kind::All,
-            "tool" => Kind::Tool,
-            "work" => Kind::Work,
-            "go" => Kind::Go,
-            "toolchain" => Kind::Toolchain,
+            "all" => PatternKind::All,
+            "tool" => PatternKind::Tool,
+            "work" => PatternKind::Work,
+            "go" => PatternKind::Go,
+            "toolchain" => PatternKind::Toolchain,
             path if matches!(path.split('/').next(), Some("." | "..")) || Path::new(path).is_absolute() => {
-                Kind::Local
+                PatternKind::Local
             }
-            path if path.contains("...") => Kind::Wildcard,
-            _ => Kind::Path,
+            path if path.contains("...") => PatternKind::Wildcard,
+            _ => PatternKind::Path,
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::formats::modfile::ModFile;
 use crate::formats::{Map, Module, Name, Set};
-use crate::io::modules::{Modules, Part};
+use crate::io::modules::{Download, Modules};
 use crate::io::{Failure, Fetched, Lack, Origin, Store, Tree, files};
 
 pub struct Saved {
@@ -57,10 +57,10 @@ impl Modules for Saved {
         }
     }
 
-    fn downloads(&self, module: Module, origin: &Origin, part: Part) -> bool {
+    fn downloads(&self, module: Module, origin: &Origin, part: Download) -> bool {
         match part {
-            Part::ModFile => !self.requirements.contains_key(&module),
-            Part::Tree => self.folder(module, origin).is_none(),
+            Download::ModFile => !self.requirements.contains_key(&module),
+            Download::Tree => self.folder(module, origin).is_none(),
         }
     }
 }

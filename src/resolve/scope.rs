@@ -9,7 +9,7 @@ use super::state::Siblings;
 use super::{Graph, Manifest, Project, State};
 use crate::formats::modfile::{ModFile, Replaced, Source};
 use crate::formats::{Map, Module, Name, Set, lock};
-use crate::io::modules::Part;
+use crate::io::modules::Download;
 use crate::io::{Fetched, Origin, Package, Store, Tree};
 
 #[derive(Clone)]
@@ -147,7 +147,7 @@ impl Scope {
     }
 
     /// The releases that may have to be downloaded for this part of the modules.
-    fn releases(&self, modules: impl IntoIterator<Item = Module>, part: Part) -> Vec<Module> {
+    fn releases(&self, modules: impl IntoIterator<Item = Module>, part: Download) -> Vec<Module> {
         let release = |module| {
             self.release(module)
                 .filter(|release| self.project.modules().downloads(module, &Origin::Release(*release), part))
@@ -188,7 +188,7 @@ impl Scope {
 
     /// Gets the go.mod files of these modules in one go.
     pub fn fetch_mod_files(&self, modules: impl IntoIterator<Item = Module>) {
-        self.store().fetch_mod_files(&self.releases(modules, Part::ModFile));
+        self.store().fetch_mod_files(&self.releases(modules, Download::ModFile));
     }
 
     /// If many of the `wanted` go.mod files are absent, lets go fetch the whole graph below the roots at once.
@@ -197,7 +197,7 @@ impl Scope {
         if !self.project.has_modules() || self.store().is_offline() {
             return;
         }
-        if self.store().read_mod_files(&self.releases(wanted, Part::ModFile)).len() < WORTH_A_COMMAND {
+        if self.store().read_mod_files(&self.releases(wanted, Download::ModFile)).len() < WORTH_A_COMMAND {
             return;
         }
         self.warmed.call_once(|| {
@@ -221,9 +221,9 @@ impl Scope {
 
     /// Gets the source of these modules in one go. If any has to be downloaded, `likely` comes along.
     pub fn fetch_trees(&self, modules: impl IntoIterator<Item = Module>, likely: &[Module]) {
-        let mut absent = self.store().read_trees(&self.releases(modules, Part::Tree));
+        let mut absent = self.store().read_trees(&self.releases(modules, Download::Tree));
         if !absent.is_empty() {
-            absent.extend(self.releases(likely.iter().copied(), Part::Tree));
+            absent.extend(self.releases(likely.iter().copied(), Download::Tree));
             self.store().fetch_trees(&absent);
         }
     }

@@ -8,7 +8,7 @@ use crate::formats::modfile::ModFile;
 use crate::formats::module::join;
 use crate::formats::vendor::VendorList;
 use crate::formats::{GoVersion, Module};
-use crate::io::modules::{Modules, Part};
+use crate::io::modules::{Download, Modules};
 use crate::io::{Fetched, Origin, Package, Store, Tree, files};
 
 #[derive(Clone)]
@@ -59,7 +59,7 @@ impl Modules for Vendor {
         Ok(self.tree(module, origin)?.package(folder).filter(|_| is_its_own))
     }
 
-    fn downloads(&self, _: Module, _: &Origin, _: Part) -> bool {
+    fn downloads(&self, _: Module, _: &Origin, _: Download) -> bool {
         false
     }
 }

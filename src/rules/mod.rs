@@ -81,7 +81,7 @@ pub struct Subject<'a> {
     pub explains: bool,
 }
 
-type Check = fn(Subject) -> Vec<Diagnosis>;
+type RuleFunction = fn(Subject) -> Vec<Diagnosis>;
 
 impl Subject<'_> {
     pub fn project(&self) -> &Project {
@@ -105,7 +105,7 @@ impl Subject<'_> {
     }
 
     fn run(self, is_wanted: &dyn Fn(Rule) -> bool) -> Vec<Diagnosis> {
-        let essential: [Check; 7] = [
+        let essential: [RuleFunction; 7] = [
             replace_conflict::check,
             renamed_module::check,
             ignored_replace::check,
@@ -114,7 +114,7 @@ impl Subject<'_> {
             banned_module::check,
             not_checked::check,
         ];
-        let advisory: [(Rule, Check); 8] = [
+        let advisory: [(Rule, RuleFunction); 8] = [
             (Rule::OutOfSync, out_of_sync::check),
             (Rule::StartupConflict, startup_conflict::check),
             (Rule::GoVersion, go_version::check),

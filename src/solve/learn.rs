@@ -11,7 +11,7 @@ use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
 use crate::rules::version_skew::is_behind;
 use crate::rules::{Analysis, BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, evidence, known_splits};
-use crate::types::{Excerpt, Kind, Symbol, TypeError};
+use crate::types::{ErrorKind, Excerpt, Symbol, TypeError};
 
 /// How many packages of one finding get a conflict of their own at a time.
 const TELLING: usize = 4;
@@ -299,7 +299,7 @@ impl Lesson<'_> {
         let package = broken.chain[broken.chain.len() - 1];
         let user = self.provider_of(package);
         let own = match (error.kind, error.involved.first()) {
-            (Kind::Import | Kind::NoFiles, Some(symbol)) => {
+            (ErrorKind::Import | ErrorKind::NoFiles, Some(symbol)) => {
                 Aspect::Imports { package, import: symbol.package }
             }
             _ => Excerpt::behind(error, &broken.folder, platform)

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::catalog::Standing;
-use super::select::Selector;
+use super::select::Chooser;
 use super::{DeadEnd, Goal, Obstacle, Solver, Trial};
 use crate::formats::{Module, Name, Version};
 use crate::io::progress;
@@ -68,7 +68,7 @@ pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade 
         dead_ends.extend(dead_end.map(|dead_end| (path, dead_end)));
     }
     let hold = |(&path, later): (&Name, &Vec<Version>)| {
-        let (catalog, selector) = (&solver.catalog, Selector { catalog: &solver.catalog, goal: limits });
+        let (catalog, chooser) = (&solver.catalog, Chooser { catalog: &solver.catalog, goal: limits });
         let is_free = catalog.standing(path) == Standing::Free;
         let now = match &trial {
             Some(trial) if is_free => reached(trial, path),
@@ -80,7 +80,7 @@ pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade 
             (Err(failure), _) if is_free => DeadEnd::at(Obstacle::Unavailable(failure)),
             (_, None) => return None,
             _ if !is_free => DeadEnd::at(Obstacle::Replaced),
-            (_, Some(next)) => match (selector.admit(module.at(next)), dead_ends.remove(&path)) {
+            (_, Some(next)) => match (chooser.admit(module.at(next)), dead_ends.remove(&path)) {
                 (Err(obstacle), further) if further.as_ref().is_none_or(|further| !further.is_cut_short) => {
                     DeadEnd::at(obstacle)
                 }
@@ -123,10 +123,10 @@ fn newest_allowed(
     limits: &Goal,
 ) -> BTreeMap<Name, Version> {
     const LARGEST_STEP: usize = 16;
-    let selector = Selector { catalog: &solver.catalog, goal: limits };
+    let chooser = Chooser { catalog: &solver.catalog, goal: limits };
     let mut open: Vec<Vec<Module>> = later
         .iter()
-        .filter(|(path, _)| selector.can_move(**path))
+        .filter(|(path, _)| chooser.can_move(**path))
         .map(|(path, later)| later.iter().map(|version| Module::new(*path, *version)).collect())
         .collect();
     open.iter_mut().for_each(|modules| {
@@ -138,7 +138,7 @@ fn newest_allowed(
             open.iter_mut().map(|modules| modules.split_off(modules.len().saturating_sub(step))).collect();
         solver.catalog.fetch_mod_files(batches.concat());
         let allowed =
-            batches.iter().filter_map(|batch| batch.iter().rfind(|module| selector.admit(**module).is_ok()));
+            batches.iter().filter_map(|batch| batch.iter().rfind(|module| chooser.admit(**module).is_ok()));
         newest.extend(allowed.map(|module| (module.path, module.version)));
         open.retain(|modules| modules.first().is_some_and(|module| !newest.contains_key(&module.path)));
         step = LARGEST_STEP.min(step * 2);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use super::Direction;
 use super::conflict::{Aspect, Conflict, Obstacle, Role, Term};
-use super::select::{Moves, Selection, Selector};
+use super::select::{Chooser, Moves, Selection};
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::rules::Cause;
 use crate::rules::version_skew::is_behind;
@@ -60,7 +60,7 @@ pub struct Lessons {
 
 /// In the order of importance.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Cost {
+struct Penalty {
     repeats: usize,
     held: usize,
     open_beside_holds: usize,
@@ -96,7 +96,7 @@ struct Branch {
 
 #[derive(Default)]
 struct Frontier {
-    queue: BTreeMap<(Cost, Reverse<usize>, usize), (Selection, Branch)>,
+    queue: BTreeMap<(Penalty, Reverse<usize>, usize), (Selection, Branch)>,
     pushed: usize,
     /// The first thing against a step, other than that the rest of a family has to follow.
     past_skew: Option<Obstacle>,
@@ -104,19 +104,19 @@ struct Frontier {
 }
 
 pub struct Proposer<'a> {
-    selector: Selector<'a>,
+    chooser: Chooser<'a>,
     lessons: &'a Lessons,
     is_cut_short: Cell<bool>,
     prefetched: RefCell<Set<Module>>,
 }
 
 impl<'a> Proposer<'a> {
-    pub fn new(selector: Selector<'a>, lessons: &'a Lessons) -> Self {
-        Self { selector, lessons, is_cut_short: Cell::new(false), prefetched: RefCell::default() }
+    pub fn new(chooser: Chooser<'a>, lessons: &'a Lessons) -> Self {
+        Self { chooser, lessons, is_cut_short: Cell::new(false), prefetched: RefCell::default() }
     }
 
     pub fn propose(&self) -> Result<Selection, DeadEnd> {
-        let start = self.selector.start().map_err(DeadEnd::at)?;
+        let start = self.chooser.start().map_err(DeadEnd::at)?;
         let open = self.open_causes(&start);
         self.prepare(&start, &open);
         let all_but = |group: &BTreeSet<Cause>| open.difference(group).copied().collect();
@@ -161,26 +161,25 @@ impl<'a> Proposer<'a> {
         let conflicts = self.lessons.conflicts.iter().filter(|conflict| open.contains(&conflict.cause));
         let terms = conflicts.flat_map(|conflict| &conflict.terms);
         let parties: Vec<&Term> = terms
-            .filter(|term| term.role != Role::Bystander && self.selector.can_move(term.module.path))
+            .filter(|term| term.role != Role::Bystander && self.chooser.can_move(term.module.path))
             .collect();
-        self.selector.catalog.fetch_candidates(parties.iter().map(|term| term.module.path));
+        self.chooser.catalog.fetch_candidates(parties.iter().map(|term| term.module.path));
         let users = parties
             .iter()
             .filter(|term| term.role == Role::User && !start.named.contains_key(&term.module.path));
         let next = users.filter_map(|term| {
-            Some(term.module.at(*self.selector.versions(term.module, Direction::Up).first()?))
+            Some(term.module.at(*self.chooser.versions(term.module, Direction::Up).first()?))
         });
         if open.len() > FEW_FINDINGS {
-            self.selector.catalog.store().fetch_trees(&next.collect::<Vec<_>>());
+            self.chooser.catalog.store().fetch_trees(&next.collect::<Vec<_>>());
         }
     }
 
     /// A choice for one finding can make an earlier one unnecessary.
     fn without_needless_choices(&self, mut selection: Selection) -> Selection {
-        for path in
-            selection.chosen.clone().into_iter().filter(|path| Some(*path) != self.selector.goal.first)
+        for path in selection.chosen.clone().into_iter().filter(|path| Some(*path) != self.chooser.goal.first)
         {
-            let fewer = self.selector.unchoose(&selection, path);
+            let fewer = self.chooser.unchoose(&selection, path);
             selection =
                 fewer.filter(|fewer| self.obstacle(fewer, &Set::default()).is_none()).unwrap_or(selection);
         }
@@ -209,7 +208,7 @@ impl<'a> Proposer<'a> {
     /// The version of a party in the build that had the conflict.
     fn version_of(&self, selection: &Selection, term: &Term) -> Option<Version> {
         match selection.moved.get(&term.module.path) {
-            Some(&moved) if moved < self.selector.catalog.present(term.module.path) => moved,
+            Some(&moved) if moved < self.chooser.catalog.present(term.module.path) => moved,
             Some(&moved) => moved.max(term.start),
             None => term.start,
         }
@@ -217,7 +216,7 @@ impl<'a> Proposer<'a> {
 
     /// With `reads`, releases are downloaded as needed. Without it, the answer may be unknown.
     fn holds(&self, selection: &Selection, conflict: &Conflict, term: &Term, reads: bool) -> Option<bool> {
-        let (catalog, Some(version)) = (self.selector.catalog, self.version_of(selection, term)) else {
+        let (catalog, Some(version)) = (self.chooser.catalog, self.version_of(selection, term)) else {
             return Some(false);
         };
         if let [leader, laggard, ..] = &conflict.terms[..]
@@ -250,8 +249,8 @@ impl<'a> Proposer<'a> {
                 && terms().all(|term| self.holds(selection, conflict, term, true) == Some(true)))
     }
 
-    fn cost(&self, selection: &Selection, Detours { bystanders, repeats }: Detours) -> Cost {
-        let Selector { catalog, goal } = self.selector;
+    fn cost(&self, selection: &Selection, Detours { bystanders, repeats }: Detours) -> Penalty {
+        let Chooser { catalog, goal } = self.chooser;
         let is_known_to_apply = |conflict: &&Arc<Conflict>| {
             conflict.terms.iter().all(|term| self.holds(selection, conflict, term, false) == Some(true))
         };
@@ -263,7 +262,7 @@ impl<'a> Proposer<'a> {
             .map(|conflict| conflict.cause)
             .collect::<Set<_>>()
             .len();
-        let mut cost = Cost { repeats, bystanders, moved_or_open: open, ..Cost::default() };
+        let mut cost = Penalty { repeats, bystanders, moved_or_open: open, ..Penalty::default() };
         for (&path, &version) in selection
             .moved
             .iter()
@@ -284,7 +283,7 @@ impl<'a> Proposer<'a> {
                 }
                 None => {
                     let file =
-                        version.and_then(|version| self.selector.admit(Module::new(path, version)).ok());
+                        version.and_then(|version| self.chooser.admit(Module::new(path, version)).ok());
                     let needed = file.and_then(|file| file.go_version()).filter(|go| go.binds_consumers());
                     let step = present.zip(version).map_or([0; 3], |(old, new)| old.distance(new));
                     cost.distance = [0, 1, 2].map(|place| cost.distance[place].saturating_add(step[place]));
@@ -294,7 +293,7 @@ impl<'a> Proposer<'a> {
                 }
             }
         }
-        Cost { open_beside_holds: if cost.held > 0 { open } else { 0 }, ..cost }
+        Penalty { open_beside_holds: if cost.held > 0 { open } else { 0 }, ..cost }
     }
 
     /// The cheapest further choices after which only tolerated conflicts are left.
@@ -304,7 +303,7 @@ impl<'a> Proposer<'a> {
         let mut met = Set::default();
         self.branch_out(&mut frontier, start, &obstacle, None);
         while let Some((_, (selection, mut branch))) = frontier.queue.pop_first() {
-            if frontier.pushed > self.selector.goal.budget.trials * STEPS_PER_TRIAL {
+            if frontier.pushed > self.chooser.goal.budget.trials * STEPS_PER_TRIAL {
                 self.is_cut_short.set(true);
                 break;
             }
@@ -351,12 +350,12 @@ impl<'a> Proposer<'a> {
         obstacle: &Obstacle,
         detours: Option<Detours>,
     ) {
-        let (Obstacle::Conflict(conflict), Selector { catalog, goal }) = (obstacle, self.selector) else {
+        let (Obstacle::Conflict(conflict), Chooser { catalog, goal }) = (obstacle, self.chooser) else {
             return;
         };
         let (from, mut parties, mut seen) = (Rc::new(from), conflict.terms.clone(), Set::default());
         let is_free = |path: Name| {
-            self.selector.can_move(path)
+            self.chooser.can_move(path)
                 && !from.chosen.contains(&path)
                 && (!from.chosen.is_empty() || goal.first.is_none_or(|first| first == path))
         };
@@ -371,7 +370,7 @@ impl<'a> Proposer<'a> {
                 let is_undone =
                     direction == Direction::Up && self.lessons.undone.contains(&party.module.path);
                 let mut versions =
-                    if is_undone { Vec::new() } else { self.selector.versions(party.module, direction) };
+                    if is_undone { Vec::new() } else { self.chooser.versions(party.module, direction) };
                 versions.retain(|_| direction == Direction::Up || party.aspect != Aspect::Any);
                 let is_new = catalog.present(party.module.path).is_none();
                 let then_removal = direction == Direction::Down
@@ -408,7 +407,7 @@ impl<'a> Proposer<'a> {
 
     /// Queues the next version of a branch that go.mod files and the limits allow.
     fn advance(&self, frontier: &mut Frontier, mut branch: Branch) {
-        let (budget, path) = (self.selector.goal.budget, branch.party.module.path);
+        let (budget, path) = (self.chooser.goal.budget, branch.party.module.path);
         let allowed =
             if branch.party.role == Role::Bystander { budget.bystander_releases } else { budget.releases };
         while branch.next < branch.versions.len() + usize::from(branch.then_removal) {
@@ -416,20 +415,19 @@ impl<'a> Proposer<'a> {
                 self.is_cut_short.set(true);
                 // A wanted module can always stay as it is.
                 let last = branch.versions.len().saturating_sub(1);
-                if branch.next > last
-                    || branch.versions.last().copied() != self.selector.catalog.present(path)
+                if branch.next > last || branch.versions.last().copied() != self.chooser.catalog.present(path)
                 {
                     return;
                 }
                 branch.next = last;
             }
             let version = branch.versions.get(branch.next).copied();
-            self.selector.fetch_ahead(path, &branch.versions, branch.next.min(branch.versions.len()));
+            self.chooser.fetch_ahead(path, &branch.versions, branch.next.min(branch.versions.len()));
             branch.next += 1;
-            match self.selector.choose(&branch.from, path, version) {
+            match self.chooser.choose(&branch.from, path, version) {
                 Ok(selection) => {
                     let moved =
-                        selection.moved.keys().filter(|path| self.selector.catalog.is_read(**path)).count();
+                        selection.moved.keys().filter(|path| self.chooser.catalog.is_read(**path)).count();
                     if budget.moves.is_some_and(|most| moved > most) {
                         return self.is_cut_short.set(true);
                     }
@@ -453,7 +451,7 @@ impl<'a> Proposer<'a> {
         let ahead = versions.iter().skip(next - 1).take(LARGEST_DOWNLOAD.min(*looked_at));
         let ahead: Vec<Module> = ahead.map(|version| party.module.at(*version)).collect();
         if reads_source && ahead.len() > 1 && !self.prefetched.borrow().contains(&ahead[0]) {
-            self.selector.catalog.store().fetch_trees(&ahead);
+            self.chooser.catalog.store().fetch_trees(&ahead);
             self.prefetched.borrow_mut().extend(ahead);
         }
     }

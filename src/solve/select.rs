@@ -35,12 +35,12 @@ struct Clash {
 }
 
 #[derive(Clone, Copy)]
-pub struct Selector<'a> {
+pub struct Chooser<'a> {
     pub catalog: &'a Catalog<'a>,
     pub goal: &'a Goal<'a>,
 }
 
-impl Selector<'_> {
+impl Chooser<'_> {
     /// The wanted versions and the floors, as far as the limits allow.
     pub fn start(&self) -> Result<Selection, Obstacle> {
         let Goal { wanted, floors, .. } = self.goal;

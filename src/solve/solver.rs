@@ -6,7 +6,7 @@ use super::catalog::{Catalog, Standing};
 use super::conflict::{Conflict, Obstacle};
 use super::proposal::Proposal;
 use super::propose::{DeadEnd, Lessons, Proposer};
-use super::select::{Moves, Selection, Selector};
+use super::select::{Chooser, Moves, Selection};
 use super::{Direction, Evaluator, Goal, Trial, learn};
 use crate::formats::{Map, Module, Name, Version};
 use crate::io::progress;
@@ -55,7 +55,7 @@ impl<'a> Solver<'a> {
         let mut trials = 0;
         loop {
             let selection =
-                Proposer::new(Selector { catalog: &self.catalog, goal }, &self.lessons).propose()?;
+                Proposer::new(Chooser { catalog: &self.catalog, goal }, &self.lessons).propose()?;
             let proposal = self.proposal_for(&selection, goal);
             if !self.catalog.fetch_sources(&proposal.versions) {
                 continue;
@@ -95,7 +95,7 @@ impl<'a> Solver<'a> {
 
     /// Why the goal cannot be reached, if that follows from what is known already.
     pub fn known_dead_end(&self, goal: &Goal) -> Option<DeadEnd> {
-        Proposer::new(Selector { catalog: &self.catalog, goal }, &self.lessons).propose().err()
+        Proposer::new(Chooser { catalog: &self.catalog, goal }, &self.lessons).propose().err()
     }
 
     fn proposal_for(&self, selection: &Selection, goal: &Goal) -> Proposal {
@@ -124,7 +124,7 @@ impl<'a> Solver<'a> {
 
     /// The modules that a proposal brings along are known only from its evaluation.
     fn within_limits(&self, trial: Trial, goal: &Goal) -> Result<Trial, Obstacle> {
-        let selector = Selector { catalog: &self.catalog, goal };
+        let chooser = Chooser { catalog: &self.catalog, goal };
         trial.parts.iter().for_each(|part| self.catalog.note_read(&part.outcome));
         let has_limits = goal.go.is_some() || goal.limit.is_some();
         for (part, start) in
@@ -141,7 +141,7 @@ impl<'a> Solver<'a> {
             for module in moved.filter(|module| {
                 self.catalog.standing(module.path) == Standing::Free && !start.graph().is_selected(*module)
             }) {
-                selector.admit(module).map_err(|obstacle| Obstacle::Requires(module, Box::new(obstacle)))?;
+                chooser.admit(module).map_err(|obstacle| Obstacle::Requires(module, Box::new(obstacle)))?;
             }
             risen.map_or(Ok(()), |go| Err(Obstacle::NeedsGo(go)))?;
         }
@@ -172,7 +172,7 @@ impl<'a> Solver<'a> {
 
     /// The first release of a module, in one direction, that has no part in the first finding's conflicts.
     pub fn first_without_conflict(&self, from: Module, direction: Direction, goal: &Goal) -> Option<Version> {
-        let (selector, path): (_, Name) = (Selector { catalog: &self.catalog, goal }, from.path);
+        let (chooser, path): (_, Name) = (Chooser { catalog: &self.catalog, goal }, from.path);
         let conflicts = self.lessons.failures.get(&Moves::new())?.as_ref().ok()?;
         let is_clear = |module: Module| {
             let differs = |conflict: &Arc<Conflict>| {
@@ -182,9 +182,9 @@ impl<'a> Solver<'a> {
                     look(module, term.aspect).is_some_and(|seen| Some(seen) != look(term.module, term.aspect))
                 })
             };
-            selector.admit(module).is_ok() && conflicts.iter().all(differs)
+            chooser.admit(module).is_ok() && conflicts.iter().all(differs)
         };
-        let versions = selector.versions(from, direction);
-        selector.first(path, &versions[..versions.len().min(goal.budget.releases)], is_clear)
+        let versions = chooser.versions(from, direction);
+        chooser.first(path, &versions[..versions.len().min(goal.budget.releases)], is_clear)
     }
 }

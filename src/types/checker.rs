@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rayon::prelude::*;
 
 use super::build::Build;
-use super::helper::{self, Answer};
+use super::helper::{self, Checked};
 use super::linker::Linker;
 use super::outline::Outline;
-use super::outlines::{Outlines, Package, Read};
+use super::outlines::{Outlines, PackageId, Read};
 use super::symbols::{Fingerprint, Symbols};
-use super::verdict::{Doubt, Kind, Symbol, TypeError, Verdict};
+use super::verdict::{Doubt, ErrorKind, Symbol, TypeError, Verdict};
 use super::{imports, source};
 use crate::error::Result;
 use crate::formats::constraint::{Platform, Target};
@@ -179,7 +179,7 @@ impl Checker {
                 let build = build();
                 (0..build.units.len())
                     .rev()
-                    .for_each(|index| _ = self.outlines.get(&build, Package::Unit(index)));
+                    .for_each(|index| _ = self.outlines.get(&build, PackageId::Unit(index)));
             });
         }
     }
@@ -193,14 +193,14 @@ impl Checker {
         std::thread::scope(|threads| {
             threads.spawn(|| units.first().map(|_| self.helper()));
             let read: Vec<_> =
-                units.par_iter().map(|index| self.outlines.get(build, Package::Unit(*index))).collect();
+                units.par_iter().map(|index| self.outlines.get(build, PackageId::Unit(*index))).collect();
             let imports = units.iter().zip(&read).flat_map(|(index, outline)| {
                 let paths = outline.iter().flat_map(|outline| &outline.imports);
                 paths.filter(|(path, _)| build.units[*index].link(*path).is_none()).map(|(path, _)| *path)
             });
             distinct(imports)
                 .par_iter()
-                .for_each(|path| _ = self.outlines.get(build, Package::Standard(*path)));
+                .for_each(|path| _ = self.outlines.get(build, PackageId::Standard(*path)));
             read
         })
     }
@@ -290,7 +290,7 @@ impl Checker {
 }
 
 /// Makes a verdict of the helper's answer, and says of each error how far it can be trusted.
-fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint, answer: Answer) -> Verdict {
+fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint, answer: Checked) -> Verdict {
     let unit = &build.units[index];
     let error = |reported: helper::Reported| {
         let helper::Reported { kind, file, line, column, text, involved, sources, doubtful } = reported;
@@ -298,9 +298,9 @@ fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint,
             |symbol: &Symbol| symbol.package.strip_suffix("_test").unwrap_or(&symbol.package) != &*unit.path;
         let doubt = match kind {
             _ if doubtful => print.doubt.or(Some(Doubt::Broken)),
-            Kind::Syntax => None,
+            ErrorKind::Syntax => None,
             // A name is declared or not, whatever its neighbours are.
-            Kind::Missing
+            ErrorKind::Missing
                 if involved.len() == 1 && involved[0].member.is_empty() && is_foreign(&involved[0]) =>
             {
                 None

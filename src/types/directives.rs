@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::outline::Parsed;
 use super::source::{self, EMBED};
-use super::verdict::{Kind, Position, Pull, Symbol, TypeError};
+use super::verdict::{ErrorKind, Position, Pull, Symbol, TypeError};
 use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::Sort;
@@ -47,7 +47,11 @@ fn missing_bodies(files: &[Parsed]) -> Vec<TypeError> {
             file.declarations.iter().filter(|found| found.sort == Sort::Function { has_body: false });
         let is_linked = |name: &str| files.iter().flat_map(Parsed::linknames).any(|(local, _)| local == name);
         for name in bodiless.map(|found| found.names[0].text).filter(|name| !is_linked(name)) {
-            faults.push(file.position(name).error(Kind::Local, "missing function body".into(), Vec::new()));
+            faults.push(file.position(name).error(
+                ErrorKind::Local,
+                "missing function body".into(),
+                Vec::new(),
+            ));
         }
     }
     faults
@@ -63,7 +67,7 @@ fn empty_embeds(files: &[Parsed], folder: &Path) -> Vec<TypeError> {
             for pattern in patterns.iter().filter(|pattern| !present.iter().any(|name| embeds(pattern, name)))
             {
                 let text = format!("pattern {pattern}: no matching files found");
-                faults.push(file.position(line).error(Kind::Local, text, Vec::new()));
+                faults.push(file.position(line).error(ErrorKind::Local, text, Vec::new()));
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::outline::{Outline, Parsed};
 use super::source::{self, File};
-use super::{Files, Kind, TypeError};
+use super::{ErrorKind, Files, TypeError};
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::{self, Declaration};
 use crate::formats::tokens::{self, Token};
@@ -37,7 +37,7 @@ fn declared_by(statement: &[Token]) -> Option<Excerpt> {
 impl Excerpt {
     /// What the package in `folder` does to get this error. `None` if more than its Go source has a part in it.
     pub fn behind(error: &TypeError, folder: &Path, platform: &Platform) -> Option<Self> {
-        if !matches!(error.kind, Kind::Missing | Kind::Mismatch) || error.text.contains("go1.") {
+        if !matches!(error.kind, ErrorKind::Missing | ErrorKind::Mismatch) || error.text.contains("go1.") {
             return None;
         }
         let text = read(folder, platform).into_iter().find(|file| file.name == error.file)?.text;
@@ -50,7 +50,7 @@ impl Excerpt {
         let selector =
             statement.windows(3).find(|three| three[1].is(b'.') && three[2].text.as_ptr() == place);
         match (error.kind, &error.involved[..], selector) {
-            (Kind::Missing, [only], Some(three)) if only.member.is_empty() => {
+            (ErrorKind::Missing, [only], Some(three)) if only.member.is_empty() => {
                 Some(Self::Use { package: only.package, qualifier: three[0].text.into(), name: only.name })
             }
             _ => declared_by(statement),

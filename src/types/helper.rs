@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::verdict::{Kind, Symbol};
+use super::verdict::{ErrorKind, Symbol};
 use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::io::cache::Cache;
-use crate::io::program::{Program, Sources};
+use crate::io::program::{Program, SourceFiles};
 use crate::io::{Go, progress};
 
-const SOURCES: Sources = &[
+const SOURCES: SourceFiles = &[
     ("main.go", include_str!("helper/main.go")),
     ("check.go", include_str!("helper/check.go")),
     ("involved.go", include_str!("helper/involved.go")),
@@ -34,7 +34,7 @@ pub struct Task {
 }
 
 #[derive(Serialize)]
-pub struct Request {
+pub struct Batch {
     arch: String,
     pub apis: Vec<Api>,
     pub units: Vec<Task>,
@@ -43,7 +43,7 @@ pub struct Request {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Reported {
-    pub kind: Kind,
+    pub kind: ErrorKind,
     pub file: Name,
     pub line: u32,
     pub column: u32,
@@ -56,7 +56,7 @@ pub struct Reported {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub struct Answer {
+pub struct Checked {
     pub errors: Vec<Reported>,
     pub failure: String,
 }
@@ -67,13 +67,13 @@ impl Api {
     }
 }
 
-impl Request {
+impl Batch {
     pub fn new(platform: &Platform) -> Self {
         Self { arch: platform.arch.clone(), apis: Vec::new(), units: Vec::new() }
     }
 
     /// One answer for each unit, in order.
-    pub fn send(self, program: &Program, go: &Go) -> Result<Vec<Answer>, String> {
+    pub fn send(self, program: &Program, go: &Go) -> Result<Vec<Checked>, String> {
         let input = serde_json::to_vec(&self).expect("a request has only string keys");
         tracing::debug!(
             packages = self.units.len(),

@@ -3,16 +3,16 @@
 
 use super::build::{Build, Link};
 use super::outline::{Outline, Parsed};
-use super::outlines::{Outlines, Package};
+use super::outlines::{Outlines, PackageId};
 use super::source::{self, Files};
-use super::verdict::{Exclusion, Kind, Position, Symbol, TypeError};
+use super::verdict::{ErrorKind, Exclusion, Position, Symbol, TypeError};
 use crate::formats::module::is_within;
 use crate::formats::{Map, Name};
 
 pub fn faults(build: &Build, outlines: &Outlines, index: usize, outline: &Outline) -> Vec<TypeError> {
     let unit = &build.units[index];
     let fault = |&(path, position): &(Name, Position)| {
-        let (link, imported) = (unit.link(path), Package::Unit(index).imported(build, path));
+        let (link, imported) = (unit.link(path), PackageId::Unit(index).imported(build, path));
         let excluded = match (link, imported) {
             (Some(Link::Excluded(exclusion)), _) => Some(exclusion),
             (None, Some(standard))
@@ -26,16 +26,16 @@ pub fn faults(build: &Build, outlines: &Outlines, index: usize, outline: &Outlin
         let (kind, text) = match link {
             Some(Link::Absent) => return None,
             Some(Link::Cycle) => {
-                (Kind::Import, format!("import cycle not allowed: {path} leads back to this package"))
+                (ErrorKind::Import, format!("import cycle not allowed: {path} leads back to this package"))
             }
             _ if !may_import(unit.path, path) => {
-                (Kind::Import, format!("use of internal package {path} not allowed"))
+                (ErrorKind::Import, format!("use of internal package {path} not allowed"))
             }
             _ if excluded.is_some() => {
-                (Kind::NoFiles, format!("build constraints exclude all Go files in {path}"))
+                (ErrorKind::NoFiles, format!("build constraints exclude all Go files in {path}"))
             }
             Some(Link::Unit(target)) if build.units[target].name == "main" && !is_own_package => {
-                (Kind::Import, format!("import \"{path}\" is a program, not an importable package"))
+                (ErrorKind::Import, format!("import \"{path}\" is a program, not an importable package"))
             }
             _ => return None,
         };
@@ -56,9 +56,11 @@ fn may_import(importer: Name, path: Name) -> bool {
 /// Notes on each error whether a file that this build leaves out declares what it misses.
 pub fn explain_exclusions(build: &Build, outlines: &Outlines, unit: usize, errors: &mut [TypeError]) {
     let mut left_out: Map<Name, Map<(Name, Name), Exclusion>> = Map::default();
-    for error in errors.iter_mut().filter(|error| matches!(error.kind, Kind::Missing | Kind::Mismatch)) {
+    for error in
+        errors.iter_mut().filter(|error| matches!(error.kind, ErrorKind::Missing | ErrorKind::Mismatch))
+    {
         let is_missed = |symbol: &&Symbol| match error.kind {
-            Kind::Missing => {
+            ErrorKind::Missing => {
                 symbol.member == error.involved[0].member
                     && (!symbol.member.is_empty() || symbol.name == error.involved[0].name)
             }
@@ -77,7 +79,7 @@ pub fn explain_exclusions(build: &Build, outlines: &Outlines, unit: usize, error
 }
 
 /// Each name, or type and method, that excluded files declare.
-fn names_left_out(build: &Build, outlines: &Outlines, package: Package) -> Map<(Name, Name), Exclusion> {
+fn names_left_out(build: &Build, outlines: &Outlines, package: PackageId) -> Map<(Name, Name), Exclusion> {
     let (platform, mut names) = (&outlines.platform, Map::default());
     let Some(unit) = build.unit(package) else { return names };
     let files = source::read(&unit.dir(), unit.files, &|_| true).unwrap_or_default();

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::directives::LINKNAME;
-use super::verdict::{Kind, Pull, Symbol, TypeError};
+use super::verdict::{ErrorKind, Pull, Symbol, TypeError};
 use super::{Files, source};
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Name, lock};
@@ -32,7 +32,11 @@ impl Linker {
         for pull in pulls.iter().filter(|pull| is_strict && !self.is_marked(pull.target)) {
             let reference = format!("invalid reference to {}.{}", pull.target.package, pull.target.name);
             if self.link(pull)?.contains(&reference) {
-                faults.push(pull.position.error(Kind::Link, format!("link: {reference}"), vec![pull.target]));
+                faults.push(pull.position.error(
+                    ErrorKind::Link,
+                    format!("link: {reference}"),
+                    vec![pull.target],
+                ));
             }
         }
         Ok(faults)

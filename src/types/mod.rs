@@ -24,4 +24,4 @@ pub use checker::{Checker, Checkers};
 pub use excerpt::{Excerpt, declaration_in};
 pub use source::Files;
 pub use units::{Swap, Units, patched_in_vendor};
-pub use verdict::{Doubt, Exclusion, Kind, Symbol, TypeError, Verdict};
+pub use verdict::{Doubt, ErrorKind, Exclusion, Symbol, TypeError, Verdict};

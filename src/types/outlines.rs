@@ -15,12 +15,12 @@ use crate::io::shelves::{Key, Shelves, key_of};
 
 /// A package of a build, or one of the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Package {
+pub enum PackageId {
     Unit(usize),
     Standard(Name),
 }
 
-impl Package {
+impl PackageId {
     pub fn path(self, build: &Build) -> Name {
         match self {
             Self::Unit(index) => build.units[index].path,
@@ -50,21 +50,21 @@ impl Package {
 }
 
 impl Build {
-    pub(super) fn unit(&self, package: Package) -> Option<&Unit> {
-        if let Package::Unit(index) = package { Some(&self.units[index]) } else { None }
+    pub(super) fn unit(&self, package: PackageId) -> Option<&Unit> {
+        if let PackageId::Unit(index) = package { Some(&self.units[index]) } else { None }
     }
 
     /// The package that a path stands for in an error of this unit.
-    pub(super) fn package_for(&self, index: usize, path: Name) -> Option<Package> {
+    pub(super) fn package_for(&self, index: usize, path: Name) -> Option<PackageId> {
         let unit = &self.units[index];
         let own = match unit.files {
             Files::ExternalTests => path.strip_suffix("_test"),
             _ => Some(&*path),
         };
         match (unit.link(path), self.position(path, Files::Library)) {
-            _ if own == Some(&unit.path) => Some(Package::Unit(index)),
-            (Some(Link::Unit(target)), _) | (_, Some(target)) => Some(Package::Unit(target)),
-            (None, None) if looks_standard(&path) => Some(Package::Standard(path)),
+            _ if own == Some(&unit.path) => Some(PackageId::Unit(index)),
+            (Some(Link::Unit(target)), _) | (_, Some(target)) => Some(PackageId::Unit(target)),
+            (None, None) if looks_standard(&path) => Some(PackageId::Standard(path)),
             _ => None,
         }
     }
@@ -96,17 +96,17 @@ impl Outlines {
         }
     }
 
-    pub fn folder(&self, build: &Build, package: Package) -> PathBuf {
+    pub fn folder(&self, build: &Build, package: PackageId) -> PathBuf {
         match package {
-            Package::Unit(index) => build.units[index].dir(),
-            Package::Standard(path) => self.standard_library.join(path),
+            PackageId::Unit(index) => build.units[index].dir(),
+            PackageId::Standard(path) => self.standard_library.join(path),
         }
     }
 
-    pub fn get(&self, build: &Build, package: Package) -> Read {
+    pub fn get(&self, build: &Build, package: PackageId) -> Read {
         let mut hasher = blake3::Hasher::new();
         let shelf = match package {
-            Package::Unit(index) => {
+            PackageId::Unit(index) => {
                 let unit = &build.units[index];
                 hasher.update(&unit.source);
                 let names =
@@ -114,7 +114,7 @@ impl Outlines {
                 names.for_each(|name| _ = hasher.update(name.unwrap_or_default().as_bytes()).update(b" "));
                 unit.tree.extraction.as_ref().map(|copy| Name::from(&copy.identity))
             }
-            Package::Standard(path) => {
+            PackageId::Standard(path) => {
                 hasher.update(path.as_bytes());
                 path.prefixes().last()
             }
@@ -130,7 +130,7 @@ impl Outlines {
         lock(&self.known).entry(key).or_insert(read).clone()
     }
 
-    fn read(&self, build: &Build, package: Package) -> Result<Outline, String> {
+    fn read(&self, build: &Build, package: PackageId) -> Result<Outline, String> {
         let (folder, unit) = (self.folder(build, package), build.unit(package));
         let (kind, platform) =
             unit.map_or((Files::Library, &self.without_cgo), |unit| (unit.files, &self.platform));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::verdict::{Exclusion, Kind, Position, TypeError};
+use super::verdict::{ErrorKind, Exclusion, Position, TypeError};
 use crate::error::Result;
 use crate::formats::constraint::{self, Platform};
 use crate::formats::{Name, header};
@@ -67,7 +67,7 @@ pub fn bad_test_files(folder: &Path, package: Name, platform: &Platform) -> Vec<
             }
             _ => return None,
         };
-        Some(Position { file: file.name, line: 1, column: 1 }.error(Kind::Syntax, text, Vec::new()))
+        Some(Position { file: file.name, line: 1, column: 1 }.error(ErrorKind::Syntax, text, Vec::new()))
     };
     tests
         .into_iter()

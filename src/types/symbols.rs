@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use super::Files;
 use super::build::Build;
-use super::helper::{Api, Request, Task};
+use super::helper::{Api, Batch, Task};
 use super::outline::{Outline, Reference};
-use super::outlines::{Outlines, Package};
+use super::outlines::{Outlines, PackageId};
 use super::verdict::{Doubt, Symbol};
 use crate::formats::{Map, Name, Set};
 use crate::io::shelves::{Key, key_of};
@@ -27,7 +27,7 @@ pub struct Fingerprint {
 type Node = (usize, usize);
 
 struct Open {
-    package: Package,
+    package: PackageId,
     outline: Arc<Outline>,
     /// Filled in as they are needed.
     imports: Vec<Option<Option<usize>>>,
@@ -38,7 +38,7 @@ pub struct Symbols<'a> {
     build: &'a Build,
     outlines: &'a Outlines,
     open: Vec<Open>,
-    positions: Map<Package, usize>,
+    positions: Map<PackageId, usize>,
 }
 
 impl<'a> Symbols<'a> {
@@ -47,7 +47,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// One that cannot be read is taken as empty here, and gets a failure of its own.
-    fn open(&mut self, package: Package) -> usize {
+    fn open(&mut self, package: PackageId) -> usize {
         *self.positions.entry(package).or_insert_with(|| {
             let outline = self.outlines.get(self.build, package).unwrap_or_default();
             let (imports, fingerprints) =
@@ -135,7 +135,7 @@ impl<'a> Symbols<'a> {
     }
 
     fn uses(&mut self, unit: usize) -> (Arc<Outline>, Vec<Option<Node>>) {
-        let from = self.open(Package::Unit(unit));
+        let from = self.open(PackageId::Unit(unit));
         let outline = self.open[from].outline.clone();
         let nodes = self.resolve(from, &outline.uses);
         (outline, nodes)
@@ -166,9 +166,9 @@ impl<'a> Symbols<'a> {
         Fingerprint { key: key_of(&hasher), doubt: doubt.max(reached) }
     }
 
-    fn available(&mut self, unit: usize, path: Name) -> Option<Package> {
-        let package = Package::Unit(unit).imported(self.build, path)?;
-        let has_files = matches!(package, Package::Unit(_)) || {
+    fn available(&mut self, unit: usize, path: Name) -> Option<PackageId> {
+        let package = PackageId::Unit(unit).imported(self.build, path)?;
+        let has_files = matches!(package, PackageId::Unit(_)) || {
             let position = self.open(package);
             !self.open[position].outline.files.is_empty()
         };
@@ -201,7 +201,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// The packages whose declarations the symbols lead to, the nearest first. Without symbols, all the unit's uses.
-    pub fn packages_behind(&mut self, unit: usize, involved: Option<&[Symbol]>) -> Vec<Package> {
+    pub fn packages_behind(&mut self, unit: usize, involved: Option<&[Symbol]>) -> Vec<PackageId> {
         let start = match involved {
             Some(symbols) => symbols.iter().map(|symbol| self.node_of(unit, *symbol)).collect(),
             None => self.uses(unit).1,
@@ -215,7 +215,7 @@ impl<'a> Symbols<'a> {
         &mut self,
         unit: usize,
         involved: &[Symbol],
-        is_wanted: &dyn Fn(Package) -> bool,
+        is_wanted: &dyn Fn(PackageId) -> bool,
     ) -> impl Iterator<Item = Symbol> {
         let start: Vec<_> = involved.iter().filter_map(|symbol| self.node_of(unit, *symbol)).collect();
         let mut nodes = self.closure(start.clone());
@@ -229,13 +229,13 @@ impl<'a> Symbols<'a> {
     }
 
     /// Asks for a check of these units, with each import cut down to what they can reach.
-    pub fn request(&mut self, units: &[usize]) -> Request {
+    pub fn request(&mut self, units: &[usize]) -> Batch {
         let start: Vec<Node> = units.iter().flat_map(|unit| self.uses(*unit).1).flatten().collect();
         let mut wanted = self.closure(start);
         wanted.sort_unstable();
-        let mut request = Request::new(&self.outlines.platform);
-        let mut apis: Map<Package, usize> = Map::default();
-        let (build, mut position) = (self.build, |request: &mut Request, package: Package| {
+        let mut request = Batch::new(&self.outlines.platform);
+        let mut apis: Map<PackageId, usize> = Map::default();
+        let (build, mut position) = (self.build, |request: &mut Batch, package: PackageId| {
             *apis.entry(package).or_insert_with(|| {
                 request.apis.push(Api::empty(package.path(self.build), package.name(self.build)));
                 request.apis.len() - 1
@@ -253,12 +253,12 @@ impl<'a> Symbols<'a> {
         }
         for &index in units {
             let (unit, outline) =
-                (&build.units[index], &self.open[self.positions[&Package::Unit(index)]].outline);
-            let is_built = |package: &Package| {
+                (&build.units[index], &self.open[self.positions[&PackageId::Unit(index)]].outline);
+            let is_built = |package: &PackageId| {
                 self.positions.get(package).is_none_or(|at| !self.open[*at].outline.files.is_empty())
             };
             let linked = outline.imports.iter().filter_map(|(path, _)| {
-                Some((*path, Package::Unit(index).imported(build, *path).filter(is_built)?))
+                Some((*path, PackageId::Unit(index).imported(build, *path).filter(is_built)?))
             });
             let imports = linked.map(|(path, package)| (path, position(&mut request, package))).collect();
             request.units.push(Task {

@@ -7,7 +7,7 @@ use crate::formats::Name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ErrorKind {
     /// The file is left out of the rest of the check.
     Syntax,
     /// The first involved symbol does not exist.
@@ -53,7 +53,7 @@ pub enum Exclusion {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypeError {
-    pub kind: Kind,
+    pub kind: ErrorKind,
     pub file: Name,
     pub line: u32,
     pub column: u32,
@@ -90,7 +90,7 @@ impl Position {
         Self { file, line: line as u32, column: column as u32 }
     }
 
-    pub fn error(self, kind: Kind, text: String, involved: Vec<Symbol>) -> TypeError {
+    pub fn error(self, kind: ErrorKind, text: String, involved: Vec<Symbol>) -> TypeError {
         let Self { file, line, column } = self;
         TypeError {
             kind,

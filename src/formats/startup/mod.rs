@@ -37,7 +37,7 @@ pub struct Startup {
 }
 
 /// A file that is not a test.
-pub struct Source<'a> {
+pub struct GoFile<'a> {
     pub name: Name,
     pub text: &'a str,
 }
@@ -62,12 +62,12 @@ pub fn is_telling(import: &str) -> bool {
 }
 
 /// `package` gives the texts of all the files of its package, and is called only if they are needed.
-pub fn claims(file: &Source, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
+pub fn claims(file: &GoFile, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
     [protobuf::claims(file), sql_driver::claims(file, package)].concat()
 }
 
 impl Startup {
-    pub fn of(file: &Source, condition: Name, package: &dyn Fn() -> Vec<String>) -> Option<Self> {
+    pub fn of(file: &GoFile, condition: Name, package: &dyn Fn() -> Vec<String>) -> Option<Self> {
         let (packages, claims): (Vec<Claim>, Vec<Claim>) =
             claims(file, package).into_iter().partition(|claim| matches!(claim, Claim::ProtoPackage(_)));
         let [claims, packages] =

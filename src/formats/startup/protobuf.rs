@@ -4,7 +4,7 @@ use std::io::Read;
 
 use prost::Message;
 
-use super::{Claim, Source};
+use super::{Claim, GoFile};
 use crate::formats::tokens::{self, Token};
 
 pub const RUNTIME: &str = "google.golang.org/protobuf/runtime/protoimpl";
@@ -53,7 +53,7 @@ struct Extension {
     number: i32,
 }
 
-pub fn claims(file: &Source) -> Vec<Claim> {
+pub fn claims(file: &GoFile) -> Vec<Claim> {
     descriptor(file.text)
         .and_then(|bytes| File::decode(&bytes[..]).ok())
         .map_or(Vec::new(), |file| file.claims())

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Source, calls, qualifier_of, statements};
+use super::{GoFile, calls, qualifier_of, statements};
 use crate::error::Place;
 use crate::formats::declarations::{self, Import};
 use crate::formats::tokens::{self, Token};
@@ -32,7 +32,7 @@ pub fn url_of(import: &str) -> Option<Name> {
     Some(Name::from(&format!("{URL}{}", &version.as_str()[1..])))
 }
 
-pub fn merges(file: &Source) -> Vec<Merge> {
+pub fn merges(file: &GoFile) -> Vec<Merge> {
     if !file.text.contains(PACKAGE) {
         return Vec::new();
     }

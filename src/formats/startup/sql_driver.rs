@@ -1,12 +1,12 @@
 //! The names that a package gives to `sql.Register` while it is initialised.
 
-use super::{Claim, Source, calls, qualifier_of, statements};
+use super::{Claim, GoFile, calls, qualifier_of, statements};
 use crate::formats::declarations;
 use crate::formats::tokens::{self, Token};
 
 pub const PACKAGE: &str = "database/sql";
 
-pub fn claims(file: &Source, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
+pub fn claims(file: &GoFile, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
     if !file.text.contains(".Register(") || !file.text.contains(PACKAGE) {
         return Vec::new();
     }

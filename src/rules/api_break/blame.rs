@@ -10,7 +10,7 @@ use crate::formats::{Module, Version, distinct};
 use crate::io::Origin;
 use crate::resolve::versions;
 use crate::rules::ignored_replace;
-use crate::types::{Files, Kind, Swap, Symbol, TypeError, Unit, Units};
+use crate::types::{ErrorKind, Files, Swap, Symbol, TypeError, Unit, Units};
 
 /// How many releases of one module are downloaded to find one that has what the code needs.
 const MAX_RELEASES: usize = 24;
@@ -226,7 +226,7 @@ impl Inquirer<'_> {
             self.result.blames.extend(self.doubtful.take());
         }
         for error in self.open.iter().filter(|error| self.found.errors.contains(error)) {
-            let is_plain = error.kind != Kind::Mismatch || self.unit.module.is_main();
+            let is_plain = error.kind != ErrorKind::Mismatch || self.unit.module.is_main();
             let mut owners = self.check.dependencies_in(self.unit, error);
             let changed = self
                 .check

@@ -12,7 +12,7 @@ use crate::io::files;
 use crate::resolve::versions;
 use crate::rules::{BrokenPackage, Diagnosis, Problem, Provider, evidence, ignored_replace};
 use crate::types::Unit;
-use crate::types::{Exclusion, Files, Kind, Symbol, TypeError};
+use crate::types::{ErrorKind, Exclusion, Files, Symbol, TypeError};
 
 /// How many packages of a finding, and errors of each, the search learns from at a time.
 const TELLING: usize = 4;
@@ -25,8 +25,8 @@ impl Check<'_> {
         let is_released = self.units.view.scope().release(broken).is_some();
         error.exclusion == Some(Exclusion::GoRelease)
             || match error.kind {
-                Kind::Link | Kind::NoFiles => error.involved.iter().any(is_standard),
-                Kind::Mismatch => is_released,
+                ErrorKind::Link | ErrorKind::NoFiles => error.involved.iter().any(is_standard),
+                ErrorKind::Mismatch => is_released,
                 _ => is_released && error.involved.first().is_some_and(is_standard),
             }
     }
@@ -107,7 +107,7 @@ impl Check<'_> {
             !module.is_main() && module != unit.module && version != Some(scope.in_effect(module).version)
         };
         let with_more = |error: &TypeError| {
-            let is_plain = error.kind == Kind::Missing && error.involved[0].member.is_empty();
+            let is_plain = error.kind == ErrorKind::Missing && error.involved[0].member.is_empty();
             let more = || {
                 let sources =
                     error.sources.iter().filter(|symbol| self.owner(symbol).is_some_and(is_suspect));
@@ -177,7 +177,7 @@ impl Check<'_> {
             finding.notes.extend(subject.movement(graph, unit.module));
             let is_capped = first.errors.iter().any(|error| error.exclusion == Some(Exclusion::GoRelease));
             finding.notes.extend(is_capped.then_some(Note::OnlyForOlderGo));
-            let is_link = first.errors.iter().any(|error| error.kind == Kind::Link);
+            let is_link = first.errors.iter().any(|error| error.kind == ErrorKind::Link);
             finding.notes.extend(is_link.then_some(Note::LinknameRefused));
         }
         finding.notes.extend(pin(unit.module));

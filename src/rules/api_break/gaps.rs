@@ -6,7 +6,7 @@ use super::Check;
 use crate::findings::{Gap, Hint, Label, Note};
 use crate::formats::{Module, Name, distinct};
 use crate::rules::{Diagnosis, evidence, not_checked};
-use crate::types::{Kind, TypeError, Verdict};
+use crate::types::{ErrorKind, TypeError, Verdict};
 
 impl Check<'_> {
     pub(super) fn excluded_by_constraints(&self, packages: Vec<Name>) -> Option<Diagnosis> {
@@ -59,8 +59,10 @@ impl Check<'_> {
                     true,
                 ));
             }
-            let errors =
-                verdict.errors.iter().filter(|message| unit.module.is_main() && message.kind == Kind::Syntax);
+            let errors = verdict
+                .errors
+                .iter()
+                .filter(|message| unit.module.is_main() && message.kind == ErrorKind::Syntax);
             unparsed.extend(errors.map(|error| self.subject.project().name_of(&unit.dir().join(error.file))));
         }
         for file in &unparsed {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::{Break, Check};
 use crate::formats::{Name, Set};
-use crate::types::{Doubt, Exclusion, Files, Kind, TypeError, Unit, Units, Verdict, patched_in_vendor};
+use crate::types::{Doubt, ErrorKind, Exclusion, Files, TypeError, Unit, Units, Verdict, patched_in_vendor};
 
 /// A unit as it was in the baseline.
 struct Earlier {
@@ -14,7 +14,7 @@ struct Earlier {
 }
 
 #[derive(PartialEq)]
-enum Standing {
+enum Weight {
     Real,
     /// Real if another release of a dependency ends it.
     Unproven,
@@ -42,7 +42,7 @@ impl Check<'_> {
                     .iter()
                     .any(|old| (old.file, old.line, &old.text) == (error.file, error.line, &error.text))
             };
-            let has_syntax_error = verdict.errors.iter().any(|error| error.kind == Kind::Syntax);
+            let has_syntax_error = verdict.errors.iter().any(|error| error.kind == ErrorKind::Syntax);
             let mut found =
                 Break { unit: *index, errors: Vec::new(), unproven: Vec::new(), is_inherited: true };
             for error in verdict.errors.iter().filter(is_new) {
@@ -55,22 +55,22 @@ impl Check<'_> {
                         .iter()
                         .any(|known| known.package == unit.path && known.message == error.text) =>
                     {
-                        Standing::Real
+                        Weight::Real
                     }
-                    Kind::Link if !linked.contains(index) => Standing::Ignored,
+                    ErrorKind::Link if !linked.contains(index) => Weight::Ignored,
                     _ if unit.module.is_main() => self.in_own_code(unit, error, was_there, earlier.as_ref()),
-                    _ if has_syntax_error && error.kind != Kind::Syntax => Standing::Ignored,
+                    _ if has_syntax_error && error.kind != ErrorKind::Syntax => Weight::Ignored,
                     _ => self.in_dependency(error, was_there, earlier.as_ref()),
                 };
-                found.is_inherited &= was_there || !matches!(standing, Standing::Real | Standing::Unproven);
+                found.is_inherited &= was_there || !matches!(standing, Weight::Real | Weight::Unproven);
                 match standing {
-                    Standing::Real => found.errors.push(error.clone()),
-                    Standing::Unproven => found.unproven.push(error.clone()),
-                    Standing::NeedsTags if error.kind == Kind::NoFiles || unit.module.is_main() => {
+                    Weight::Real => found.errors.push(error.clone()),
+                    Weight::Unproven => found.unproven.push(error.clone()),
+                    Weight::NeedsTags if error.kind == ErrorKind::NoFiles || unit.module.is_main() => {
                         left_out.push(error.involved[0].package)
                     }
-                    Standing::NeedsTags => left_out.push(unit.path),
-                    Standing::Ignored => {}
+                    Weight::NeedsTags => left_out.push(unit.path),
+                    Weight::Ignored => {}
                 }
             }
             breaks.extend((!found.errors.is_empty() || !found.unproven.is_empty()).then_some(found));
@@ -78,15 +78,15 @@ impl Check<'_> {
         Ok((breaks, left_out))
     }
 
-    fn in_dependency(&self, error: &TypeError, was_there: bool, earlier: Option<&Earlier>) -> Standing {
+    fn in_dependency(&self, error: &TypeError, was_there: bool, earlier: Option<&Earlier>) -> Weight {
         let is_brought = self.comparison.baseline.is_some() && !was_there;
         match (error.exclusion, error.doubt) {
-            (_, Some(Doubt::Broken)) => Standing::Ignored,
-            (Some(Exclusion::Tags), _) if !is_brought => Standing::NeedsTags,
-            (Some(_), _) | (_, None) => Standing::Real,
+            (_, Some(Doubt::Broken)) => Weight::Ignored,
+            (Some(Exclusion::Tags), _) if !is_brought => Weight::NeedsTags,
+            (Some(_), _) | (_, None) => Weight::Real,
             // The same files gave no such error before, with the same C types unknown.
-            (_, Some(Doubt::Cgo)) if is_brought && earlier.is_some_and(|old| old.is_same) => Standing::Real,
-            _ => Standing::Ignored,
+            (_, Some(Doubt::Cgo)) if is_brought && earlier.is_some_and(|old| old.is_same) => Weight::Real,
+            _ => Weight::Ignored,
         }
     }
 
@@ -97,7 +97,7 @@ impl Check<'_> {
         error: &TypeError,
         was_there: bool,
         earlier: Option<&Earlier>,
-    ) -> Standing {
+    ) -> Weight {
         let is_foreign = error.involved.first().is_some_and(|symbol| {
             self.owner(symbol).is_none_or(|owner| !owner.is_main()) && !symbol.package.ends_with("_test")
         });
@@ -105,16 +105,22 @@ impl Check<'_> {
         let (has_baseline, is_same) =
             (self.comparison.baseline.is_some(), earlier.is_some_and(|old| old.is_same));
         match (error.kind, error.doubt) {
-            (Kind::NoFiles | Kind::Import, _) if is_foreign => self.in_dependency(error, was_there, earlier),
-            (Kind::NoFiles, _) if error.exclusion.is_some() => Standing::NeedsTags,
+            (ErrorKind::NoFiles | ErrorKind::Import, _) if is_foreign => {
+                self.in_dependency(error, was_there, earlier)
+            }
+            (ErrorKind::NoFiles, _) if error.exclusion.is_some() => Weight::NeedsTags,
             _ if is_foreign && error.exclusion.is_some() => self.in_dependency(error, was_there, earlier),
-            (Kind::Syntax, _) | (_, Some(Doubt::Broken)) => Standing::Ignored,
-            _ if was_there => Standing::Ignored,
-            _ if is_same || self.subject.analyzer.moves_imports => Standing::Real,
-            (Kind::Missing | Kind::Mismatch, None) if has_baseline && involves_dependency => Standing::Real,
-            (Kind::Missing | Kind::Mismatch | Kind::Local, _) if has_baseline => Standing::Unproven,
-            (_, None) if involves_dependency => Standing::Unproven,
-            _ => Standing::Ignored,
+            (ErrorKind::Syntax, _) | (_, Some(Doubt::Broken)) => Weight::Ignored,
+            _ if was_there => Weight::Ignored,
+            _ if is_same || self.subject.analyzer.moves_imports => Weight::Real,
+            (ErrorKind::Missing | ErrorKind::Mismatch, None) if has_baseline && involves_dependency => {
+                Weight::Real
+            }
+            (ErrorKind::Missing | ErrorKind::Mismatch | ErrorKind::Local, _) if has_baseline => {
+                Weight::Unproven
+            }
+            (_, None) if involves_dependency => Weight::Unproven,
+            _ => Weight::Ignored,
         }
     }
 

@@ -116,8 +116,10 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
         .iter()
         .filter(|part| part.role == Coverage::Covered)
         .flat_map(|part| &part.project.members);
+    let moved: Vec<Name> =
+        rows.iter().filter_map(|row| row.successor.package().map(|_| row.old.path)).collect();
     let mentions = folders
-        .map(|member| leftovers::mentions(member.folder(), old.path, &others))
+        .map(|member| leftovers::mentions(member.folder(), old.path, &others, &moved))
         .collect::<Result<Vec<_>>>()?;
     report.mentions = Some(migration::mentions(mentions.concat(), &session.folder));
 
@@ -157,12 +159,13 @@ fn importers(repository: &Repository, present: &[Analysis], old: Name) -> Result
                 && !project.members[*member].is_skipped
                 && (repository.is_whole || project.active == Some(*member))
         };
-        let mut found = Vec::new();
+        let (mut found, mut tools) = (Vec::new(), Vec::new());
         for (member, old) in (0..project.members.len())
             .filter(is_covered)
             .filter_map(|member| Some((member, outcome.graph().selection(old)?)))
         {
             found.extend(imports::mentioning(outcome, member, old)?);
+            tools.extend(imports::tools(outcome, member, old));
         }
         let texts: Vec<_> =
             found.iter().map(|file| (project.name_of(&file.path), file.text.clone())).collect();
@@ -172,6 +175,7 @@ fn importers(repository: &Repository, present: &[Analysis], old: Name) -> Result
             .filter(|_| !texts.is_empty())
             .try_for_each(|go| gofmt::format(go, &texts).map(drop))?;
         found.retain(|file| !file.packages.is_empty());
+        found.extend(tools);
         all.push(found);
     }
     Ok(all)

@@ -15,6 +15,7 @@ use crate::rules::overlaps::provides;
 
 pub struct Importer {
     pub path: PathBuf,
+    /// Empty for a go.mod.
     pub text: String,
     pub member: usize,
     /// The packages of the old module that it imports.
@@ -60,6 +61,16 @@ pub fn mentioning(outcome: &Outcome, member: usize, old: Module) -> Result<Vec<I
         }
     }
     Ok(importers)
+}
+
+/// The member's go.mod, if its `tool` lines name programs of the old module.
+pub fn tools(outcome: &Outcome, member: usize, old: Module) -> Option<Importer> {
+    let view = outcome.view_of(member).unwrap_or(outcome.view());
+    let provider = |tool: &Name| Some(view.packages.get(*tool)?.module()?.path);
+    let mut packages = outcome.state.manifests[member].tools.clone();
+    packages.retain(|tool| provider(tool) == Some(old.path));
+    let path = outcome.project.members[member].document.path.clone();
+    (!packages.is_empty()).then_some(Importer { path, text: String::new(), member, packages })
 }
 
 impl Importer {

@@ -82,8 +82,13 @@ fn mentions_in_api(view: &View, text: &str, old: Name) -> Vec<String> {
 }
 
 /// The lines outside imports and module files that have the old path, each with its file and number.
-/// `others` are modules whose paths may start with it.
-pub fn mentions(root: &Path, old: Name, others: &[Name]) -> Result<Vec<(PathBuf, usize, String)>> {
+/// `others` are modules whose paths may start with it, and `moved` the packages that have a successor.
+pub fn mentions(
+    root: &Path,
+    old: Name,
+    others: &[Name],
+    moved: &[Name],
+) -> Result<Vec<(PathBuf, usize, String)>> {
     let is_in_path = |c: char| c.is_alphanumeric() || "-_/".contains(c);
     let has_it = |line: &str| {
         line.match_indices(&*old).any(|(at, _)| {
@@ -104,8 +109,9 @@ pub fn mentions(root: &Path, old: Name, others: &[Name]) -> Result<Vec<(PathBuf,
         let is_handled = |number: usize, line: &str| {
             let is_versioned =
                 line.split_whitespace().any(|word| crate::formats::Version::parse(word).is_some());
+            let is_moved_tool = line.split_whitespace().any(|word| moved.iter().any(|tool| *tool == word));
             imports.iter().any(|import| import.line as usize == number)
-                || (path.ends_with("go.mod") && is_versioned && !line.contains("=>"))
+                || (path.ends_with("go.mod") && (is_versioned || is_moved_tool) && !line.contains("=>"))
         };
         let lines =
             (1..).zip(text.lines()).filter(|(number, line)| has_it(line) && !is_handled(*number, line));

@@ -80,15 +80,12 @@ pub fn steps(
             new.contains(module)
                 || (!brings_the_rest && view.graph().selected(module.path) < Some(module.version))
         });
-        let is_tool = |tool: &Name| {
-            view.packages
-                .get(*tool)
-                .and_then(|loaded| loaded.module())
-                .is_some_and(|module| module.path == old)
-        };
-        let is_kept = successors.contains(&None)
-            || !leftovers::keepers(view, old).is_empty()
-            || outcome.state.manifests[member].tools.iter().any(is_tool);
+        let is_tool = |row: &&Row| outcome.state.manifests[member].tools.contains(&row.old.path);
+        let tools = rows
+            .iter()
+            .filter(is_tool)
+            .filter_map(|row| Some(Edit::MoveTool { from: row.old.path, to: row.successor.package()?.path }));
+        let is_kept = successors.contains(&None) || !leftovers::keepers(view, old).is_empty();
         let get = if modules.is_empty() {
             Edit::Tidy
         } else {
@@ -98,6 +95,7 @@ pub fn steps(
             (!is_kept)
                 .then_some(Edit::DropRequire(old))
                 .into_iter()
+                .chain(tools)
                 .chain([get])
                 .map(|edit| Step { member: Some(member), edit }),
         );

@@ -58,6 +58,10 @@ pub enum Successor {
 }
 
 impl Surface {
+    fn is_program(&self) -> bool {
+        self.name == "main"
+    }
+
     pub fn read(folder: &Path) -> Self {
         let mut surface = Self::default();
         for name in files::source_names(folder)
@@ -222,7 +226,7 @@ impl<'a> NewPackages<'a> {
             self.read.extend(unread);
             found.extend(folders.into_iter().map(|folder| self.read[&(module, folder)].clone()));
         }
-        found.retain(|candidate| !matches!(&*candidate.surface.name, "" | "main"));
+        found.retain(|candidate| !candidate.surface.name.is_empty());
         Ok(found)
     }
 
@@ -275,7 +279,7 @@ impl<'a> NewPackages<'a> {
         let mut found = self.read.values().filter(|package| {
             self.new.contains(&package.module)
                 && package.surface.exported.contains(name)
-                && package.surface.name != "main"
+                && !package.surface.is_program()
                 && !is_internal(&package.path)
         });
         found.next().filter(|_| found.next().is_none()).map(|package| package.path)
@@ -284,7 +288,10 @@ impl<'a> NewPackages<'a> {
     fn best(&self, old: &Candidate, used: &BTreeSet<String>, candidates: Vec<Arc<Candidate>>) -> Successor {
         let mut fitting: Vec<(Likeness, Arc<Candidate>)> =
             candidates.into_iter().map(|new| (Likeness::of(old, used, &new), new)).collect();
-        fitting.retain(|(likeness, new)| likeness.is_plausible(self.new.contains(&new.module)));
+        fitting.retain(|(likeness, new)| {
+            new.surface.is_program() == old.surface.is_program()
+                && likeness.is_plausible(self.new.contains(&new.module))
+        });
         fitting.sort_by(|(a, _), (b, _)| b.used.0.cmp(&a.used.0).then(b.score.total_cmp(&a.score)));
         let Some((best, candidate)) = fitting.first().cloned() else { return Successor::None };
         fitting.retain(|(other, _)| other.used == best.used && best.score - other.score < MARGIN);

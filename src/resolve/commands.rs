@@ -11,6 +11,7 @@ impl Edit {
         vec![match self {
             Self::Get(request) => return request.arguments(),
             Self::Tidy => return Vec::new(),
+            Self::MoveTool { from, to } => return vec![format!("-droptool={from}"), format!("-tool={to}")],
             Self::Require(module) => format!("-require={}", module.argument()),
             Self::DropRequire(path) => format!("-droprequire={path}"),
             Self::Replace(replacement) => {

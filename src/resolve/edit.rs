@@ -23,6 +23,10 @@ pub enum Edit {
     DropReplace(Replaced),
     Exclude(Module),
     DropExclude(Module),
+    MoveTool {
+        from: Name,
+        to: Name,
+    },
     /// Nothing but the tidy that follows every edit.
     Tidy,
 }
@@ -75,6 +79,10 @@ impl Edit {
             Self::Exclude(module) if manifest.excludes.contains(module) => {}
             Self::Exclude(module) => manifest.excludes.push(*module),
             Self::DropExclude(module) => manifest.excludes.retain(|excluded| excluded != module),
+            Self::MoveTool { from, to } => {
+                manifest.tools.retain(|tool| tool != from && tool != to);
+                manifest.tools.push(*to);
+            }
         }
     }
 }

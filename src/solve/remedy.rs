@@ -230,7 +230,7 @@ fn targets(base: &[Analysis], action: &Action, Trial { proposal, .. }: &Trial) -
         Edit::DropRequire(path) => {
             (proposal.versions.is_empty() && !matches!(action, Action::Exclude(..))).then(|| selected(*path))
         }
-        Edit::Get(_) | Edit::Tidy => None,
+        Edit::Get(_) | Edit::MoveTool { .. } | Edit::Tidy => None,
     });
     distinct(proposal.holds.iter().chain(&proposal.versions).copied().chain(of_edits))
 }

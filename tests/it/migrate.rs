@@ -452,3 +452,28 @@ fn the_hints_of_other_rules_are_commands_that_work() {
         assert!(!world.read("go.mod").contains("example.com/box v1"));
     }
 }
+
+#[test]
+fn a_tool_moves_with_its_module() {
+    let program =
+        |version: &str| format!("package main\n\nfunc main() {{ println(\"packed by {version}\") }}\n");
+    let more = format!(
+        "-- proxy/example.com/box@v1.0.0/cmd/pack/main.go --\n{}-- proxy/example.com/box/v2@v2.0.0/cmd/pack/main.go --\n{}",
+        program("v1"),
+        program("v2")
+    );
+    for files in [&[("app.go", USES_BOX)], &[("app.go", "package app\n")]] {
+        let world = project(files, &more);
+        world.sh("go get go@1.24.0 && go get -tool example.com/box/cmd/pack@v1.0.0 && go mod tidy").exits(0);
+        let report = world.report(MOVE);
+        assert!(list(&report["mentions"]).is_empty(), "{report}");
+        moves_and_compiles(&world, MOVE);
+        world.sh("go tool example.com/box/v2/cmd/pack").exits(0).says("packed by v2");
+        world.sh("grep -e box/cmd -e 'box v1' go.mod").exits(1);
+    }
+
+    let pinned = "//go:build tools\n\npackage app\n\nimport _ \"example.com/box/cmd/pack\"\n";
+    let world = project(&[("app.go", USES_BOX), ("tools.go", pinned)], &more);
+    moves_and_compiles(&world, MOVE);
+    world.sh("cat tools.go").says("_ \"example.com/box/v2/cmd/pack\"");
+}

@@ -10,7 +10,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(file) = strict(&text) {
         // Whatever can be read can be edited, and the result says what was wanted.
         let requires: Vec<_> = file.requires.iter().map(|line| line.value).take(1).collect();
-        let wanted = Wanted { go: None, requires: &requires, replaces: &[], excludes: &[], reason: &|_| String::new() };
+        let wanted = Wanted {
+            go: None,
+            toolchain: None,
+            tools: &[],
+            requires: &requires,
+            replaces: &[],
+            excludes: &[],
+            reason: &|_| String::new(),
+        };
         let edited = strict(&rewrite(&text, &wanted).unwrap()).unwrap();
         assert!(edited.required().eq(requires.iter().map(|line| line.module)));
         assert!(edited.replaces.is_empty() && edited.excludes.is_empty());

@@ -186,15 +186,13 @@ impl<'a> Proposer<'a> {
         selection
     }
 
-    /// The conflicts that its evaluation gave come first.
+    /// The conflicts that its evaluation gave.
+    fn failures(&self, selection: &Selection) -> impl Iterator<Item = &'a Arc<Conflict>> + use<'a> {
+        self.lessons.failures.get(&selection.named).into_iter().flatten().flatten()
+    }
+
     fn suspects(&self, selection: &Selection) -> impl Iterator<Item = &'a Arc<Conflict>> + use<'a> {
-        self.lessons
-            .failures
-            .get(&selection.named)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .chain(self.lessons.conflicts.iter().rev())
+        self.failures(selection).chain(self.lessons.conflicts.iter().rev())
     }
 
     fn obstacle(&self, selection: &Selection, tolerated: &Set<Cause>) -> Option<Obstacle> {
@@ -232,13 +230,7 @@ impl<'a> Proposer<'a> {
     }
 
     fn has_failed_by(&self, selection: &Selection, conflict: &Arc<Conflict>) -> bool {
-        self.lessons
-            .failures
-            .get(&selection.named)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(|failed| Arc::ptr_eq(failed, conflict))
+        self.failures(selection).any(|failed| Arc::ptr_eq(failed, conflict))
     }
 
     fn applies(&self, selection: &Selection, conflict: &Arc<Conflict>) -> bool {

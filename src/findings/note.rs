@@ -28,11 +28,15 @@ pub enum Note {
     Declaration {
         changed: ChangedDeclaration,
         package: Name,
-        now: Version,
+        /// Absent for a local folder.
+        now: Option<Version>,
         good: Option<Version>,
         adjacent: bool,
     },
-    CompilesWith(Module),
+    CompilesWith {
+        module: Module,
+        is_partial: bool,
+    },
     CompilesWithoutEdits(Vec<String>),
     Missing(Vec<Name>),
     LastWithPackage(Version),

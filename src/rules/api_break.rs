@@ -230,6 +230,17 @@ impl Check<'_> {
             .filter(|owner| !owner.is_main() && *owner != unit.module)
     }
 
+    /// Those, and then the dependencies from which the values in the error have their types.
+    fn dependencies_behind<'e>(
+        &'e self,
+        unit: &'e Unit,
+        error: &'e TypeError,
+    ) -> impl Iterator<Item = Module> + 'e {
+        let sources = error.sources.iter().filter_map(|symbol| self.owner(symbol));
+        self.dependencies_in(unit, error)
+            .chain(sources.filter(|owner| !owner.is_main() && *owner != unit.module))
+    }
+
     fn diagnose_all(&self, breaks: Vec<Break>) -> Result<Vec<Diagnosis>, String> {
         if breaks.is_empty() {
             return Ok(Vec::new());

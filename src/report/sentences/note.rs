@@ -32,7 +32,10 @@ impl Display for Note {
             Self::Declaration { changed, package, now, good, adjacent } => {
                 f.write_str(&declaration(changed, *package, *now, *good, *adjacent))
             }
-            Self::CompilesWith(module) => write!(f, "with {module}, these errors are gone"),
+            Self::CompilesWith { module, is_partial: false } => {
+                write!(f, "with {module}, these errors are gone")
+            }
+            Self::CompilesWith { module, .. } => write!(f, "with {module}, some of these errors are gone"),
             Self::CompilesWithoutEdits(folders) => {
                 write!(
                     f,
@@ -140,16 +143,17 @@ fn movement(module: Module, from: Option<Version>, mover: Mover) -> String {
 fn declaration(
     changed: &ChangedDeclaration,
     package: Name,
-    now: Version,
+    now: Option<Version>,
     good: Option<Version>,
     adjacent: bool,
 ) -> String {
     let name = format!("`{package}.{}`", changed.name);
-    let when = good.filter(|good| *good < now).map(|good| match adjacent {
+    let when = good.zip(now).filter(|(good, now)| good < now).map(|(good, now)| match adjacent {
         true => format!("in {now}"),
         false => format!("between {good} and {now}"),
     });
     let other = good.map_or("the other version", Version::as_str);
+    let now = now.map_or("its local folder", Version::as_str);
     match (changed.before.as_deref().map(excerpt), changed.after.as_deref().map(excerpt), when) {
         (Some(before), Some(after), _) => format!("{name} is `{before}` in {other}, and `{after}` in {now}"),
         (Some(_), None, None) => format!("{name} is in {other}, and not in {now}"),

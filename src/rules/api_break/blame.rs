@@ -22,6 +22,8 @@ pub struct Blame {
     /// The broken module's own `replace`, if that is what makes them go.
     pub fork: Option<Replacement>,
     pub declarations: Vec<ChangedDeclaration>,
+    /// Some of the errors stay with the good version.
+    pub is_partial: bool,
 }
 
 #[derive(Default)]
@@ -37,7 +39,10 @@ pub struct Inquiry {
 pub fn merge(known: &mut Vec<Blame>, more: Vec<Blame>) {
     for blame in more {
         match known.iter_mut().find(|other| other.module == blame.module) {
-            Some(other) => other.declarations.extend(blame.declarations),
+            Some(other) => {
+                other.declarations.extend(blame.declarations);
+                other.is_partial |= blame.is_partial;
+            }
             None => known.push(blame),
         }
     }
@@ -78,9 +83,9 @@ pub(super) fn find(check: &Check, found: &Break) -> Result<Inquiry, String> {
 }
 
 impl Inquirer<'_> {
-    /// The dependencies that declare what the open errors involve.
+    /// The dependencies that declare what the open errors involve or rest on.
     fn named(&self) -> Vec<Module> {
-        distinct(self.open.iter().flat_map(|error| self.check.dependencies_in(self.unit, error)))
+        distinct(self.open.iter().flat_map(|error| self.check.dependencies_behind(self.unit, error)))
     }
 
     /// Where the module's code was before the change, if that was somewhere else.
@@ -169,7 +174,10 @@ impl Inquirer<'_> {
             return Ok(());
         }
         let good = release.filter(|release| release.path == module.path).map(|release| release.version);
-        let blame = Blame { module, good, fork, declarations: self.differences(module, &gone, &other) };
+        let remains = |error: &TypeError| other.verdict.errors.iter().any(|left| is_at(error, left));
+        let is_partial = self.found.errors.iter().chain(&self.result.explained).any(remains);
+        let blame =
+            Blame { module, good, fork, declarations: self.differences(module, &gone, &other), is_partial };
         // Errors also vanish when the package that they are about is lost.
         let is_lost = |symbol: &Symbol| {
             check.owner(symbol) == Some(module)
@@ -212,8 +220,12 @@ impl Inquirer<'_> {
             })
         };
         let nearest = |error: &&TypeError| {
-            let own =
-                error.involved.iter().copied().filter(|symbol| self.check.owner(symbol) == Some(module));
+            let own = error
+                .involved
+                .iter()
+                .chain(&error.sources)
+                .copied()
+                .filter(|symbol| self.check.owner(symbol) == Some(module));
             let whole = own.clone().map(|symbol| Symbol { member: Default::default(), ..symbol });
             own.chain(whole).find_map(difference)
         };
@@ -227,7 +239,10 @@ impl Inquirer<'_> {
         }
         for error in self.open.iter().filter(|error| self.found.errors.contains(error)) {
             let is_plain = error.kind != ErrorKind::Mismatch || self.unit.module.is_main();
-            let mut owners = self.check.dependencies_in(self.unit, error);
+            let mut owners: Vec<Module> = self.check.dependencies_in(self.unit, error).collect();
+            if self.check.subject.analyzer.moves_imports && self.unit.module.is_main() {
+                owners.extend(self.check.dependencies_behind(self.unit, error));
+            }
             let changed = self
                 .check
                 .dependencies_in(self.unit, error)
@@ -235,10 +250,17 @@ impl Inquirer<'_> {
             let is_first = |module: &Module| {
                 self.unit.module.is_main() || self.check.owner(&error.involved[0]) == Some(*module)
             };
-            if let Some(module) = owners.next().filter(|module| is_plain && is_first(module)).or(changed)
+            if let Some(module) =
+                owners.first().copied().filter(|module| is_plain && is_first(module)).or(changed)
                 && self.result.blames.iter().all(|blame| blame.module != module)
             {
-                self.result.blames.push(Blame { module, good: None, fork: None, declarations: Vec::new() });
+                self.result.blames.push(Blame {
+                    module,
+                    good: None,
+                    fork: None,
+                    declarations: Vec::new(),
+                    is_partial: false,
+                });
             }
         }
         self.result

@@ -34,14 +34,14 @@ impl Check<'_> {
     fn change_of(&self, changed: &ChangedDeclaration, good: Option<Version>) -> Note {
         let (scope, unit) = (self.units.view.scope(), self.build.position(changed.package, Files::Library));
         let package = unit.map_or(changed.package, |unit| self.build.units[unit].name);
-        let now = scope.in_effect(changed.module).version;
-        let is_next = |good: Version| {
+        let now = scope.release(changed.module).map(|_| scope.in_effect(changed.module).version);
+        let is_next = |(good, now): (Version, Version)| {
             let listed = versions::usable(scope.store(), changed.module.path);
             listed.is_ok_and(|listed| {
                 !listed.iter().any(|other| good < *other && *other < now && !other.is_prerelease())
             })
         };
-        let adjacent = good.is_some_and(|good| good < now && is_next(good));
+        let adjacent = good.zip(now).is_some_and(|(good, now)| good < now && is_next((good, now)));
         Note::Declaration { changed: changed.clone(), package, now, good, adjacent }
     }
 
@@ -144,7 +144,12 @@ impl Check<'_> {
             line: m.line,
             column: m.column,
             message: m.text.clone(),
-            involved: m.involved.iter().map(|symbol| [symbol.package, symbol.name, symbol.member]).collect(),
+            involved: m
+                .involved
+                .iter()
+                .chain(&m.sources)
+                .map(|symbol| [symbol.package, symbol.name, symbol.member])
+                .collect(),
         };
         found.errors.iter().map(error).collect()
     }
@@ -170,7 +175,11 @@ impl Check<'_> {
                 .map(|changed| self.change_of(changed, blame.good))
                 .collect();
             finding.notes.extend(changes);
-            finding.notes.extend(blame.good.map(|good| Note::CompilesWith(module.at(good))));
+            finding.notes.extend(
+                blame
+                    .good
+                    .map(|good| Note::CompilesWith { module: module.at(good), is_partial: blame.is_partial }),
+            );
             finding.required_by.extend(evidence::requirers(subject.outcome, graph, module.path));
         }
         if blames.is_empty() && view.scope().release(unit.module).is_some() {

@@ -35,7 +35,7 @@ impl Check<'_> {
         let unit = &self.build.units[unit];
         let error = errors
             .iter()
-            .find(|error| self.dependencies_in(unit, error).any(|module| modules.contains(&module)))?;
+            .find(|error| self.dependencies_behind(unit, error).any(|module| modules.contains(&module)))?;
         let gap = Gap::UntriedReleases {
             file: self.subject.project().name_of(&unit.dir().join(error.file)),
             line: error.line,

@@ -119,7 +119,7 @@ impl Check<'_> {
             (ErrorKind::Missing | ErrorKind::Mismatch | ErrorKind::Local, _) if has_baseline => {
                 Weight::Unproven
             }
-            (_, None) if involves_dependency => Weight::Unproven,
+            (_, None) if self.dependencies_behind(unit, error).next().is_some() => Weight::Unproven,
             _ => Weight::Ignored,
         }
     }

@@ -50,6 +50,7 @@ func TestAnErrorNamesItsDeclarations(t *testing.T) {
 		{"var _ = []lib.Grid{{Width: 1}}", mismatch, symbol{"x/lib", "Grid", "Width"}},
 		{"type own int\nfunc (own) Close() {}\nfunc f() { lib.Take(own(0)) }", mismatch, symbol{"x/lib", "Take", ""}},
 		{"type own int\nfunc (own) Close() {}\nfunc f() lib.Closer { return own(0) }", mismatch, symbol{"x/lib", "Closer", "Flush"}},
+		{"type other struct{}\nfunc (other) Draw() {}\ntype own struct{ lib.Base; other }\nvar _ = own{}.Draw", mismatch, symbol{"x/lib", "Base", "Draw"}},
 		{"var _ byte = lib.Limit", mismatch, symbol{"x/lib", "Limit", ""}},
 		{"func f() { a, b := lib.New(); _, _ = a, b }", mismatch, symbol{"x/lib", "New", ""}},
 	} {

@@ -131,6 +131,9 @@ func (q inquiry) missingName(own *types.Package, path []ast.Node) bool {
 	selector, _ := path[1].(*ast.SelectorExpr)
 	if selector == nil || selector.Sel != name {
 		q.add(symbol{own.Path(), name.Name, ""})
+		if selector != nil {
+			q.unusedImports(path[len(path)-1].(*ast.File))
+		}
 		for _, line := range path[len(path)-1].(*ast.File).Imports {
 			if imported, _ := strconv.Unquote(line.Path.Value); line.Name != nil && line.Name.Name == "." && name.IsExported() {
 				q.add(symbol{imported, name.Name, ""})
@@ -149,6 +152,23 @@ func (q inquiry) missingName(own *types.Package, path []ast.Node) bool {
 	q.member = ""
 	q.expression(selector.X)
 	return true
+}
+
+// unusedImports adds the packages that the file imports under their own name and never names, as when that
+// name has changed.
+func (q inquiry) unusedImports(file *ast.File) {
+	used := map[string]bool{}
+	for name, object := range q.info.Uses {
+		if imported, isPackage := object.(*types.PkgName); isPackage && file.Pos() <= name.Pos() && name.Pos() < file.End() {
+			used[imported.Imported().Path()] = true
+		}
+	}
+	for _, line := range file.Imports {
+		imported, _ := strconv.Unquote(line.Path.Value)
+		if line.Name == nil && !used[imported] {
+			q.add(symbol{imported, "", ""})
+		}
+	}
 }
 
 // surroundings works outward, as far as the call, the literal or the statement that states what is wanted.
@@ -235,6 +255,8 @@ func (q inquiry) expression(e ast.Expr) {
 		if selection := q.info.Selections[e]; selection != nil {
 			inquiry{q.compileError, q.info, e.Sel.Name, q.sources}.addWithEmbedded(selection.Recv(), map[types.Type]bool{})
 			q.note(e.X)
+		} else if strings.HasPrefix(q.Text, "ambiguous selector") && strings.HasSuffix(q.Text, "."+e.Sel.Name) {
+			inquiry{q.compileError, q.info, e.Sel.Name, q.sources}.addWithEmbedded(q.info.TypeOf(e.X), map[types.Type]bool{})
 		} else {
 			q.expression(e.Sel)
 		}

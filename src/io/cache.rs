@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::formats::name::numbered_afresh;
 
 /// Part of every key. Raise the number when the meaning or the layout of an entry changes.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4");
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
 const MAX_SIZE: u64 = 256 << 20;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// The cache touches nothing but this subfolder, whatever `MODCLASH_CACHE` names.

@@ -43,7 +43,8 @@ pub enum Problem {
     Undecided(Vec<Replacement>),
     Skew(Vec<Module>),
     Banned(Module),
-    Startup(Vec<Party>),
+    /// The parties in each binary, by the package of the binary.
+    Startup(Map<Name, Vec<Party>>),
     /// With the id of the advisory.
     Vulnerable(Module, Name),
     /// Some versions need a newer Go than this one.

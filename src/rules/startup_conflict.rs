@@ -6,9 +6,12 @@ mod schema_urls;
 
 use std::path::PathBuf;
 
-use super::{Deed, Diagnosis, Party, Subject};
-use crate::formats::Set;
+use binaries::Linked;
+
+use super::{Deed, Diagnosis, Party, Problem, Subject};
+use crate::findings::Finding;
 use crate::formats::module::relative_to;
+use crate::formats::{Name, Set};
 use crate::resolve::{Loaded, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
@@ -17,6 +20,18 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
         [claims::check(subject, platform), schema_urls::check(subject, platform)].concat()
     });
     found.filter(|found| seen.insert(found.causes.clone())).collect()
+}
+
+/// It has one cause for each binary, so a conflict that spreads to another is a new one.
+fn diagnosis(
+    finding: Finding,
+    between: [Name; 2],
+    binaries: &[Linked],
+    parties: impl Fn(&Linked) -> Vec<Party>,
+) -> Diagnosis {
+    let between = Name::from(&format!("{} {}", between[0], between[1]));
+    let problem = Problem::Startup(binaries.iter().map(|linked| (linked.package, parties(linked))).collect());
+    Diagnosis::new(finding, binaries.iter().map(|linked| (between, linked.package)), problem)
 }
 
 fn folder_of(view: &View, loaded: &Loaded) -> Option<PathBuf> {

@@ -108,8 +108,15 @@ pub fn conflicts(
                     .collect(),
             ]
         }
-        Problem::Startup(parties) => {
-            vec![parties.iter().flat_map(|party| lesson.at_startup(party)).collect()]
+        Problem::Startup(binaries) => {
+            vec![
+                binaries
+                    .get(&cause.2)
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|party| lesson.at_startup(party))
+                    .collect(),
+            ]
         }
         Problem::Undecided(_) => vec![Vec::new()],
         Problem::NeedsGo(_) | Problem::Unsearched => vec![of_modules(Aspect::Version)],

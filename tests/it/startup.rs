@@ -82,7 +82,7 @@ func NewWithAttributes(url string, _ ...string) *Resource { return &Resource{url
 func NewSchemaless(...string) *Resource                 { return &Resource{} }
 func WithSchemaURL(url string) *Resource                { return &Resource{url} }
 func WithHost() *Resource                               { return Default() }
-func New(_ any, a, b *Resource) (*Resource, error)      { return Merge(a, b) }
+func New(_ any, all ...*Resource) (*Resource, error)    { return Merge(all[0], all[1]) }
 
 func Merge(a, b *Resource) (*Resource, error) {
 	if a.url != "" && b.url != "" && a.url != b.url {
@@ -271,6 +271,13 @@ fn a_driver_counts_if_it_is_registered_at_the_start() {
         ),
         ("var _ = func() bool { sql.Register(`lite`, conn{}); return true }()", true),
         ("func init() { sql.Register(\"lite\"+\"2\", conn{}) }", false),
+        ("const name = \"lite\"\n\nfunc init() { name := name + \"2\"; sql.Register(name, conn{}) }", false),
+        (
+            "var name string = \"lite\"\n\nfunc init() { if name != \"\" { sql.Register(name, conn{}) } }",
+            true,
+        ),
+        ("const on = false\n\nfunc init() { if on { sql.Register(\"lite\", conn{}) } }", false),
+        ("func init() { defer func() { recover() }(); sql.Register(\"lite\", conn{}) }", false),
         ("func Register() { sql.Register(\"lite\", conn{}) }", false),
         ("var Register = func() { sql.Register(\"lite\", conn{}) }", false),
         ("var Later func()\n\nfunc init() { Later = func() { sql.Register(\"lite\", conn{}) } }", false),
@@ -310,6 +317,25 @@ fn each_binary_is_judged_alone() {
     world.modclash("check").exits(0).says("the tests of example.com/app/other");
 }
 
+#[test]
+fn a_conflict_that_spreads_to_another_binary_is_a_new_one() {
+    let releases = [
+        driver("a@v1.0.0", REGISTERS),
+        driver("b@v1.0.0", REGISTERS),
+        release("example.com/c@v1.0.0", &[], "c.go", "package c"),
+        release("example.com/c@v1.1.0", &[], "c.go", "package c"),
+        release("example.com/c@v1.2.0", &["example.com/b@v1.0.0"], "c.go", &importing("c", &["b"])),
+        format!("-- project/aged/main.go --\n{}", importing("main", &["a", "b"])),
+    ];
+    let world = project(&["example.com/c@v1.0.0"], &importing("main", &["a", "c"]), &releases.concat());
+    world
+        .modclash("audit example.com/c@v1.2.0 --fail-on warning")
+        .exits(1)
+        .says("the program example.com/app would stop");
+    world.sh("modclash upgrade --write").exits(0);
+    world.sh("go run . && go list -m all").exits(0).says("example.com/c v1.1.0");
+}
+
 /// The SDK has schema 1.26.0 in v1.0.0 and v1.1.0, and 1.34.0 in v1.2.0.
 fn telemetry(sdk: &str, call: &str) -> World {
     let mut modules = String::new();
@@ -335,6 +361,7 @@ fn telemetry(sdk: &str, call: &str) -> World {
     project(&[&format!("go.opentelemetry.io/otel/sdk@{sdk}")], &main, &modules)
 }
 
+const MADE: &str = "resource.NewWithAttributes";
 const MERGE: &str = "Merge(resource.Default(), resource.NewWithAttributes(semconv.SchemaURL))";
 
 #[test]
@@ -343,6 +370,25 @@ fn a_schema_url_counts_if_it_is_merged_with_another() {
         ("v1.2.0", MERGE, true),
         ("v1.2.0", "New(nil, resource.WithHost(), resource.WithSchemaURL(semconv.SchemaURL))", true),
         ("v1.0.0", MERGE, false),
+        (
+            "v1.2.0",
+            &format!(
+                "Merge(resource.Default(), func() *resource.Resource {{ const url = semconv.SchemaURL; return {MADE}(url) }}())"
+            ),
+            true,
+        ),
+        (
+            "v1.2.0",
+            &format!(
+                "Merge(resource.NewSchemaless(), {MADE}(semconv.SchemaURL)); err != nil {{\nresource.Default()\n}} else if _ = 0"
+            ),
+            false,
+        ),
+        (
+            "v1.2.0",
+            "Merge(resource.Default(), resource.Default()); err != nil {\n} else if all := ([]*resource.Resource{resource.WithHost(), resource.WithSchemaURL(semconv.SchemaURL)}); false {\n} else if _, err := resource.New(nil, all...)",
+            true,
+        ),
         ("v1.2.0", "Merge(resource.Default(), resource.NewSchemaless(semconv.Key))", false),
         ("v1.2.0", "Merge(resource.Default(), resource.NewWithAttributes(\"\", semconv.Key))", false),
         (

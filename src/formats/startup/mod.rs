@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Name;
 use super::declarations::{self, Import};
-use super::tokens::{self, Token};
+use super::tokens::{self, Kind, Token};
 
 /// Something that a package claims for itself in a registry of the whole program.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,4 +101,25 @@ fn calls<'t, 'a>(
         .enumerate()
         .filter(move |(_, four)| is_call(four))
         .map(|(at, _)| &code[at + 3..][..tokens::bracketed_length(&code[at + 3..])])
+}
+
+/// What the last assignment or declaration in `code` that starts with `name` gives it.
+fn assigned<'t, 'a>(code: &'t [Token<'a>], name: &str) -> Option<&'t [Token<'a>]> {
+    let value = |at: usize| {
+        let is_start = at == 0
+            || code[at - 1].kind == Kind::End
+            || matches!(code[at - 1].text, "{" | "(" | "if" | "var" | "const");
+        let target = code[at..]
+            .iter()
+            .take_while(|token| token.kind == Kind::Word || token.is(b',') || token.is(b':'));
+        let (equals, rest) = code[at + target.count()..].split_first().filter(|_| is_start)?;
+        let mut depth = 0;
+        let is_inside = |token: &&Token| {
+            depth += token.nesting();
+            depth > 0 || (depth == 0 && token.kind != Kind::End)
+        };
+        let value = &rest[..rest.iter().take_while(is_inside).count()];
+        Some(value).filter(|_| equals.is(b'=') && value.first().is_some_and(|first| !first.is(b'=')))
+    };
+    (0..code.len()).rev().filter(|at| code[*at].text == name).find_map(value)
 }

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{GoFile, calls, qualifier_of, statements};
+use super::{GoFile, assigned, calls, qualifier_of, statements};
 use crate::error::Place;
 use crate::formats::declarations::{self, Import};
-use crate::formats::tokens::{self, Token};
+use crate::formats::tokens::{self, Kind, Token};
 use crate::formats::{Name, Version};
 
 pub const PACKAGE: &str = "go.opentelemetry.io/otel/sdk/resource";
@@ -20,8 +20,9 @@ pub struct Merge {
     /// The semconv package that the URL comes from, unless it is written out.
     pub import: Option<Name>,
     pub file: Name,
-    /// The line of that import, or of the URL.
     pub line: u32,
+    /// The line of that import, or of the URL.
+    pub url_line: u32,
     /// What the declaration that merges is called.
     pub function: Name,
 }
@@ -39,42 +40,95 @@ pub fn merges(file: &GoFile) -> Vec<Merge> {
     let list = tokens::scan(file.text).list;
     let imports = declarations::read(&list).0;
     let Some(resource) = qualifier_of(&imports, PACKAGE) else { return Vec::new() };
+    let line =
+        |text: &str| Place::of(file.text, text.as_ptr() as usize - file.text.as_ptr() as usize).line as u32;
     let mut merges = Vec::new();
     // Code that looks for this error goes on with the merged resource.
     let is_prepared = |code: &[Token]| code.iter().any(|token| token.text == "ErrSchemaURLConflict");
-    for (function, code) in statements(&list).filter(|(_, code)| !is_prepared(code)) {
-        let detects = |code: &[Token]| {
-            code.windows(3).any(|three| {
-                three[0].text == resource && DETECTORS.iter().any(|option| three[2].text.starts_with(option))
-            })
-        };
-        let has_own = |code: &[Token]| calls(code, &resource, "Default").next().is_some() || detects(code);
-        let is_merged = calls(code, &resource, "Merge").next().is_some() && has_own(code);
+    for (name, code) in statements(&list).filter(|(_, code)| !is_prepared(code)) {
+        let function = Function { code, file: &list, resource: &resource };
+        let is_merged = calls(code, &resource, "Merge").any(|arguments| function.merges_own(arguments));
         let made = calls(code, &resource, "NewWithAttributes").filter(|_| is_merged);
         let options = calls(code, &resource, "New")
-            .filter(|arguments| is_merged || detects(arguments))
-            .flat_map(|arguments| calls(arguments, &resource, "WithSchemaURL"));
-        let found = made.chain(options).filter_map(|arguments| url_in(arguments, &imports)).map(
-            |(url, import, token)| {
-                let line =
-                    Place::of(file.text, token.as_ptr() as usize - file.text.as_ptr() as usize).line as u32;
-                Merge { url, import, file: file.name, line, function: function.into() }
-            },
-        );
-        merges.extend(found);
+            .map(|arguments| function.options(arguments))
+            .filter(|options| is_merged || function.detects(options))
+            .flat_map(|options| calls(options, &resource, "WithSchemaURL"));
+        for arguments in made.chain(options) {
+            let value = each(arguments).first().map(|first| function.value_of(first));
+            let Some((url, import, text)) = value.and_then(|value| url_in(value, &imports)) else { continue };
+            let (line, url_line) = (line(arguments[0].text), line(text));
+            merges.push(Merge { url, import, file: file.name, line, url_line, function: name.into() });
+        }
     }
     merges
 }
 
-/// The URL in the first argument, its package, and the text that decides it.
-fn url_in<'a>(arguments: &[Token<'a>], imports: &[Import<'a>]) -> Option<(Name, Option<Name>, &'a str)> {
-    match arguments {
-        [_, literal, next, ..]
-            if literal.text.starts_with('"') && literal.text.len() > 2 && !next.is(b'+') =>
-        {
+/// One top-level declaration of a file that imports the package as `resource`.
+struct Function<'t, 'a> {
+    code: &'t [Token<'a>],
+    file: &'t [Token<'a>],
+    resource: &'t str,
+}
+
+impl<'t, 'a> Function<'t, 'a> {
+    /// For a plain name, what it was last set to.
+    fn value_of(&self, expression: &'t [Token<'a>]) -> &'t [Token<'a>] {
+        let [name] = expression else { return expression };
+        let earlier =
+            &self.code[..self.code.partition_point(|token| token.text.as_ptr() < name.text.as_ptr())];
+        let mut globals =
+            tokens::statements(self.file).filter(|statement| matches!(statement[0].text, "const" | "var"));
+        assigned(earlier, name.text)
+            .or_else(|| globals.find_map(|global| assigned(global, name.text)))
+            .unwrap_or(expression)
+    }
+
+    /// Options that are passed as a slice may have been gathered anywhere in the function.
+    fn options(&self, arguments: &'t [Token<'a>]) -> &'t [Token<'a>] {
+        let is_spread = each(arguments)
+            .last()
+            .is_some_and(|last| matches!(last, [_, dots] if dots.kind == Kind::Ellipsis));
+        if is_spread { self.code } else { arguments }
+    }
+
+    fn detects(&self, options: &[Token]) -> bool {
+        options.windows(3).any(|three| {
+            three[0].text == self.resource && DETECTORS.iter().any(|option| three[2].text.starts_with(option))
+        })
+    }
+
+    /// Whether one of the arguments of a merge is a resource with the SDK's own schema URL.
+    fn merges_own(&self, arguments: &'t [Token<'a>]) -> bool {
+        let is_own = |value: &'t [Token<'a>]| {
+            let at = value.windows(4).position(|four| four[0].text == self.resource && four[3].is(b'('))?;
+            let arguments = &value[at + 3..][..tokens::bracketed_length(&value[at + 3..])];
+            Some(
+                value[at + 2].text == "Default"
+                    || (value[at + 2].text == "New" && self.detects(self.options(arguments))),
+            )
+        };
+        each(arguments).into_iter().any(|argument| is_own(self.value_of(argument)) == Some(true))
+    }
+}
+
+/// Splits the arguments of a call, which come with their brackets.
+fn each<'t, 'a>(arguments: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let mut depth = 0;
+    let is_boundary = |token: &Token| {
+        depth += token.nesting();
+        depth == 0 && token.is(b',')
+    };
+    let inside = arguments.get(1..arguments.len().saturating_sub(1)).unwrap_or_default();
+    inside.split(is_boundary).filter(|argument| !argument.is_empty()).collect()
+}
+
+/// The URL that an expression stands for, its package, and the text that decides it.
+fn url_in<'a>(value: &[Token<'a>], imports: &[Import<'a>]) -> Option<(Name, Option<Name>, &'a str)> {
+    match value {
+        [literal] if literal.text.starts_with('"') && literal.text.len() > 2 => {
             Some((literal.text.trim_matches('"').into(), None, literal.text))
         }
-        [_, qualifier, _, name, ..] if name.text == "SchemaURL" => {
+        [qualifier, _, name, ..] if name.text == "SchemaURL" => {
             let import = imports.iter().find(|import| {
                 import.package().starts_with(CONVENTIONS)
                     && import.name.unwrap_or("semconv") == qualifier.text

@@ -1,6 +1,6 @@
 //! The names that a package gives to `sql.Register` while it is initialised.
 
-use super::{Claim, GoFile, calls, qualifier_of, statements};
+use super::{Claim, GoFile, assigned, calls, qualifier_of, statements};
 use crate::formats::declarations;
 use crate::formats::tokens::{self, Token};
 
@@ -22,9 +22,11 @@ pub fn claims(file: &GoFile, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
     let is_called_at_start = |name: &str| {
         let is_plain_call =
             |three: &[Token]| !three[0].is(b'.') && three[1].text == name && three[2].is(b'(');
+        let is_run_once =
+            |three: &[Token]| three[0].text == "Do" && three[1].is(b'(') && three[2].text == name;
         initialisers().any(|(other, code)| {
             (other == "init" || !code.iter().any(|token| token.text == "func"))
-                && code.windows(3).any(is_plain_call)
+                && surely_run(code).windows(3).any(|three| is_plain_call(three) || is_run_once(three))
         })
     };
     let runs_at_start = |(name, code): &(&str, &[Token])| match code[0].text {
@@ -32,51 +34,47 @@ pub fn claims(file: &GoFile, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
         // A function that is only kept in a variable is not run.
         _ => matches!(code, [.., open, close] if open.is(b'(') && close.is(b')')),
     };
-    // Code that looks at the registered drivers first takes care not to register twice.
+    // Code that looks at the registered drivers first, or recovers, is prepared for a name that is taken.
     let unguarded = statements(&list)
         .filter(runs_at_start)
-        .filter(|(_, code)| calls(code, &qualifier, "Drivers").next().is_none());
+        .filter(|(_, code)| calls(code, &qualifier, "Drivers").next().is_none())
+        .filter(|(_, code)| code.iter().all(|token| token.text != "recover"));
     let names = unguarded.flat_map(|(_, code)| {
-        calls(&without_stored_functions(code), &qualifier, "Register")
-            .filter_map(|arguments| name_in(arguments, &files))
+        calls(&surely_run(code), &qualifier, "Register")
+            .filter_map(|arguments| name_in(arguments, code, &files))
             .collect::<Vec<_>>()
     });
     names.map(Claim::SqlDriver).collect()
 }
 
-/// A function that is assigned, or is the value of a field, is kept for later.
-fn without_stored_functions<'a>(mut code: &[Token<'a>]) -> Vec<Token<'a>> {
+/// Leaves out the functions that are kept for later, and the branches that depend on something unknown.
+fn surely_run<'a>(mut code: &[Token<'a>]) -> Vec<Token<'a>> {
     let mut run = Vec::new();
     while let [token, rest @ ..] = code {
         run.push(*token);
         let is_stored =
             (token.is(b'=') || token.is(b':')) && rest.first().is_some_and(|next| next.text == "func");
-        let body = is_stored.then(|| rest.iter().position(|token| token.is(b'{'))).flatten();
+        // `if name != ""` lets the linker switch the driver off, which it seldom does.
+        let is_switch_off = matches!(rest, [_, not, _, empty, open, ..] if not.is(b'!') && empty.text == "\"\"" && open.is(b'{'));
+        let is_branch = matches!(token.text, "else" | "switch") || (token.text == "if" && !is_switch_off);
+        let body = (is_stored || is_branch).then(|| rest.iter().position(|token| token.is(b'{'))).flatten();
+        run.extend(body.filter(|_| token.text == "if").map_or(&[][..], |at| &rest[..at]));
         let after = body.map(|at| &rest[at + tokens::bracketed_length(&rest[at..])..]);
         code = after.filter(|after| !after.first().is_some_and(|next| next.is(b'('))).unwrap_or(rest);
     }
     run
 }
 
-/// The first argument, if it is a string or a name that the package sets to one.
-fn name_in(arguments: &[Token], files: &[Vec<Token>]) -> Option<String> {
+/// The first argument, if it is a string or a name that the function or its package sets to one.
+fn name_in(arguments: &[Token], function: &[Token], files: &[Vec<Token>]) -> Option<String> {
     let [_, first, comma, ..] = arguments else { return None };
-    let is_string = |token: &Token| token.text.starts_with(['"', '`']);
-    let declared = || {
-        let lines = files
-            .iter()
-            .flat_map(|list| tokens::statements(list))
-            .filter(|statement| matches!(statement[0].text, "const" | "var"));
-        let mut lines = lines.flat_map(|statement| {
-            statement[1..].split(|token| token.kind == tokens::Kind::End || token.is(b'(') || token.is(b')'))
-        });
-        lines.find_map(|line| match line {
-            [name, .., equals, value] if name.text == first.text && equals.is(b'=') && is_string(value) => {
-                Some(*value)
-            }
-            _ => None,
-        })
-    };
-    let value = Some(*first).filter(is_string).or_else(declared).filter(|_| comma.is(b','))?;
-    Some(value.text.trim_matches(['"', '`']).to_owned()).filter(|name| !name.is_empty())
+    let statements = files.iter().flat_map(|list| tokens::statements(list));
+    let globals = statements.filter(|statement| matches!(statement[0].text, "const" | "var"));
+    let declared = [function].into_iter().chain(globals).find_map(|code| assigned(code, first.text));
+    match declared.unwrap_or(std::slice::from_ref(first)) {
+        [value] if value.text.starts_with(['"', '`']) && comma.is(b',') => {
+            Some(value.text.trim_matches(['"', '`']).to_owned()).filter(|name| !name.is_empty())
+        }
+        _ => None,
+    }
 }

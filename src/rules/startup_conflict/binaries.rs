@@ -3,12 +3,14 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use crate::findings::Binary;
-use crate::formats::Map;
 use crate::formats::constraint::Platform;
-use crate::resolve::View;
+use crate::formats::{Map, Name};
 use crate::resolve::graph::follow;
+use crate::resolve::{Outcome, View};
+use crate::rules::Subject;
 
 pub struct Linked {
+    pub package: Name,
     pub binary: Binary,
     /// The imports that lead to each of the packages.
     pub chains: Vec<Vec<usize>>,
@@ -47,8 +49,19 @@ pub fn order_of_initialisation(view: &View, platform: &Platform) -> Vec<usize> {
     places
 }
 
-/// Those that link all of `targets` on a platform. Commands come first.
-pub fn linking(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Linked> {
+/// Those that link both packages on a platform. The ones that did not before the change come first, and then commands.
+pub fn linking(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Vec<Linked> {
+    let view = subject.outcome.view();
+    let earlier = subject.before.map(Outcome::view).and_then(|old| {
+        let [first, second] = pair.map(|index| old.packages.position(view.packages.list[index].path));
+        Some(linking_in(old, platform, &[first?, second?]))
+    });
+    let mut binaries = linking_in(view, platform, &pair);
+    binaries.sort_by_key(|linked| earlier.iter().flatten().any(|old| old.package == linked.package));
+    binaries
+}
+
+fn linking_in(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Linked> {
     let packages = &view.packages;
     let importers = importers(view, platform);
     let routes_to = |&target: &usize| {
@@ -79,7 +92,10 @@ pub fn linking(view: &View, platform: &Platform, targets: &[usize]) -> Vec<Linke
             _ => Binary::Importer(loaded.path),
         };
         let chains: Vec<Vec<usize>> = routes.iter().map(chain).collect::<Option<_>>()?;
-        Some(((is_test, !package.is_command, chains.concat().len()), Linked { binary, chains }))
+        Some((
+            (is_test, !package.is_command, chains.concat().len()),
+            Linked { package: loaded.path, binary, chains },
+        ))
     };
     let of_start =
         |start: usize| binary((start, false)).or_else(|| binary((start, packages.list[start].is_own())));

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Deed, Party, binaries, folder_of};
+use super::{Deed, Linked, Party, binaries, diagnosis, folder_of};
 use crate::findings::{Finding, Headline, Label, Note, Rule, Severity};
 use crate::formats::constraint::Platform;
 use crate::formats::startup::{Claim, Startup};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::io;
 use crate::resolve::View;
-use crate::rules::{Diagnosis, Problem, Subject, evidence};
+use crate::rules::{Diagnosis, Subject, evidence};
 
 const RUNTIME: &str = "google.golang.org/protobuf";
 /// The runtime took these over from google.golang.org/genproto, and has a message of its own for them.
@@ -24,9 +24,12 @@ pub fn check(subject: Subject, platform: &Platform) -> Vec<Diagnosis> {
     let (view, mut seen) = (subject.outcome.view(), Set::default());
     let module_of = |index: usize| view.packages.list[index].module().map(|module| module.path);
     let diagnose_once = |pair: [usize; 2]| {
+        // A binary stops at its first conflict, so one between the same modules is told once for it.
         let parties = BTreeSet::from(pair.map(module_of));
-        let diagnosis = (!seen.contains(&parties)).then(|| diagnose(subject, platform, pair))??;
-        seen.insert(parties);
+        let mut binaries = binaries::linking(subject, platform, pair);
+        binaries.retain(|linked| !seen.contains(&(parties.clone(), linked.package)));
+        let diagnosis = diagnose(subject, platform, pair, &binaries)?;
+        seen.extend(binaries.iter().map(|linked| (parties.clone(), linked.package)));
         Some(diagnosis)
     };
     let mut pairs = Vec::from_iter(colliding(view, platform));
@@ -88,9 +91,13 @@ fn panic(view: &View, file: &str, claim: &Claim, other: &Claim) -> Option<String
     }
 }
 
-fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<Diagnosis> {
+fn diagnose(
+    subject: Subject,
+    platform: &Platform,
+    pair: [usize; 2],
+    binaries: &[Linked],
+) -> Option<Diagnosis> {
     let view = subject.outcome.view();
-    let binaries = binaries::linking(view, platform, &pair);
     let (linked, packages) = (binaries.first()?, pair.map(|index| &view.packages.list[index]));
     let [first, second] = packages.map(|loaded| {
         folder_of(view, loaded).map(|folder| io::claims(&folder, platform)).unwrap_or_default()
@@ -120,9 +127,6 @@ fn diagnose(subject: Subject, platform: &Platform, pair: [usize; 2]) -> Option<D
         chain: chain.iter().map(|index| view.packages.list[*index].path).collect::<Vec<Name>>(),
         deed: Deed::Claims(claim.key()),
     };
-    Some(Diagnosis::new(
-        finding,
-        [(modules[0].path, modules[modules.len() - 1].path)],
-        Problem::Startup(linked.chains.iter().map(party).collect()),
-    ))
+    let between = [modules[0].path, modules[modules.len() - 1].path];
+    Some(diagnosis(finding, between, binaries, |linked| linked.chains.iter().map(party).collect()))
 }

@@ -1,6 +1,6 @@
 //! An OpenTelemetry resource that is merged with one of the SDK, which has another schema URL.
 
-use super::{Deed, Party, binaries, folder_of};
+use super::{Deed, Linked, Party, binaries, diagnosis, folder_of};
 use crate::findings::{
     Finding, Fix, FixKind, FixSummary, Headline, Label, Merger, Note, Proof, Rule, Severity,
 };
@@ -9,7 +9,7 @@ use crate::formats::startup::schema_url::{self, Merge};
 use crate::formats::{Name, Set};
 use crate::io::files;
 use crate::resolve::{Loaded, View};
-use crate::rules::{Diagnosis, Problem, Subject, evidence};
+use crate::rules::{Diagnosis, Subject, evidence};
 
 pub fn check(subject: Subject, platform: &Platform) -> Vec<Diagnosis> {
     let view = subject.outcome.view();
@@ -60,20 +60,22 @@ fn diagnose(
 ) -> Option<Diagnosis> {
     let view = subject.outcome.view();
     let (binaries, [sdk, user]) =
-        (binaries::linking(view, platform, &pair), pair.map(|index| &view.packages.list[index]));
+        (binaries::linking(subject, platform, pair), pair.map(|index| &view.packages.list[index]));
     let (linked, modules) = (binaries.first()?, [sdk.module()?, user.module()?]);
     let own_file = evidence::own_file(subject.project(), user, &merge.file);
-    let merger = match own_file.clone() {
-        Some(file) => Merger::Project { file, line: merge.line },
+    let at = |line: u32| match own_file.clone() {
+        Some(file) => Merger::Project { file, line },
         None => Merger::Dependency { module: modules[1], file: merge.file },
     };
     let summary = match merge.import {
-        Some(_) => FixSummary::ImportSchema(merger.clone(), import),
-        None => FixSummary::WriteSchema(merger.clone(), url),
+        Some(_) => FixSummary::ImportSchema(at(merge.url_line), import),
+        None => FixSummary::WriteSchema(at(merge.url_line), url),
     };
     let edit = own_file
-        .map(|_| Fix { proof: Proof::None, ..Fix::ready(FixKind::Edit, summary, Vec::new(), Vec::new()) });
-    let message = Headline::SchemaMerge { merger, url: merge.url, sdk: modules[0], sdk_url: url };
+        .is_some()
+        .then(|| Fix { proof: Proof::None, ..Fix::ready(FixKind::Edit, summary, Vec::new(), Vec::new()) });
+    let message =
+        Headline::SchemaMerge { merger: at(merge.line), url: merge.url, sdk: modules[0], sdk_url: url };
     let finding = Finding {
         location: subject.locate(view.graph(), modules[0], Label::HasSchema(url)),
         notes: subject
@@ -89,10 +91,12 @@ fn diagnose(
         modules: modules.to_vec(),
         ..Finding::new(Rule::StartupConflict, Severity::Warning, message)
     };
-    let merging = Party {
-        chain: linked.chains[1].iter().map(|index| view.packages.list[*index].path).collect(),
-        deed: merge.import.map_or(Deed::Other, Deed::Imports),
+    let parties = |linked: &Linked| {
+        let merging = Party {
+            chain: linked.chains[1].iter().map(|index| view.packages.list[*index].path).collect(),
+            deed: merge.import.map_or(Deed::Other, Deed::Imports),
+        };
+        vec![Party { chain: vec![sdk.path], deed: Deed::Imports(import) }, merging]
     };
-    let parties = vec![Party { chain: vec![sdk.path], deed: Deed::Imports(import) }, merging];
-    Some(Diagnosis::new(finding, [(sdk.path, user.path)], Problem::Startup(parties)))
+    Some(diagnosis(finding, [sdk.path, user.path], &binaries, parties))
 }

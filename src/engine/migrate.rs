@@ -11,8 +11,8 @@ use super::{search, summary};
 use crate::apply::SourceEdit;
 use crate::error::{Error, Result};
 use crate::findings::{FixPlan, Report};
-use crate::formats::Name;
 use crate::formats::text::{listing, nearest};
+use crate::formats::{Module, Name};
 use crate::io::{files, gofmt, progress};
 use crate::migrate::copy::Copy;
 use crate::migrate::imports::{self, Importer};
@@ -61,12 +61,6 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
         &present.iter().map(|part| &part.outcome).collect::<Vec<_>>(),
         &sources.iter().map(|edit| (edit.path.as_path(), edit.new.as_str())).collect(),
     )?;
-    let resolve = |(now, importers): (&Analysis, &Vec<Importer>)| {
-        let steps = modules::steps(&now.outcome, importers, &rows, old.path, &new);
-        let project = Arc::new(copy.open(&now.outcome.project)?);
-        Ok(Analysis::new(&now.analyzer, Scenario { steps, ..Scenario::default() }.resolve(&project)?, None))
-    };
-    let asked = present.iter().zip(&importers).map(resolve).collect::<Result<Vec<_>>>()?;
     let audit = |outcomes: Vec<Outcome>| -> Vec<Analysis> {
         let analyse = |(now, changed): (&Analysis, Outcome)| Analysis {
             named: new.clone(),
@@ -74,14 +68,36 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
         };
         present.iter().zip(outcomes).map(analyse).collect()
     };
-    let moved = audit(Proposal::default().resolve(&asked, Form::Get)?);
-    session.store.forget_misses(|_| true);
-    let plan = Plan::make(&moved, session.settings.budget);
-    let mut parts = if plan.steps.is_empty() {
-        moved
-    } else {
-        audit(plan.parts.iter().map(|part| part.outcome.clone()).collect())
+    let make = |partners: &[Module]| {
+        let resolve = |(now, importers): (&Analysis, &Vec<Importer>)| {
+            let steps = modules::steps(&now.outcome, importers, &rows, old.path, &new, partners);
+            let project = Arc::new(copy.open(&now.outcome.project)?);
+            Ok(Analysis::new(
+                &now.analyzer,
+                Scenario { steps, ..Scenario::default() }.resolve(&project)?,
+                None,
+            ))
+        };
+        let asked = present.iter().zip(&importers).map(resolve).collect::<Result<Vec<_>>>()?;
+        Ok::<_, Error>(audit(Proposal::default().resolve(&asked, Form::Get)?))
     };
+    let mend = |moved: Vec<Analysis>| {
+        let plan = Plan::make(&moved, session.settings.budget);
+        let outcomes = || plan.parts.iter().map(|part| part.outcome.clone()).collect();
+        let parts = if plan.steps.is_empty() { moved } else { audit(outcomes()) };
+        (plan, parts)
+    };
+    let moved = make(&[])?;
+    session.store.forget_misses(|_| true);
+    let (mut plan, mut parts) = mend(moved);
+    let partners = modules::partners(&session.store, &parts, old.path, &new);
+    // A partner that go cannot get is no reason to give up the move.
+    if let Some(Ok(moved)) = (!partners.is_empty()).then(|| make(&partners)) {
+        let (other_plan, other_parts) = mend(moved);
+        if left_to_do(&other_plan, &other_parts) < left_to_do(&plan, &parts) {
+            (plan, parts) = (other_plan, other_parts);
+        }
+    }
     let misses = session.store.misses();
     let is_unread = !repository.unread.is_empty()
         || parts.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
@@ -149,6 +165,17 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
     Ok(report)
 }
 
+/// What could not be read, the errors among dependencies, and the edits to make by hand.
+fn left_to_do(plan: &Plan, parts: &[Analysis]) -> [usize; 3] {
+    let found = || parts.iter().flat_map(|part| &part.diagnoses);
+    let own = found().filter(|found| found.finding.is_in_own_code());
+    [
+        found().filter(|found| found.is_fatal).count(),
+        plan.errors_left(),
+        own.map(|found| found.finding.compile_errors.len()).sum(),
+    ]
+}
+
 /// For each project, its files that import the old module. All that mention it have to be valid Go.
 fn importers(repository: &Repository, present: &[Analysis], old: Name) -> Result<Vec<Vec<Importer>>> {
     let mut all = Vec::new();
@@ -157,6 +184,7 @@ fn importers(repository: &Repository, present: &[Analysis], old: Name) -> Result
         let is_covered = |member: &usize| {
             part.role == Coverage::Covered
                 && !project.members[*member].is_skipped
+                && project.members[*member].path != old
                 && (repository.is_whole || project.active == Some(*member))
         };
         let (mut found, mut tools) = (Vec::new(), Vec::new());

@@ -4,13 +4,17 @@ use super::imports::Importer;
 use super::rows::Row;
 use super::{leftovers, unread};
 use crate::error::{Error, Result};
-use crate::formats::{Module, Name, distinct};
+use crate::formats::modfile::ModFile;
+use crate::formats::{Module, Name, Set, distinct};
 use crate::io::Store;
 use crate::resolve::versions::{self, Directives, Selector};
 use crate::resolve::{Edit, Outcome, Query, Request, Step, Wish, successors};
+use crate::rules::Analysis;
 
 /// How many major numbers in a row a module may have skipped.
 const SKIPPED_MAJORS: u64 = 3;
+/// How many go.mod files of one module are fetched at a time.
+const BATCH: usize = 16;
 
 /// Those that the queries name, or without any the successor of `old`.
 pub fn targets(store: &Store, old: Module, queries: &[Query]) -> Result<Vec<Module>> {
@@ -54,6 +58,37 @@ pub fn targets(store: &Store, old: Module, queries: &[Query]) -> Result<Vec<Modu
     })
 }
 
+/// For each dependency whose old types the project's code now trips over, its first release that has made the same move.
+pub fn partners(store: &Store, moved: &[Analysis], old: Name, new: &[Module]) -> Vec<Module> {
+    let tripped = moved.iter().flat_map(|part| {
+        let (view, findings) = (part.outcome.view(), part.diagnoses.iter().map(|found| &found.finding));
+        let errors =
+            findings.filter(|finding| finding.is_in_own_code()).flat_map(|finding| &finding.compile_errors);
+        let involved: Set<Module> = errors
+            .flat_map(|error| &error.involved)
+            .filter_map(|[package, ..]| view.packages.get(*package)?.module())
+            .collect();
+        let keepers = leftovers::keepers(view, old).into_iter();
+        keepers.filter(move |keeper| involved.contains(keeper) && view.scope().replacement(*keeper).is_none())
+    });
+    let has_moved = |release: &Module| {
+        let fits = |file: &ModFile, new: &Module| {
+            file.required_version(new.path).is_some_and(|needed| needed <= new.version)
+        };
+        store.mod_file(*release).is_ok_and(|file| new.iter().any(|new| fits(&file, new)))
+    };
+    let first_moved = |keeper: Module| {
+        let later = versions::usable(store, keeper.path).ok()?.into_iter();
+        let later: Vec<Module> = later
+            .filter(|version| *version > keeper.version && !version.is_prerelease())
+            .map(|version| keeper.at(version))
+            .collect();
+        later.chunks(BATCH).inspect(|batch| store.fetch_mod_files(batch)).flatten().copied().find(has_moved)
+    };
+    let named = |module: &Module| new.iter().any(|new| new.path == module.path);
+    distinct(tripped).into_iter().filter(|keeper| !named(keeper)).filter_map(first_moved).collect()
+}
+
 /// What each member has to get. Tidy could not remove the old module while it overlaps a new one, so its line goes first.
 pub fn steps(
     outcome: &Outcome,
@@ -61,6 +96,7 @@ pub fn steps(
     rows: &[Row],
     old: Name,
     new: &[Module],
+    partners: &[Module],
 ) -> Vec<Step> {
     let mut steps = Vec::new();
     for member in distinct(importers.iter().map(|importer| importer.member)) {
@@ -80,6 +116,10 @@ pub fn steps(
             new.contains(module)
                 || (!brings_the_rest && view.graph().selected(module.path) < Some(module.version))
         });
+        let is_lower =
+            |module: &&Module| view.graph().selected(module.path).is_some_and(|now| now < module.version);
+        let modules =
+            distinct(modules.into_iter().chain(new.iter().chain(partners).filter(is_lower).copied()));
         let is_tool = |row: &&Row| outcome.state.manifests[member].tools.contains(&row.old.path);
         let tools = rows
             .iter()

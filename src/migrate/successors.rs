@@ -43,6 +43,8 @@ pub struct Likeness {
     has_same_last_element: bool,
     /// Its folder is the old one, of several elements, below a new prefix.
     is_shifted: bool,
+    /// It is in a folder above the old one's.
+    is_parent: bool,
     shared_marks: usize,
     same_code: f64,
     score: f64,
@@ -145,6 +147,7 @@ impl Likeness {
             has_same_last_element: last_element(&old.path) == last_element(&new.path)
                 || ours.name == theirs.name,
             is_shifted: old_folder.matches('/').count() > 1 && new_folder.ends_with(&old_folder),
+            is_parent: old_folder.starts_with(&format!("{new_folder}/")),
             shared_marks,
             same_code: share((shared_marks, ours.marks.len() + theirs.marks.len() - shared_marks)),
             score: 0.0,
@@ -172,6 +175,10 @@ impl Likeness {
                 && (exported >= 0.5 || !has_names)
                 && (self.shared_marks >= 4 || self.exported.0 == self.exported.1))
             || (exported >= 0.8 && self.exported.0 >= 5)
+            || (self.is_parent
+                && is_in_new_module
+                && self.exported.0 == self.exported.1
+                && self.exported.0 >= 2)
             || (self.is_forwarded_to && self.exported.0 >= 2)
     }
 }

@@ -4,7 +4,7 @@ use super::text::{Detail, in_full, table};
 use crate::findings::{Report, Rule, Severity};
 
 /// What go prints for each rule. The first match wins, so consequences come after their causes.
-const SIGNS: [(Rule, &[&str]); 10] = [
+const SIGNS: [(Rule, &[&str]); 11] = [
     (
         Rule::StartupConflict,
         &[
@@ -38,6 +38,7 @@ const SIGNS: [(Rule, &[&str]); 10] = [
             "is not in std",
         ],
     ),
+    (Rule::ApiBreak, &["import cycle not allowed"]),
     (Rule::GoVersion, &["requires go >=", "requires go@", "upgraded go "]),
     (Rule::RetractedVersion, &["retracted by module author"]),
     (
@@ -69,6 +70,7 @@ pub fn list() -> String {
 
 /// With the findings that the project has of this rule, if there are any.
 pub fn of_error(rule: Rule, report: Option<Report>, detail: Detail) -> String {
+    let is_checked = report.as_ref().is_some_and(|report| report.complete && !report.type_checked.is_empty());
     let mut findings = report.map(|report| report.findings).unwrap_or_default();
     // One failure of go can have its cause in another rule than its words suggest.
     let has_own = findings.iter().any(|finding| finding.rule == rule && finding.severity > Severity::Note);
@@ -79,6 +81,9 @@ pub fn of_error(rule: Rule, report: Option<Report>, detail: Detail) -> String {
             finding.severity == Severity::Error && rule != Rule::StartupConflict
         }
     });
+    if findings.is_empty() && rule == Rule::ApiBreak && is_checked {
+        return "That is an error of the compiler, and modclash finds no dependency of this project behind it.\n".into();
+    }
     if findings.is_empty() {
         return advice(rule);
     }

@@ -74,11 +74,10 @@ pub fn describe(report: &mut Report, moved: &Migrated) {
     edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     edits.dedup();
     report.hand_edits = Some(edits);
-    report
-        .changes
-        .iter_mut()
-        .filter(|change| change.path == old)
-        .for_each(|change| change.requested |= change.to.is_none());
+    for change in &mut report.changes {
+        change.requested =
+            (change.path == old && change.to.is_none()) || new.iter().any(|new| new.path == change.path);
+    }
 
     let platforms = &parts[0].analyzer.platforms;
     let unchecked: Vec<String> = importers

@@ -1,17 +1,20 @@
 //! Where a module has gone: a newer major, another path in its go.mod, or the one that its deprecation names.
 
+use super::versions::retraction;
 use crate::formats::module::{check_path, is_fetchable, path_for_major, split_major};
 use crate::formats::{Map, Module, Name, Version};
 use crate::io::Store;
 
-/// The newest release of a path, if it has any.
+/// The newest release of a path, if it has any that is not retracted.
 pub fn newest_release(store: &Store, path: Name) -> Option<Module> {
     store.probe_listings(&[path]);
     let listing = store.listing(path);
     // Most of the paths that are asked about here are no module.
     store.forget_misses(|miss| miss.path == path && miss.failure.is_certain());
     let listing = listing.ok()?;
-    let is_release = |version: &&Version| !version.is_prerelease();
+    let is_retracted =
+        |version: Version| matches!(retraction(store, Module::new(path, version)), Ok(Some(_)));
+    let is_release = |version: &&Version| !version.is_prerelease() && !is_retracted(**version);
     let newest = listing.latest.iter().find(is_release).or(listing.versions.iter().rfind(is_release))?;
     Some(Module::new(path, *newest))
 }

@@ -477,3 +477,59 @@ fn a_tool_moves_with_its_module() {
     moves_and_compiles(&world, MOVE);
     world.sh("cat tools.go").says("_ \"example.com/box/v2/cmd/pack\"");
 }
+
+#[test]
+fn a_dependency_whose_types_cross_moves_too() {
+    let wrap = |version: &str, requires: &str, package: &str| {
+        format!(
+            "-- proxy/example.com/wrap@{version}/go.mod --\nmodule example.com/wrap\n\ngo 1.21\n\nrequire example.com/{requires}\n\
+             -- proxy/example.com/wrap@{version}/wrap.go --\npackage wrap\n\nimport box \"example.com/{package}\"\n\nfunc Use(*box.Client) {{}}\n"
+        )
+    };
+    let later = ["v1.2.0", "v1.3.0"].map(|version| wrap(version, "box/v2 v2.0.0", "box/v2/client")).concat();
+    let more = wrap("v1.0.0", "box v1.0.0", "box") + &wrap("v1.1.0", "box v1.0.0", "box") + &later;
+    let code = "package app\n\nimport (\n\t\"example.com/box\"\n\t\"example.com/wrap\"\n)\n\nfunc F() { wrap.Use(box.New()) }\n";
+    for (named, version) in [("", "v1.2.0"), ("example.com/wrap@v1.3.0", "v1.3.0")] {
+        let world = project(&[("app.go", code)], &more);
+        world.sh("go get example.com/wrap@v1.0.0").exits(0);
+        moves_and_compiles(&world, &format!("{MOVE} {named}"));
+        world.sh("go list -m example.com/wrap").says(version);
+    }
+}
+
+#[test]
+fn a_retracted_major_is_no_successor() {
+    let more = "-- proxy/example.com/box/v3@v3.0.0/go.mod --\nmodule example.com/box/v3\n\nretract v3.0.0\n\
+                -- proxy/example.com/box/v3@v3.0.0/box.go --\npackage box\n\nfunc New() int { return 0 }\n";
+    let world = project(&[("app.go", USES_BOX)], more);
+    world.sh("go get example.com/box/v3@latest").exits(1);
+    world.modclash("migrate example.com/box").exits(0).says("to example.com/box/v2 v2.0.0");
+}
+
+#[test]
+fn a_package_that_is_merged_into_its_parent_is_found() {
+    let names = "\n\nfunc Quietly() {}\n\nfunc Twice() {}\n";
+    let more = format!(
+        "-- proxy/example.com/box@v1.0.0/client/opt/a.go --\npackage opt{names}-- proxy/example.com/box/v2@v2.0.0/client/opt.go --\npackage client{names}"
+    );
+    let code = "package app\n\nimport \"example.com/box/client/opt\"\n\nvar _ = opt.Twice\n";
+    moves_and_compiles(&project(&[("app.go", code)], &more), MOVE);
+}
+
+#[test]
+fn a_local_copy_of_the_old_module_is_not_moved() {
+    let own = "package images\n\nimport \"example.com/box\"\n\nvar _ = box.New\n";
+    let copy = [
+        ("app.go", USES_BOX),
+        ("box/go.mod", "module example.com/box\n\ngo 1.21\n"),
+        (
+            "box/box.go",
+            "package box\n\ntype Client struct{ Name string }\n\nfunc New() *Client { return nil }\n",
+        ),
+        ("box/images/images.go", own),
+    ];
+    let world = project(&copy, "");
+    world.sh("go mod edit -replace example.com/box=./box && go mod tidy").exits(0);
+    moves_and_compiles(&world, &format!("{MOVE} --recursive"));
+    assert_eq!(world.read("box/images/images.go"), own);
+}

@@ -12,6 +12,7 @@ pub mod fix;
 pub mod limits;
 pub mod migrate;
 mod repository;
+mod rounds;
 mod search;
 pub mod security;
 mod session;

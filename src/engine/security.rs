@@ -6,19 +6,22 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::repository::Repository;
+use super::rounds::Rounds;
 use super::session::Session;
 use crate::advisories::{Database, PUBLIC_DATABASE};
 use crate::error::Result;
 use crate::findings::{AdvisoryRow, AdvisoryStatus, Gap, HoldReason, Note, Notice, Report};
 use crate::formats::advisory::{self, Advisory, STANDARD_LIBRARY};
-use crate::formats::{Module, Name, lock};
+use crate::formats::lock;
+use crate::formats::modfile::Source;
 use crate::report::{advisories as words, holds};
-use crate::resolve::Outcome;
+use crate::resolve::{Outcome, versions};
 use crate::rules::vulnerable_version::{self, Exposure, exposures};
 use crate::rules::{Analysis, not_checked};
-use crate::solve::least::{self, Demand, LeastChange};
+use crate::solve::focus::{Cohort, Focus};
+use crate::solve::least::Demand;
 use crate::solve::newest::Hold;
-use crate::solve::{Goal, Solver};
+use crate::solve::{DeadEnd, Obstacle};
 
 pub struct Sources {
     pub reports: Vec<PathBuf>,
@@ -74,9 +77,15 @@ impl Sources {
 }
 
 pub struct Search {
-    /// Each with the project that has it, and the position of its demand if it is to be cleared.
-    exposures: Vec<(usize, Exposure, Option<usize>)>,
-    pub change: LeastChange,
+    exposures: Vec<Exposed>,
+}
+
+struct Exposed {
+    exposure: Exposure,
+    /// The projects that have it.
+    parts: Vec<usize>,
+    is_sought: bool,
+    dead_end: Option<DeadEnd>,
 }
 
 fn may_have_a_fix(Exposure { advisory, module, .. }: &Exposure) -> bool {
@@ -85,17 +94,10 @@ fn may_have_a_fix(Exposure { advisory, module, .. }: &Exposure) -> bool {
 }
 
 impl Search {
-    pub fn run(
-        solver: &mut Solver,
-        base: &[Analysis],
-        covered: &[&Outcome],
-        sources: &Sources,
-        limits: &Goal,
-    ) -> Self {
-        let mut found: BTreeMap<(Name, Module), (usize, Exposure)> = BTreeMap::new();
-        for (index, part) in base.iter().enumerate().filter(|(_, part)| {
-            covered.iter().any(|outcome| outcome.project.home() == part.outcome.project.home())
-        }) {
+    pub fn run(rounds: &mut Rounds, sources: &Sources) -> Self {
+        let (base, mut found) = (rounds.base, BTreeMap::<_, Exposed>::new());
+        for (index, _) in rounds.covered(base) {
+            let part = &base[index];
             let listed = part.analyzer.advisories.as_ref().and_then(|database| database.found.as_ref());
             let is_asked = |advisory: &Advisory| {
                 listed.is_none_or(|ids| ids.contains(&advisory.id))
@@ -105,62 +107,64 @@ impl Search {
                 .into_iter()
                 .filter(|(_, exposure)| is_asked(&exposure.advisory))
             {
-                if found.get(&key).is_none_or(|(_, known)| known.packages.is_empty()) {
-                    found.insert(key, (index, exposure));
+                let is_sought = !exposure.packages.is_empty()
+                    && !exposure.is_fork
+                    && part.analyzer.policy.acceptance(&exposure.advisory).is_none()
+                    && may_have_a_fix(&exposure);
+                match found.get_mut(&key).filter(|known| !known.exposure.packages.is_empty()) {
+                    Some(known) => known.parts.extend((!exposure.packages.is_empty()).then_some(index)),
+                    None => {
+                        _ = found
+                            .insert(key, Exposed { exposure, parts: vec![index], is_sought, dead_end: None })
+                    }
                 }
             }
         }
-        for id in sources
-            .ids
-            .iter()
-            .filter(|id| !found.values().any(|(_, exposure)| exposure.advisory.is_called(id)))
-        {
+        let mut exposures: Vec<Exposed> = found.into_values().collect();
+        let is_found = |id: &&String| exposures.iter().any(|found| found.exposure.advisory.is_called(id));
+        for id in sources.ids.iter().filter(|id| !is_found(id)) {
             base[0].analyzer.notice(Notice::Text(words::not_found(id)));
         }
-        let (mut demands, mut goal, mut exposures) = (Vec::new(), limits.clone(), Vec::new());
-        for (index, exposure) in found.into_values() {
-            let (Analysis { analyzer, outcome, .. }, module) = (&base[index], exposure.module);
-            let is_sought = !exposure.packages.is_empty()
-                && !exposure.is_fork
-                && analyzer.policy.acceptance(&exposure.advisory).is_none()
-                && may_have_a_fix(&exposure);
-            if is_sought {
-                let is_pinned = outcome
-                    .graph()
-                    .selection(module.path)
-                    .and_then(|selected| outcome.view().scope().replacement(selected))
-                    .is_some();
-                goal.pins.extend(is_pinned.then_some(module.path));
-                demands.push(Demand::Clear(module, exposure.advisory.clone()));
-            }
-            exposures.push((index, exposure, is_sought.then(|| demands.len() - 1)));
+        let (of_forks, mut others): (Vec<&mut Exposed>, Vec<&mut Exposed>) = exposures
+            .iter_mut()
+            .filter(|found| found.is_sought)
+            .partition(|found| found.exposure.selected.path != found.exposure.module.path);
+        let (mut demands, mut owners) = (Vec::new(), Vec::new());
+        for (owner, Exposed { exposure, .. }) in others.iter().enumerate() {
+            let demand = Demand::Clear(exposure.module, exposure.advisory.clone());
+            demands.extend(
+                members_with(rounds, exposure)
+                    .into_iter()
+                    .map(|(focus, is_pin)| (focus, demand.clone(), is_pin)),
+            );
+            owners.resize(demands.len(), owner);
         }
-        Self { exposures, change: least::meet(solver, &demands, &goal) }
+        for (index, dead_end) in rounds.meet(&demands) {
+            others[owners[index]].dead_end = Some(dead_end);
+        }
+        of_forks.into_iter().for_each(|found| found.dead_end = move_fork(rounds, found));
+        Self { exposures }
     }
 
     /// Each status is read from the projects after the plan, and not from what the search meant.
     pub fn tell(&self, base: &[Analysis], after: &[Analysis], is_written: bool, report: &mut Report) {
         let Some(database) = &base[0].analyzer.advisories else { return };
-        let left: Vec<Exposure> = after
-            .iter()
-            .flat_map(|part| exposures(&part.analyzer, &part.outcome).into_values())
-            .filter(|left| !left.packages.is_empty())
-            .collect();
+        let left: Vec<_> = after.iter().map(|part| exposures(&part.analyzer, &part.outcome)).collect();
         let mut rows = Vec::new();
-        for (index, exposure @ Exposure { advisory, module, packages, is_fork }, demand) in &self.exposures {
-            let (part, outcome, mut by) = (&base[*index], &after[*index].outcome, Vec::new());
-            let stays =
-                left.iter().any(|left| (left.advisory.id, left.module.path) == (advisory.id, module.path));
-            let (status, message) = match (
-                part.analyzer.policy.acceptance(advisory),
-                demand.and_then(|demand| self.change.unmet.get(&demand)),
-            ) {
+        for Exposed { exposure, parts, is_sought, dead_end } in &self.exposures {
+            let Exposure { advisory, module, packages, is_fork, .. } = exposure;
+            let (part, outcome, mut by) = (&base[parts[0]], &after[parts[0]].outcome, Vec::new());
+            let stays = parts
+                .iter()
+                .flat_map(|index| left[*index].values())
+                .any(|left| exposure.is_continued_by(left));
+            let (status, message) = match (part.analyzer.policy.acceptance(advisory), dead_end) {
                 _ if packages.is_empty() => (AdvisoryStatus::NotImported, words::NOT_IMPORTED.to_owned()),
                 _ if !stays => {
                     let reached = outcome
                         .graph()
-                        .selection(module.path)
-                        .map(|selected| outcome.view().scope().in_effect(selected).version);
+                        .selection(exposure.selected.path)
+                        .and_then(|selected| Some(outcome.view().scope().release(selected)?.version));
                     (
                         AdvisoryStatus::Fixed,
                         words::cleared(reached.filter(|version| !advisory.affects(*version))),
@@ -168,7 +172,7 @@ impl Search {
                 }
                 (Some(acceptance), _) => (AdvisoryStatus::Suppressed, words::accepted(acceptance)),
                 _ if *is_fork => (AdvisoryStatus::Unknown, words::FORK.to_owned()),
-                _ if demand.is_none() => (AdvisoryStatus::NoFix, words::without_fix(advisory)),
+                _ if !is_sought => (AdvisoryStatus::NoFix, words::without_fix(advisory)),
                 (_, None) => (AdvisoryStatus::Blocked, words::STILL_THERE.to_owned()),
                 (_, Some(dead_end)) => {
                     let next = advisory.fixes_above(module.version).first().copied();
@@ -228,6 +232,40 @@ impl Search {
                 .chain(database.modified.map(words::age)),
         );
     }
+}
+
+/// The members that have the affected code, in groups, each with whether a `replace` holds them there.
+fn members_with(rounds: &Rounds, exposure: &Exposure) -> Vec<(Focus, bool)> {
+    let has_it = |cohort: &Cohort| {
+        cohort.replacement.map_or(Some(cohort.selected), Source::release) == Some(exposure.module)
+    };
+    let cohorts = rounds.cohorts(exposure.selected.path).into_iter().filter(has_it);
+    let groups: Vec<_> = cohorts.map(|cohort| (cohort.focus, cohort.replacement.is_some())).collect();
+    if groups.is_empty() { vec![(Focus::All, exposure.replace.is_some())] } else { groups }
+}
+
+/// For an advisory of the fork that a `replace` names. Returns why it stays, if it does.
+fn move_fork(rounds: &mut Rounds, Exposed { exposure, parts, .. }: &Exposed) -> Option<DeadEnd> {
+    let (Exposure { advisory, module, replace, .. }, now) = (exposure, &rounds.current[parts[0]]);
+    let left =
+        exposures(&now.analyzer, &now.outcome).into_values().find(|left| exposure.is_continued_by(left))?;
+    let mut later = match versions::usable(&now.outcome.project.store, module.path) {
+        Ok(versions) => versions,
+        Err(failure) => return Some(DeadEnd::at(Obstacle::Unavailable(failure))),
+    };
+    later.retain(|version| {
+        *version > left.module.version && !version.is_prerelease() && !advisory.affects(*version)
+    });
+    let (releases, (line, _)) =
+        (Vec::from_iter(later.into_iter().map(|version| module.at(version))), (*replace)?);
+    let groups = members_with(rounds, exposure);
+    let search = |(focus, _): (Focus, bool)| {
+        rounds.run(&focus, |solver, goal| match solver.move_fork(line, &releases, goal) {
+            Ok(trial) => (Some(trial), None),
+            Err(dead_end) => (None, Some(dead_end)),
+        })
+    };
+    groups.into_iter().filter_map(search).last()
 }
 
 /// The standard library is judged by the release of Go in use, whatever is imported.

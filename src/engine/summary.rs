@@ -1,5 +1,6 @@
 //! One report for all the projects of a repository, in which one cause is one finding.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::config::Config;
@@ -10,11 +11,18 @@ use crate::formats::text::{count, listing};
 use crate::formats::{Name, Set, lock};
 use crate::io::files;
 use crate::resolve::{Found, Outcome, commands};
-use crate::rules::{Analysis, Diagnosis, Problem, api_break, changes, overlaps};
+use crate::rules::{Analysis, Diagnosis, Problem, Subject, api_break, changes, overlaps};
 
 /// The report of one project.
 pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
     let Analysis { analyzer, outcome, before, diagnoses, resolved, .. } = analysis;
+    if matches!(command, "audit" | "fix" | "upgrade" | "migrate") {
+        let earliest = Subject { outcome: analysis.earliest(), ..analysis.subject() };
+        let edited = BTreeSet::from_iter(api_break::edited_in_vendor(earliest));
+        if !edited.is_empty() {
+            analyzer.notice(Notice::VendorEdits(edited.into_iter().collect()));
+        }
+    }
     // After tidy for an upgrade, and else as written.
     let graph =
         if outcome.scenario.steps.is_empty() { outcome.written_graph() } else { outcome.graph().clone() };

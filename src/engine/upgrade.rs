@@ -1,27 +1,27 @@
 //! `modclash upgrade`: the newest versions that compile, or the least change that reaches some floors.
 
-use std::collections::BTreeSet;
-
-use jiff::Timestamp;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::carry_out::{self, Extent, Work};
 use super::change::{Edits, check_basis};
-use super::limits::{GoLimit, Limits};
+use super::limits::Limits;
 use super::repository::{Coverage, Repository};
+use super::rounds::Rounds;
 use super::security::{self, Sources};
 use super::session::Session;
 use super::summary;
 use crate::error::{Error, Result};
-use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Status, Superseded};
+use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
 use crate::formats::text::{listing, nearest};
-use crate::formats::{GoVersion, Module, Name, pattern};
+use crate::formats::{Module, Name, pattern};
 use crate::report::{holds, misses, plans};
 use crate::resolve::{Outcome, successors};
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
-use crate::solve::least::{self, Demand};
+use crate::solve::Obstacle;
+use crate::solve::focus::Focus;
+use crate::solve::least::Demand;
 use crate::solve::newest::{self, Hold, Upgrade};
-use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Obstacle, Solver, Trial};
 
 pub enum Aim {
     Newest { patterns: Vec<String>, indirect: bool },
@@ -52,23 +52,16 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     };
     let base = Edits::default().analyse(&repository, present.clone(), Reach::All)?;
 
-    let (limits, evaluator) = (flags.or(&config.limits), Evaluator::new(&base, []).strict());
-    let mut solver = Solver::new(&evaluator);
-    let versions = solver.present_versions();
-    let limit = |module: Module| limits.against(module, versions.get(&module.path).copied());
-    let goal = goal(session, &limits, &limit);
+    let mut rounds = Rounds::new(session, &repository, flags.or(&config.limits), &base);
     session.store.forget_misses(|_| true);
-    let (Upgrade { trial, holds }, search) = match aim {
-        Aim::Newest { .. } => std::thread::scope(|threads| {
+    let (holds, search) = match aim {
+        Aim::Newest { patterns, indirect } => std::thread::scope(|threads| {
             threads
                 .spawn(|| successors::probe_next_majors(&session.store, &direct_among(&covered, &targets)));
-            (newest::upgrade(&mut solver, &targets, &goal), None)
+            (take_newest(&mut rounds, &targets, Some(patterns.as_slice()).filter(|_| *indirect)), None)
         }),
-        Aim::AtLeast(floors) => (reach_floors(&mut solver, &base, floors, &goal)?, None),
-        Aim::Security(sources) => {
-            let search = security::Search::run(&mut solver, &base, &covered, sources, &goal);
-            (Upgrade { trial: search.change.trial.clone(), holds: Vec::new() }, Some(search))
-        }
+        Aim::AtLeast(floors) => (reach_floors(&mut rounds, floors)?, None),
+        Aim::Security(sources) => (Vec::new(), Some(security::Search::run(&mut rounds, sources))),
     };
     repository.advisories.iter().try_for_each(|database| database.check())?;
     let misses = session.store.misses();
@@ -78,7 +71,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let superseded = matches!(aim, Aim::Newest { .. }).then(|| superseded(session, &covered, &targets));
     let is_unsure = is_unsure || misses::outage(&session.store.misses()).is_some();
 
-    let parts = explained(&base, trial.as_ref());
+    let parts = rounds.explained();
     let plan = Work::of(&parts)
         .carry_out(session, if is_unsure { Extent::Predict } else { Extent::asked(session, writes) })?;
     let mut report = summary::of_repository(
@@ -87,7 +80,13 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
         parts.iter().map(|part| summary::of_project(part, "upgrade")).collect(),
         "upgrade",
     );
-    report.changes.iter_mut().for_each(|change| change.requested = false);
+    // A tool, or an indirect module that was named, would otherwise be lost among the indirect changes.
+    let is_singled_out =
+        |path: Name| matches!(aim, Aim::Newest { indirect: false, .. }) && targets.contains(&path);
+    report
+        .changes
+        .iter_mut()
+        .for_each(|change| change.requested = !change.direct && is_singled_out(change.path));
     // The limits have allowed the higher go line, so it is news and no warning.
     let risen = report.findings.extract_if(.., |finding| {
         finding.rule == Rule::GoVersion && finding.severity < Severity::Error && finding.counts()
@@ -104,48 +103,54 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     report.notices.extend(
         recovery.into_iter().chain(holds::higher_go_line(&holds)).chain(misses::in_a_search(&misses)),
     );
-    report.notices.push(if is_unsure { plans::UNSURE.to_owned() } else { plans::outcome(&plan, writes) });
+    report.notices.push(
+        match (
+            is_unsure,
+            parts.iter().any(|part| !part.outcome.scenario.steps.is_empty() && part.outcome.stops_go()),
+        ) {
+            (true, _) => plans::UNSURE.to_owned(),
+            (_, true) if !writes => plans::BROKEN_BEFORE.to_owned(),
+            _ => plans::outcome(&plan, writes),
+        },
+    );
     report.plan = Some(FixPlan { complete: !is_unsure, ..plan });
     security::admit_gaps(&repository, &mut report)?;
     report.conclude();
     Ok(report)
 }
 
-fn goal<'a>(session: &Session, limits: &Limits, limit: &'a dyn Fn(Module) -> Option<Obstacle>) -> Goal<'a> {
-    let go = match limits.go {
-        Some(GoLimit::Release(go)) => go,
-        Some(GoLimit::Local) => session.store.go.as_ref().map_or_else(GoVersion::undeclared, |go| go.version),
-        None => GoVersion::undeclared(),
+/// With `indirect`, the modules that the plan adds and that match those patterns are upgraded too.
+fn take_newest(rounds: &mut Rounds, targets: &[Name], indirect: Option<&[String]>) -> Vec<Hold> {
+    let upgrade = |rounds: &mut Rounds, focus: &Focus, targets: &[Name]| {
+        rounds.run(focus, |solver, goal| {
+            let Upgrade { trial, holds } = newest::upgrade(solver, targets, goal);
+            (trial, holds)
+        })
     };
-    let budget =
-        Budget { bystander_releases: session.settings.budget, ..Budget::of(session.settings.budget) };
-    Goal {
-        raises: true,
-        go: Some(go),
-        released_before: limits.min_age.map(|age| Timestamp::now() - age),
-        limit: Some(limit),
-        budget,
-        ..Goal::default()
-    }
-}
-
-/// The projects after the plan. What was wrong before stays in the report as inherited.
-fn explained(base: &[Analysis], trial: Option<&Trial>) -> Vec<Analysis> {
-    let explain = |(index, old): (usize, &Analysis)| match trial
-        .map(|trial| &trial.parts[index].outcome)
-        .filter(|new| !new.scenario.steps.is_empty())
-    {
-        Some(new) => old.after(new.clone()),
-        None => {
-            let mut same = old.clone();
-            same.diagnoses
-                .iter_mut()
-                .filter(|found| !found.finding.leaves_a_gap())
-                .for_each(|found| found.finding.status = Some(Status::Inherited));
-            same
+    let mut holds = upgrade(rounds, &Focus::All, targets);
+    let mut apart: BTreeMap<Focus, Vec<Name>> = BTreeMap::new();
+    for &path in targets {
+        for cohort in rounds.cohorts(path) {
+            holds.retain(|hold| hold.module.path != path);
+            let is_published = cohort.replacement.is_none_or(|new| new.release().is_some());
+            apart.entry(cohort.focus).or_default().extend(is_published.then_some(path));
         }
-    };
-    base.iter().enumerate().map(explain).collect()
+    }
+    apart.iter().for_each(|(focus, paths)| holds.extend(upgrade(rounds, focus, paths)));
+    let mut known = BTreeSet::from_iter(targets.iter().copied());
+    while let Some(patterns) = indirect {
+        let outcomes: Vec<&Outcome> =
+            rounds.covered(&rounds.current).into_iter().map(|(_, outcome)| outcome).collect();
+        let mut added = self::targets(&outcomes, patterns, true).unwrap_or_default();
+        added.retain(|path| known.insert(*path));
+        if added.is_empty() {
+            break;
+        }
+        holds.extend(upgrade(rounds, &Focus::All, &added));
+    }
+    holds.sort_by_key(|hold| hold.module);
+    holds.dedup_by_key(|hold| hold.module);
+    holds
 }
 
 /// The direct dependencies and tools that match, or with `indirect` all that go.mod lists.
@@ -197,36 +202,45 @@ fn targets(projects: &[&Outcome], patterns: &[String], indirect: bool) -> Result
     Ok(listed.iter().copied().filter(|path| patterns.iter().any(|pattern| is_meant(pattern, path))).collect())
 }
 
-fn reach_floors(solver: &mut Solver, base: &[Analysis], floors: &[Module], goal: &Goal) -> Result<Upgrade> {
-    let present = solver.present_versions();
-    if let Some(floor) = floors.iter().find(|floor| !present.contains_key(&floor.path)) {
+fn reach_floors(rounds: &mut Rounds, floors: &[Module]) -> Result<Vec<Hold>> {
+    let lowest = |parts: &[Analysis], path: Name| {
+        let views = parts.iter().flat_map(|part| &part.outcome.views);
+        let selected = views.filter_map(|view| {
+            Some((view.roots.version(path).is_none(), view.scope().in_effect(view.graph().selection(path)?)))
+        });
+        selected.min().map(|(_, module)| module)
+    };
+    if let Some(floor) = floors.iter().find(|floor| lowest(rounds.base, floor.path).is_none()) {
         let help = format!("to add it, run `modclash fix {}`", floor.argument());
         return Err(Error::advised(
             format!("--at-least {}: the project has no such module", floor.argument()),
             help,
         ));
     }
-    let floors: Vec<Module> =
-        floors.iter().copied().filter(|floor| present[&floor.path] < floor.version).collect();
-    let mut change =
-        least::meet(solver, &floors.iter().copied().map(Demand::AtLeast).collect::<Vec<_>>(), goal);
-    let after = change.trial.as_ref().map_or(base, |trial| &trial.parts);
-    let hold = |(index, floor): (usize, &Module)| {
-        let selected = after.iter().filter_map(|part| {
-            Some(part.outcome.view().scope().in_effect(part.outcome.graph().selection(floor.path)?))
-        });
-        let module = selected.min().filter(|module| module.version < floor.version)?;
-        let DeadEnd { obstacle, is_cut_short, .. } =
-            change.unmet.remove(&index).unwrap_or(DeadEnd::at(Obstacle::Undone(floor.path)));
+    let mut demands = Vec::new();
+    for &floor in floors.iter().filter(|floor| lowest(rounds.base, floor.path) < Some(**floor)) {
+        let mut apart: Vec<Focus> =
+            rounds.cohorts(floor.path).into_iter().map(|cohort| cohort.focus).collect();
+        apart.extend(apart.is_empty().then_some(Focus::All));
+        demands.extend(apart.into_iter().map(|focus| (focus, Demand::AtLeast(floor), false)));
+    }
+    let unmet = rounds.meet(&demands);
+    let hold = |floor: &Module| {
+        let module = lowest(&rounds.current, floor.path).filter(|module| module < floor)?;
+        let dead_end = unmet
+            .iter()
+            .find(|(index, _)| demands[**index].1.module() == *floor)
+            .map(|(_, dead_end)| dead_end);
+        let store = &rounds.base[0].outcome.project.store;
         Some(Hold {
             module,
-            latest: solver.latest(floor.path),
+            latest: successors::newest_release(store, floor.path).map(|newest| newest.version),
             next: Some(floor.version),
-            obstacle,
-            is_cut_short,
+            obstacle: dead_end.map_or(Obstacle::Undone(floor.path), |dead_end| dead_end.obstacle.clone()),
+            is_cut_short: dead_end.is_some_and(|dead_end| dead_end.is_cut_short),
         })
     };
-    Ok(Upgrade { holds: floors.iter().enumerate().filter_map(hold).collect(), trial: change.trial })
+    Ok(floors.iter().filter_map(hold).collect())
 }
 
 fn direct_among(projects: &[&Outcome], targets: &[Name]) -> Vec<Module> {

@@ -18,6 +18,7 @@ pub enum Notice {
         line: usize,
         rule: &'static str,
     },
+    VendorEdits(Vec<Name>),
     WriteUndone,
     WriteFinished,
 

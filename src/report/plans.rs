@@ -6,6 +6,9 @@ use crate::formats::{Module, Name};
 
 pub const UNSURE: &str = "Too much could not be read to be sure of a plan, so nothing was written.";
 
+pub const BROKEN_BEFORE: &str =
+    "go cannot carry out this plan while the project has an older error. Run `modclash fix` first.";
+
 pub fn not_imported_yet(module: Module) -> String {
     format!("go mod tidy will drop {} again until the project imports it.", module.path)
 }

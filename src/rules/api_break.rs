@@ -86,16 +86,12 @@ fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
         Ok(checkers) => checkers,
         Err(error) => return not_run(None, error.headline()),
     };
-    let (outcome, vendor) = (subject.outcome, subject.project().vendor.as_ref());
-    let is_in_step =
-        |vendor| outcome.scenario.steps.is_empty() && out_of_sync::vendor_folder(subject, vendor).is_none();
-    let reads_vendor = vendor.is_some_and(is_in_step);
-    let patched = &if reads_vendor { patched_in_vendor(outcome.view()) } else { Set::default() };
+    let (outcome, patched) = (subject.outcome, &edited_in_vendor(subject));
     let mut diagnoses: Vec<Diagnosis> = Vec::new();
     for (target, checker) in checkers.iter().enumerate() {
         let units = Units { view: outcome.view(), platform: checker.platform(), patched, swap: None };
         let build = units.whole(&outcome.scenario.given_up);
-        let found = Check { subject, comparison, target, checker, units, build, reads_vendor }.run();
+        let found = Check { subject, comparison, target, checker, units, build }.run();
         let found = found.unwrap_or_else(|why| not_run(Some(checker.platform().name()), why));
         let known: Set<_> = diagnoses.iter().flat_map(|earlier| earlier.causes.clone()).collect();
         diagnoses.extend(
@@ -103,6 +99,16 @@ fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
         );
     }
     subject.analyzer.policy.apply(diagnoses)
+}
+
+/// The packages that go builds from vendor/ with other files than their modules have.
+pub fn edited_in_vendor(subject: Subject) -> Set<Name> {
+    let is_in_step =
+        |vendor| !subject.is_predicted() && out_of_sync::vendor_folder(subject, vendor).is_none();
+    match subject.project().vendor.as_ref().is_some_and(is_in_step) {
+        true => patched_in_vendor(subject.outcome.view()),
+        false => Set::default(),
+    }
 }
 
 /// Does in advance what the first check with an empty cache needs, while a change is being looked up.
@@ -132,7 +138,6 @@ struct Check<'a> {
     checker: &'a Checker,
     units: Units<'a>,
     build: Build,
-    reads_vendor: bool,
 }
 
 /// A unit in another build, with its verdict there.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Analyzer, Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Headline, Label, Note, Rule, Severity};
 use crate::formats::advisory::Advisory;
+use crate::formats::modfile::{Replaced, Source};
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Outcome, View};
 
@@ -14,20 +15,33 @@ pub struct Exposure {
     pub advisory: Advisory,
     /// The release whose code the module has, or for a fork the version that is required.
     pub module: Module,
+    /// The module as the build selects it, and the `replace` that applies to that.
+    pub selected: Module,
+    pub replace: Option<(Replaced, Source)>,
     /// The affected packages that a configured platform builds, tests and tools included.
     pub packages: Vec<Name>,
     /// A `replace` takes the code from elsewhere, so nobody knows whether it has the flaw.
     pub is_fork: bool,
 }
 
-/// By id and module. An advisory that lists a module twice counts once.
-pub fn exposures(analyzer: &Analyzer, outcome: &Outcome) -> BTreeMap<(Name, Module), Exposure> {
-    let mut found: BTreeMap<(Name, Module), Exposure> = BTreeMap::new();
+impl Exposure {
+    /// Whether `later`, in the same project after a raise, is this one still.
+    pub fn is_continued_by(&self, later: &Self) -> bool {
+        (later.advisory.id, later.module.path, later.is_fork)
+            == (self.advisory.id, self.module.path, self.is_fork)
+            && later.module.version >= self.module.version
+            && !later.packages.is_empty()
+    }
+}
+
+/// By id, module and whether that is forked. An advisory that lists a module twice counts once.
+pub fn exposures(analyzer: &Analyzer, outcome: &Outcome) -> BTreeMap<(Name, Module, bool), Exposure> {
+    let mut found: BTreeMap<(Name, Module, bool), Exposure> = BTreeMap::new();
     let alone = (0..outcome.project.members.len())
         .filter_map(|member| outcome.view_of(member).filter(|_| outcome.project.work.is_some()));
     for exposure in [outcome.view()].into_iter().chain(alone).flat_map(|view| in_view(analyzer, view)) {
         found
-            .entry((exposure.advisory.id, exposure.module))
+            .entry((exposure.advisory.id, exposure.module, exposure.is_fork))
             .and_modify(|known| known.packages.extend(&exposure.packages))
             .or_insert(exposure);
     }
@@ -68,6 +82,8 @@ fn in_view(analyzer: &Analyzer, view: &View) -> Vec<Exposure> {
             found.push(Exposure {
                 advisory,
                 module: code,
+                selected: module,
+                replace: scope.replacement(module),
                 packages,
                 is_fork: scope.release(module) != Some(code),
             });
@@ -94,9 +110,11 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     counted(subject.outcome).filter(is_new).map(|found| diagnose(subject, found)).collect()
 }
 
-pub fn diagnose(subject: Subject, Exposure { advisory, module, packages, .. }: Exposure) -> Diagnosis {
+pub fn diagnose(
+    subject: Subject,
+    Exposure { advisory, module, selected, packages, .. }: Exposure,
+) -> Diagnosis {
     let graph = subject.outcome.graph();
-    let selected = graph.selection(module.path).unwrap_or(module);
     let fixed = Note::FixedIn(advisory.fixes_above(module.version).first().copied());
     let summary = Some(advisory.summary.clone()).filter(|summary| !summary.is_empty()).map(Note::Text);
     let finding = Finding {

@@ -5,14 +5,16 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::Trial;
 use super::conflict::{Aspect, Obstacle};
+use super::focus::Focus;
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::ModFile;
 use crate::formats::module::relative_to;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
 use crate::io::shelves::{Key, key_of};
 use crate::io::{Failure, Fetched, Lack, Store};
-use crate::resolve::{Outcome, View, versions};
+use crate::resolve::{Manifest, Outcome, View, versions};
 use crate::rules::{Analyzer, known_splits};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +28,7 @@ pub enum Standing {
 
 pub struct Catalog<'a> {
     pub start: Vec<&'a Outcome>,
+    pub focus: Focus,
     analyzer: &'a Analyzer,
     /// The lowest version whose code a build has at the start.
     pub present: Map<Name, Version>,
@@ -42,16 +45,38 @@ pub struct Catalog<'a> {
     sourceless: RefCell<Map<Module, Failure>>,
 }
 
+fn views_of<'a>(outcomes: &[&'a Outcome]) -> impl Iterator<Item = (usize, &'a View)> {
+    outcomes.iter().enumerate().flat_map(|(part, outcome)| outcome.views.iter().map(move |view| (part, view)))
+}
+
+fn manifests_in<'a>(
+    focus: &Focus,
+    outcomes: impl Iterator<Item = &'a Outcome>,
+) -> impl Iterator<Item = &'a Manifest> {
+    outcomes.enumerate().flat_map(move |(part, outcome)| {
+        let members = outcome.state.manifests.iter().enumerate();
+        members.filter(move |(member, _)| focus.has((part, *member))).map(|(_, manifest)| manifest)
+    })
+}
+
 impl<'a> Catalog<'a> {
-    pub fn new(start: Vec<&'a Outcome>, analyzer: &'a Analyzer) -> Self {
-        let (mut present, mut standings) = (Map::<Name, (bool, Version)>::default(), Map::default());
-        for view in start.iter().flat_map(|outcome| &outcome.views) {
-            let scope = view.scope();
+    pub fn new(start: Vec<&'a Outcome>, focus: Focus, analyzer: &'a Analyzer) -> Self {
+        let (mut present, mut standings) = (Map::<Name, (bool, bool, Version)>::default(), Map::default());
+        let focused: Set<Name> = views_of(&start)
+            .filter(|(part, view)| focus != Focus::All && focus.covers(*part, view))
+            .flat_map(|(_, view)| view.graph().build_list().into_iter().map(|module| module.path))
+            .collect();
+        for (part, view) in views_of(&start) {
+            let (scope, is_outside) = (view.scope(), !focus.covers(part, view));
             for module in view.graph().build_list() {
-                let entry = (view.roots.version(module.path).is_none(), scope.in_effect(module).version);
+                let entry =
+                    (is_outside, view.roots.version(module.path).is_none(), scope.in_effect(module).version);
                 present.entry(module.path).and_modify(|known| *known = entry.min(*known)).or_insert(entry);
             }
-            let replaced = scope.replaced().filter_map(|old| {
+            let binds = |path: Name| {
+                !is_outside || !focused.contains(&path) || (scope.is_workspace && focus.has_part(part))
+            };
+            let replaced = scope.replaced().filter(|old| binds(old.path)).filter_map(|old| {
                 let module = view
                     .graph()
                     .selection(old.path)
@@ -76,9 +101,9 @@ impl<'a> Catalog<'a> {
         if let [only] = start[..] {
             standings.extend(only.project.members.iter().map(|member| (member.path, Standing::Replaced)));
         }
-        let present = present.into_iter().map(|(path, (_, version))| (path, version)).collect();
+        let present = present.into_iter().map(|(path, (.., version))| (path, version)).collect();
         let mut go_lines: Map<Name, GoVersion> = Map::default();
-        for manifest in start.iter().flat_map(|outcome| &outcome.state.manifests) {
+        for manifest in manifests_in(&focus, start.iter().copied()) {
             let go = manifest.go.unwrap_or_else(GoVersion::undeclared);
             manifest.required().for_each(|module| {
                 _ = go_lines.entry(module.path).and_modify(|lowest| *lowest = go.min(*lowest)).or_insert(go)
@@ -87,6 +112,7 @@ impl<'a> Catalog<'a> {
         let (read, hints, candidates, observed, sourceless) = Default::default();
         let catalog = Self {
             start,
+            focus,
             analyzer,
             present,
             standings,
@@ -106,8 +132,14 @@ impl<'a> Catalog<'a> {
         &self.start[0].project.store
     }
 
-    fn views(&self) -> impl Iterator<Item = &'a View> {
-        self.start.iter().flat_map(|outcome| &outcome.views)
+    pub fn views(&self) -> impl Iterator<Item = &'a View> {
+        views_of(&self.start).filter(|(part, view)| self.focus.covers(*part, view)).map(|(_, view)| view)
+    }
+
+    /// The lowest version that a go.mod in the focus has of a module.
+    pub fn reached(&self, trial: &Trial, path: Name) -> Option<Version> {
+        let manifests = manifests_in(&self.focus, trial.parts.iter().map(|part| &part.outcome));
+        manifests.filter_map(|manifest| manifest.required_version(path)).min()
     }
 
     pub fn present(&self, path: Name) -> Option<Version> {

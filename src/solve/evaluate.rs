@@ -187,10 +187,10 @@ fn with_types(mut part: Analysis, base: &Analysis) -> Analysis {
 /// Whether the commands do what the proposal means.
 fn check_commands(proposal: &Proposal, base: &Analysis, outcome: &Outcome) -> Result<(), Obstacle> {
     let is_mistaken = |module: &&Module| {
-        outcome
-            .named
-            .iter()
-            .any(|named| named.query.pattern == module.path.as_str() && named.module != Some(**module))
+        outcome.named.iter().any(|named| {
+            named.query.pattern == module.path.as_str()
+                && named.module.is_none_or(|got| got.path != module.path)
+        })
     };
     let is_lost = |module: &&Module| {
         proposal.holds.iter().all(|held| held.path != module.path)

@@ -12,6 +12,7 @@ use crate::io::progress;
 /// How many sets of demands are compared for each trial of the budget.
 const SETS_PER_TRIAL: usize = 10;
 
+#[derive(Clone)]
 pub enum Demand {
     AtLeast(Module),
     /// The version of a build that the advisory covers.

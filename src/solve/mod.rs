@@ -8,6 +8,7 @@ mod catalog;
 mod conflict;
 mod directives;
 mod evaluate;
+pub mod focus;
 mod goal;
 mod learn;
 pub mod least;

@@ -29,12 +29,6 @@ pub struct Upgrade {
     pub holds: Vec<Hold>,
 }
 
-/// The lowest version that a go.mod has of a module.
-pub fn reached(trial: &Trial, path: Name) -> Option<Version> {
-    let manifests = trial.parts.iter().flat_map(|part| &part.outcome.state.manifests);
-    manifests.filter_map(|manifest| manifest.required_version(path)).min()
-}
-
 /// `limits` is a goal without wanted versions.
 pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade {
     progress::during("listing versions", || solver.catalog.fetch_candidates(targets.iter().copied()));
@@ -48,7 +42,10 @@ pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade 
         let dead_end = progress::during(activity, || {
             loop {
                 let at = |path: Name| {
-                    trial.as_ref().and_then(|trial| reached(trial, path)).or(solver.catalog.present(path))
+                    trial
+                        .as_ref()
+                        .and_then(|trial| solver.catalog.reached(trial, path))
+                        .or(solver.catalog.present(path))
                 };
                 let next = *later[&path]
                     .iter()
@@ -59,7 +56,9 @@ pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade 
                 // Without a first result, each module is searched from its newest by itself.
                 let wanted = BTreeMap::from_iter(is_stepwise.then(|| (path, wanted[&path])));
                 match solver.solve(&Goal { floors, wanted, ..limits.clone() }) {
-                    Ok(further) if reached(&further, path) >= Some(next) => trial = Some(further),
+                    Ok(further) if solver.catalog.reached(&further, path) >= Some(next) => {
+                        trial = Some(further)
+                    }
                     Ok(_) => return Some(DeadEnd::at(Obstacle::Undone(path))),
                     Err(dead_end) => return Some(dead_end),
                 }
@@ -71,7 +70,7 @@ pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade 
         let (catalog, chooser) = (&solver.catalog, Chooser { catalog: &solver.catalog, goal: limits });
         let is_free = catalog.standing(path) == Standing::Free;
         let now = match &trial {
-            Some(trial) if is_free => reached(trial, path),
+            Some(trial) if is_free => catalog.reached(trial, path),
             _ => catalog.present(path),
         };
         let (module, next) =

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::focus::Focus;
 use super::offer::{Offers, least_change, role_in};
 use super::remedy::{Action, Remedy};
 use super::{Evaluator, Goal, Solver, Trial};
@@ -125,7 +126,20 @@ fn by_versions(base: &[Analysis], targets: Vec<&Diagnosis>, budget: usize) -> Op
     let mut up = least_change(base, budget);
     up.budget.trials = budget.saturating_mul(targets.len());
     let parties: Vec<Module> = targets.iter().flat_map(|found| found.finding.modules.clone()).collect();
+    let has_target = |part: &Analysis| {
+        part.diagnoses.iter().any(|found| targets.iter().any(|target| target.causes == found.causes))
+    };
+    let broken = base.iter().enumerate().filter(|(_, part)| has_target(part));
+    let places = broken
+        .flat_map(|(index, part)| (0..part.outcome.project.members.len()).map(move |member| (index, member)));
+    let focus = (!base.iter().all(has_target)).then(|| Focus::Members(places.collect()));
     let evaluator = Evaluator::new(base, targets);
+    // A healthy project that has other versions than the broken ones need not move.
+    if let Some(mut solver) = focus.map(|focus| Solver::focused(&evaluator, focus))
+        && let Ok(trial) = solver.solve(&up)
+    {
+        return Some(Remedy::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial));
+    }
     let mut solver = Solver::new(&evaluator);
     let trial = solver.solve(&up).or_else(|_| solver.solve(&Goal { lowers: true, ..up })).ok()?;
     Some(Remedy::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial))

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::focus::{Focus, Place};
 use crate::error::Result;
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::{Module, Name, Set, Version};
@@ -17,6 +18,8 @@ const MAX_ROUNDS: usize = 5;
 pub struct Proposal {
     /// Versions to ask for.
     pub versions: Vec<Module>,
+    /// The members that get them, as far as any of those has the module.
+    pub focus: Focus,
     /// Versions that take the place of those that the user named.
     pub holds: Vec<Module>,
     /// Each with the position of its project in the repository.
@@ -31,9 +34,6 @@ pub enum Form {
     /// `go mod edit -require`, for where `go get` fails or would take the path for a package of another module.
     Edit,
 }
-
-/// A go.mod, by its project and its member there.
-type Place = (usize, usize);
 
 /// Each go.mod and go.work, as the user's change leaves it.
 pub fn manifests(base: &[Analysis]) -> impl Iterator<Item = (usize, Option<usize>, &Manifest)> {
@@ -152,6 +152,12 @@ impl Proposal {
         )
     }
 
+    /// Leaves out the edits of the projects that have no member in the focus.
+    pub fn within(mut self, focus: &Focus) -> Self {
+        self.edits.retain(|(part, _)| focus.has_part(*part));
+        self
+    }
+
     pub fn without_require(base: &[Analysis], path: Name, applies: &dyn Fn(Version) -> bool) -> Self {
         let listing =
             manifests(base).filter(|(.., manifest)| manifest.required_version(path).is_some_and(applies));
@@ -175,7 +181,10 @@ impl Proposal {
         for round in 0..MAX_ROUNDS {
             let (now, known): (Vec<&Outcome>, _) = (current.iter().collect(), placed.clone());
             for module in &self.versions {
-                let places = places_for(&now, module.path);
+                let mut places = places_for(&now, module.path);
+                if places.iter().any(|place| self.focus.has(*place)) {
+                    places.retain(|place| self.focus.has(*place));
+                }
                 let at = |&(part, member): &Place| version_at(now[part], member, module.path);
                 // A member that is ahead of the others stays there, unless all go down.
                 let lowers = round == 0 && places.iter().all(|place| at(place) >= Some(module.version));

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::catalog::{Catalog, Standing};
 use super::conflict::{Conflict, Obstacle};
+use super::focus::Focus;
 use super::proposal::Proposal;
 use super::propose::{DeadEnd, Lessons, Proposer};
 use super::select::{Chooser, Moves, Selection};
 use super::{Direction, Evaluator, Goal, Trial, learn};
-use crate::formats::{Map, Module, Name, Version};
+use crate::formats::modfile::{Replaced, Replacement, Source};
+use crate::formats::{Map, Module, Name, Version, distinct};
 use crate::io::progress;
 use crate::resolve::Outcome;
 
@@ -25,15 +27,16 @@ pub struct Solver<'a> {
 impl<'a> Solver<'a> {
     /// One that moves modules from where the evaluator's base has them.
     pub fn new(evaluator: &'a Evaluator<'a>) -> Self {
-        Self::starting_at(
-            evaluator,
-            evaluator.base.iter().map(|part| &part.outcome).collect(),
-            Proposal::default(),
-        )
+        Self::focused(evaluator, Focus::All)
+    }
+
+    pub fn focused(evaluator: &'a Evaluator<'a>, focus: Focus) -> Self {
+        let start = evaluator.base.iter().map(|part| &part.outcome).collect();
+        Self::starting_at(evaluator, start, Proposal { focus, ..Proposal::default() })
     }
 
     pub fn starting_at(evaluator: &'a Evaluator<'a>, start: Vec<&'a Outcome>, given: Proposal) -> Self {
-        let catalog = Catalog::new(start, &evaluator.base[0].analyzer);
+        let catalog = Catalog::new(start, given.focus.clone(), &evaluator.base[0].analyzer);
         evaluator.base.iter().for_each(|part| catalog.note_read(&part.outcome));
         Self { evaluator, catalog, given, lessons: Lessons::default(), passed: None }
     }
@@ -41,10 +44,6 @@ impl<'a> Solver<'a> {
     /// The lowest version whose code a build has of each module, before any move.
     pub fn present_versions(&self) -> Map<Name, Version> {
         self.catalog.present.clone()
-    }
-
-    pub fn latest(&self, path: Name) -> Option<Version> {
-        self.catalog.candidates(path).last().copied()
     }
 
     pub fn conflicts(&self) -> &[Arc<Conflict>] {
@@ -79,7 +78,7 @@ impl<'a> Solver<'a> {
                 selection.named.len(),
                 self.lessons.conflicts.len()
             );
-            let evaluated = progress::during(activity, || self.evaluator.evaluate(&proposal));
+            let evaluated = progress::during(activity, || self.evaluate(&proposal, goal));
             let failure = match evaluated.and_then(|trial| self.within_limits(trial, goal)) {
                 Ok(trial) if trial.failures.is_empty() => {
                     tracing::debug!("passed");
@@ -93,25 +92,54 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// Moves the `replace` that takes a module from a fork to the first of these releases that works.
+    pub fn move_fork(&mut self, line: Replaced, releases: &[Module], goal: &Goal) -> Result<Trial, DeadEnd> {
+        let mut first = None;
+        for &release in releases.iter().take(goal.budget.trials) {
+            let replacement = Replacement { old: line, new: Source::Release(release) };
+            let proposal = Proposal::replace(self.evaluator.base, replacement).within(&self.given.focus);
+            let allowed = goal.limit.and_then(|limit| limit(release)).map_or(Ok(()), Err);
+            let evaluated =
+                allowed.and_then(|()| self.within_limits(self.evaluator.evaluate(&proposal)?, goal));
+            let obstacle = match evaluated {
+                Ok(trial) if trial.failures.is_empty() => return Ok(trial),
+                Ok(trial) => self.learn(&trial).into_iter().next().map(Obstacle::Conflict),
+                Err(obstacle) => Some(obstacle),
+            };
+            first = first.or(obstacle);
+        }
+        Err(DeadEnd {
+            is_cut_short: releases.len() > goal.budget.trials,
+            ..DeadEnd::at(first.unwrap_or(Obstacle::NoRelease))
+        })
+    }
+
     /// Why the goal cannot be reached, if that follows from what is known already.
     pub fn known_dead_end(&self, goal: &Goal) -> Option<DeadEnd> {
         Proposer::new(Chooser { catalog: &self.catalog, goal }, &self.lessons).propose().err()
     }
 
     fn proposal_for(&self, selection: &Selection, goal: &Goal) -> Proposal {
-        let (base, mut proposal) = (self.evaluator.base, self.given.clone());
+        let (base, focus, mut proposal) = (self.evaluator.base, &self.given.focus, self.given.clone());
         for (&path, &version) in &selection.named {
             let is_named = base.iter().any(|part| part.named.iter().any(|named| named.path == path));
             let mut selected = base
                 .iter()
-                .flat_map(|part| &part.outcome.views)
+                .enumerate()
+                .flat_map(|(index, part)| {
+                    part.outcome.views.iter().filter(move |view| focus.covers(index, view))
+                })
                 .filter_map(|view| view.graph().selected(path))
                 .peekable();
-            let is_there = selected.peek().is_some() && selected.all(|selected| Some(selected) == version);
+            // A member that is ahead of the others stays there, unless the goal is to lower it.
+            let keeps_later = !goal.lowers && version >= self.catalog.present(path);
+            let is_there = selected.peek().is_some()
+                && selected
+                    .all(|selected| Some(selected) == version || (keeps_later && Some(selected) > version));
             match version.map(|version| Module::new(path, version)) {
                 None => proposal = proposal.and(&Proposal::without_require(base, path, &|_| true)),
                 Some(module) if goal.pins.contains(&path) => {
-                    proposal = proposal.and(&Proposal::pin(base, module))
+                    proposal = proposal.and(&Proposal::pin(base, module).within(focus))
                 }
                 Some(module) if is_named => proposal
                     .holds
@@ -119,7 +147,35 @@ impl<'a> Solver<'a> {
                 Some(module) => proposal.versions.extend((!is_there).then_some(module)),
             }
         }
+        // `go get` would refuse to raise what an earlier search has named.
+        let earlier =
+            base.iter().flat_map(|part| part.outcome.named.iter().map(move |named| (part, named.path)));
+        let earlier = earlier.filter(|(part, path)| part.named.iter().all(|named| named.path != *path));
+        let raised = distinct(earlier.map(|(_, path)| path))
+            .into_iter()
+            .filter(|path| !selection.named.contains_key(path));
         proposal
+            .versions
+            .extend(raised.filter_map(|path| Some(Module::new(path, (*selection.moved.get(&path)?)?))));
+        proposal
+    }
+
+    /// A `replace` of one version stops to apply when that is raised, and may have had later code than the new one.
+    fn evaluate(&self, proposal: &Proposal, goal: &Goal) -> Result<Trial, Obstacle> {
+        let trial = self.evaluator.evaluate(proposal)?;
+        let lost = trial.parts.iter().zip(&self.catalog.start).flat_map(|(part, start)| {
+            let (old, new) = (start.view(), part.outcome.view());
+            old.scope().replaced().filter_map(move |replaced| {
+                let [before, after] = [old, new]
+                    .map(|view| Some(view.scope().in_effect(view.graph().selection(replaced.path)?)));
+                before
+                    .filter(|before| replaced.version.is_some() && after.is_some_and(|after| after < *before))
+            })
+        });
+        match distinct(lost) {
+            lost if lost.is_empty() || goal.lowers => Ok(trial),
+            lost => self.evaluator.evaluate(&proposal.and(&Proposal::of_versions(lost))),
+        }
     }
 
     /// The modules that a proposal brings along are known only from its evaluation.

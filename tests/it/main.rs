@@ -4,6 +4,7 @@ mod action;
 mod cases;
 mod commands;
 mod diff;
+mod differing;
 mod docs;
 mod faults;
 mod formats;

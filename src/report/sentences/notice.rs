@@ -27,6 +27,11 @@ impl Display for Notice {
             Self::UnusedSuppression { file, line, rule } => {
                 write!(f, "{file}:{line}: the suppression of {rule} matches nothing.")
             }
+            Self::VendorEdits(packages) => write!(
+                f,
+                "vendor/ has edits in {}. Any change is judged without them, since `go mod vendor` discards them.",
+                listing(packages, 3)
+            ),
             Self::WriteUndone => write!(f, "An earlier --write was interrupted, and has been undone."),
             Self::WriteFinished => write!(f, "An earlier --write was interrupted, and has been finished."),
             Self::GetRefuses(why) => write!(f, "go get itself would fail and change nothing: {why}."),

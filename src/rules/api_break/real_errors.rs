@@ -2,9 +2,10 @@
 
 use std::cell::LazyCell;
 
-use super::{Break, Check};
+use super::{Break, Check, edited_in_vendor};
 use crate::formats::{Name, Set};
-use crate::types::{Doubt, ErrorKind, Exclusion, Files, TypeError, Unit, Units, Verdict, patched_in_vendor};
+use crate::rules::Subject;
+use crate::types::{Doubt, ErrorKind, Exclusion, Files, TypeError, Unit, Units, Verdict};
 
 /// A unit as it was in the baseline.
 struct Earlier {
@@ -140,7 +141,7 @@ impl Check<'_> {
         let checkers =
             self.subject.analyzer.checkers.of(&baseline.project).map_err(|error| error.headline())?;
         let (checker, view) = (&checkers[self.target], baseline.view());
-        let patched = &if self.reads_vendor { patched_in_vendor(view) } else { Set::default() };
+        let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
         let was_needed = |unit: &&Unit| view.packages.get(unit.path).is_some_and(|loaded| loaded.in_all);
         let build = Units { view, platform: checker.platform(), patched, swap: None }
             .only(units().filter(was_needed));

@@ -1,0 +1,123 @@
+//! The searches of one `upgrade`. Members that differ in a module get one of their own, which goes on from the last.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::limits::{GoLimit, Limits};
+use super::repository::{Coverage, Repository};
+use super::session::Session;
+use crate::findings::Status;
+use crate::formats::{GoVersion, Module, Name};
+use crate::resolve::Outcome;
+use crate::rules::Analysis;
+use crate::solve::focus::{self, Cohort, Focus};
+use crate::solve::least::{self, Demand};
+use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial};
+
+pub struct Rounds<'a> {
+    session: &'a Session,
+    repository: &'a Repository,
+    limits: Limits,
+    /// The projects before any search.
+    pub base: &'a [Analysis],
+    /// The projects after the searches so far.
+    pub current: Vec<Analysis>,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(
+        session: &'a Session,
+        repository: &'a Repository,
+        limits: Limits,
+        base: &'a [Analysis],
+    ) -> Self {
+        Self { session, repository, limits, base, current: base.to_vec() }
+    }
+
+    /// Of these projects, those that the command is for, each with its position.
+    pub fn covered<'p>(&self, parts: &'p [Analysis]) -> Vec<(usize, &'p Outcome)> {
+        let all = parts.iter().map(|part| &part.outcome).enumerate();
+        all.filter(|(index, _)| self.repository.parts[*index].role == Coverage::Covered).collect()
+    }
+
+    pub fn cohorts(&self, path: Name) -> Vec<Cohort> {
+        focus::cohorts(&self.covered(self.base), path)
+    }
+
+    /// `search` returns the state that it has found, if anything moves.
+    pub fn run<T>(
+        &mut self,
+        focus: &Focus,
+        search: impl FnOnce(&mut Solver, &Goal) -> (Option<Trial>, T),
+    ) -> T {
+        let evaluator = Evaluator::new(&self.current, []).strict();
+        let mut solver = Solver::focused(&evaluator, focus.clone());
+        let mut limits = self.limits.clone();
+        let parts = self.repository.parts.iter().enumerate().filter(|(index, _)| focus.has_part(*index));
+        limits.holds.extend(parts.flat_map(|(_, part)| &part.config.limits.holds).cloned());
+        let versions = solver.present_versions();
+        let limit = |module: Module| limits.against(module, versions.get(&module.path).copied());
+        let (trial, answer) = search(&mut solver, &Goal { limit: Some(&limit), ..self.goal() });
+        if let Some(trial) = trial {
+            let settled = |part: Analysis| Analysis { before: None, ..part };
+            self.current = trial.parts.into_iter().map(settled).collect();
+        }
+        answer
+    }
+
+    /// Makes the least change that meets the demands, and returns the positions of those that it cannot.
+    /// Each comes with its members, and with whether it is to move a `replace`.
+    pub fn meet(&mut self, demands: &[(Focus, Demand, bool)]) -> BTreeMap<usize, DeadEnd> {
+        let mut groups: BTreeMap<&Focus, Vec<usize>> = BTreeMap::new();
+        demands
+            .iter()
+            .enumerate()
+            .for_each(|(index, (focus, ..))| groups.entry(focus).or_default().push(index));
+        let mut unmet = BTreeMap::new();
+        for (focus, indices) in groups {
+            let own = || indices.iter().map(|index| &demands[*index]);
+            let pins =
+                own().filter(|(.., is_pin)| *is_pin).map(|(_, demand, _)| demand.module().path).collect();
+            let all: Vec<Demand> = own().map(|(_, demand, _)| demand.clone()).collect();
+            let dead_ends = self.run(focus, |solver, goal| {
+                let change = least::meet(solver, &all, &Goal { pins, ..goal.clone() });
+                (change.trial, change.unmet)
+            });
+            unmet.extend(dead_ends.into_iter().map(|(position, dead_end)| (indices[position], dead_end)));
+        }
+        unmet
+    }
+
+    fn goal(&self) -> Goal<'static> {
+        let Session { store, settings, .. } = self.session;
+        let go = match self.limits.go {
+            Some(GoLimit::Release(go)) => go,
+            Some(GoLimit::Local) => store.go.as_ref().map_or_else(GoVersion::undeclared, |go| go.version),
+            None => GoVersion::undeclared(),
+        };
+        Goal {
+            raises: true,
+            go: Some(go),
+            released_before: self.limits.min_age.map(|age| Timestamp::now() - age),
+            budget: Budget { bystander_releases: settings.budget, ..Budget::of(settings.budget) },
+            ..Goal::default()
+        }
+    }
+
+    /// The projects after all searches. What was wrong before stays in the report as inherited.
+    pub fn explained(&self) -> Vec<Analysis> {
+        let explain = |(old, new): (&Analysis, &Analysis)| {
+            if !new.outcome.scenario.steps.is_empty() {
+                return old.after(new.outcome.clone());
+            }
+            let mut same = old.clone();
+            same.diagnoses
+                .iter_mut()
+                .filter(|found| !found.finding.leaves_a_gap())
+                .for_each(|found| found.finding.status = Some(Status::Inherited));
+            same
+        };
+        self.base.iter().zip(&self.current).map(explain).collect()
+    }
+}

@@ -1,0 +1,151 @@
+//! Plans for members that have different versions of a module, and for code that a `replace` or vendor/ decides.
+
+use serde_json::json;
+
+use crate::support::{World, archive};
+
+/// Releases of `lib`. `Old` is gone from v1.2.0 on, and `user` v1.0.0 and v1.0.1 call it.
+const LIB: [&str; 6] = ["v1.0.0", "v1.0.1", "v1.1.0", "v1.1.1", "v1.2.0", "v1.3.0"];
+
+fn release(path: &str, version: &str, requires: &str, code: &str) -> String {
+    format!(
+        "-- proxy/example.com/{path}@{version}/go.mod --\nmodule example.com/{path}\ngo 1.21\n{requires}\n\
+         -- proxy/example.com/{path}@{version}/a.go --\npackage {}\n{code}\n",
+        path.replace("fork", "lib")
+    )
+}
+
+/// Each member has a folder, lines for its go.mod, and the name that it uses.
+fn repository(members: &[(&str, &str, &str)]) -> World {
+    let code = |version: &str| if version < "v1.2.0" { "const Old, Kept = 1, 1" } else { "const Kept = 1" };
+    let mut text: String = LIB.iter().map(|version| release("lib", version, "", code(version))).collect();
+    for (version, lib, name) in
+        [("v1.0.0", "v1.0.0", "Old"), ("v1.0.1", "v1.0.0", "Old"), ("v1.1.0", "v1.2.0", "Kept")]
+    {
+        let code = format!("import \"example.com/lib\"\nconst Name = lib.{name}");
+        text += &release("user", version, &format!("require example.com/lib {lib}"), &code);
+    }
+    text.extend(["v1.0.0", "v1.0.1"].map(|version| release("fork", version, "", code(version))));
+    for (folder, lines, name) in members {
+        let package = name.split('.').next().unwrap();
+        text += &format!(
+            "-- project/{folder}/go.mod --\nmodule example.com/app/{folder}\ngo 1.21\n{lines}\n\
+             -- project/{folder}/app.go --\npackage app\nimport \"example.com/{package}\"\nvar _ = {name}\n"
+        );
+    }
+    let world = World::new(&archive::parse(&text).1);
+    members.iter().for_each(|(folder, ..)| _ = world.sh(&format!("go -C {folder} mod tidy")).exits(0));
+    world
+}
+
+/// Writes a database with one advisory. `events` alternate between introduced and fixed.
+fn advise(world: &World, path: &str, events: &[&str]) {
+    let kinds = ["introduced", "fixed"].into_iter().cycle();
+    let events: Vec<_> = kinds.zip(events).map(|(kind, version)| json!({ kind: version })).collect();
+    let package = json!({ "name": format!("example.com/{path}"), "ecosystem": "Go" });
+    let affected = json!([{ "package": package, "ranges": [{ "type": "SEMVER", "events": events }] }]);
+    let entry = json!({ "id": "GO-2099-0001", "modified": "2024-01-01T00:00:00Z", "affected": affected });
+    world.write("db/GO-2099-0001.json", entry.to_string());
+}
+
+/// Each member builds, is tidy, and has that code of `lib`.
+#[track_caller]
+fn ends_with(world: &World, expected: &[(&str, &str)]) {
+    for (folder, code) in expected {
+        let list = "go list -m -f '{{with .Replace}}{{.Path}} {{.Version}}{{else}}{{.Version}}{{end}}' example.com/lib";
+        let run =
+            world.sh(&format!("cd {folder} && export GOWORK=off && go mod tidy -diff && go vet . && {list}"));
+        assert_eq!(run.exits(0).stdout.trim(), *code, "in {folder}");
+    }
+}
+
+const AT_0: &str = "require example.com/lib v1.0.0";
+const AT_1: &str = "require example.com/lib v1.1.0";
+const SECURITY: &str = "modclash upgrade --recursive --security --db db --write";
+
+#[test]
+fn a_member_that_is_held_holds_only_those_that_agreed_with_it() {
+    let world = repository(&[("x", AT_0, "lib.Old"), ("y", AT_1, "lib.Kept"), ("z", AT_0, "lib.Kept")]);
+    world.sh("modclash upgrade --recursive --write").exits(0).says("your code at x/app.go");
+    ends_with(&world, &[("x", "v1.1.1"), ("y", "v1.3.0"), ("z", "v1.1.1")]);
+    world.modclash("upgrade --recursive").exits(0).says("nothing to change");
+}
+
+#[test]
+fn each_member_takes_the_patches_of_its_own_minor() {
+    for setup in ["true", "go work init x y"] {
+        let world = repository(&[("x", AT_0, "lib.Kept"), ("y", AT_1, "lib.Kept")]);
+        world.sh(&format!("{setup} && modclash upgrade --recursive --patch --write")).exits(0);
+        ends_with(&world, &[("x", "v1.0.1"), ("y", "v1.1.1")]);
+    }
+}
+
+#[test]
+fn a_members_own_hold_binds() {
+    let world = repository(&[("x", AT_0, "lib.Kept"), ("y", AT_1, "lib.Kept")]);
+    world.write("x/modclash.toml", "[[upgrade.hold]]\nmodule = \"example.com/lib\"\nreason = \"not yet\"\n");
+    world.sh("modclash upgrade --recursive --write").exits(0).says("not yet");
+    ends_with(&world, &[("x", "v1.0.0"), ("y", "v1.3.0")]);
+}
+
+#[test]
+fn an_advisory_moves_each_member_as_little_as_it_needs() {
+    for (events, x, y) in [
+        (&["0", "1.0.1", "1.1.0", "1.1.1"][..], "v1.0.1", "v1.1.1"),
+        (&["1.1.0", "1.2.0"], "v1.0.0", "v1.2.0"),
+    ] {
+        let world = repository(&[("x", AT_0, "lib.Old"), ("y", AT_1, "lib.Kept")]);
+        advise(&world, "lib", events);
+        world.sh(SECURITY).exits(0);
+        ends_with(&world, &[("x", x), ("y", y)]);
+    }
+}
+
+#[test]
+fn one_members_replace_neither_spreads_nor_hides_an_advisory() {
+    for (new, x) in [("lib v1.0.0", "example.com/lib v1.0.1"), ("fork v1.0.0", "example.com/fork v1.0.0")] {
+        let replaced = format!("{AT_0}\nreplace example.com/lib => example.com/{new}");
+        let world = repository(&[("x", &replaced, "lib.Kept"), ("y", AT_0, "lib.Kept")]);
+        advise(&world, "lib", &["0", "1.0.1"]);
+        world.sh(SECURITY).exits(0);
+        ends_with(&world, &[("x", x), ("y", "v1.0.1")]);
+    }
+}
+
+#[test]
+fn an_advisory_of_a_fork_moves_the_replace() {
+    let world = repository(&[(
+        "x",
+        &format!("{AT_0}\nreplace example.com/lib => example.com/fork v1.0.0"),
+        "lib.Old",
+    )]);
+    advise(&world, "fork", &["0", "1.0.1"]);
+    world.sh(SECURITY).exits(0).says("cleared at v1.0.1");
+    ends_with(&world, &[("x", "example.com/fork v1.0.1")]);
+}
+
+#[test]
+fn fix_leaves_a_healthy_member_with_other_versions_alone() {
+    let broken = "require example.com/user v1.0.1\nrequire example.com/lib v1.2.0";
+    let world =
+        repository(&[("x", "require example.com/user v1.0.0", "user.Name"), ("y", broken, "user.Name")]);
+    world.sh("modclash fix --recursive --write").exits(0);
+    ends_with(&world, &[("x", "v1.0.0"), ("y", "v1.2.0")]);
+}
+
+#[test]
+fn code_is_not_lowered_when_a_replace_of_one_version_stops_to_apply() {
+    let lines = "require example.com/user v1.0.0\nreplace example.com/lib v1.0.0 => example.com/lib v1.3.0";
+    let world = repository(&[("x", lines, "user.Name")]);
+    world.sh("modclash -C x upgrade --write").exits(0);
+    ends_with(&world, &[("x", "v1.3.0")]);
+}
+
+#[test]
+fn an_edit_in_vendor_that_the_project_needs_is_not_discarded() {
+    let world = repository(&[("x", AT_0, "lib.Patched")]);
+    world.sh("cd x && go mod vendor && echo 'const Patched = 1' >>vendor/example.com/lib/a.go").exits(0);
+    world.modclash("-C x audit example.com/lib@v1.0.1").exits(1).says("vendor/ has edits in example.com/lib");
+    world.sh("modclash -C x upgrade --write").exits(0).says("vendor/ has edits");
+    world.sh("go -C x vet .").exits(0);
+}

@@ -66,6 +66,10 @@ pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: boo
             .chain(limits)
             .chain(assumed.map(|assumption| plans::not_imported_yet(assumption.module))),
     );
+    let has_healthy_member = parts.iter().any(|part| !part.diagnoses.iter().any(|found| found.is_error()));
+    report.notices.extend(
+        (repository.is_whole && has_healthy_member && !plan.is_plain()).then(|| plans::IN_STEP.to_owned()),
+    );
     report.notices.push(plans::end_of_fix(&answer, plan.errors_left(), writes, is_blind));
     report.plan = Some(answer);
     Ok(report)

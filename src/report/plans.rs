@@ -9,6 +9,8 @@ pub const UNSURE: &str = "Too much could not be read to be sure of a plan, so no
 pub const BROKEN_BEFORE: &str =
     "go cannot carry out this plan while the project has an older error. Run `modclash fix` first.";
 
+pub const IN_STEP: &str = "Modules that agree on a version are kept in step. `modclash -C FOLDER fix` mends one alone, which may be simpler.";
+
 pub fn not_imported_yet(module: Module) -> String {
     format!("go mod tidy will drop {} again until the project imports it.", module.path)
 }

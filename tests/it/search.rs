@@ -25,6 +25,10 @@ fn is_below(low: &State, high: &State) -> bool {
         && low.iter().any(|(module, release)| high[module] > *release)
 }
 
+fn is_lowered(state: &State, from: &State) -> bool {
+    state.iter().any(|(module, release)| from.get(module) > Some(release))
+}
+
 fn is_unsound(world: &World, project: &Path, working: &[State]) -> Option<String> {
     let done = world.sh_in(project, IS_SOUND);
     (done.code != 0 || !working.contains(&state_in(project)))
@@ -256,6 +260,60 @@ fn a_change_to_a_repository_agrees_with_go_in_every_member() {
         fault(seed, &world, why.map(|why| format!("{target}: {why}")))
     });
     eprintln!("{broken:?} of {} changes break a member", seeds(16).len());
+}
+
+#[test]
+fn members_that_differ_each_get_a_newest_state() {
+    let apart = AtomicUsize::new(0);
+    for_all(&seeds(16), |&seed| {
+        let mut dice = Dice::new(seed);
+        let (universe, members) = (Universe::new(&mut dice, 4, true), ["a", "b"]);
+        let (mut files, working) = (universe.proxy(), universe.working_states());
+        let starts = members.map(|_| &working[dice.below(working.len())]);
+        for (name, start) in members.iter().zip(starts) {
+            let (folder, module) = (format!("project/{name}"), format!("example.com/app/{name}"));
+            files.extend(Universe::project(&folder, &module, &universe.own_calls));
+            let lines = start
+                .iter()
+                .map(|(module, release)| format!("require {} {}\n", path(*module), version(*release)));
+            files.insert(
+                format!("{folder}/go.mod"),
+                format!("module {module}\ngo 1.21\n{}", lines.collect::<String>()),
+            );
+        }
+        let world = World::new(&files);
+        world.sh("go -C a mod tidy && go -C b mod tidy").exits(0);
+        let project = world.copy();
+        world.sh_in(&project, "modclash upgrade --recursive --write").exits(0);
+        let ends = members.map(|member| state_in(&project.join(member)));
+        let direct = |state: &State| -> State {
+            universe.own_calls.iter().map(|call| (call.module, state[&call.module])).collect()
+        };
+        let agreed: Vec<&usize> =
+            starts[0].keys().filter(|module| starts[0].get(module) == starts[1].get(module)).collect();
+        apart.fetch_add(usize::from(agreed.is_empty()), Ordering::Relaxed);
+        let parted = agreed
+            .iter()
+            .find(|module| ends[0].get(module).zip(ends[1].get(module)).is_some_and(|(a, b)| a != b));
+        let lowered = starts.iter().zip(&ends).any(|(start, end)| is_lowered(end, start));
+        let is_beaten = |end: &State| {
+            working.iter().any(|state| is_below(&direct(end), &direct(state)) && !is_lowered(state, end))
+        };
+        let again = world.sh_in(&project, "modclash upgrade --recursive").exits(0).stdout;
+        let why = [
+            parted.map(|module| format!("they part on {module}")),
+            lowered.then(|| "one is lowered".to_owned()),
+            (agreed.is_empty() && ends.iter().any(is_beaten)).then(|| "one could be newer".to_owned()),
+            (!again.contains("nothing to change")).then_some(again),
+            members.iter().find_map(|member| is_unsound(&world, &project.join(member), &working)),
+        ];
+        fault(
+            seed,
+            &world,
+            why.into_iter().flatten().next().map(|why| format!("{starts:?} to {ends:?}: {why}")),
+        )
+    });
+    eprintln!("in {apart:?} of {} repositories the members agree on nothing", seeds(16).len());
 }
 
 #[test]

@@ -68,7 +68,7 @@ impl Base {
             let path = repository.root.join(name);
             let now = files::read_if_present(&path)?;
             let gist = |text: &[u8]| {
-                if is_module_file(name) {
+                if is_module_file(name) || name.split('/').any(|folder| folder == "vendor") {
                     String::from_utf8_lossy(text).replace("\r\n", "\n")
                 } else {
                     imports(text)

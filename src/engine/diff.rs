@@ -13,7 +13,7 @@ use crate::io::git::WorkTree;
 use crate::resolve::Project;
 use crate::rules::{Analysis, changes, evidence};
 
-/// With `lists_all`, projects that the change does not touch are type-checked too.
+/// With `lists_all`, projects that the change does not touch are type-checked and compared too.
 pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Report> {
     let Settings { recursive, offline, timeout, .. } = session.settings;
     let revision = match given {
@@ -23,11 +23,12 @@ pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Re
     let base = Base::read(session, &revision)?;
     let is_gone = !recursive && !session.folder.join("go.mod").exists() && base.had_module(&session.folder);
     let mut repository = if is_gone { Repository::default() } else { Repository::open(session)? };
-    let is_touched = |project: &Project| session.settings.deep || base.touches(project);
-    if repository.parts.iter().any(|part| is_touched(&part.project)) {
+    let is_touched = |project: &Project| lists_all || session.settings.deep || base.touches(project);
+    let is_any_touched = repository.parts.iter().any(|part| is_touched(&part.project));
+    if is_any_touched {
         repository.advisories = security::configured(session, &session.config_for(&session.folder)?)?;
     }
-    let heads = repository.resolve(session, &|project| lists_all || is_touched(project))?;
+    let heads = repository.resolve(session, &is_touched)?;
     let parts = heads
         .into_iter()
         .zip(&repository.parts)
@@ -41,6 +42,9 @@ pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Re
     report.notices.extend(
         deleted.map(|folder| Notice::DeletedModule(files::relative(folder, &session.folder)).to_string()),
     );
+    report
+        .notices
+        .extend((!is_any_touched && !repository.parts.is_empty()).then(|| Notice::Untouched.to_string()));
     if given.is_none() {
         report.notices.insert(0, Notice::DefaultBase(revision).to_string());
     }
@@ -54,11 +58,11 @@ fn analyse(base: &Base, part: &Part, head: Analysis, is_touched: bool) -> Result
     let mut analysis = match earlier.map(|project| present(project?, &analyzer)) {
         Some(Ok(base)) => Analysis::diff(&analyzer, &base, head),
         other => {
-            analyzer.notice(match other {
-                _ if !is_touched => Notice::Untouched,
-                Some(Err(error)) => Notice::UnreadBase(error.headline()),
-                _ => Notice::NewModule(part.project.members[0].path),
-            });
+            match other {
+                Some(Err(error)) => analyzer.notice(Notice::UnreadBase(error.headline())),
+                _ if is_touched => analyzer.notice(Notice::NewModule(part.project.members[0].path)),
+                _ => {}
+            }
             let mut analysis = Analysis::check(&analyzer, head);
             for diagnosis in &mut analysis.diagnoses {
                 diagnosis.finding.status =

@@ -183,3 +183,31 @@ fn each_advisory_is_an_alert_of_its_own_tool() {
     world.modclash("diff --base main --db ../db").says("GO-2099-0001");
     assert_eq!(Upload::of(&world, "diff --base main --db ../db").gist(), ("modclash", true, vec![]));
 }
+
+#[test]
+fn a_break_is_new_if_the_base_did_not_build_it() {
+    let only_for_plan9 = format!(
+        "{BREAK} && for file in *.go; do mv $file ${{file%.go}}_plan9.go; done; echo 'package app' >all.go"
+    );
+    let world = committed(&only_for_plan9);
+    world.sh("go build ./... && for file in *_plan9.go; do git mv $file ${file%_plan9.go}.go; done").exits(0);
+    world.sh("go build ./...").exits(1);
+    world.modclash("diff --base main --no-fixes").exits(1).never_says("there before");
+}
+
+#[test]
+fn an_edit_in_vendor_is_a_change() {
+    let world = committed("go mod vendor");
+    world
+        .sh("sed -i 's/^func \\([A-Z]\\)/func X\\1/' vendor/example.com/spec/*.go && ! go build ./...")
+        .exits(0);
+    world.modclash("diff --base main").exits(1).says("vendor/ differs");
+}
+
+#[test]
+fn an_untouched_member_does_not_speak_for_the_change() {
+    let world = committed(&local_module("other", "other").replace("> other.go", "> /dev/null"));
+    world.modclash("diff --base main --recursive").exits(0).says("No module file");
+    world.sh(BREAK).exits(0);
+    world.modclash("diff --base main --recursive --no-fixes").exits(1).never_says("No module file");
+}

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::{Break, Check, edited_in_vendor};
 use crate::formats::{Name, Set};
-use crate::rules::Subject;
+use crate::rules::{Subject, evidence};
 use crate::types::{Doubt, ErrorKind, Exclusion, Files, TypeError, Unit, Units, Verdict};
 
 /// A unit as it was in the baseline.
@@ -142,7 +142,8 @@ impl Check<'_> {
             self.subject.analyzer.checkers.of(&baseline.project).map_err(|error| error.headline())?;
         let (checker, view) = (&checkers[self.target], baseline.view());
         let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
-        let was_needed = |unit: &&Unit| view.packages.get(unit.path).is_some_and(|loaded| loaded.in_all);
+        let built = evidence::built(view, checker.platform(), true);
+        let was_needed = |unit: &&Unit| built.contains(&unit.path);
         let build = Units { view, platform: checker.platform(), patched, swap: None }
             .only(units().filter(was_needed));
         let positions: Vec<Option<usize>> =

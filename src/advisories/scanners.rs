@@ -9,7 +9,7 @@ use super::Database;
 use crate::error::{Error, Place, Result, SyntaxError};
 use crate::formats::advisory::{self, Advisory, Interval, Osv};
 use crate::formats::text::is_go_chatter;
-use crate::formats::{Name, Version, lock};
+use crate::formats::{Name, Version, distinct, lock};
 use crate::io::files;
 
 pub fn read(path: &Path, database: &mut Database) -> Result<()> {
@@ -84,18 +84,33 @@ fn osv_scanner(report: &Value, database: &mut Database) {
     let packages = items(&report["results"]).flat_map(|result| items(&result["packages"]));
     for package in packages.filter(|package| package["package"]["ecosystem"] == "Go") {
         let groups = || items(&package["groups"]);
-        // Of the entries for one flaw, Go's own says most.
-        let is_second = |id: &Value| {
-            !text(id).starts_with("GO-")
-                && groups().any(|group| {
-                    items(&group["ids"]).any(|other| other == id)
-                        && items(&group["ids"]).any(|other| text(other).starts_with("GO-"))
-                })
+        let (entries, scanned) =
+            (|| items(&package["vulnerabilities"]), advisory::version(text(&package["package"]["version"])));
+        let twins = |id: &Value| {
+            let ids: Vec<&Value> = groups()
+                .filter(|group| items(&group["ids"]).any(|other| other == id))
+                .flat_map(|group| items(&group["ids"]))
+                .collect();
+            entries().filter(|entry| ids.contains(&&entry["id"])).collect::<Vec<_>>()
         };
-        for entry in items(&package["vulnerabilities"]).filter(|entry| !is_second(&entry["id"])) {
+        // Of the entries for one flaw, Go's own says most, if it covers the version at all.
+        let is_first = |entry: &&Value| {
+            let advisories =
+                Osv::deserialize(*entry).ok().and_then(|entry| entry.advisories().ok()).unwrap_or_default();
+            let covers =
+                |advisory: &Advisory| scanned.as_ref().ok().is_none_or(|version| advisory.affects(*version));
+            text(&entry["id"]).starts_with("GO-") && advisories.iter().any(covers)
+        };
+        for entry in entries().filter(|entry| is_first(entry) || !twins(&entry["id"]).iter().any(is_first)) {
             let id = text(&entry["id"]);
             if database.found.get_or_insert_default().insert(id.into()) {
-                add_osv(entry, database);
+                let twins = twins(&entry["id"]).into_iter().chain([entry]);
+                let names = twins.flat_map(|twin| items(&twin["aliases"]).chain([&twin["id"]])).map(text);
+                let mut named = entry.clone();
+                if let Some(fields) = named.as_object_mut() {
+                    fields.insert("aliases".into(), distinct(names.filter(|name| *name != id)).into());
+                }
+                add_osv(&named, database);
             }
             let is_called = |group: &Value| {
                 ["experimental_analysis", "experimentalAnalysis"]
@@ -157,7 +172,19 @@ fn add_match<'a>(
         }
         Err(why) => return lock(&database.malformed).push(format!("{id}: {why}")),
     };
+    // Grype gives each match only the fix of its own branch.
+    let mut known = lock(&database.by_path);
+    let earlier = known
+        .entry(path.into())
+        .or_default()
+        .extract_if(.., |advisory| advisory.id == id)
+        .collect::<Vec<_>>();
+    drop(known);
+    fixes.extend(
+        earlier.iter().flat_map(|advisory| &advisory.intervals).filter_map(|interval| interval.fixed),
+    );
     fixes.sort();
+    fixes.dedup();
     let next_minor = |fixed: &Version| {
         Version::parse(&format!(
             "v{}.{}.0-0",
@@ -178,6 +205,7 @@ fn add_match<'a>(
         summary: summary.lines().next().unwrap_or_default().to_owned(),
         path: path.into(),
         intervals: if fixes.is_empty() { vec![Interval::default()] } else { intervals.collect() },
+        has_only_commits: false,
         packages: Vec::new(),
         fixed_elsewhere: Vec::new(),
     });

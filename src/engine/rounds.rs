@@ -1,6 +1,6 @@
 //! The searches of one `upgrade`. Members that differ in a module get one of their own, which goes on from the last.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -41,8 +41,25 @@ impl<'a> Rounds<'a> {
         all.filter(|(index, _)| self.repository.parts[*index].role == Coverage::Covered).collect()
     }
 
+    /// None if all members have the same of the module, by themselves and in their workspace.
     pub fn cohorts(&self, path: Name) -> Vec<Cohort> {
-        focus::cohorts(&self.covered(self.base), path)
+        let (projects, mut replacements) = (self.covered(self.base), BTreeSet::new());
+        let cohorts = focus::cohorts(&projects, path);
+        replacements.extend(cohorts.iter().map(|cohort| cohort.replacement));
+        replacements.extend(
+            projects.iter().filter(|(_, outcome)| outcome.project.work.is_some()).filter_map(
+                |(_, outcome)| {
+                    Some(
+                        outcome
+                            .view()
+                            .scope()
+                            .replacement(outcome.graph().selection(path)?)
+                            .map(|(_, new)| new),
+                    )
+                },
+            ),
+        );
+        if cohorts.len() > 1 || replacements.len() > 1 { cohorts } else { Vec::new() }
     }
 
     /// `search` returns the state that it has found, if anything moves.

@@ -12,10 +12,12 @@ use crate::advisories::{Database, PUBLIC_DATABASE};
 use crate::error::Result;
 use crate::findings::{AdvisoryRow, AdvisoryStatus, Gap, HoldReason, Note, Notice, Report};
 use crate::formats::advisory::{self, Advisory, STANDARD_LIBRARY};
-use crate::formats::lock;
 use crate::formats::modfile::Source;
+use crate::formats::module::{major_fits, path_for_major};
+use crate::formats::{Name, lock};
+use crate::io::Lack;
 use crate::report::{advisories as words, holds};
-use crate::resolve::{Outcome, versions};
+use crate::resolve::{Outcome, View, versions};
 use crate::rules::vulnerable_version::{self, Exposure, exposures};
 use crate::rules::{Analysis, not_checked};
 use crate::solve::focus::{Cohort, Focus};
@@ -108,7 +110,7 @@ impl Search {
                 .filter(|(_, exposure)| is_asked(&exposure.advisory))
             {
                 let is_sought = !exposure.packages.is_empty()
-                    && !exposure.is_fork
+                    && !exposure.is_doubtful
                     && part.analyzer.policy.acceptance(&exposure.advisory).is_none()
                     && may_have_a_fix(&exposure);
                 match found.get_mut(&key).filter(|known| !known.exposure.packages.is_empty()) {
@@ -152,27 +154,54 @@ impl Search {
         let left: Vec<_> = after.iter().map(|part| exposures(&part.analyzer, &part.outcome)).collect();
         let mut rows = Vec::new();
         for Exposed { exposure, parts, is_sought, dead_end } in &self.exposures {
-            let Exposure { advisory, module, packages, is_fork, .. } = exposure;
-            let (part, outcome, mut by) = (&base[parts[0]], &after[parts[0]].outcome, Vec::new());
+            let Exposure { advisory, module, packages, is_doubtful, .. } = exposure;
+            let (part, mut by) = (&base[parts[0]], Vec::new());
             let stays = parts
                 .iter()
                 .flat_map(|index| left[*index].values())
                 .any(|left| exposure.is_continued_by(left));
+            // A higher requirement does not change the code of a fork.
+            let is_still_forked = |view: &View| {
+                let replace = view
+                    .graph()
+                    .selection(module.path)
+                    .and_then(|selected| view.scope().replacement(selected));
+                *is_doubtful && replace.is_some() && replace == exposure.replace
+            };
+            let stays =
+                stays || parts.iter().flat_map(|index| &after[*index].outcome.views).any(is_still_forked);
+            // Trivy and Grype name a fix in another major by its version alone.
+            let later_major = advisory.fixes_above(module.version).first().and_then(|fixed| {
+                (!major_fits(&module.path, *fixed) && !module.version.is_incompatible())
+                    .then(|| Name::from(&path_for_major(&module.path, fixed.major())))
+            });
             let (status, message) = match (part.analyzer.policy.acceptance(advisory), dead_end) {
                 _ if packages.is_empty() => (AdvisoryStatus::NotImported, words::NOT_IMPORTED.to_owned()),
                 _ if !stays => {
-                    let reached = outcome
-                        .graph()
-                        .selection(exposure.selected.path)
-                        .and_then(|selected| Some(outcome.view().scope().release(selected)?.version));
+                    let views = parts.iter().flat_map(|index| &after[*index].outcome.views);
+                    let releases = views.filter_map(|view| {
+                        view.scope().release(view.graph().selection(exposure.selected.path)?)
+                    });
+                    let reached = releases
+                        .map(|release| release.version)
+                        .filter(|version| *version > module.version)
+                        .min();
                     (
                         AdvisoryStatus::Fixed,
                         words::cleared(reached.filter(|version| !advisory.affects(*version))),
                     )
                 }
                 (Some(acceptance), _) => (AdvisoryStatus::Suppressed, words::accepted(acceptance)),
-                _ if *is_fork => (AdvisoryStatus::Unknown, words::FORK.to_owned()),
+                _ if advisory.has_only_commits => (AdvisoryStatus::Unknown, words::ONLY_COMMITS.to_owned()),
+                _ if *is_doubtful => (AdvisoryStatus::Unknown, words::FORK.to_owned()),
                 _ if !is_sought => (AdvisoryStatus::NoFix, words::without_fix(advisory)),
+                (_, Some(dead_end)) if later_major.is_some() && is_unreleased(&dead_end.obstacle) => (
+                    AdvisoryStatus::NoFix,
+                    words::without_fix(&Advisory {
+                        fixed_elsewhere: Vec::from_iter(later_major),
+                        ..advisory.clone()
+                    }),
+                ),
                 (_, None) => (AdvisoryStatus::Blocked, words::STILL_THERE.to_owned()),
                 (_, Some(dead_end)) => {
                     let next = advisory.fixes_above(module.version).first().copied();
@@ -234,19 +263,30 @@ impl Search {
     }
 }
 
+fn is_unreleased(obstacle: &Obstacle) -> bool {
+    match obstacle {
+        Obstacle::Unavailable(failure) => failure.lack == Lack::Absent,
+        other => matches!(other, Obstacle::NoRelease),
+    }
+}
+
 /// The members that have the affected code, in groups, each with whether a `replace` holds them there.
 fn members_with(rounds: &Rounds, exposure: &Exposure) -> Vec<(Focus, bool)> {
     let has_it = |cohort: &Cohort| {
         cohort.replacement.map_or(Some(cohort.selected), Source::release) == Some(exposure.module)
     };
     let cohorts = rounds.cohorts(exposure.selected.path).into_iter().filter(has_it);
-    let groups: Vec<_> = cohorts.map(|cohort| (cohort.focus, cohort.replacement.is_some())).collect();
-    if groups.is_empty() { vec![(Focus::All, exposure.replace.is_some())] } else { groups }
+    let mut groups: Vec<_> = cohorts.map(|cohort| (cohort.focus, cohort.replacement.is_some())).collect();
+    // The replace may be that of go.work.
+    if groups.is_empty() || (exposure.replace.is_some() && groups.iter().all(|(_, is_pin)| !is_pin)) {
+        groups.push((Focus::All, exposure.replace.is_some()));
+    }
+    groups
 }
 
 /// For an advisory of the fork that a `replace` names. Returns why it stays, if it does.
 fn move_fork(rounds: &mut Rounds, Exposed { exposure, parts, .. }: &Exposed) -> Option<DeadEnd> {
-    let (Exposure { advisory, module, replace, .. }, now) = (exposure, &rounds.current[parts[0]]);
+    let (Exposure { advisory, module, selected, .. }, now) = (exposure, &rounds.current[parts[0]]);
     let left =
         exposures(&now.analyzer, &now.outcome).into_values().find(|left| exposure.is_continued_by(left))?;
     let mut later = match versions::usable(&now.outcome.project.store, module.path) {
@@ -256,11 +296,10 @@ fn move_fork(rounds: &mut Rounds, Exposed { exposure, parts, .. }: &Exposed) -> 
     later.retain(|version| {
         *version > left.module.version && !version.is_prerelease() && !advisory.affects(*version)
     });
-    let (releases, (line, _)) =
-        (Vec::from_iter(later.into_iter().map(|version| module.at(version))), (*replace)?);
+    let releases: Vec<_> = later.into_iter().map(|version| module.at(version)).collect();
     let groups = members_with(rounds, exposure);
     let search = |(focus, _): (Focus, bool)| {
-        rounds.run(&focus, |solver, goal| match solver.move_fork(line, &releases, goal) {
+        rounds.run(&focus, |solver, goal| match solver.move_fork(selected.path, &releases, goal) {
             Ok(trial) => (Some(trial), None),
             Err(dead_end) => (None, Some(dead_end)),
         })

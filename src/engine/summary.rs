@@ -137,7 +137,9 @@ fn by_member(before: &Outcome, after: &Outcome, mut changes: Vec<Change>) -> Vec
             let (from, to) = (old.required_version(path), new.required_version(path));
             let position = changes
                 .iter()
-                .position(|change| change.path == path && change.to == to)
+                .position(|change| {
+                    change.path == path && change.to == to && from.is_none_or(|_| change.from == from)
+                })
                 .unwrap_or_else(|| {
                     changes.push(Change {
                         direct: old.is_direct(path),

@@ -130,8 +130,13 @@ fn take_newest(rounds: &mut Rounds, targets: &[Name], indirect: Option<&[String]
     let mut holds = upgrade(rounds, &Focus::All, targets);
     let mut apart: BTreeMap<Focus, Vec<Name>> = BTreeMap::new();
     for &path in targets {
-        for cohort in rounds.cohorts(path) {
-            holds.retain(|hold| hold.module.path != path);
+        let cohorts = Some(rounds.cohorts(path)).filter(|cohorts| cohorts.len() > 1).unwrap_or_default();
+        let is_held_by_work = |hold: &Hold| {
+            matches!(hold.obstacle, Obstacle::Replaced)
+                && cohorts.iter().all(|cohort| cohort.replacement.is_none())
+        };
+        holds.retain(|hold| hold.module.path != path || cohorts.is_empty() || is_held_by_work(hold));
+        for cohort in cohorts {
             let is_published = cohort.replacement.is_none_or(|new| new.release().is_some());
             apart.entry(cohort.focus).or_default().extend(is_published.then_some(path));
         }

@@ -17,6 +17,8 @@ pub struct Advisory {
     pub summary: String,
     pub path: Name,
     pub intervals: Vec<Interval>,
+    /// It has no range of versions, so `intervals` covers them all.
+    pub has_only_commits: bool,
     /// Without any, every package of the module is affected.
     pub packages: Vec<AffectedPackage>,
     /// The other modules of which it names a fixed version.
@@ -150,6 +152,13 @@ impl Range {
 }
 
 impl Affected {
+    fn has_only_commits(&self) -> bool {
+        let ranges = || self.ranges.iter().flatten();
+        ranges().next().is_some()
+            && ranges().all(|range| range.kind == "GIT")
+            && self.versions.iter().all(Vec::is_empty)
+    }
+
     fn intervals(&self) -> Result<Vec<Interval>, String> {
         let ranges = self.ranges.iter().flatten().filter(|range| range.kind != "GIT").map(Range::intervals);
         let single = |text: &String| {
@@ -158,7 +167,11 @@ impl Affected {
         };
         let intervals =
             ranges.chain(self.versions.iter().flatten().map(single)).collect::<Result<Vec<_>, _>>()?.concat();
-        Ok(if intervals.is_empty() && self.ranges.is_none() { vec![Interval::default()] } else { intervals })
+        Ok(if intervals.is_empty() && (self.ranges.is_none() || self.has_only_commits()) {
+            vec![Interval::default()]
+        } else {
+            intervals
+        })
     }
 }
 
@@ -179,6 +192,7 @@ impl Osv {
                 summary: self.summary.clone().unwrap_or_default(),
                 path: Name::from(&package.name),
                 intervals: affected.intervals()?,
+                has_only_commits: affected.has_only_commits(),
                 packages: affected
                     .ecosystem_specific
                     .as_ref()

@@ -10,6 +10,7 @@ use crate::rules::policy::Acceptance;
 
 pub const NOT_IMPORTED: &str = "no affected package is in the build";
 pub const FORK: &str = "a replace takes the code from elsewhere, so it may or may not have the flaw";
+pub const ONLY_COMMITS: &str = "the advisory names commits and no versions, so it may or may not apply";
 pub const STILL_THERE: &str = "the plan does not get the build to a fixed version";
 
 /// `reached` is absent where the module leaves the build.

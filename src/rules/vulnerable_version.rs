@@ -20,28 +20,28 @@ pub struct Exposure {
     pub replace: Option<(Replaced, Source)>,
     /// The affected packages that a configured platform builds, tests and tools included.
     pub packages: Vec<Name>,
-    /// A `replace` takes the code from elsewhere, so nobody knows whether it has the flaw.
-    pub is_fork: bool,
+    /// Nobody knows whether it has the flaw: a `replace` takes the code from elsewhere, or the advisory names no versions.
+    pub is_doubtful: bool,
 }
 
 impl Exposure {
     /// Whether `later`, in the same project after a raise, is this one still.
     pub fn is_continued_by(&self, later: &Self) -> bool {
-        (later.advisory.id, later.module.path, later.is_fork)
-            == (self.advisory.id, self.module.path, self.is_fork)
+        (later.advisory.id, later.module.path, later.is_doubtful)
+            == (self.advisory.id, self.module.path, self.is_doubtful)
             && later.module.version >= self.module.version
             && !later.packages.is_empty()
     }
 }
 
-/// By id, module and whether that is forked. An advisory that lists a module twice counts once.
+/// By id, module and whether it is doubtful. An advisory that lists a module twice counts once.
 pub fn exposures(analyzer: &Analyzer, outcome: &Outcome) -> BTreeMap<(Name, Module, bool), Exposure> {
     let mut found: BTreeMap<(Name, Module, bool), Exposure> = BTreeMap::new();
     let alone = (0..outcome.project.members.len())
         .filter_map(|member| outcome.view_of(member).filter(|_| outcome.project.work.is_some()));
     for exposure in [outcome.view()].into_iter().chain(alone).flat_map(|view| in_view(analyzer, view)) {
         found
-            .entry((exposure.advisory.id, exposure.module, exposure.is_fork))
+            .entry((exposure.advisory.id, exposure.module, exposure.is_doubtful))
             .and_modify(|known| known.packages.extend(&exposure.packages))
             .or_insert(exposure);
     }
@@ -80,12 +80,12 @@ fn in_view(analyzer: &Analyzer, view: &View) -> Vec<Exposure> {
             let provided = view.packages.list.iter().filter(|loaded| loaded.providers().contains(&module));
             let packages = provided.map(|loaded| loaded.path).filter(is_affected).collect();
             found.push(Exposure {
+                is_doubtful: advisory.has_only_commits || scope.release(module) != Some(code),
                 advisory,
                 module: code,
                 selected: module,
                 replace: scope.replacement(module),
                 packages,
-                is_fork: scope.release(module) != Some(code),
             });
         }
     }
@@ -99,7 +99,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let counted = |outcome| {
         exposures(subject.analyzer, outcome)
             .into_values()
-            .filter(|found| !found.packages.is_empty() && !found.is_fork)
+            .filter(|found| !found.packages.is_empty() && !found.is_doubtful)
     };
     let old: Set<(Name, Name)> =
         counted(before).map(|found| (found.advisory.id, found.module.path)).collect();

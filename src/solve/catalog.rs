@@ -73,9 +73,7 @@ impl<'a> Catalog<'a> {
                     (is_outside, view.roots.version(module.path).is_none(), scope.in_effect(module).version);
                 present.entry(module.path).and_modify(|known| *known = entry.min(*known)).or_insert(entry);
             }
-            let binds = |path: Name| {
-                !is_outside || !focused.contains(&path) || (scope.is_workspace && focus.has_part(part))
-            };
+            let binds = |path: Name| !is_outside || !focused.contains(&path);
             let replaced = scope.replaced().filter(|old| binds(old.path)).filter_map(|old| {
                 let module = view
                     .graph()
@@ -211,7 +209,7 @@ impl<'a> Catalog<'a> {
         store.fetch_mod_files(&latest.collect::<Vec<_>>());
     }
 
-    /// The versions that a proposal may name, ascending: not retracted or excluded, and of the kind in use.
+    /// The versions that a proposal may name, ascending: not retracted, excluded or replaced, and of the kind in use.
     pub fn candidates(&self, path: Name) -> Rc<[Version]> {
         let list = || {
             let (store, present) = (self.store(), self.present(path));
@@ -238,7 +236,14 @@ impl<'a> Catalog<'a> {
             {
                 listed.retain(|version| !version.is_incompatible());
             }
-            listed.retain(|version| !self.is_excluded(Module::new(path, *version)));
+            let is_diverted = |module: Module| {
+                self.views().any(|view| {
+                    view.scope().replacement(module).is_some_and(|(line, _)| line.version.is_some())
+                })
+            };
+            listed.retain(|version| {
+                !self.is_excluded(Module::new(path, *version)) && !is_diverted(Module::new(path, *version))
+            });
             Rc::from_iter(listed.into_iter().chain(present).collect::<BTreeSet<_>>())
         };
         self.candidates.borrow_mut().entry(path).or_insert_with(list).clone()

@@ -60,7 +60,11 @@ impl<'a> Evaluator<'a> {
         let first = self.resolve(proposal, Form::Get);
         // `go get` starts by loading the graph, so it cannot mend one that does not load.
         let is_stuck = |trial: &Trial| {
-            !trial.failures.is_empty() && self.base.iter().any(|part| !part.outcome.faults.is_empty())
+            !trial.failures.is_empty()
+                && self
+                    .base
+                    .iter()
+                    .any(|part| !part.outcome.faults.is_empty() || !part.outcome.untidied.is_empty())
         };
         let trial = match has_other_form && first.as_ref().map_or(true, is_stuck) {
             true => self.resolve(proposal, Form::Edit).or(first),

@@ -40,13 +40,14 @@ impl Focus {
         }
     }
 
-    /// Whether the view is of no member outside it.
+    /// Some members are judged as they build by themselves, since their workspace has one version for all.
     pub fn covers(&self, part: usize, view: &View) -> bool {
-        view.scope().members.iter().all(|member| self.has((part, *member)))
+        let scope = view.scope();
+        *self == Self::All || (!scope.is_workspace && self.has((part, scope.members[0])))
     }
 }
 
-/// Those of the members that list the module, if they differ in it. Each project comes with its position.
+/// Those of the members that list the module. Each project comes with its position.
 pub fn cohorts(projects: &[(usize, &Outcome)], path: Name) -> Vec<Cohort> {
     let mut groups: BTreeMap<(Module, Option<Source>), BTreeSet<Place>> = BTreeMap::new();
     for &(part, outcome) in projects {
@@ -59,8 +60,7 @@ pub fn cohorts(projects: &[(usize, &Outcome)], path: Name) -> Vec<Cohort> {
             groups.entry((selected, replacement)).or_default().insert((part, member));
         }
     }
-    let differ = groups.len() > 1;
     let cohort =
         |((selected, replacement), places)| Cohort { selected, replacement, focus: Focus::Members(places) };
-    groups.into_iter().filter(|_| differ).map(cohort).collect()
+    groups.into_iter().map(cohort).collect()
 }

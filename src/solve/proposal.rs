@@ -152,10 +152,19 @@ impl Proposal {
         )
     }
 
-    /// Leaves out the edits of the projects that have no member in the focus.
-    pub fn within(mut self, focus: &Focus) -> Self {
-        self.edits.retain(|(part, _)| focus.has_part(*part));
-        self
+    /// Raises the `replace` lines of a path that name an earlier release of that module, and adds none.
+    pub fn raise_replaces(base: &[Analysis], path: Name, release: Module, focus: &Focus) -> Self {
+        let is_earlier = |line: &&Replacement| {
+            line.old.path == path
+                && line.new.release().is_some_and(|old| old.path == release.path && old < release)
+        };
+        let files = manifests(base).filter(|(part, ..)| focus.has_part(*part));
+        Self::of_edits(files.flat_map(|(part, member, manifest)| {
+            let lines = manifest.replaces.iter().filter(is_earlier);
+            lines.map(move |line| {
+                (part, member, Edit::Replace(Replacement { new: Source::Release(release), ..*line }))
+            })
+        }))
     }
 
     pub fn without_require(base: &[Analysis], path: Name, applies: &dyn Fn(Version) -> bool) -> Self {

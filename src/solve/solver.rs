@@ -9,7 +9,6 @@ use super::proposal::Proposal;
 use super::propose::{DeadEnd, Lessons, Proposer};
 use super::select::{Chooser, Moves, Selection};
 use super::{Direction, Evaluator, Goal, Trial, learn};
-use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::{Map, Module, Name, Version, distinct};
 use crate::io::progress;
 use crate::resolve::Outcome;
@@ -93,11 +92,10 @@ impl<'a> Solver<'a> {
     }
 
     /// Moves the `replace` that takes a module from a fork to the first of these releases that works.
-    pub fn move_fork(&mut self, line: Replaced, releases: &[Module], goal: &Goal) -> Result<Trial, DeadEnd> {
+    pub fn move_fork(&mut self, path: Name, releases: &[Module], goal: &Goal) -> Result<Trial, DeadEnd> {
         let mut first = None;
         for &release in releases.iter().take(goal.budget.trials) {
-            let replacement = Replacement { old: line, new: Source::Release(release) };
-            let proposal = Proposal::replace(self.evaluator.base, replacement).within(&self.given.focus);
+            let proposal = Proposal::raise_replaces(self.evaluator.base, path, release, &self.given.focus);
             let allowed = goal.limit.and_then(|limit| limit(release)).map_or(Ok(()), Err);
             let evaluated =
                 allowed.and_then(|()| self.within_limits(self.evaluator.evaluate(&proposal)?, goal));
@@ -121,6 +119,8 @@ impl<'a> Solver<'a> {
 
     fn proposal_for(&self, selection: &Selection, goal: &Goal) -> Proposal {
         let (base, focus, mut proposal) = (self.evaluator.base, &self.given.focus, self.given.clone());
+        let takes_back =
+            base.iter().zip(&self.catalog.start).any(|(part, start)| part.outcome.scenario != start.scenario);
         for (&path, &version) in &selection.named {
             let is_named = base.iter().any(|part| part.named.iter().any(|named| named.path == path));
             let mut selected = base
@@ -131,15 +131,18 @@ impl<'a> Solver<'a> {
                 })
                 .filter_map(|view| view.graph().selected(path))
                 .peekable();
-            // A member that is ahead of the others stays there, unless the goal is to lower it.
-            let keeps_later = !goal.lowers && version >= self.catalog.present(path);
+            // A member that is ahead of the others stays there, unless the search lowers or takes a change back.
+            let keeps_later = !goal.lowers && !takes_back && version >= self.catalog.present(path);
             let is_there = selected.peek().is_some()
                 && selected
                     .all(|selected| Some(selected) == version || (keeps_later && Some(selected) > version));
             match version.map(|version| Module::new(path, version)) {
                 None => proposal = proposal.and(&Proposal::without_require(base, path, &|_| true)),
                 Some(module) if goal.pins.contains(&path) => {
-                    proposal = proposal.and(&Proposal::pin(base, module).within(focus))
+                    proposal = proposal.and(&match goal.floors.contains_key(&path) {
+                        true => Proposal::raise_replaces(base, path, module, focus),
+                        false => Proposal::pin(base, module),
+                    })
                 }
                 Some(module) if is_named => proposal
                     .holds

@@ -113,6 +113,82 @@ fn one_members_replace_neither_spreads_nor_hides_an_advisory() {
 }
 
 #[test]
+fn a_replace_is_raised_only_where_it_stands() {
+    let pinned = format!("{AT_0}\nreplace example.com/lib => example.com/lib v1.0.0");
+    let world =
+        repository(&[("x", &pinned, "lib.Kept"), ("y", "require example.com/lib v1.2.0", "lib.Kept")]);
+    advise(&world, "lib", &["0", "1.0.1"]);
+    world.sh(&format!("go work init x y && {SECURITY}")).exits(0);
+    ends_with(&world, &[("x", "example.com/lib v1.0.1"), ("y", "v1.2.0")]);
+}
+
+#[test]
+fn members_are_cleared_for_their_consumers_though_go_work_has_the_fix() {
+    let world = repository(&[("x", AT_0, "lib.Kept"), ("y", AT_0, "lib.Kept")]);
+    advise(&world, "lib", &["0", "1.0.1"]);
+    world.sh("go work init x y && go work edit -replace example.com/lib=example.com/lib@v1.1.0").exits(0);
+    world.sh(SECURITY).exits(0);
+    ends_with(&world, &[("x", "v1.0.1"), ("y", "v1.0.1")]);
+}
+
+#[test]
+fn a_version_that_a_replace_diverts_is_passed_over() {
+    let world = repository(&[(
+        "x",
+        &format!("{AT_0}\nreplace example.com/lib v1.0.1 => example.com/lib v1.0.0"),
+        "lib.Kept",
+    )]);
+    advise(&world, "lib", &["0", "1.0.1"]);
+    world.sh(SECURITY).exits(0);
+    ends_with(&world, &[("x", "v1.1.0")]);
+}
+
+#[test]
+fn a_member_that_needs_its_workspace_is_upgraded_too() {
+    let world = repository(&[("x", AT_0, "lib.Kept"), ("y", AT_0, "lib.Kept")]);
+    world.write("x/sibling.go", "package app\nimport _ \"example.com/app/y\"\n");
+    world.sh("go -C x mod edit -require example.com/app/y@v0.0.0 && go work init x y").exits(0);
+    world.sh("go work edit -replace example.com/app/y@v0.0.0=./y && modclash upgrade --write").exits(0);
+    world.sh("go vet ./x ./y && cat x/go.mod").exits(0).says("example.com/lib v1.3.0");
+}
+
+#[test]
+fn scanners_and_entries_that_say_less_are_not_taken_for_more() {
+    let world = repository(&[("x", AT_0, "lib.Kept")]);
+    let grype = |fixes: &[&str]| {
+        let artifact = json!({ "type": "go-module", "name": "example.com/lib" });
+        let one = |fix| json!({ "artifact": artifact, "vulnerability": { "id": "CVE-1", "fix": { "versions": [fix] } } });
+        json!({ "matches": fixes.iter().map(one).collect::<Vec<_>>() })
+    };
+    let entry = |id: &str, range| json!({ "id": id, "affected": [{ "package": { "name": "example.com/lib" }, "ranges": [range] }] });
+    let from =
+        |version| json!({ "type": "SEMVER", "events": [{ "introduced": version }, { "fixed": "1.1.1" }] });
+    let scanned = |go_entry_from| {
+        let package = json!({
+            "package": { "ecosystem": "Go", "version": "1.0.0" }, "groups": [{ "ids": ["GO-1", "GHSA-1"] }],
+            "vulnerabilities": [entry("GO-1", from(go_entry_from)), entry("GHSA-1", from("0"))],
+        });
+        json!({ "results": [{ "packages": [package] }] })
+    };
+    for (report, flags, said) in [
+        (grype(&["1.0.1", "1.1.1"]), "", "cleared at v1.0.1"),
+        (grype(&["2.0.1"]), "", "fixed only in example.com/lib/v2"),
+        (scanned("0"), "--id GHSA-1", "GO-1: cleared at v1.1.1"),
+        (scanned("1.1.0"), "", "GHSA-1: cleared at v1.1.1"),
+    ] {
+        world.write("report.json", report.to_string());
+        world
+            .modclash(&format!("upgrade --recursive --security --report report.json {flags}"))
+            .exits(1)
+            .says(said);
+    }
+    let commits = json!({ "type": "GIT", "events": [{ "introduced": "0" }, { "fixed": "abc123" }] });
+    world.write("db/GO-1.json", entry("GO-1", commits).to_string());
+    let report = world.modclash("upgrade --recursive --security --db db --format json").json();
+    assert_eq!((&report["advisories"][0]["status"], &report["complete"]), (&json!("unknown"), &json!(false)));
+}
+
+#[test]
 fn an_advisory_of_a_fork_moves_the_replace() {
     let world = repository(&[(
         "x",

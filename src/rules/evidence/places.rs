@@ -51,8 +51,9 @@ pub fn line_for(project: &Project, module: Module, label: &Label) -> Option<Loca
     let requires = documents(project)
         .flat_map(|document| document.file.requires.iter().map(move |line| (document, line)));
     let requires = requires.filter(|(_, line)| line.value.module.path == module.path);
-    let highest = requires.min_by_key(|(_, line)| std::cmp::Reverse(line.value.module.version));
-    replace.or_else(|| highest.and_then(|(document, line)| location(project, document, &line.span, label)))
+    let rank = |required: Module| (required != module, std::cmp::Reverse(required.version));
+    let nearest = requires.min_by_key(|(_, line)| rank(line.value.module));
+    replace.or_else(|| nearest.and_then(|(document, line)| location(project, document, &line.span, label)))
 }
 
 impl Subject<'_> {

@@ -138,7 +138,16 @@ impl Store {
 
     pub fn fetch_mod_files(&self, modules: &[Module]) {
         let absent = self.read_mod_files(modules);
-        let answers = self.proxy.describe(&arguments(&absent));
+        let mut answers = self.proxy.describe(&arguments(&absent));
+        // `go list` passes over a go.mod that it cannot get, and only a download says why.
+        let (unexplained, silent): (Vec<Module>, Vec<&mut Answer>) = (absent.iter().zip(&mut answers))
+            .filter(|(module, answer)| answer.failure.is_none() && answer.version == module.version.as_str())
+            .filter(|(module, _)| self.module_cache.mod_file(**module).is_none())
+            .unzip();
+        silent
+            .into_iter()
+            .zip(self.proxy.download(&arguments(&unexplained)))
+            .for_each(|(old, new)| *old = new);
         remember(&self.mod_files, &absent, answers, |module| self.module_cache.mod_file(module));
     }
 

@@ -39,6 +39,15 @@ fn a_short_outage_is_waited_out_and_a_long_one_writes_nothing() {
 }
 
 #[test]
+fn a_go_mod_that_cannot_be_had_is_not_taken_for_a_release_that_does_not_exist() {
+    for (status, exit, words) in [(500, 2, "500"), (403, 0, "refused example.com/box v1.2.0")] {
+        let mut world = World::case("check/split-imported");
+        world.serve_proxy("", move |path| (path == "/example.com/box/@v/v1.2.0.mod").then_some(status));
+        world.sh("modclash fix --write").exits(exit).says(words);
+    }
+}
+
+#[test]
 fn a_fix_that_cannot_be_looked_up_is_not_a_missing_plan() {
     let mut world = World::case("types/already-in-go-mod");
     world.sh("go mod download").exits(0);

@@ -28,8 +28,7 @@ pub enum Note {
     Declaration {
         changed: ChangedDeclaration,
         package: Name,
-        /// Absent for a local folder.
-        now: Option<Version>,
+        now: Source,
         good: Option<Version>,
         adjacent: bool,
     },

@@ -34,6 +34,7 @@ pub fn fix(remedy: &Remedy, rule: Option<Rule>) -> Fix {
     let summary = match (action, &moves[..]) {
         (Action::Move(role), [only]) => format!("{}{}", moved(moves), remark(*role, *only, rule)),
         (Action::Move(_), _) => moved(moves),
+        (Action::Align(_), _) => edit(action),
         (Action::Hold, _) => {
             let has_stayed =
                 |module: Module| trial.parts.iter().any(|part| part.earliest().graph().is_selected(module));
@@ -126,6 +127,8 @@ fn edit(action: &Action) -> String {
             "pin {} with a replace",
             listing(modules.iter().map(|module| format!("{} at {}", module.path, module.version)), 3)
         ),
+        Action::Align(module) => format!("require {module} in every member, and tidy"),
+        Action::MoveFork(path) => format!("raise the fork that replaces {path}"),
         Action::CopyReplaces(lines) => match &lines[..] {
             [only] => format!("add `replace {only}`"),
             _ => format!("add the {} that it needs", count(lines.len(), "replace line")),

@@ -192,13 +192,12 @@ fn pick_listed(
 /// For a message about a version that does not exist: the published ones around it.
 pub fn nearest(store: &Store, path: Name, wanted: Option<Version>) -> Option<String> {
     let published = store.listing(path).ok()?;
-    let releases: Vec<&Version> =
+    let mut all: Vec<&Version> =
         published.versions.iter().filter(|version| !version.is_prerelease()).collect();
-    let all = if releases.is_empty() {
-        published.versions.iter().chain(&published.latest).collect()
-    } else {
-        releases
-    };
+    if all.is_empty() {
+        all.extend(published.versions.iter().chain(&published.latest));
+    }
+    all.retain(|version| Some(**version) != wanted);
     let at = wanted.map_or(all.len(), |wanted| all.partition_point(|version| **version < wanted));
     let around = &all[at.saturating_sub(2)..all.len().min(at + 2)];
     (!around.is_empty()).then(|| listing(around, 4))

@@ -8,7 +8,7 @@ use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity};
 use crate::formats::modfile::Replacement;
 use crate::formats::module::{join, looks_standard, relative_to, split_major};
 use crate::formats::{Module, Name, Set, Version, distinct};
-use crate::resolve::{Found, Loaded, Lookup, Stage, Trouble, View, versions};
+use crate::resolve::{Found, Loaded, Lookup, Outcome, Stage, Trouble, View, versions};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     // An unread go.mod may require the very version that has the package.
@@ -84,9 +84,22 @@ fn is_lost(subject: Subject, view: &View, loaded: &Loaded) -> bool {
             false
         }
         Found::Missing(Lookup::Nowhere) | Found::Invalid => true,
-        Found::Missing(Lookup::Available(_)) => matches!(view.stage, Stage::Tidy(_) | Stage::Get),
+        Found::Missing(Lookup::Available(_)) => {
+            matches!(view.stage, Stage::Tidy(_) | Stage::Get)
+                || is_lost_to_a_sibling(subject.outcome, loaded.path)
+        }
         _ => false,
     }
+}
+
+/// A member has the package, from a module of which another member makes the workspace take a later version.
+/// No tidy mends that.
+pub fn is_lost_to_a_sibling(outcome: &Outcome, package: Name) -> bool {
+    let is_missing =
+        outcome.view().packages.get(package).is_some_and(|loaded| matches!(loaded.found, Found::Missing(_)));
+    let members = (0..outcome.project.members.len()).filter_map(|member| outcome.view_of(member));
+    let mut providers = members.filter_map(|view| view.packages.get(package)?.dependency());
+    is_missing && providers.any(|module| outcome.graph().selected(module.path) > Some(module.version))
 }
 
 /// The selected module in which the package would be.

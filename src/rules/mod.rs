@@ -11,7 +11,7 @@ pub mod evidence;
 mod go_version;
 mod ignored_replace;
 pub mod known_splits;
-mod missing_package;
+pub mod missing_package;
 pub mod not_checked;
 mod out_of_sync;
 pub mod overlaps;

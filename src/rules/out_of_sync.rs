@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::missing_package::is_lost_to_a_sibling;
 use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{
     Drift, Finding, Fix, FixKind, FixSummary, Headline, Label, ModuleFile, Note, Proof, Rule, Severity,
@@ -193,7 +194,7 @@ fn requirements(subject: Subject, view: &View, written: &Roots) -> Option<Drifte
 fn unlisted_in_workspace(subject: Subject) -> Option<Drifted> {
     let written = subject.outcome.views.iter().rfind(|view| view.stage == Stage::Build)?;
     let is_mended = |loaded: &&Loaded| match loaded.found {
-        Found::Missing(Lookup::Available(_)) => true,
+        Found::Missing(Lookup::Available(_)) => !is_lost_to_a_sibling(subject.outcome, loaded.path),
         Found::Missing(_) => {
             !subject.outcome.view().packages.get(loaded.path).is_some_and(Loaded::has_failed)
         }

@@ -144,6 +144,12 @@ impl<'a> Catalog<'a> {
         self.present.get(&path).copied()
     }
 
+    /// The highest version whose code a build has at the start.
+    pub fn highest(&self, path: Name) -> Option<Version> {
+        let code = |view: &View| Some(view.scope().in_effect(view.graph().selection(path)?).version);
+        views_of(&self.start).filter_map(|(_, view)| code(view)).max()
+    }
+
     pub fn standing(&self, path: Name) -> Standing {
         self.standings.get(&path).copied().unwrap_or(Standing::Free)
     }

@@ -10,7 +10,8 @@ use super::{Conflict, Direction, Goal, Obstacle, Solver, Trial};
 use crate::findings::Rule;
 use crate::formats::{Module, Name, Version, distinct};
 use crate::resolve::graph::Pruning;
-use crate::resolve::{Edit, Loaded};
+use crate::resolve::{Edit, Loaded, versions};
+use crate::rules::missing_package::is_lost_to_a_sibling;
 use crate::rules::overlaps::Pair;
 use crate::rules::{Problem, Provider};
 
@@ -31,9 +32,13 @@ impl Case<'_> {
             }
         }
         self.remove_directives();
+        self.move_forks();
         match &target.problem {
             Problem::Overlap(pairs) => self.for_overlap(pairs),
-            Problem::Missing { provider, .. } => self.pin_providers(provider.as_slice()),
+            Problem::Missing { provider, .. } => {
+                provider.iter().for_each(|provider| self.align_members(provider.module));
+                self.pin_providers(provider.as_slice());
+            }
             Problem::Compile { providers, .. } => self.pin_providers(providers),
             Problem::BadVersions(modules, _) => {
                 modules.iter().take(1).for_each(|module| self.for_bad_version(*module))
@@ -59,7 +64,7 @@ impl Case<'_> {
         trial.failures.iter().any(|(.., cause)| self.offer.ends.contains(cause))
     }
 
-    /// If the edit opens other errors and there is no fix yet, versions are searched that mend those.
+    /// If there is no fix yet and the edit opens other errors or frees a module, versions are searched that mend the rest.
     fn attempt(&mut self, action: Action, proposal: Proposal) {
         let trial = match self.evaluate(&proposal) {
             Ok(trial) => trial,
@@ -69,7 +74,8 @@ impl Case<'_> {
         let Some(&(part, position, cause)) = own.or(trial.failures.first()) else {
             return self.keep(action, trial);
         };
-        let may_repair = self.offer.remedies.is_empty() && !self.stays(&trial);
+        let frees_versions = matches!(action, Action::RemoveReplace(_) | Action::RemoveExclude(_));
+        let may_repair = self.offer.remedies.is_empty() && (frees_versions || !self.stays(&trial));
         let repair =
             || Solver::starting_at(self.evaluator, trial.outcomes(), proposal).solve(&self.goal).ok();
         match may_repair.then(repair).flatten() {
@@ -111,6 +117,35 @@ impl Case<'_> {
         }
         attempts.retain(|(_, edits)| !edits.is_empty());
         attempts.into_iter().for_each(|(action, edits)| self.attempt(action, Proposal::of_edits(edits)));
+    }
+
+    /// Tries the later releases of the forks from which the project takes a party.
+    fn move_forks(&mut self) {
+        let (scope, goal) = (
+            self.part.outcome.view().scope(),
+            Goal { budget: self.goal.budget.for_pins(), ..self.goal.clone() },
+        );
+        for &party in &self.target.finding.modules {
+            let Some(fork) = scope.release(party).filter(|fork| fork.path != party.path) else { continue };
+            let later = versions::usable(scope.store(), fork.path).unwrap_or_default().into_iter();
+            let later = later.filter(|version| *version > fork.version && !version.is_prerelease());
+            match self.solver.move_fork(
+                party.path,
+                &later.map(|version| fork.at(version)).collect::<Vec<_>>(),
+                &goal,
+            ) {
+                Ok(trial) => self.keep(Action::MoveFork(party.path), trial),
+                Err(dead_end) => self.offer.is_cut_short |= dead_end.is_cut_short,
+            }
+        }
+    }
+
+    /// With the version that the workspace has, tidy in a member finds where a package has gone.
+    fn align_members(&mut self, provider: Module) {
+        let outcome = &self.part.outcome;
+        if self.target.finding.packages.iter().any(|package| is_lost_to_a_sibling(outcome, *package)) {
+            self.attempt(Action::Align(provider), Proposal::of_versions([provider]));
+        }
     }
 
     fn pin(&mut self, modules: Vec<Module>) {

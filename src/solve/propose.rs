@@ -205,8 +205,14 @@ impl<'a> Proposer<'a> {
 
     /// The version of a party in the build that had the conflict.
     fn version_of(&self, selection: &Selection, term: &Term) -> Option<Version> {
-        match selection.moved.get(&term.module.path) {
-            Some(&moved) if moved < self.chooser.catalog.present(term.module.path) => moved,
+        let (path, Chooser { catalog, goal }) = (term.module.path, self.chooser);
+        // To go down to the version of the lowest member is a step down for the others.
+        let is_lowering = |moved| {
+            moved < catalog.present(path)
+                || (goal.lowers && selection.chosen.contains(&path) && moved == catalog.present(path))
+        };
+        match selection.moved.get(&path) {
+            Some(&moved) if is_lowering(moved) => moved,
             Some(&moved) => moved.max(term.start),
             None => term.start,
         }

@@ -16,7 +16,11 @@ pub enum Action {
     Move(Role),
     /// Another version takes the place of one that the user's change would give.
     Hold,
+    /// The members that are behind take the version that their workspace has.
+    Align(Module),
     Pin(Vec<Module>),
+    /// The `replace` of this path takes a later release of its fork.
+    MoveFork(Name),
     CopyReplaces(Vec<Replacement>),
     ReplaceInWorkspace(Replacement),
     RemoveReplace(Name),
@@ -196,9 +200,11 @@ fn kind_of(action: &Action, moves: &[Move]) -> FixKind {
         Action::Move(Role::Provider) if raises => FixKind::Require,
         Action::Move(_) if raises => FixKind::Upgrade,
         Action::Move(_) | Action::Hold => FixKind::Hold,
-        Action::Pin(_) | Action::CopyReplaces(_) | Action::ReplaceInWorkspace(_) => FixKind::Replace,
+        Action::Pin(_) | Action::MoveFork(_) | Action::CopyReplaces(_) | Action::ReplaceInWorkspace(_) => {
+            FixKind::Replace
+        }
         Action::RemoveReplace(_) | Action::RemoveExclude(_) | Action::RemoveRequire(_) => FixKind::Remove,
-        Action::List(_) => FixKind::Require,
+        Action::List(_) | Action::Align(_) => FixKind::Require,
         Action::Exclude(..) => FixKind::Exclude,
         Action::Drop(_) => FixKind::Drop,
     }

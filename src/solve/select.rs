@@ -183,7 +183,7 @@ impl Chooser<'_> {
     fn cap(&self, selection: &Selection, path: Name) -> Option<Option<Version>> {
         match selection.capped.contains(&path) {
             true => selection.named.get(&path).copied(),
-            false => self.goal.fixed.contains(&path).then(|| self.catalog.present(path)),
+            false => self.goal.fixed.contains(&path).then(|| self.catalog.highest(path)),
         }
     }
 
@@ -211,7 +211,9 @@ impl Chooser<'_> {
                     if Some(required.version) <= now || self.catalog.is_excluded(required) {
                         continue;
                     }
-                    if let Some(cap) = self.cap(selection, required.path) {
+                    if let Some(cap) =
+                        self.cap(selection, required.path).filter(|cap| *cap < Some(required.version))
+                    {
                         return Err(Box::new(Clash {
                             culprit,
                             blocked: required,

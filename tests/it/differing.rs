@@ -26,6 +26,7 @@ fn repository(members: &[(&str, &str, &str)]) -> World {
         text += &release("user", version, &format!("require example.com/lib {lib}"), &code);
     }
     text.extend(["v1.0.0", "v1.0.1"].map(|version| release("fork", version, "", code(version))));
+    text += &release("fork", "v0.9.0", "", "");
     for (folder, lines, name) in members {
         let package = name.split('.').next().unwrap();
         text += &format!(
@@ -224,4 +225,66 @@ fn an_edit_in_vendor_that_the_project_needs_is_not_discarded() {
     world.modclash("-C x audit example.com/lib@v1.0.1").exits(1).says("vendor/ has edits in example.com/lib");
     world.sh("modclash -C x upgrade --write").exits(0).says("vendor/ has edits");
     world.sh("go -C x vet .").exits(0);
+}
+
+/// `x` uses lib itself and `y` through user, in one workspace and with no `replace` between them.
+fn workspace(lib: &str) -> World {
+    let world = repository(&[("x", lib, "lib.Kept"), ("y", "require example.com/user v1.0.0", "user.Name")]);
+    world.sh("go work init x y").exits(0);
+    world
+}
+
+#[test]
+fn a_change_in_one_member_is_mended_in_another() {
+    let world = workspace(AT_0);
+    world.sh("modclash -C x fix --write example.com/lib@v1.2.0").exits(0);
+    world.sh("go vet ./x ./y && cat y/go.mod").exits(0).says("example.com/user v1.1.0");
+}
+
+#[test]
+fn a_member_goes_down_to_the_others_before_a_replace_is_added() {
+    let world = workspace("require example.com/lib v1.2.0");
+    world.write("y/more.go", "package app\nimport \"example.com/lib\"\nvar _ = lib.Old\n");
+    world.sh("go -C y mod tidy && ! go vet ./y && modclash fix --write").exits(0);
+    world.sh("go vet ./x ./y && cat x/go.mod y/go.mod").exits(0).never_says("replace");
+}
+
+#[test]
+fn a_package_that_a_siblings_raise_takes_away_is_missing() {
+    let member = |folder: &str, import: &str| {
+        format!(
+            "-- project/{folder}/go.mod --\nmodule example.com/app/{folder}\ngo 1.21\nrequire example.com/box v1.0.0\n\
+             -- project/{folder}/app.go --\npackage app\nimport _ \"example.com/{import}\"\n"
+        )
+    };
+    let files = [
+        release("box", "v1.0.0", "", ""),
+        "-- proxy/example.com/box@v1.0.0/api/a.go --\npackage api\n".into(),
+        release("box", "v1.1.0", "", ""),
+        release("box/api", "v1.0.0", "", "").replace("package box/", "package "),
+        member("x", "box"),
+        member("y", "box/api"),
+    ];
+    let world = World::new(&archive::parse(&files.concat()).1);
+    world.sh("go -C x mod tidy && go -C y mod tidy && go work init x y && go vet ./x ./y").exits(0);
+    world.modclash("-C x audit example.com/box@v1.1.0").exits(1).says("missing-package");
+    world.sh("go -C x get example.com/box@v1.1.0 && go -C y mod tidy && ! go vet ./y").exits(0);
+    world.modclash("check").exits(1).never_says("until the members are tidied");
+    world.sh("modclash fix --write && go vet ./x ./y").exits(0);
+}
+
+#[test]
+fn a_way_out_may_lead_through_the_projects_own_directive() {
+    for directive in
+        ["exclude example.com/user v1.1.0", "replace example.com/user => example.com/user v1.0.1"]
+    {
+        let world =
+            repository(&[("x", &format!("require example.com/user v1.0.0\n{directive}"), "user.Name")]);
+        world.sh("modclash -C x fix --write example.com/lib@v1.2.0 && go -C x vet .").exits(0);
+    }
+    let forked = "require example.com/user v1.1.0\nreplace example.com/lib => example.com/fork v0.9.0";
+    let world = repository(&[("x", forked, "user.Name")]);
+    world.sh("go -C x vet .").exits(1);
+    let said = world.modclash("-C x check").exits(1).says("not in example.com/fork v0.9.0");
+    said.says("raise the fork").says("-replace=example.com/lib=example.com/fork@v1.0.0");
 }

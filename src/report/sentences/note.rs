@@ -4,6 +4,7 @@ use crate::findings::{
     Binary, ChangedDeclaration, Consequence, Failing, Hint, Holder, ImportLink, Mover, Need, Note, Staleness,
     Stopped,
 };
+use crate::formats::modfile::Source;
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{Module, Name, Version};
 
@@ -143,17 +144,20 @@ fn movement(module: Module, from: Option<Version>, mover: Mover) -> String {
 fn declaration(
     changed: &ChangedDeclaration,
     package: Name,
-    now: Option<Version>,
+    now: Source,
     good: Option<Version>,
     adjacent: bool,
 ) -> String {
     let name = format!("`{package}.{}`", changed.name);
-    let when = good.zip(now).filter(|(good, now)| good < now).map(|(good, now)| match adjacent {
-        true => format!("in {now}"),
-        false => format!("between {good} and {now}"),
-    });
+    let when =
+        good.zip(now.pin_of(changed.module.path)).filter(|(good, now)| good < now).map(|(good, now)| {
+            match adjacent {
+                true => format!("in {now}"),
+                false => format!("between {good} and {now}"),
+            }
+        });
     let other = good.map_or("the other version", Version::as_str);
-    let now = now.map_or("its local folder", Version::as_str);
+    let now = now.name_for(changed.module.path);
     match (changed.before.as_deref().map(excerpt), changed.after.as_deref().map(excerpt), when) {
         (Some(before), Some(after), _) => format!("{name} is `{before}` in {other}, and `{after}` in {now}"),
         (Some(_), None, None) => format!("{name} is in {other}, and not in {now}"),

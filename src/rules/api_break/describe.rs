@@ -6,6 +6,7 @@ use crate::findings::{
     Blamed, ChangedDeclaration, CompileError, Finding, Headline, Label, Location, Note, Rule, Severity,
     Status,
 };
+use crate::formats::modfile::Source;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::io::files;
@@ -34,14 +35,16 @@ impl Check<'_> {
     fn change_of(&self, changed: &ChangedDeclaration, good: Option<Version>) -> Note {
         let (scope, unit) = (self.units.view.scope(), self.build.position(changed.package, Files::Library));
         let package = unit.map_or(changed.package, |unit| self.build.units[unit].name);
-        let now = scope.release(changed.module).map(|_| scope.in_effect(changed.module).version);
+        let now = scope.replacement(changed.module).map_or(Source::Release(changed.module), |(_, new)| new);
         let is_next = |(good, now): (Version, Version)| {
             let listed = versions::usable(scope.store(), changed.module.path);
             listed.is_ok_and(|listed| {
                 !listed.iter().any(|other| good < *other && *other < now && !other.is_prerelease())
             })
         };
-        let adjacent = good.zip(now).is_some_and(|(good, now)| good < now && is_next((good, now)));
+        let adjacent = good
+            .zip(now.pin_of(changed.module.path))
+            .is_some_and(|(good, now)| good < now && is_next((good, now)));
         Note::Declaration { changed: changed.clone(), package, now, good, adjacent }
     }
 

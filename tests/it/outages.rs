@@ -102,7 +102,10 @@ fn a_proxy_that_fails_at_random_changes_no_result() {
             2 => files == snapshot(&world.project),
             _ => (done.code, &done.stdout, files) == (expected.code, &expected.stdout, written),
         };
-        Vec::from_iter((!holds || expected.code == 2).then(|| format!("seed {seed}: {arguments}: {done:?}")))
+        Vec::from_iter(
+            (!holds || !matches!(expected.code, 0 | 1))
+                .then(|| format!("seed {seed}: {arguments}: {done:?}")),
+        )
     });
     eprintln!("{answered:?} of {} runs gave the answer in spite of the failures", seeds(14).len());
     assert!(answered.into_inner() > 0);

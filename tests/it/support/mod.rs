@@ -17,7 +17,7 @@ use archive::{Case, Files};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// `MODCLASH` may name a release build, which makes long runs of seeds faster.
+/// `MODCLASH` may name a release build that is called `modclash`, which makes long runs of seeds faster.
 pub static MODCLASH: LazyLock<String> =
     LazyLock::new(|| std::env::var("MODCLASH").unwrap_or(env!("CARGO_BIN_EXE_modclash").into()));
 

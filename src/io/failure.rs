@@ -100,6 +100,17 @@ impl Failure {
         self.lack <= Lack::Mismatch
     }
 
+    /// A checksum database that has no record of a release says so each time, as a proxy that refuses it does.
+    pub(super) fn or_refused(self) -> Self {
+        let is_final =
+            self.lack == Lack::Unreachable && matches!(http_status(&self.message), Some(403 | 404 | 410));
+        if is_final && self.message.contains("/lookup/") {
+            Self { lack: Lack::Refused, ..self }
+        } else {
+            self
+        }
+    }
+
     pub(super) fn is_about_the_repository(self) -> bool {
         self.lack == Lack::Unreachable
             && ["ls-remote", "unrecognized import path"].iter().any(|sign| self.message.contains(sign))
@@ -123,6 +134,18 @@ pub fn retry(mut attempt: impl FnMut() -> bool) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_release_that_the_checksum_database_lacks_is_refused() {
+        for (status, lack) in [
+            ("404 Not Found", Lack::Refused),
+            ("401 Unauthorized", Lack::Unreachable),
+            ("503 Busy", Lack::Outage),
+        ] {
+            let message = format!("a@v1.0.0: verifying go.mod: reading https://s/lookup/a@v1.0.0: {status}");
+            assert_eq!(Failure::new(Lack::of_message(&message), &message).or_refused().lack, lack);
+        }
+    }
 
     #[test]
     fn the_first_status_decides_whatever_the_server_adds() {

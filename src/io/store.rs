@@ -147,7 +147,7 @@ impl Store {
         silent
             .into_iter()
             .zip(self.proxy.download(&arguments(&unexplained)))
-            .for_each(|(old, new)| *old = new);
+            .for_each(|(old, new)| old.failure = new.failure.map(Failure::or_refused));
         remember(&self.mod_files, &absent, answers, |module| self.module_cache.mod_file(module));
     }
 

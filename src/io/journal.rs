@@ -26,7 +26,7 @@ enum Entry {
     /// This folder is about to be made.
     Stage(String),
     /// The target is about to be replaced. A digest is absent where there is no such file.
-    Exchange {
+    Swap {
         stage: String,
         name: String,
         old: Option<String>,
@@ -134,7 +134,7 @@ impl Journal {
 
     pub fn announce_swaps(&mut self, swaps: &[Exchange]) -> Result<()> {
         let entry = |swap: &Exchange| {
-            Ok(Entry::Exchange {
+            Ok(Entry::Swap {
                 stage: files::relative(&swap.stage, &self.folder),
                 name: swap.target.file_name().unwrap_or_default().to_string_lossy().into_owned(),
                 old: digest(&swap.target)?,
@@ -181,7 +181,7 @@ impl Journal {
     fn settle_swaps(&self, entries: &[Entry]) -> Result<bool> {
         let mut swaps = Vec::new();
         for entry in entries {
-            let Entry::Exchange { stage, name, old, new } = entry else { continue };
+            let Entry::Swap { stage, name, old, new } = entry else { continue };
             let Some((stage, name)) = self.stage(stage).zip(Path::new(name).file_name()) else { continue };
             let swap = Exchange { target: stage.with_file_name(name), stage };
             // Between its two renames, a folder is missing.

@@ -16,12 +16,12 @@ use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, pattern};
 use crate::report::{holds, misses, plans};
 use crate::resolve::{Outcome, successors};
-use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
 use crate::solve::Obstacle;
 use crate::solve::focus::Focus;
 use crate::solve::least::Demand;
 use crate::solve::newest::{self, Hold, Upgrade};
+use crate::solve::remedy::lowest;
 
 pub enum Aim {
     Newest { patterns: Vec<String>, indirect: bool },
@@ -208,13 +208,6 @@ fn targets(projects: &[&Outcome], patterns: &[String], indirect: bool) -> Result
 }
 
 fn reach_floors(rounds: &mut Rounds, floors: &[Module]) -> Result<Vec<Hold>> {
-    let lowest = |parts: &[Analysis], path: Name| {
-        let views = parts.iter().flat_map(|part| &part.outcome.views);
-        let selected = views.filter_map(|view| {
-            Some((view.roots.version(path).is_none(), view.scope().in_effect(view.graph().selection(path)?)))
-        });
-        selected.min().map(|(_, module)| module)
-    };
     if let Some(floor) = floors.iter().find(|floor| lowest(rounds.base, floor.path).is_none()) {
         let help = format!("to add it, run `modclash fix {}`", floor.argument());
         return Err(Error::advised(
@@ -223,7 +216,7 @@ fn reach_floors(rounds: &mut Rounds, floors: &[Module]) -> Result<Vec<Hold>> {
         ));
     }
     let mut demands = Vec::new();
-    for &floor in floors.iter().filter(|floor| lowest(rounds.base, floor.path) < Some(**floor)) {
+    for &floor in floors.iter().filter(|floor| lowest(rounds.base, floor.path) < Some(floor.version)) {
         let mut apart: Vec<Focus> =
             rounds.cohorts(floor.path).into_iter().map(|cohort| cohort.focus).collect();
         apart.extend(apart.is_empty().then_some(Focus::All));
@@ -231,7 +224,7 @@ fn reach_floors(rounds: &mut Rounds, floors: &[Module]) -> Result<Vec<Hold>> {
     }
     let unmet = rounds.meet(&demands);
     let hold = |floor: &Module| {
-        let module = lowest(&rounds.current, floor.path).filter(|module| module < floor)?;
+        let module = floor.at(lowest(&rounds.current, floor.path).filter(|now| *now < floor.version)?);
         let dead_end = unmet
             .iter()
             .find(|(index, _)| demands[**index].1.module() == *floor)

@@ -28,7 +28,7 @@ pub enum Standing {
 
 pub struct Catalog<'a> {
     pub start: Vec<&'a Outcome>,
-    pub focus: Focus,
+    focus: Focus,
     analyzer: &'a Analyzer,
     /// The lowest version whose code a build has at the start.
     pub present: Map<Name, Version>,
@@ -130,7 +130,7 @@ impl<'a> Catalog<'a> {
         &self.start[0].project.store
     }
 
-    pub fn views(&self) -> impl Iterator<Item = &'a View> {
+    fn views(&self) -> impl Iterator<Item = &'a View> {
         views_of(&self.start).filter(|(part, view)| self.focus.covers(*part, view)).map(|(_, view)| view)
     }
 

@@ -57,7 +57,7 @@ pub fn effective(outcome: &Outcome, path: Name) -> Option<Version> {
 }
 
 /// The lowest, where the members of a repository differ.
-fn lowest(parts: &[Analysis], path: Name) -> Option<Version> {
+pub fn lowest(parts: &[Analysis], path: Name) -> Option<Version> {
     let views = parts.iter().flat_map(|part| &part.outcome.views);
     let found = views.filter_map(|view| {
         Some((

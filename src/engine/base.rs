@@ -9,10 +9,11 @@ use super::session::Session;
 use crate::error::Result;
 use crate::formats::modfile::{self, Dialect};
 use crate::formats::{Map, Set, Version, header};
-use crate::io::files;
 use crate::io::git::{self, Blob, WorkTree};
 use crate::io::process::Scratch;
+use crate::io::{Store, files};
 use crate::resolve::Project;
+use crate::resolve::member::Document;
 
 const MODULE_FILES: [&str; 6] =
     ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt", "modclash.toml"];
@@ -29,8 +30,8 @@ pub struct Base {
 
 struct Export {
     scratch: Scratch,
-    /// The modules and go.work files that have got what git lacks.
-    completed: RefCell<Set<PathBuf>>,
+    /// The modules and go.work files that have got what git lacks, each with where that came from.
+    completed: RefCell<Set<[PathBuf; 2]>>,
     borrowed: RefCell<Set<PathBuf>>,
 }
 
@@ -125,7 +126,7 @@ impl Base {
 
     /// Adds to an exported module what git does not have of the module in `folder`.
     fn complete_module(&self, folder: &Path, copy: &Path) -> Result<()> {
-        if !self.exported()?.completed.borrow_mut().insert(copy.to_owned()) {
+        if !self.exported()?.completed.borrow_mut().insert([folder, copy].map(Path::to_owned)) {
             return Ok(());
         }
         git::files_on_disk(folder)
@@ -134,30 +135,51 @@ impl Base {
             .try_for_each(|(name, file)| self.borrow(&file, &copy.join(name)))
     }
 
-    /// The exported go.work, if there is one. Members outside the repository are used where they are.
-    fn complete_workspace(&self, work: &Path, sums: &Path) -> Result<Option<PathBuf>> {
+    /// The export of the module that is in `folder` now: the same folder, or the one that it has moved from.
+    fn module_in(&self, folder: &Path, store: &Store) -> Result<Option<PathBuf>> {
         let export = self.exported()?;
-        let copy = export.place_of(work);
-        if export.completed.borrow_mut().insert(copy.clone()) {
-            self.borrow(work, &copy)?;
-            self.borrow(sums, &export.place_of(sums))?;
+        let copy = export.place_of(folder);
+        self.borrow(&folder.join("go.mod"), &copy.join("go.mod"))?;
+        let path_in = |folder: &Path| Some(store.local_mod_file(folder).ok()?.module.as_ref()?.value);
+        let moved_from = || {
+            let (path, root) = (path_in(folder)?, export.place_of(&self.repository.root));
+            let files =
+                self.blobs.iter().map(|blob| root.join(&blob.path)).filter(|file| file.ends_with("go.mod"));
+            files.filter_map(|file| file.parent().map(Path::to_owned)).find(|old| path_in(old) == Some(path))
+        };
+        let found = if copy.join("go.mod").is_file() { Some(copy) } else { moved_from() };
+        found.iter().try_for_each(|copy| self.complete_module(folder, copy))?;
+        Ok(found)
+    }
+
+    /// The exported go.work, if there is one. Members outside the repository are used where they are.
+    fn complete_workspace(&self, work: &Document, store: &Store) -> Result<Option<PathBuf>> {
+        let export = self.exported()?;
+        let copy = export.place_of(&work.path);
+        if export.completed.borrow_mut().insert([work.path.clone(), copy.clone()]) {
+            self.borrow(&work.path, &copy)?;
+            self.borrow(&work.sums_path(), &export.place_of(&work.sums_path()))?;
             let Some(mut text) = files::read_if_present(&copy)? else { return Ok(None) };
             // Only the folders matter here, and a syntax error is reported when the project is opened.
             let any_version = |_, _: &str| Version::parse("v0.0.0").ok_or_else(String::new);
             let uses = modfile::parse(&text, Dialect::Workspace(&any_version)).map(|file| file.uses);
             for used in uses.unwrap_or_default().iter().rev() {
-                let mut folder = files::join_lexically(work.parent().unwrap_or(work), &used.value);
-                if folder.starts_with(&self.repository.root) {
-                    self.complete_module(&folder, &export.place_of(&folder))?;
-                    folder = export.place_of(&folder);
-                }
+                let folder = files::join_lexically(work.folder(), &used.value);
+                let folder = match folder.starts_with(&self.repository.root) {
+                    // A go.work from the work tree can name a member that is new.
+                    true if self.has_borrowed(&copy) => self.module_in(&folder, store)?,
+                    true => self.module_in(&folder, store)?.or(Some(export.place_of(&folder))),
+                    false => Some(folder),
+                };
                 let span = used.span.start..used.span.end;
                 let verb = if text[span.clone()].split([' ', '\t', '"']).next() == Some("use") {
                     "use "
                 } else {
                     ""
                 };
-                text.replace_range(span, &format!("{verb}{}", modfile::quote(&folder.to_string_lossy())));
+                let line =
+                    folder.map(|folder| format!("{verb}{}", modfile::quote(&folder.to_string_lossy())));
+                text.replace_range(span, &line.unwrap_or_default());
             }
             export.scratch.write(&copy, text)?;
         }
@@ -175,7 +197,6 @@ impl Base {
     pub fn project_like(&self, head: &Project, config: &Config) -> Result<Option<Result<Project>>> {
         let export = self.exported()?;
         let (real, root) = (&self.repository.root, export.place_of(&self.repository.root));
-        let member = &head.members[head.active.unwrap_or(0)];
         let open = |folder: &Path, work: Option<&Path>| {
             let mut project = Project::open_with(folder, work, head.store.clone())?;
             project.stands_for = Some((root.clone(), real.clone()));
@@ -188,21 +209,15 @@ impl Base {
             Ok(project)
         };
         if let Some(work) = &head.work
-            && let Some(work) = self.complete_workspace(&work.path, &work.sums_path())?
+            && let Some(work) = self.complete_workspace(work, &head.store)?
         {
+            for member in head.members.iter().filter(|member| member.folder().starts_with(real)) {
+                self.module_in(member.folder(), &head.store)?;
+            }
             return Ok(Some(open(work.parent().unwrap_or(&root), Some(&work))));
         }
-        let copy = export.place_of(member.folder());
-        self.borrow(&member.document.path, &copy.join("go.mod"))?;
-        if copy.join("go.mod").is_file() {
-            self.complete_module(member.folder(), &copy)?;
-            return Ok(Some(open(&copy, None)));
-        }
-        let elsewhere = self.blobs.iter().filter(|blob| Path::new(&blob.path).ends_with("go.mod"));
-        let mut projects = elsewhere.filter_map(|blob| open(root.join(&blob.path).parent()?, None).ok());
-        let moved = projects.find(|project: &Project| project.members[0].path == member.path);
-        moved.iter().try_for_each(|project| self.complete_module(member.folder(), project.home()))?;
-        Ok(moved.map(Ok))
+        let member = &head.members[head.active.unwrap_or(0)];
+        Ok(self.module_in(member.folder(), &head.store)?.map(|copy| open(&copy, None)))
     }
 }
 

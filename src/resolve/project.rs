@@ -14,7 +14,7 @@ use super::vendor::{Vendor, builds_from_vendor};
 use super::{Manifest, State};
 use crate::error::{Error, Result, SyntaxError};
 use crate::formats::modfile::Replacement;
-use crate::formats::module::relative_to;
+use crate::formats::module::{join, relative_to};
 use crate::formats::{GoVersion, Name};
 use crate::io::modules::Modules;
 use crate::io::{Go, Store, files};
@@ -209,6 +209,19 @@ impl Project {
 
     pub fn member(&self, path: Name) -> Option<usize> {
         self.members.iter().position(|member| member.path == path)
+    }
+
+    /// What another revision calls a package, if a member that holds it has another path there.
+    pub fn renamed_in(&self, other: &Self, package: Name) -> Option<Name> {
+        let holders =
+            self.members.iter().filter_map(|member| Some((member, relative_to(&package, &member.path)?)));
+        let (member, folder) = holders.min_by_key(|(_, folder)| folder.len())?;
+        if other.member(member.path).is_some() {
+            return None;
+        }
+        let place = files::relative(member.folder(), self.home());
+        let same = other.members.iter().find(|same| files::relative(same.folder(), other.home()) == place)?;
+        Some(join(&same.path, folder))
     }
 
     pub fn owns(&self, package: &str) -> bool {

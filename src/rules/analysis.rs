@@ -6,7 +6,7 @@ use super::api_break::{self, Comparison, Reach};
 use super::diagnosis::{compare, compile_errors, mark_assumed};
 use super::{Analyzer, Diagnosis, Subject, not_checked};
 use crate::findings::CompileError;
-use crate::formats::Module;
+use crate::formats::{Module, Name};
 use crate::resolve::Outcome;
 
 #[derive(Clone)]
@@ -64,9 +64,16 @@ impl Analysis {
 
     pub fn diff(analyzer: &Arc<Analyzer>, base: &Outcome, head: Outcome) -> Self {
         let subject = Subject { analyzer, outcome: base, before: None, explains: true };
-        let earlier = [subject.diagnose(&[]), api_break::check(subject, Comparison::default())].concat();
+        let mut earlier = [subject.diagnose(&[]), api_break::check(subject, Comparison::default())].concat();
+        // Where the change renames a module, what was wrong is known under both names.
+        let renamed = |name: Name| base.project.renamed_in(&head.project, name);
+        earlier.iter_mut().for_each(|found| found.add_renamed_causes(&renamed));
+        let mut known = compile_errors(&earlier);
+        let moved =
+            |error: &CompileError| Some(CompileError { package: renamed(error.package)?, ..error.clone() });
+        known.extend(known.iter().filter_map(moved).collect::<Vec<_>>());
         Self::new(analyzer, head, Some(base.clone()))
-            .diagnosed(Some(base), &compile_errors(&earlier), Reach::All)
+            .diagnosed(Some(base), &known, Reach::All)
             .compared_with(earlier)
     }
 

@@ -212,7 +212,7 @@ impl Check<'_> {
 
     /// `None` if those units do not include it.
     fn recheck(&self, units: Units, unit: &Unit) -> Result<Option<Recheck>, String> {
-        let build = units.only([unit]);
+        let build = units.only([(unit.path, unit.files)]);
         let Some(unit) = build.position(unit.path, unit.files) else { return Ok(None) };
         Ok(self.checker.verdicts(&build, &[unit])?.pop().map(|verdict| Recheck { build, unit, verdict }))
     }

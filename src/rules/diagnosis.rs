@@ -7,7 +7,7 @@ use super::overlaps;
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
-use crate::formats::{GoVersion, Map, Module, Name, Version};
+use crate::formats::{GoVersion, Map, Module, Name, Version, distinct};
 use crate::resolve::{Graph, View};
 use crate::types::{Symbol, TypeError};
 
@@ -110,6 +110,12 @@ impl Diagnosis {
     /// With one cause for each of `names`.
     pub(super) fn about(finding: Finding, names: impl IntoIterator<Item = Name>, problem: Problem) -> Self {
         Self::new(finding, names.into_iter().map(|name| (name, Name::default())), problem)
+    }
+
+    pub(super) fn add_renamed_causes(&mut self, renamed: &dyn Fn(Name) -> Option<Name>) {
+        let now = |name| renamed(name).unwrap_or(name);
+        let both = |cause @ Cause(rule, first, second)| [cause, Cause(rule, now(first), now(second))];
+        self.causes = distinct(self.causes.iter().copied().flat_map(both));
     }
 
     pub fn is_error(&self) -> bool {

@@ -67,12 +67,12 @@ impl Units<'_> {
     }
 
     /// A build of these units of another one, as far as this one has them.
-    pub fn only<'u>(&self, units: impl IntoIterator<Item = &'u Unit>) -> Build {
+    pub fn only(&self, units: impl IntoIterator<Item = (Name, Files)>) -> Build {
         let mut start = Vec::new();
-        for Unit { path, files, .. } in units {
-            let tests = self.view.packages.get(*path).into_iter().flat_map(Self::tests_of);
-            start.push((*path, Files::Library));
-            start.extend(tests.filter(|_| *files != Files::Library).map(|files| (*path, files)));
+        for (path, files) in units {
+            let tests = self.view.packages.get(path).into_iter().flat_map(Self::tests_of);
+            start.push((path, Files::Library));
+            start.extend(tests.filter(|_| files != Files::Library).map(|files| (path, files)));
         }
         self.list(&start, &Set::default())
     }

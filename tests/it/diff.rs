@@ -100,6 +100,40 @@ fn the_base_gets_a_workspace_that_git_does_not_have() {
 }
 
 #[test]
+fn a_member_moves_or_is_added_whether_git_has_the_workspace_or_not() {
+    for ignored in ["go.work*", "other"] {
+        let world = committed(&format!(
+            "{GENERATED}; echo '{ignored}' >> .gitignore; mkdir app; mv gen *.go go.* app; (cd app && {BREAK})
+             {}rm lib.go; go work init ./app ./lib",
+            local_module("lib", "lib")
+        ));
+        let added = local_module("added", "added");
+        world
+            .sh(&format!("{added}rm added.go go.work; mv app moved; go work init ./moved ./lib ./added"))
+            .exits(0);
+        world.sh("go build ./moved").exits(1);
+        let summary = &world.report("diff --base main --no-fixes")["summary"];
+        assert_eq!([&summary["errors"], &summary["inherited"], &summary["resolved"]], [0, 1, 0], "{ignored}");
+    }
+}
+
+#[test]
+fn an_old_error_stays_old_under_a_new_module_path() {
+    let uses = |name: &str| format!("package sub\nimport \"example.com/spec\"\nvar _ = spec.{name}\n");
+    for fault in [uses("Domain"), "package sub\nimport _ \"example.com/app/absent\"\n".to_owned()] {
+        let world = World::case("types/name-removed");
+        world.write("sub/sub.go", &fault);
+        world.sh(&format!("{COMMIT} && sed -i 's#example.com/app#&/v2#' go.mod sub/sub.go")).exits(0);
+        world.sh("go build ./...").exits(1);
+        let summary = &world.report("diff --base main --no-fixes")["summary"];
+        assert_eq!([&summary["errors"], &summary["inherited"], &summary["resolved"]], [0, 1, 0], "{fault}");
+
+        world.write("sub/more.go", uses("NeverThere"));
+        world.modclash("diff --base main --no-fixes").exits(1).says("NeverThere");
+    }
+}
+
+#[test]
 fn a_new_package_that_git_does_not_ignore_resolves_a_finding() {
     let world = committed("echo 'package app; import _ \"example.com/app/gen\"' > uses.go");
     world.write("gen/gen.go", "package gen\n");

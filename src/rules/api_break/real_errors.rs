@@ -143,11 +143,14 @@ impl Check<'_> {
         let (checker, view) = (&checkers[self.target], baseline.view());
         let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
         let built = evidence::built(view, checker.platform(), true);
-        let was_needed = |unit: &&Unit| built.contains(&unit.path);
+        let key = |unit: &Unit| {
+            let renamed = self.subject.project().renamed_in(&baseline.project, unit.path);
+            (renamed.filter(|_| unit.module.is_main()).unwrap_or(unit.path), unit.files)
+        };
         let build = Units { view, platform: checker.platform(), patched, swap: None }
-            .only(units().filter(was_needed));
+            .only(units().map(key).filter(|(path, _)| built.contains(path)));
         let positions: Vec<Option<usize>> =
-            units().map(|unit| build.position(unit.path, unit.files)).collect();
+            units().map(key).map(|(path, files)| build.position(path, files)).collect();
         let mut verdicts =
             checker.verdicts(&build, &positions.iter().flatten().copied().collect::<Vec<_>>())?.into_iter();
         let earlier = |(unit, position): (&Unit, Option<usize>)| {

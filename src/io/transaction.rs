@@ -191,6 +191,25 @@ mod tests {
         }
     }
 
+    /// An interrupted write has to be mended by whichever release runs next.
+    #[test]
+    fn the_journal_of_the_first_release_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+        fs::create_dir(folder.path().join(".modclash-a")).unwrap();
+        write(".modclash-a/old", "old");
+        write("go.mod", "new");
+        let journal = r#"{"stage":".modclash-a"}
+{"swap":{"stage":".modclash-a","name":"go.mod","old":"36138824cfcd0928a437d4721c5d94f406bda0d6ae1ae9836b0d9260ce0a50bd","new":"fa3ee0e1a11764264e17d99fab71f651b832ec030b192b30ea85298e2fc00121"}}
+"#;
+        write(".modclash-journal", journal);
+        assert_eq!(recover(folder.path(), PATIENCE).unwrap(), Some(Recovery::Undone));
+        assert_eq!(state(folder.path())[0], "old");
+
+        write(".modclash-journal", &format!("{journal}\"done\"\n"));
+        assert_eq!(recover(folder.path(), PATIENCE).unwrap(), Some(Recovery::Finished));
+    }
+
     #[test]
     fn two_writers_exclude_each_other() {
         let folder = tempfile::tempdir().unwrap();

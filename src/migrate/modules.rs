@@ -78,11 +78,7 @@ pub fn partners(store: &Store, moved: &[Analysis], old: Name, new: &[Module]) ->
         store.mod_file(*release).is_ok_and(|file| new.iter().any(|new| fits(&file, new)))
     };
     let first_moved = |keeper: Module| {
-        let later = versions::usable(store, keeper.path).ok()?.into_iter();
-        let later: Vec<Module> = later
-            .filter(|version| *version > keeper.version && !version.is_prerelease())
-            .map(|version| keeper.at(version))
-            .collect();
+        let later = versions::later_releases(store, keeper).ok()?;
         later.chunks(BATCH).inspect(|batch| store.fetch_mod_files(batch)).flatten().copied().find(has_moved)
     };
     let named = |module: &Module| new.iter().any(|new| new.path == module.path);

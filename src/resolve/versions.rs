@@ -96,6 +96,13 @@ pub fn usable(store: &Store, path: Name) -> Fetched<Vec<Version>> {
     Ok(versions)
 }
 
+/// The usable releases after this version, ascending and without pre-releases.
+pub fn later_releases(store: &Store, module: Module) -> Fetched<Vec<Module>> {
+    let versions = usable(store, module.path)?.into_iter();
+    let later = versions.filter(|version| *version > module.version && !version.is_prerelease());
+    Ok(later.map(|version| module.at(version)).collect())
+}
+
 /// What a project's directives do to the versions of one module.
 pub struct Directives<'a> {
     /// Its `exclude` lines.

@@ -127,13 +127,8 @@ impl Case<'_> {
         );
         for &party in &self.target.finding.modules {
             let Some(fork) = scope.release(party).filter(|fork| fork.path != party.path) else { continue };
-            let later = versions::usable(scope.store(), fork.path).unwrap_or_default().into_iter();
-            let later = later.filter(|version| *version > fork.version && !version.is_prerelease());
-            match self.solver.move_fork(
-                party.path,
-                &later.map(|version| fork.at(version)).collect::<Vec<_>>(),
-                &goal,
-            ) {
+            let later = versions::later_releases(scope.store(), fork).unwrap_or_default();
+            match self.solver.move_fork(party.path, &later, &goal) {
                 Ok(trial) => self.keep(Action::MoveFork(party.path), trial),
                 Err(dead_end) => self.offer.is_cut_short |= dead_end.is_cut_short,
             }

@@ -70,6 +70,12 @@ impl Database {
         advisories
     }
 
+    /// Of a server's entries, the aliases are known only for those that have been fetched.
+    pub fn knows(&self, id: &str) -> bool {
+        lock(&self.by_path).values().flatten().any(|advisory| advisory.is_called(id))
+            || self.remote.as_ref().is_some_and(|remote| remote.lists(id))
+    }
+
     /// Fails if an entry that was needed could not be fetched.
     pub fn check(&self) -> Result<()> {
         lock(&self.failure).clone().map_or(Ok(()), |why| {

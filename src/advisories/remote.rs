@@ -60,6 +60,10 @@ pub fn open(address: &str, offline: bool, timeout: Duration) -> Result<Database>
 }
 
 impl Remote {
+    pub fn lists(&self, id: &str) -> bool {
+        self.index.values().flatten().any(|entry| entry.id.eq_ignore_ascii_case(id))
+    }
+
     /// A file is fetched again only when the index gives it another time.
     fn file(&self, name: &str, modified: &str) -> Result<Vec<u8>, String> {
         let key = ["advisories", &self.address, name, modified];

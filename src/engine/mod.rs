@@ -1,6 +1,7 @@
 //! A repository of modules, and one function for each command.
 
 mod advice;
+mod advisory_status;
 mod base;
 mod carry_out;
 pub mod change;

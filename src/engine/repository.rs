@@ -9,7 +9,7 @@ use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::resolve::project::needed_first;
-use crate::resolve::{Project, saved_project};
+use crate::resolve::{Outcome, Project, saved_project};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
 
 /// Without git to show where a repository starts, modules are looked for only this far down.
@@ -50,6 +50,12 @@ pub fn skip_members(project: &mut Project, config: &Config) {
 }
 
 impl Repository {
+    /// Of the analyses of its parts, those that the command is for, each with its position.
+    pub fn covered<'a>(&self, parts: &'a [Analysis]) -> Vec<(usize, &'a Outcome)> {
+        let all = parts.iter().map(|part| &part.outcome).enumerate();
+        all.filter(|(index, _)| self.parts[*index].role == Coverage::Covered).collect()
+    }
+
     pub fn open(session: &Session) -> Result<Self> {
         if session.settings.recursive {
             return Self::of_folders(session, &files::module_folders(&session.folder, usize::MAX)?);

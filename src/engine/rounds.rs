@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use super::limits::{GoLimit, Limits};
-use super::repository::{Coverage, Repository};
+use super::repository::Repository;
 use super::session::Session;
 use crate::findings::Status;
 use crate::formats::{GoVersion, Module, Name};
-use crate::resolve::Outcome;
 use crate::rules::Analysis;
 use crate::solve::focus::{self, Cohort, Focus};
 use crate::solve::least::{self, Demand};
@@ -17,7 +16,7 @@ use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial};
 
 pub struct Rounds<'a> {
     session: &'a Session,
-    repository: &'a Repository,
+    pub repository: &'a Repository,
     limits: Limits,
     /// The projects before any search.
     pub base: &'a [Analysis],
@@ -35,15 +34,9 @@ impl<'a> Rounds<'a> {
         Self { session, repository, limits, base, current: base.to_vec() }
     }
 
-    /// Of these projects, those that the command is for, each with its position.
-    pub fn covered<'p>(&self, parts: &'p [Analysis]) -> Vec<(usize, &'p Outcome)> {
-        let all = parts.iter().map(|part| &part.outcome).enumerate();
-        all.filter(|(index, _)| self.repository.parts[*index].role == Coverage::Covered).collect()
-    }
-
     /// None if all members have the same of the module, by themselves and in their workspace.
     pub fn cohorts(&self, path: Name) -> Vec<Cohort> {
-        let (projects, mut replacements) = (self.covered(self.base), BTreeSet::new());
+        let (projects, mut replacements) = (self.repository.covered(self.base), BTreeSet::new());
         let cohorts = focus::cohorts(&projects, path);
         replacements.extend(cohorts.iter().map(|cohort| cohort.replacement));
         replacements.extend(

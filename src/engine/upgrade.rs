@@ -9,7 +9,7 @@ use super::repository::{Coverage, Repository};
 use super::rounds::Rounds;
 use super::security::{self, Sources};
 use super::session::Session;
-use super::summary;
+use super::{advisory_status, summary};
 use crate::error::{Error, Result};
 use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
 use crate::formats::text::{listing, nearest};
@@ -40,12 +40,8 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     }
     let present = repository.resolve(session, &|_| true)?;
     present.iter().try_for_each(|part| check_basis(&part.outcome))?;
-    let covered: Vec<&Outcome> = present
-        .iter()
-        .zip(&repository.parts)
-        .filter(|(_, part)| part.role == Coverage::Covered)
-        .map(|(now, _)| &now.outcome)
-        .collect();
+    let covered: Vec<&Outcome> =
+        repository.covered(&present).into_iter().map(|(_, outcome)| outcome).collect();
     let targets = match aim {
         Aim::Newest { patterns, indirect } => targets(&covered, patterns, *indirect)?,
         _ => Vec::new(),
@@ -98,7 +94,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     report.falls_short = Some(matches!(aim, Aim::AtLeast(_)) && !held.is_empty());
     (report.held, report.superseded, report.is_undecided) = (Some(held), superseded, is_unsure);
     if let Some(search) = search {
-        search.tell(&base, &parts, !plan.written.is_empty(), &mut report);
+        advisory_status::add_to(&mut report, &search, &base, &parts, !plan.written.is_empty());
     }
     report.notices.extend(
         recovery.into_iter().chain(holds::higher_go_line(&holds)).chain(misses::in_a_search(&misses)),
@@ -145,7 +141,7 @@ fn take_newest(rounds: &mut Rounds, targets: &[Name], indirect: Option<&[String]
     let mut known = BTreeSet::from_iter(targets.iter().copied());
     while let Some(patterns) = indirect {
         let outcomes: Vec<&Outcome> =
-            rounds.covered(&rounds.current).into_iter().map(|(_, outcome)| outcome).collect();
+            rounds.repository.covered(&rounds.current).into_iter().map(|(_, outcome)| outcome).collect();
         let mut added = self::targets(&outcomes, patterns, true).unwrap_or_default();
         added.retain(|path| known.insert(*path));
         if added.is_empty() {

@@ -138,6 +138,8 @@ pub enum Gap {
     Package(Name),
     Syntax(String),
     Advisories(usize),
+    /// As they were given to `--id`.
+    UnknownIds(Vec<String>),
 }
 
 /// How the module files are out of step.

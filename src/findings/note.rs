@@ -197,4 +197,5 @@ pub enum Hint {
     InstallGo(GoVersion),
     SkipTypes,
     NameTags,
+    CheckId,
 }

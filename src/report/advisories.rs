@@ -38,8 +38,8 @@ pub fn expired(Acceptance { id, until, .. }: &Acceptance) -> String {
     format!("The suppression of {id} ended on {}.", until.map(|last| last.to_string()).unwrap_or_default())
 }
 
-pub fn not_found(id: &str) -> String {
-    format!("No advisory called {id} covers a version of this project; check the spelling.")
+pub fn does_not_apply(id: &str) -> String {
+    format!("{id} covers no version of this project's modules.")
 }
 
 pub fn age(modified: Timestamp) -> String {

@@ -91,6 +91,19 @@ fn a_folder_and_a_zip_in_the_published_layout_are_read() {
 }
 
 #[test]
+fn an_id_that_nothing_knows_is_no_clean_result() {
+    let ((address, _), world) = (serve(|_, body| (200, body)), world());
+    world.sh("go get example.com/net@v0.4.0").exits(0);
+    for place in ["../db", &address] {
+        let asked = |id: &str| {
+            world.modclash(&format!("upgrade --security --no-types --db {place} --id {id}")).exits(0)
+        };
+        asked("go-2099-0001").says("covers no version").never_says("not everything");
+        asked("GO-2099-9999").says("not everything could be checked").says("no advisory called GO-2099-9999");
+    }
+}
+
+#[test]
 fn a_server_learns_no_module_path_and_is_asked_once() {
     let ((address, asked), mut world) = (serve(|_, body| (200, body)), world());
     world.sh("go mod download example.com/net@v0.4.0").exits(0);

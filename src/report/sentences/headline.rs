@@ -173,6 +173,7 @@ impl Display for Gap {
             Self::Package(package) => write!(f, "{package} could not be type-checked"),
             Self::Syntax(file) => write!(f, "{file} has a syntax error, so it was not type-checked"),
             Self::Advisories(number) => write!(f, "{number} of the advisories could not be understood"),
+            Self::UnknownIds(ids) => write!(f, "no advisory called {} was found", listing(ids, 3)),
         }
     }
 }

@@ -300,6 +300,7 @@ impl Display for Hint {
                 write!(f, "install that Go, or run with GOTOOLCHAIN=auto or GOTOOLCHAIN=go{needed}{patch}")
             }
             Self::SkipTypes => write!(f, "--no-types skips the type check"),
+            Self::CheckId => write!(f, "check the spelling, and that the advisories are recent enough"),
             Self::NameTags => {
                 write!(
                     f,

@@ -42,9 +42,9 @@ pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Re
     report.notices.extend(
         deleted.map(|folder| Notice::DeletedModule(files::relative(folder, &session.folder)).to_string()),
     );
-    report
-        .notices
-        .extend((!is_any_touched && !repository.parts.is_empty()).then(|| Notice::Untouched.to_string()));
+    let untouched = repository.parts.iter().filter(|part| !is_touched(&part.project)).count();
+    let notice = if is_any_touched { Notice::UntouchedModules(untouched) } else { Notice::Untouched };
+    report.notices.extend((untouched > 0).then(|| notice.to_string()));
     if given.is_none() {
         report.notices.insert(0, Notice::DefaultBase(revision).to_string());
     }

@@ -90,8 +90,8 @@ impl Session {
             .iter()
             .flat_map(|go| targets.iter().map(|target| go.platform(target)))
             .collect::<Result<Vec<_>>>()?;
-        let checks_types =
-            with_types && !no_types && project.saved().is_none() && !config.policy.is_off(Rule::ApiBreak);
+        let is_switched_off = *no_types || config.policy.is_off(Rule::ApiBreak);
+        let checks_types = with_types && !is_switched_off && project.saved().is_none();
         let analyzer = Analyzer {
             policy: config.policy.clone(),
             deep: *deep,
@@ -103,7 +103,7 @@ impl Session {
         };
         if project.saved().is_some() {
             analyzer.notice(Notice::SavedOutput);
-        } else if analyzer.type_checked.is_empty() {
+        } else if with_types && analyzer.type_checked.is_empty() {
             analyzer.notice(Notice::TypesSkipped);
         }
         Ok(analyzer)

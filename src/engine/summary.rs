@@ -253,7 +253,9 @@ fn absorb(whole: &mut Report, report: Report, Part { project, role, .. }: &Part)
     whole.modules.dedup();
     whole.notices.extend(report.notices);
     whole.assumed_imports.extend(report.assumed_imports);
-    whole.type_checked = report.type_checked;
+    for platform in report.type_checked {
+        whole.type_checked.extend((!whole.type_checked.contains(&platform)).then_some(platform));
+    }
     whole.package_count += if *role == Coverage::Detached { 0 } else { report.package_count };
     whole.unjudged_pairs += report.unjudged_pairs;
     // A member may need siblings that are not published, which is worth a warning and no more.

@@ -35,6 +35,8 @@ pub enum Notice {
     DefaultBase(String),
     UnreadBase(String),
     Untouched,
+    /// With their number, where the change touches others.
+    UntouchedModules(usize),
     NewModule(Name),
     /// With its folder.
     DeletedModule(String),

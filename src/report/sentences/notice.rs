@@ -64,7 +64,16 @@ impl Display for Notice {
             Self::UnreadBase(why) => {
                 write!(f, "The base could not be read, so every finding counts as introduced ({why}).")
             }
-            Self::Untouched => write!(f, "No module file and no import has changed."),
+            Self::Untouched => {
+                write!(f, "No module file and no import has changed, so compilation was not checked.")
+            }
+            Self::UntouchedModules(number) => {
+                write!(
+                    f,
+                    "Compilation was not checked in {} that the change does not touch.",
+                    count(*number, "module")
+                )
+            }
             Self::NewModule(path) => write!(f, "{path} is new, so every finding counts as introduced."),
             Self::DeletedModule(folder) => write!(f, "The module in {folder} is no longer there."),
             Self::UnreadMember { folder, reason } => {

@@ -20,7 +20,8 @@ pub fn check(session: &Session) -> Result<Report> {
 pub fn check_holders(session: &Session, files: &[PathBuf]) -> Result<Report> {
     let mut repository = Repository::holding(session, files)?;
     let present = repository.resolve(session, &|_| true)?;
-    finish(session, &repository, Edits::default().analyse(&repository, present, Reach::All)?, "check")
+    let parts = Edits::default().analyse(&repository, present, Reach::All)?;
+    Ok(Report { is_of_files: !files.is_empty(), ..finish(session, &repository, parts, "check")? })
 }
 
 pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {

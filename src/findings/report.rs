@@ -138,6 +138,9 @@ pub struct Report {
     pub changes: Vec<Change>,
     pub findings: Vec<Finding>,
     pub assumed_imports: Vec<Assumed>,
+    /// It covers only the modules that hold some named files.
+    #[serde(skip)]
+    pub is_of_files: bool,
     /// The platforms for which compilation was checked.
     pub type_checked: Vec<String>,
     /// How many packages were loaded, without the standard library.

@@ -44,6 +44,7 @@ pub fn render(report: &Report, root: &Path, fallback_file: &str, skips_types: bo
 fn tool_name(report: &Report, skips_types: bool) -> String {
     let command = match report.command {
         _ if report.advisories.is_some() => return "modclash security".into(),
+        _ if report.is_of_files => "modclash on files".into(),
         "check" | "diff" => "modclash".into(),
         other => format!("modclash {other}"),
     };

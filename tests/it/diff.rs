@@ -191,6 +191,7 @@ fn sarif_closes_no_real_alert_and_opens_no_suppressed_one() {
     }
     world.modclash("diff --base main --format sarif").exits(0);
     assert_eq!(Upload::of(&world, "check --no-types").gist(), ("modclash without types", true, vec![]));
+    assert_eq!(Upload::of(&world, "check go.mod").gist(), ("modclash on files", true, vec!["api-break"]));
     assert_eq!(Upload::of(&world, "audit example.com/store@v1.1.0").gist(), ("modclash audit", true, vec![]));
 
     world.write("modclash.toml", "[[suppress]]\nrule = \"api-break\"\nreason = \"known\"\n");
@@ -243,5 +244,7 @@ fn an_untouched_member_does_not_speak_for_the_change() {
     let world = committed(&local_module("other", "other").replace("> other.go", "> /dev/null"));
     world.modclash("diff --base main --recursive").exits(0).says("No module file");
     world.sh(BREAK).exits(0);
-    world.modclash("diff --base main --recursive --no-fixes").exits(1).never_says("No module file");
+    let diff =
+        world.modclash("diff --base main --recursive --no-fixes").exits(1).never_says("No module file");
+    diff.says("type-checked for").says("not checked in 1 module that").never_says("not checked.");
 }

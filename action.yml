@@ -113,6 +113,7 @@ runs:
         BINARY_FOLDER: ${{ steps.download.outputs.folder }}
         NEWER_GO: ${{ steps.prepare.outputs.go }}
         MODCLASH_CACHE: ${{ steps.prepare.outputs.cache }}
+        CACHE_HIT: ${{ steps.cache.outputs.cache-hit }}
         EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         PULL_NUMBER: ${{ github.event.pull_request.number }}
@@ -120,6 +121,7 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_RECURSIVE: ${{ inputs.recursive }}
+        INPUT_CACHE: ${{ inputs.cache }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_UPGRADE: ${{ inputs.upgrade }}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs modclash once, and hands its reports to GitHub.
+# Runs modclash, and hands its reports to GitHub.
 set -euo pipefail
 scripts=$GITHUB_ACTION_PATH/scripts/action
 # shellcheck source=scripts/action/lib.sh
@@ -7,12 +7,19 @@ scripts=$GITHUB_ACTION_PATH/scripts/action
 reports=$(mktemp -d "$RUNNER_TEMP/modclash-report.XXXXXX")
 
 # Shows text that others can influence, such as a branch name, without letting it act as a command.
-fail_with() {
+show() {
   local token
   token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
   printf '::stop-commands::%s\n%s\n::%s::\n' "$token" "$(cat "$1")" "$token"
+}
+
+fail_with() {
+  show "$1"
   fail "modclash could not do its job. The log says why."
 }
+
+# Containers often lack jq. The reports have one value on a line, and a list that is not empty opens at its end.
+has_any() { if grep -qs "^ *\"$1\": \[\$" "${@:2}"; then echo true; else echo false; fi; }
 
 case $INPUT_UPGRADE in
   '')
@@ -27,9 +34,10 @@ esac
 if [ -n "$INPUT_UPGRADE" ] && [ -n "$INPUT_SARIF_FILE$INPUT_BASE" ]; then
   fail "The input 'upgrade' does not go with 'sarif-file' or 'base'."
 fi
-arguments+=(-C "${INPUT_FOLDER:-.}" --fail-on "$INPUT_FAIL_ON" --format github)
+scope=(-C "${INPUT_FOLDER:-.}")
+if [ "$INPUT_RECURSIVE" = true ]; then scope+=(--recursive); fi
+arguments+=(--fail-on "$INPUT_FAIL_ON" --format github)
 arguments+=(--also "json=$reports/report.json" --also "markdown=$reports/report.md")
-if [ "$INPUT_RECURSIVE" = true ]; then arguments+=(--recursive); fi
 if [ -n "$INPUT_SARIF_FILE" ]; then arguments+=(--also "sarif=$INPUT_SARIF_FILE"); fi
 read -r -d '' -a more <<<"$INPUT_ARGS" || true
 if [ -n "$NEWER_GO" ]; then
@@ -37,20 +45,29 @@ if [ -n "$NEWER_GO" ]; then
   unset GOROOT
 fi
 
+modclash() { env -u INPUT_TOKEN "$BINARY_FOLDER/modclash" "$@" "${scope[@]}" ${more[@]+"${more[@]}"}; }
+
+# Most pushes need no type check, but pull requests start from the cache that a push saves. This run has no say in
+# the result, and comes first so that the real one overwrites any file that `args` names.
+if [ "$INPUT_CACHE" = true ] && [ "$CACHE_HIT" != true ] && [ "$GITHUB_EVENT_NAME" = push ] && [ "${arguments[0]}" = diff ]; then
+  fill=(check --also "json=$reports/filled.json")
+  if [[ $INPUT_ARGS != *--no-fixes* ]]; then fill+=(--no-fixes); fi
+  modclash "${fill[@]}" >/dev/null 2>&1 || true
+fi
+
 status=0
-env -u INPUT_TOKEN "$BINARY_FOLDER/modclash" "${arguments[@]}" ${more[@]+"${more[@]}"} 2>"$reports/errors" || status=$?
-if [ ! -s "$reports/report.md" ] || [ -s "$reports/errors" ]; then fail_with "$reports/errors"; fi
+modclash "${arguments[@]}" 2>"$reports/errors" || status=$?
+if [ ! -s "$reports/report.md" ] || { [ "$status" -gt 1 ] && [ -s "$reports/errors" ]; }; then fail_with "$reports/errors"; fi
+if [ -s "$reports/errors" ]; then show "$reports/errors"; fi
 
 cat "$reports/report.md" >>"$GITHUB_STEP_SUMMARY"
-# Containers often lack jq. The reports have one value on a line, and a list that is not empty opens at its end.
-has_any() { if grep -q "^ *\"$1\": \[\$" "$reports/report.json"; then echo true; else echo false; fi; }
 for name in errors warnings notes; do
   output "$name" "$(sed -n "/^  \"summary\": {/,/}/s/.*\"$name\": \([0-9]*\).*/\1/p" "$reports/report.json")"
 done
 output report "$reports/report.json"
 output markdown "$reports/report.md"
-output changed "$(has_any written)"
-output type-checked "$(has_any type_checked)"
+output changed "$(has_any written "$reports/report.json")"
+output type-checked "$(has_any type_checked "$reports"/*.json)"
 if [ -n "$INPUT_SARIF_FILE" ] && grep -q '^ *"executionSuccessful": true' -- "$INPUT_SARIF_FILE"; then
   output sarif "$INPUT_SARIF_FILE"
 fi

@@ -6,7 +6,7 @@ set -euo pipefail
 
 if runs "$BINARY_FOLDER/modclash$suffix"; then exit 0; fi
 if ! command -v cargo >/dev/null; then
-  fail "Building modclash takes Rust, which is not installed. Install it, or use the Action at a release."
+  fail "Building modclash takes Rust, which is not installed. The step before says why no release binary was used."
 fi
 cd "$GITHUB_ACTION_PATH"
 cargo build --release --locked --target-dir "$RUNNER_TEMP/modclash-build"

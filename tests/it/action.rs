@@ -26,6 +26,8 @@ struct GitHub {
     /// How many of the next requests get a 502.
     outages: usize,
     has_wrong_checksum: bool,
+    /// As one for another C library is, in a container.
+    has_foreign_binary: bool,
     /// A private enterprise server, whose pages ask to sign in.
     lacks_the_action: bool,
     /// The path and the headers of each.
@@ -42,7 +44,7 @@ impl GitHub {
 
     fn answer(&mut self, request: &Request) -> (u16, Vec<u8>) {
         self.requests.push(format!("{}\n{}", request.path, request.headers));
-        let binary = binary();
+        let binary = if self.has_foreign_binary { "#!/absent/loader\n".into() } else { binary() };
         if request.path == "/users/owner" {
             return (if self.lacks_the_action { 404 } else { 200 }, b"{}".to_vec());
         } else if self.lacks_the_action && request.path.starts_with("/owner/") {
@@ -471,21 +473,55 @@ fn the_cache_spares_the_next_runner_the_type_check() {
     let mut fixture = Fixture::of("types/name-removed");
     let saved = |fixture: &Fixture| fixture.github.lock().unwrap().cache_keys.len();
     fixture.world.set("MODCLASH_CACHE", "");
-    fixture.push(&[]).log.exits(0);
+    let event = json!({ "pull_request": { "base": { "sha": fixture.commit_of("main") } } });
+    fixture.job("pull_request", &event, &[]).log.exits(0);
     assert_eq!(saved(&fixture), 0);
     fixture.commit(BREAK);
     fixture.push(&[("args", "--no-fixes")]).log.exits(1);
     assert_eq!(saved(&fixture), 1);
 
-    // On a new runner, and under a new key. The trace on standard error ends the step.
+    // On a new runner, and under a new key.
     fixture.commit("echo '// words' >> go.mod && go clean -modcache");
     fixture.world.set("MODCLASH_LOG", "debug");
-    fixture
-        .push(&[("args", "--no-fixes")])
-        .log
-        .says("compared symbols")
-        .never_says("type-checking packages=");
+    let job = fixture.job("pull_request", &event, &[("args", "--no-fixes")]);
+    job.log.exits(1).says("compared symbols").never_says("type-checking packages=");
+    assert_eq!(job.outputs["errors"], "1");
     fixture.push(&[("args", "--no-fixes"), ("cache", "false")]).log.says("type-checking packages=");
+}
+
+#[test]
+fn a_push_that_changes_no_module_fills_the_cache_and_fails_for_no_old_error() {
+    let mut fixture = Fixture::of("types/name-removed");
+    fixture.commit(&format!("git switch -q main && {BREAK}"));
+    fixture.commit("git switch -qC pr && echo words > README");
+    fixture.world.set("MODCLASH_CACHE", "");
+    for _ in 0..2 {
+        fixture.push(&[]).log.exits(0).never_says("::error");
+        assert_eq!(fixture.github.lock().unwrap().cache_keys.len(), 1);
+    }
+    fixture.commit("echo '// words' >> go.mod");
+    fixture.world.set("MODCLASH_LOG", "debug");
+    let event = json!({ "pull_request": { "base": { "sha": fixture.commit_of("main") } } });
+    fixture.job("pull_request", &event, &[]).log.exits(0).never_says("type-checking");
+    fixture.job("pull_request", &event, &[("cache", "false")]).log.exits(0).says("type-checking");
+}
+
+#[test]
+fn a_change_to_one_module_of_several_saves_the_cache() {
+    let fixture = Fixture::of("types/name-removed");
+    let copies = "mkdir a && mv *.go go.* a && cp -r a z && go -C z mod edit -module example.com/z";
+    fixture.commit(&format!("git switch -q main && {copies}"));
+    fixture.commit(&format!("git switch -qC pr && (cd a && {BREAK})"));
+    let event = json!({ "pull_request": { "base": { "sha": fixture.commit_of("main") } } });
+    fixture.job("pull_request", &event, &[("recursive", "true")]).log.exits(1).says("::error file=a/go.mod");
+    assert_eq!(fixture.github.lock().unwrap().cache_keys.len(), 1);
+}
+
+#[test]
+fn a_release_binary_that_does_not_run_is_built_instead() {
+    let fixture = Fixture::new();
+    fixture.github.lock().unwrap().has_foreign_binary = true;
+    fixture.push(&[]).log.exits(0).says("does not run here").says("cargo ran");
 }
 
 #[test]
@@ -505,12 +541,16 @@ fn the_scheduled_workflow_keeps_one_pull_request() {
     let steps = documented_steps("upgrade");
     let inputs: Vec<_> =
         entries(&steps[2]["with"]).map(|(name, value)| (name, value.as_str().unwrap())).collect();
-    fixture.program("gh", "cd ../..; case $2 in list) if [ -e body ]; then echo 5; fi;; *) echo gh $2; for last; do :; done; cp $last body;; esac");
+    // Away from github.com, gh takes its host and its token from these variables.
+    let login =
+        format!("[ \"http://$GH_HOST $GH_ENTERPRISE_TOKEN\" = '{} writer' ] || exit 4", fixture.server);
+    fixture.program("gh", &(login + "; cd ../..; case $2 in list) if [ -e body ]; then echo 5; fi;; *) echo gh $2; for last; do :; done; cp $last body;; esac"));
     for call in ["gh create", "gh edit"] {
         let job = fixture.job("schedule", &json!({}), &inputs);
         job.log.exits(0);
         assert_eq!(job.outputs["changed"], "true");
-        let context = json!({ "steps": { "modclash": { "outputs": job.outputs } } });
+        let context =
+            json!({ "github": { "token": "writer" }, "steps": { "modclash": { "outputs": job.outputs } } });
         fixture.script_step(&steps[3], &context, "schedule").exits(0).says(call);
         assert_eq!(fixture.world.read("../body"), job.summary);
     }

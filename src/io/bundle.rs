@@ -6,7 +6,7 @@
 use std::hash::Hash;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::SystemTime;
 use std::{env, fs, thread};
 
@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
+use crate::formats::name::numbered_afresh;
 use crate::formats::{Map, lock};
 
 /// Tells a file from one that has taken its place, without reading it.
@@ -53,7 +54,8 @@ type Awaited<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 pub struct Bundle<K, S, Stored, Live = Stored> {
     cache: Cache,
     name: String,
-    /// What the last run left, less what this one has asked for.
+    stamp: Arc<dyn Fn(K) -> Option<S> + Send + Sync>,
+    /// What the last run left and is still valid, less what this one has asked for.
     unused: Awaited<Mutex<Entries<K, S, Stored>>>,
     used: Mutex<Entries<K, S, Live>>,
     lacked_something: AtomicBool,
@@ -61,32 +63,34 @@ pub struct Bundle<K, S, Stored, Live = Stored> {
 
 impl<K, S, Stored, Live> Bundle<K, S, Stored, Live>
 where
-    K: Copy + Eq + Hash + Serialize + DeserializeOwned + Send + 'static,
-    S: Copy + Eq + Serialize + DeserializeOwned + Send + 'static,
+    K: Copy + Eq + Hash + Serialize + DeserializeOwned + Send + Sync + 'static,
+    S: Copy + Eq + Serialize + DeserializeOwned + Send + Sync + 'static,
     Stored: Serialize + DeserializeOwned + Send + 'static,
     Live: Clone,
 {
-    /// Starts to read it, while the caller does something else.
-    pub fn open(cache: &Cache, name: String) -> Self {
+    /// Starts to read it and to compare its stamps, while the caller does something else.
+    pub fn open(cache: &Cache, name: String, stamp: impl Fn(K) -> Option<S> + Send + Sync + 'static) -> Self {
         // It holds parsed values, which another build of the same version may parse or lay out otherwise.
         let name = format!("{name} {:?}", env::current_exe().ok().and_then(|program| Stamp::of(&program)));
+        let stamp = Arc::new(stamp);
         let reader = thread::spawn({
-            let (cache, name) = (cache.clone(), name.clone());
-            move || cache.get(&["bundle", &name])
+            let (cache, name, stamp) = (cache.clone(), name.clone(), stamp.clone());
+            move || valid_entries(&cache.get_bytes(&["bundle", &name])?, &*stamp)
         });
         let wait = move || Mutex::new(reader.join().ok().flatten().unwrap_or_default());
         let (used, lacked_something) = Default::default();
-        Self { cache: cache.clone(), name, unused: LazyLock::new(Box::new(wait)), used, lacked_something }
+        let unused: Awaited<_> = LazyLock::new(Box::new(wait));
+        Self { cache: cache.clone(), name, stamp, unused, used, lacked_something }
     }
 
-    /// `make` is given the value of the last run, if that had the same stamp.
-    pub fn get(&self, key: K, stamp: S, make: impl FnOnce(Option<Stored>) -> Option<Live>) -> Option<Live> {
+    /// `make` is given the stamp, and the value of the last run if that had the same one.
+    pub fn get(&self, key: K, make: impl FnOnce(S, Option<Stored>) -> Option<Live>) -> Option<Live> {
         if let Some((_, value)) = lock(&self.used).get(&key) {
             return Some(value.clone());
         }
-        let stored = lock(&self.unused).remove(&key).filter(|(old, _)| *old == stamp).map(|(_, value)| value);
-        let is_new = stored.is_none();
-        let value = make(stored)?;
+        let (stamp, stored) = lock(&self.unused).remove(&key).unzip();
+        let (stamp, is_new) = (stamp.or_else(|| (self.stamp)(key))?, stored.is_none());
+        let value = make(stamp, stored)?;
         self.lacked_something.fetch_or(is_new, Ordering::Relaxed);
         lock(&self.used).insert(key, (stamp, value.clone()));
         Some(value)
@@ -104,8 +108,33 @@ where
             || lock(&self.unused).len() > used.len() / 4
         {
             let entries =
-                used.iter().filter_map(|(key, (stamp, value))| Some((*key, (*stamp, store(value)?))));
-            self.cache.put(&["bundle", &self.name], &entries.collect::<Entries<K, S, Stored>>());
+                used.iter().filter_map(|(key, (stamp, value))| Some(((*key, *stamp), store(value)?)));
+            self.cache.put(&["bundle", &self.name], &entries.collect::<(Vec<_>, Vec<_>)>());
         }
     }
+}
+
+/// The stamps come first, so that the files are looked at while the values are decoded.
+fn valid_entries<K, S, V>(bytes: &[u8], stamp: &(impl Fn(K) -> Option<S> + Sync)) -> Option<Entries<K, S, V>>
+where
+    K: Copy + Eq + Hash + DeserializeOwned + Sync,
+    S: Copy + Eq + DeserializeOwned + Sync,
+    V: DeserializeOwned,
+{
+    numbered_afresh(|| {
+        let (stamps, values) = postcard::take_from_bytes::<Vec<(K, S)>>(bytes).ok()?;
+        let is_current = |(key, old): &(K, S)| stamp(*key) == Some(*old);
+        // Not in the pool, whose threads may all be waiting for this.
+        thread::scope(|threads| {
+            let current = threads.spawn(|| stamps.iter().map(is_current).collect::<Vec<_>>());
+            let values: Vec<V> = postcard::from_bytes(values).ok()?;
+            let entries = stamps.iter().zip(values).map(|(&(key, stamp), value)| (key, (stamp, value)));
+            Some(
+                entries
+                    .zip(current.join().ok()?)
+                    .filter_map(|(entry, is_current)| is_current.then_some(entry))
+                    .collect(),
+            )
+        })
+    })
 }

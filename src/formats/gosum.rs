@@ -19,7 +19,9 @@ pub struct GoSum<'a> {
 
 impl<'a> GoSum<'a> {
     pub fn parse(text: &'a str) -> Self {
+        const SHORT_LINE: usize = 80;
         let mut sums = Self::default();
+        sums.entries.reserve(text.len() / SHORT_LINE);
         for (index, line) in text.lines().enumerate() {
             let mut fields = line.split_ascii_whitespace();
             match [(); 4].map(|()| fields.next()) {

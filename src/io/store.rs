@@ -167,6 +167,11 @@ impl Store {
         self.noting(module.path, Some(module.version), tree)
     }
 
+    /// Whether the release is open, and has so far needed no scan in this run.
+    pub fn remembers(&self, module: Module) -> bool {
+        matches!(lock(&self.trees).get(&module), Some(Ok(tree)) if tree.is_remembered())
+    }
+
     pub fn local_mod_file(&self, folder: &Path) -> Fetched<Arc<ModFile>> {
         let read = || {
             let file = folder.join("go.mod");
@@ -321,7 +326,7 @@ fn read_at_hand<K: Copy + Hash + Ord + Sync, V: Send>(
     };
     unknown.sort();
     unknown.dedup();
-    let found: Vec<Option<Fetched<V>>> = unknown.par_iter().with_min_len(8).map(|key| read(*key)).collect();
+    let found: Vec<Option<Fetched<V>>> = unknown.par_iter().with_min_len(64).map(|key| read(*key)).collect();
     let mut known = lock(memo);
     let mut absent = Vec::new();
     for (key, found) in unknown.into_iter().zip(found) {

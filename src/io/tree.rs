@@ -83,6 +83,11 @@ impl Tree {
         self.grown.load(Ordering::Relaxed)
     }
 
+    /// Whether an earlier run has scanned all that has been asked of it so far.
+    pub fn is_remembered(&self) -> bool {
+        !self.has_grown() && !lock(&self.packages).is_empty()
+    }
+
     /// Notes that files of it have been read in this run.
     pub fn mark_as_read(&self) {
         self.was_read.store(true, Ordering::Relaxed);

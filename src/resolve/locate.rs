@@ -37,11 +37,16 @@ fn locate_among(roots: &Roots, paths: &[Name], select: &dyn Fn(Name) -> Option<M
     let consulted: Set<Module> = candidates.iter().flatten().copied().collect();
     // A tidy go.mod of a pruned module lists what the build needs, so one download can get it all.
     let likely = if roots.pruning == Pruning::Unpruned { &[] } else { roots.list.as_slice() };
-    roots.scope.fetch_trees(consulted, likely);
+    roots.scope.fetch_trees(consulted.iter().copied(), likely);
+    // Other threads pay only where there are files to scan.
+    let is_remembered = |module: &Module| {
+        roots.scope.release(*module).is_some_and(|release| roots.scope.store().remembers(release))
+    };
+    let batch = if consulted.iter().all(is_remembered) { usize::MAX } else { 8 };
     paths
         .par_iter()
         .zip(candidates)
-        .with_min_len(8)
+        .with_min_len(batch)
         .map(|(path, modules)| locate_one(roots, *path, modules))
         .collect()
 }

@@ -78,7 +78,8 @@ impl Units<'_> {
     }
 
     fn list(&self, start: &[(Name, Files)], given_up: &Set<Name>) -> Build {
-        let mut lister = Lister { units: self, given_up, draft: Draft::default() };
+        let draft = Draft::with_capacity(self.view.packages.list.len());
+        let mut lister = Lister { units: self, given_up, draft };
         for (path, files) in start {
             let slot = lister.draft.slot(*path, *files);
             lister.draft.enqueue(slot, None);
@@ -145,6 +146,14 @@ struct Draft {
 }
 
 impl Draft {
+    fn with_capacity(packages: usize) -> Self {
+        let mut draft = Self::default();
+        draft.units.reserve(packages);
+        draft.slots.reserve(packages);
+        draft.positions.reserve(packages);
+        draft
+    }
+
     fn slot(&mut self, path: Name, files: Files) -> usize {
         *self.positions.entry((path, files)).or_insert_with(|| {
             self.slots.push(Slot { path, files, progress: Progress::Mentioned, last_importer: None });

@@ -70,7 +70,7 @@ pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: boo
     report.notices.extend(
         (repository.is_whole && has_healthy_member && !plan.is_plain()).then(|| plans::IN_STEP.to_owned()),
     );
-    report.notices.push(plans::end_of_fix(&answer, plan.errors_left(), writes, is_blind));
+    report.set_outcome(plans::end_of_fix(&answer, plan.errors_left(), writes, is_blind));
     report.plan = Some(answer);
     Ok(report)
 }

@@ -150,7 +150,7 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
     let extent = if is_fit { Extent::asked(session, migration.writes) } else { Extent::Predict };
     let answer = Work { sources: &sources, ..Work::of(&parts) }.carry_out(session, extent)?;
     report.notices.extend(recovery.into_iter().chain(misses::in_a_search(&misses)));
-    report.notices.push(match (is_unsure, is_fit) {
+    report.set_outcome(match (is_unsure, is_fit) {
         (true, _) => plans::UNSURE.to_owned(),
         (_, true) => plans::outcome(&answer, migration.writes),
         _ => migration::UNFINISHED.to_owned(),

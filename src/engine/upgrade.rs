@@ -99,7 +99,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     report.notices.extend(
         recovery.into_iter().chain(holds::higher_go_line(&holds)).chain(misses::in_a_search(&misses)),
     );
-    report.notices.push(
+    report.set_outcome(
         match (
             is_unsure,
             parts.iter().any(|part| !part.outcome.scenario.steps.is_empty() && part.outcome.stops_go()),

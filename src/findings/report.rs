@@ -149,6 +149,9 @@ pub struct Report {
     pub unjudged_pairs: usize,
     /// Limits of this run.
     pub notices: Vec<String>,
+    /// The one of them that says what has become of the plan.
+    #[serde(skip)]
+    pub outcome: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verification: Option<Verification>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -188,6 +191,11 @@ pub struct Report {
 impl Report {
     pub fn new(command: &'static str, subject: String) -> Self {
         Self { schema: SCHEMA, command, subject, complete: true, ..Self::default() }
+    }
+
+    pub fn set_outcome(&mut self, sentence: String) {
+        self.notices.push(sentence.clone());
+        self.outcome = Some(sentence);
     }
 
     /// Puts the findings in order and counts them.

@@ -1,4 +1,4 @@
-//! The sentences with which a command that makes a plan ends.
+//! What is said about a plan as a whole, and about what has become of it.
 
 use crate::findings::{Advice, FixPlan};
 use crate::formats::text::{count, listing};
@@ -7,7 +7,7 @@ use crate::formats::{Module, Name};
 pub const UNSURE: &str = "Too much could not be read to be sure of a plan, so nothing was written.";
 
 pub const BROKEN_BEFORE: &str =
-    "go cannot carry out this plan while the project has an older error. Run `modclash fix` first.";
+    "go cannot carry out the plan while the project has an older error. Run `modclash fix` first.";
 
 pub const IN_STEP: &str = "Modules that agree on a version are kept in step. `modclash -C FOLDER fix` mends one alone, which may be simpler.";
 
@@ -19,7 +19,7 @@ pub fn not_imported_yet(module: Module) -> String {
 pub fn outcome(plan: &FixPlan, writes: bool) -> String {
     match (plan.commands.is_empty(), writes, plan.written.is_empty()) {
         (true, ..) | (_, true, true) => "There is nothing to change.".to_owned(),
-        (_, false, _) => "Nothing was written; --write applies this plan.".to_owned(),
+        (_, false, _) => "Nothing was written; --write applies the plan.".to_owned(),
         _ => format!("Wrote {}.", listing(&plan.written, 6)),
     }
 }

@@ -5,6 +5,8 @@ use crate::findings::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Report};
 use crate::formats::text::{count, listing};
 
 const SHOWN_MENTIONS: usize = 12;
+/// More lines of cleared advisories than this would bury those that are left.
+const SHOWN_CLEARED: usize = 10;
 
 /// Each line is a subject and what is said about it.
 pub struct Section {
@@ -32,6 +34,8 @@ pub fn of(report: &Report) -> Vec<Section> {
         .iter()
         .flatten()
         .map(|mention| (format!("{}:{}", mention.file, mention.line), mention.text.clone()));
+    let cleared = with(AdvisoryStatus::Fixed);
+    let are_many = cleared.len() > SHOWN_CLEARED;
     let mut sections = vec![
         section("Imports", moves.collect(), false),
         section("Edits to make by hand", report.hand_edits.iter().flatten().map(hand_edit).collect(), false),
@@ -40,7 +44,7 @@ pub fn of(report: &Report) -> Vec<Section> {
         section("Blocked", with(AdvisoryStatus::Blocked), false),
         section("Without a fix", with(AdvisoryStatus::NoFix), false),
         section("Unknown", with(AdvisoryStatus::Unknown), false),
-        section("Cleared", with(AdvisoryStatus::Fixed), false),
+        section("Cleared", cleared, are_many),
         section("Suppressed", with(AdvisoryStatus::Suppressed), true),
         section("Not imported", with(AdvisoryStatus::NotImported), true),
         section("Held back", held(report.held.as_deref().unwrap_or_default()), false),

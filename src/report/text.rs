@@ -25,6 +25,8 @@ const SHOWN_UNBUILT: usize = 5;
 const SCREEN: usize = 42;
 const SHOWN_HEADLINES: usize = 8;
 const SHOWN_ROWS: usize = 5;
+/// A longer table of an upgrade is cut to half of this, to leave room for what is held back.
+const UPGRADE_ROWS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -49,6 +51,10 @@ pub fn render(report: &Report, detail: Detail) -> String {
     };
     let mut out =
         format!("{colour}{}{colour:#} ({})\n", printable(&verdict::of(report)), words::extent(report));
+    if let Some(outcome) = report.outcome.as_ref().filter(|_| detail != Detail::Quiet) {
+        let _ = writeln!(out, "{}", printable(outcome));
+    }
+    let head = out.len();
     if let Some(Advice { summary, commands }) = &report.advice {
         let _ = writeln!(out, "\n{GREEN}fix{GREEN:#}: {}", printable(summary));
         commands
@@ -93,10 +99,11 @@ pub fn render(report: &Report, detail: Detail) -> String {
         self::plan(&mut out, plan);
     }
     let mut footer = String::new();
-    for notice in hidden.chain(words::notices(report)).filter(|_| detail != Detail::Quiet) {
+    let notices = words::notices(report).into_iter().filter(|notice| Some(notice) != report.outcome.as_ref());
+    for notice in hidden.chain(notices).filter(|_| detail != Detail::Quiet) {
         let _ = writeln!(footer, "{}", printable(&notice));
     }
-    if !footer.is_empty() && out.lines().nth(1).is_some() {
+    if !footer.is_empty() && out.len() > head {
         out.push('\n');
     }
     out + &footer
@@ -312,6 +319,10 @@ fn change_table(out: &mut String, report: &Report, detail: Detail, room: Room) {
             .take_while(|change| change.requested || is_surprise(change) && !change.is_pinned())
             .count();
         cut = shown.split_off(kept).len();
+    } else if report.command == "upgrade" && detail != Detail::Verbose && shown.len() > UPGRADE_ROWS {
+        shown.sort_by_key(|change| !is_surprise(change));
+        let surprises = shown.iter().filter(|change| is_surprise(change)).count();
+        cut = shown.split_off(surprises.max(UPGRADE_ROWS / 2)).len();
     }
     if !changes.is_empty() {
         out.push('\n');
@@ -383,6 +394,32 @@ mod tests {
             );
             assert_eq!(out.matches("LOWERED").count(), rows);
             assert_eq!(out.contains("6 lowered but not built"), rows == 1);
+        }
+    }
+
+    #[test]
+    fn a_long_upgrade_keeps_its_surprises_and_counts_the_rest() {
+        let direct = |from, to| Change {
+            direct: true,
+            ..Change::bare("example.com/a".into(), Version::parse(from), Version::parse(to))
+        };
+        for (raised, detail, rows, rest) in [
+            (19, Detail::Normal, 20, None),
+            (40, Detail::Normal, 10, Some(" 31 more changes (-v lists them)")),
+            (40, Detail::Verbose, 41, None),
+        ] {
+            let changes =
+                [vec![direct("v1.0.0", "v1.1.0"); raised], vec![direct("v1.1.0", "v1.0.0")]].concat();
+            let mut out = String::new();
+            change_table(
+                &mut out,
+                &Report { command: "upgrade", changes, ..Report::default() },
+                detail,
+                Room::Full,
+            );
+            assert_eq!(out.matches("example.com/a").count(), rows);
+            assert_eq!(out.lines().find(|line| line.contains("more")), rest);
+            assert!(out.contains("LOWERED"));
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{Database, MAX_SIZE, index};
 use crate::error::{Error, Result};
 use crate::formats::{Map, Name, Set, lock};
 use crate::io::cache::Cache;
+use crate::io::crash;
 use crate::io::credentials::redact_settings;
 use crate::io::progress;
 use crate::io::web::Server;
@@ -105,10 +106,7 @@ impl Remote {
             std::thread::scope(|threads| {
                 let shares = entries.chunks(entries.len().div_ceil(REQUESTS_AT_ONCE).max(1));
                 let workers: Vec<_> = shares.map(|share| threads.spawn(|| fetch(share))).collect();
-                workers
-                    .into_iter()
-                    .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                    .collect()
+                workers.into_iter().flat_map(|worker| crash::pass_on(worker.join())).collect()
             })
         })
     }

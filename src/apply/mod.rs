@@ -1,6 +1,8 @@
 //! Proof with the real go command, and writing.
 
+mod load_errors;
 pub mod prove;
+pub mod vendor;
 pub mod write;
 
 use std::path::PathBuf;

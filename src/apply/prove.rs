@@ -9,7 +9,7 @@ use crate::formats::modfile::{Source, quote};
 use crate::formats::{Module, Name, Version};
 use crate::io::dry_run::{DryRun, Said};
 use crate::io::files;
-use crate::resolve::{Edit, MAX_TIDIES, Outcome, commands};
+use crate::resolve::{Edit, MAX_TIDIES, Outcome, Project, State, commands};
 
 pub struct Proved<'a> {
     pub outcome: &'a Outcome,
@@ -44,8 +44,8 @@ pub fn prove<'a>(outcomes: &[&'a Outcome], sources: &[SourceEdit]) -> Result<Vec
     Ok(all)
 }
 
-fn prepare<'a>(outcome: &'a Outcome, sources: &[SourceEdit]) -> Result<Proved<'a>> {
-    let project = &outcome.project;
+/// The project as it is on the disk.
+pub(super) fn copy_of(project: &Project) -> Result<DryRun<'_>> {
     let go = project.go.as_ref().filter(|_| project.saved().is_none());
     let mut dry_run =
         DryRun::new(go.ok_or(Error::Refused("proving needs the go command and the project itself".into()))?)?;
@@ -56,6 +56,12 @@ fn prepare<'a>(outcome: &'a Outcome, sources: &[SourceEdit]) -> Result<Proved<'a
             member.document.sums.as_deref().unwrap_or_default(),
         )?;
     }
+    Ok(dry_run)
+}
+
+fn prepare<'a>(outcome: &'a Outcome, sources: &[SourceEdit]) -> Result<Proved<'a>> {
+    let project = &outcome.project;
+    let mut dry_run = copy_of(project)?;
     for (index, assumption) in outcome.scenario.assumed.iter().enumerate() {
         let imports: String =
             assumption.packages.iter().map(|path| format!("import _ \"{path}\"\n")).collect();
@@ -81,21 +87,21 @@ impl Proved<'_> {
         Ok(())
     }
 
+    /// What go says against tidying the project as it is on the disk, if anything.
+    pub fn earlier_tidy_error(&self) -> Result<Option<String>> {
+        let unchanged = copy_of(&self.outcome.project)?;
+        Ok(tidy(self.outcome, &unchanged)?.err())
+    }
+
     /// What the compiler and the linker say against the project and its tests, if anything.
     pub fn compile(&self, targets: &[Target]) -> Result<Option<String>> {
         let (outcome, project) = (self.outcome, &self.outcome.project);
         let is_as_written = outcome.scenario.steps.is_empty() && !outcome.is_untidy(0);
         let reads_vendor = project.vendor.is_some() && project.work.is_none() && is_as_written;
         let mut arguments = vec![format!("-mod={}", if reads_vendor { "vendor" } else { "readonly" })];
-        for (member, manifest) in project.members.iter().zip(&outcome.state.manifests) {
-            if !member.is_skipped && !member.packages(&project.store).is_empty() {
-                arguments.push(member.folder().join("...").to_string_lossy().into_owned());
-            }
-            arguments.extend(manifest.tools.iter().map(Name::to_string));
-        }
-        let assumed = outcome.scenario.assumed.iter().flat_map(|assumption| &assumption.packages);
-        arguments.extend(assumed.map(Name::to_string));
-        let text = go_work(outcome);
+        arguments.extend(own_patterns(project));
+        arguments.extend(other_packages(outcome).iter().map(Name::to_string));
+        let text = go_work(project, &outcome.state);
         let work =
             project.work.as_ref().map(|work| (text.as_str(), work.sums.as_deref().unwrap_or_default()));
         for target in targets.iter().filter(|_| arguments.len() > 1) {
@@ -105,6 +111,21 @@ impl Proved<'_> {
         }
         Ok(None)
     }
+}
+
+/// The patterns that match the project's own packages.
+pub(super) fn own_patterns(project: &Project) -> Vec<String> {
+    let members = project.members.iter();
+    let with_packages =
+        members.filter(|member| !member.is_skipped && !member.packages(&project.store).is_empty());
+    with_packages.map(|member| member.folder().join("...").to_string_lossy().into_owned()).collect()
+}
+
+/// The tools, and the packages that are taken as imported.
+fn other_packages(outcome: &Outcome) -> Vec<Name> {
+    let tools = outcome.state.manifests.iter().flat_map(|manifest| &manifest.tools);
+    let assumed = outcome.scenario.assumed.iter().flat_map(|assumption| &assumption.packages);
+    tools.chain(assumed).copied().collect()
 }
 
 /// Stops the enclosing function at a go command that fails.
@@ -145,7 +166,7 @@ fn load(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
             ["-mod=readonly"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
         match &project.work {
             Some(work) => dry_run.run_in_workspace(
-                &go_work(outcome),
+                &go_work(project, &outcome.state),
                 work.sums.as_deref().unwrap_or_default(),
                 verb,
                 &arguments,
@@ -153,7 +174,8 @@ fn load(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
             None => dry_run.run(0, None, verb, &arguments),
         }
     };
-    // Without -e, go also stops at what no module is to blame for, such as an embedded file that is not generated yet.
+    // A package that is there may have an error that no module is to blame for, such as an embedded file that is
+    // not generated yet. `load_errors` tells those from the new ones.
     let errors =
         passes!(run(&["list"], &["-e", "-f", "{{if and .Error (not .Dir)}}{{.Error.Err}}{{end}}", "all"]));
     if let Some(first) = errors.lines().find(|line| !line.is_empty()) {
@@ -162,10 +184,9 @@ fn load(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
     run(&["list"], &["-m", "-e", "-f", "{{if not .Main}}{{.Path}} {{.Version}}{{end}}", "all"])
 }
 
-/// The workspace after the scenario, with absolute folders so that it can live elsewhere.
-fn go_work(outcome: &Outcome) -> String {
-    let project = &outcome.project;
-    let (Some(work), Some(document)) = (&outcome.state.work, &project.work) else { return String::new() };
+/// The workspace in this state, with absolute folders so that it can live elsewhere.
+pub(super) fn go_work(project: &Project, state: &State) -> String {
+    let (Some(work), Some(document)) = (&state.work, &project.work) else { return String::new() };
     let mut text = work.go.map_or(String::new(), |go| format!("go {go}\n"));
     for member in &project.members {
         let _ = writeln!(text, "use {}", quote(&member.folder().to_string_lossy()));

@@ -19,8 +19,8 @@ use crate::engine::{self, Session};
 use crate::error::{Error, Result};
 use crate::findings::{Report, Severity};
 use crate::formats::text::printable;
-use crate::io::{credentials, process, progress};
-use crate::report::{explain, misses};
+use crate::io::{crash, credentials, process, progress};
+use crate::report::{ci_log, explain, misses};
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -43,18 +43,15 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     if !options.quiet {
         progress::enable();
     }
-    let status = dispatch(&command.unwrap_or(Command::Check { files: Vec::new() }), &options).unwrap_or_else(
-        |error| {
-            let red = anstyle::AnsiColor::Red.on_default().bold();
-            let mut stderr = anstream::AutoStream::new(std::io::stderr(), options.color_choice());
-            let _ = writeln!(
-                stderr,
-                "{red}error{red:#}: {}",
-                printable(&credentials::redact(&error.to_string()))
-            );
-            Exit::NotDone
-        },
-    );
+    let command = command.unwrap_or(Command::Check { files: Vec::new() });
+    let status = crash::guard(|| dispatch(&command, &options)).unwrap_or_else(|error| {
+        progress::clear();
+        let red = anstyle::AnsiColor::Red.on_default().bold();
+        let mut stderr = anstream::AutoStream::new(std::io::stderr(), options.color_choice());
+        let message = printable(&credentials::redact(&error.to_string())).into_owned();
+        let _ = writeln!(stderr, "{red}error{red:#}: {}", ci_log::inert(&message));
+        Exit::NotDone
+    });
     ExitCode::from(status as u8)
 }
 
@@ -145,7 +142,9 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
 
 /// The end of a command whose output has no place for these warnings.
 fn without_report(session: &Session, is_done: bool) -> Result<Exit> {
-    session.unfinished_write().iter().for_each(|notice| eprintln!("{}", printable(notice)));
+    if let Some(notice) = session.unfinished_write() {
+        let _ = writeln!(std::io::stderr(), "{}", printable(&notice));
+    }
     match misses::outage(&session.store.misses()) {
         Some(outage) => {
             let notes: Vec<String> = outage.notes.iter().map(ToString::to_string).collect();

@@ -13,7 +13,7 @@ use crate::findings::{Report, Why};
 use crate::formats::text::listing;
 use crate::io::{files, graphviz};
 use crate::report::picture::{Picture, dot, mermaid};
-use crate::report::{self, github, markdown, sarif, text};
+use crate::report::{self, ci_log, github, markdown, sarif, text};
 
 pub const REPORTS: &[Format] = &[Format::Text, Format::Json, Format::Markdown, Format::Sarif, Format::Github];
 pub const PICTURES: &[Format] = &[Format::Dot, Format::Svg, Format::Png, Format::Mermaid];
@@ -72,7 +72,11 @@ impl Outputs {
 
     pub fn write(&self, options: &Options, render: impl Fn(Format) -> Result<Vec<u8>>) -> Result<()> {
         for (format, file) in &self.0 {
-            let bytes = render(*format)?;
+            let mut bytes = render(*format)?;
+            if matches!(format, Format::Text | Format::Markdown | Format::Dot | Format::Mermaid | Format::Svg)
+            {
+                bytes = ci_log::inert(&String::from_utf8_lossy(&bytes)).into_bytes();
+            }
             match (file, *format == Format::Text) {
                 (Some(file), true) if options.color != clap::ColorChoice::Always => {
                     files::write(file, &anstream::adapter::strip_bytes(&bytes).into_vec())?;

@@ -20,7 +20,7 @@ pub fn find(
     let best: Vec<Option<&Fix>> =
         report.findings.iter().filter(is_error).map(|error| error.fixes.first()).collect();
     let together = &parts[..repository.parts.iter().filter(|part| part.role != Coverage::Detached).count()];
-    if best.is_empty() || session.settings.no_fixes {
+    if best.is_empty() || together.is_empty() || session.settings.no_fixes {
         return None;
     }
     let is_mending =

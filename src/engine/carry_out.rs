@@ -1,8 +1,13 @@
 //! The end of every command that finds a state: its diff, its proof with go, and with `--write` the files.
 
+use std::path::PathBuf;
+
+use super::followers;
+use super::repository::Repository;
 use super::session::Session;
 use crate::apply::prove::{Proved, prove};
-use crate::apply::{SourceEdit, write};
+use crate::apply::write::{self, Remarks, Written};
+use crate::apply::{SourceEdit, vendor};
 use crate::error::{Error, Result};
 use crate::findings::{FixPlan, Notice};
 use crate::io::files;
@@ -21,17 +26,27 @@ pub struct Work<'a> {
     /// The projects that change.
     pub parts: Vec<&'a Analysis>,
     pub sources: &'a [SourceEdit],
-    /// The comment beside a directive that is added for a module.
-    pub reason: &'a dyn Fn(&str) -> String,
+    pub remarks: Remarks<'a>,
     pub is_vendor_stale: bool,
+    /// The report lists errors that the user has agreed to mend afterwards.
+    pub leaves_errors: bool,
+}
+
+pub struct Done {
+    /// It has no steps yet, and counts as complete.
+    pub plan: FixPlan,
+    pub notices: Vec<String>,
 }
 
 /// Clears up after a write that was interrupted, before anything is read for the next.
 pub fn recover(session: &Session, writes: bool) -> Result<Option<String>> {
     let recovery =
         writes.then(|| journal::recover(&session.folder, session.settings.timeout)).transpose()?.flatten();
-    let notice =
-        |recovery| if recovery == Recovery::Undone { Notice::WriteUndone } else { Notice::WriteFinished };
+    let notice = |recovery| match recovery {
+        Recovery::Undone => Notice::WriteUndone,
+        Recovery::Finished => Notice::WriteFinished,
+        Recovery::Left { changed } => Notice::WriteLeft(changed),
+    };
     Ok(recovery.map(|recovery| notice(recovery).to_string()))
 }
 
@@ -49,54 +64,77 @@ impl Extent {
 impl<'a> Work<'a> {
     pub fn of(parts: &'a [Analysis]) -> Self {
         let parts = parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty()).collect();
-        Self { parts, sources: &[], reason: &|_| "added with modclash".to_owned(), is_vendor_stale: false }
+        let remarks = Remarks { reason: &|_| "added with modclash".to_owned(), successors: &[] };
+        Self { parts, sources: &[], remarks, is_vendor_stale: false, leaves_errors: false }
     }
 
-    /// The plan has no steps yet, and counts as complete.
-    pub fn carry_out(&self, session: &Session, extent: Extent) -> Result<FixPlan> {
+    pub fn carry_out(&self, session: &Session, repository: &Repository, extent: Extent) -> Result<Done> {
         let outcomes: Vec<_> = self.parts.iter().map(|part| &part.outcome).collect();
+        outcomes.iter().try_for_each(|outcome| vendor::check(outcome, self.sources))?;
         let proofs = if extent >= Extent::Prove { prove(&outcomes, self.sources)? } else { Vec::new() };
-        proofs
-            .iter()
-            .zip(&self.parts)
-            .try_for_each(|(proved, part)| check_proof(proved, part, session.settings.build))?;
-        let revisions = outcomes
-            .iter()
-            .enumerate()
-            .map(|(index, outcome)| write::revisions(outcome, self.reason, proofs.get(index)));
-        let revisions = revisions.collect::<Result<Vec<_>>>()?;
-        let written = match extent {
-            Extent::Write => write::commit(
-                &proofs,
-                &revisions,
-                self.sources,
-                self.is_vendor_stale,
-                session.settings.timeout,
-            )?,
-            _ => Vec::new(),
+        for (proved, part) in proofs.iter().zip(&self.parts) {
+            self.check_proof(session, proved, part)?;
+        }
+        let mut revisions = Vec::new();
+        for (index, outcome) in outcomes.iter().enumerate() {
+            revisions.push(write::revisions(outcome, self.remarks, proofs.get(index))?);
+        }
+        let mut written = Written::default();
+        if extent == Extent::Write {
+            let patience = session.settings.timeout;
+            written = write::commit(&proofs, &revisions, self.sources, self.is_vendor_stale, patience)?;
+        }
+        let names = |paths: &[_]| -> Vec<String> {
+            paths.iter().map(|path: &PathBuf| files::relative(path, &session.folder)).collect()
         };
-        Ok(FixPlan {
+        let mut notices = Vec::from_iter(followers::left_behind(session, &repository.left_out, &outcomes));
+        if !written.copies_gone.is_empty() {
+            notices.push(Notice::CopiesGone(names(&written.copies_gone)));
+        }
+        let plan = FixPlan {
             complete: true,
             steps: Vec::new(),
             commands: commands::for_outcomes(&outcomes),
             diff: write::diff(&session.folder, &revisions, self.sources),
-            written: written.iter().map(|path| files::relative(path, &session.folder)).collect(),
-        })
+            written: names(&written.paths),
+        };
+        Ok(Done { plan, notices: notices.iter().map(Notice::to_string).collect() })
+    }
+
+    fn check_proof(&self, session: &Session, proved: &Proved, part: &Analysis) -> Result<()> {
+        if let Err(why) = &proved.result {
+            return Err(rejection(proved, why)?);
+        }
+        let targets = &part.analyzer.targets;
+        if !self.leaves_errors
+            && let Some(why) = proved.new_load_error(targets)?
+        {
+            return Err(Error::Refused(format!(
+                "nothing was written, because go does not load the result: {why}"
+            )));
+        }
+        if session.settings.build
+            && let Some(printed) = proved.compile(targets)?
+        {
+            return Err(Error::Refused(format!(
+                "nothing was written, because go does not build the result:\n{}",
+                printed.trim_end()
+            )));
+        }
+        Ok(())
     }
 }
 
-fn check_proof(proved: &Proved, part: &Analysis, builds: bool) -> Result<()> {
-    if let Err(why) = &proved.result {
-        return Err(Error::advised(
-            format!("nothing was written, because go rejects the plan: {why}"),
-            "if the go command works in this project, this is a bug in modclash; please report it",
-        ));
-    }
-    match builds.then(|| proved.compile(&part.analyzer.targets)).transpose()?.flatten() {
-        Some(printed) => Err(Error::Refused(format!(
-            "nothing was written, because go does not build the result:\n{}",
-            printed.trim_end()
-        ))),
-        None => Ok(()),
-    }
+/// The error for a plan whose commands fail, which is not the plan's fault if tidy failed without it too.
+fn rejection(proved: &Proved, why: &str) -> Result<Error> {
+    let rejected = format!("nothing was written, because go rejects the plan: {why}");
+    let Some(earlier) = proved.earlier_tidy_error()? else {
+        return Ok(Error::advised(rejected, "this is a bug in modclash; please report it"));
+    };
+    let problem = if earlier == why {
+        format!("nothing was written, because tidy failed before this change too: {why}")
+    } else {
+        format!("{rejected}\nTidy failed before this change too: {earlier}")
+    };
+    Ok(Error::advised(problem, "mend that first; `modclash check` shows the ways"))
 }

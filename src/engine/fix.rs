@@ -1,11 +1,12 @@
 //! `modclash fix`.
 
 use super::base::Base;
-use super::carry_out::{self, Extent, Work};
+use super::carry_out::{self, Done, Extent, Work};
 use super::change::Edits;
 use super::repository::{Part, Repository};
 use super::session::{Session, present};
 use super::{search, summary};
+use crate::apply::write::Remarks;
 use crate::error::{Error, Result};
 use crate::findings::{Finding, Fix, FixPlan, Proof, Report, Rule};
 use crate::formats::text::listing;
@@ -45,7 +46,8 @@ pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: boo
     let is_blind = is_unread || may_have_missed_better(&plan, &misses);
     let is_complete = plan.errors_left() == 0 && !is_blind;
     let extent = if is_complete { Extent::asked(session, writes) } else { Extent::Predict };
-    let answer = FixPlan { complete: is_complete, ..answer(session, &parts, &plan, extent)? };
+    let Done { plan: answer, notices } = answer(session, &repository, &parts, &plan, extent)?;
+    let answer = FixPlan { complete: is_complete, ..answer };
     if !is_complete {
         search::add_fixes(session, &repository, &mut parts, false)?;
     }
@@ -63,6 +65,7 @@ pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: boo
     report.notices.extend(
         recovery
             .into_iter()
+            .chain(notices)
             .chain(limits)
             .chain(assumed.map(|assumption| plans::not_imported_yet(assumption.module))),
     );
@@ -89,7 +92,13 @@ fn may_have_missed_better(plan: &Plan, misses: &[Miss]) -> bool {
     !misses.iter().all(is_harmless)
 }
 
-fn answer(session: &Session, parts: &[Analysis], plan: &Plan, extent: Extent) -> Result<FixPlan> {
+fn answer(
+    session: &Session,
+    repository: &Repository,
+    parts: &[Analysis],
+    plan: &Plan,
+    extent: Extent,
+) -> Result<Done> {
     let is_drift = |found: &&Diagnosis| found.finding.rule == Rule::OutOfSync && plan.errors_left() == 0;
     let tidying = |part: &Analysis| {
         part.diagnoses
@@ -106,13 +115,14 @@ fn answer(session: &Session, parts: &[Analysis], plan: &Plan, extent: Extent) ->
     // A member whose go.mod is tidy may still have a stale go.sum or vendor/.
     for Analysis { outcome, diagnoses, .. } in &mut drifting {
         let members = diagnoses.iter().filter(is_drift).flat_map(|found| &found.causes);
-        outcome.reached.extend(members.filter_map(|cause| outcome.project.member(cause.1)));
+        outcome.reached.extend(members.filter_map(|cause| outcome.project.member(cause.subject)));
     }
     let reason = |path: &str| reason_for_directive(parts, path);
     let is_vendor_stale = parts.iter().flat_map(|part| &part.diagnoses).any(|found| is_drift(&found));
-    let mut work = Work { reason: &reason, is_vendor_stale, ..Work::of(&plan.parts) };
+    let remarks = Remarks { reason: &reason, successors: &[] };
+    let mut work = Work { remarks, is_vendor_stale, ..Work::of(&plan.parts) };
     work.parts.extend(&drifting);
-    let mut answer = work.carry_out(session, extent)?;
+    let mut done = work.carry_out(session, repository, extent)?;
     let rules: Vec<Rule> = parts
         .iter()
         .flat_map(|part| &part.diagnoses)
@@ -121,11 +131,11 @@ fn answer(session: &Session, parts: &[Analysis], plan: &Plan, extent: Extent) ->
         .collect();
     let steps =
         plan.steps.iter().map(|step| fixes::fix(step, rules.first().copied().filter(|_| rules.len() == 1)));
-    answer.steps = steps
+    done.plan.steps = steps
         .map(|step| Fix { proof: if extent >= Extent::Prove { Proof::Go } else { step.proof }, ..step })
         .collect();
-    answer.commands.extend(commands.concat());
-    Ok(answer)
+    done.plan.commands.extend(commands.concat());
+    Ok(done)
 }
 
 /// The comment beside a `replace` or an `exclude` that is added for this module.

@@ -1,9 +1,10 @@
 //! `modclash migrate`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::carry_out::{self, Extent, Work};
+use super::carry_out::{self, Done, Extent, Work};
 use super::change::check_basis;
 use super::repository::{Coverage, Repository};
 use super::session::Session;
@@ -39,6 +40,7 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
     let recovery = carry_out::recover(session, migration.writes)?;
     let mut repository = Repository { moves_imports: true, ..Repository::open_for_change(session)? };
     let present = repository.resolve(session, &|_| true)?;
+    repository.check_not_empty()?;
     present.iter().try_for_each(|part| check_basis(&part.outcome))?;
     let importers = importers(&repository, &present, migration.old)?;
     let (outcome, old) = present
@@ -56,6 +58,7 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
         .into_iter()
         .map(|(file, new)| SourceEdit { path: file.path.clone(), old: file.text.clone(), new })
         .collect();
+    check_links(session, &sources, &repository, &importers)?;
 
     let copy = Copy::of(
         &present.iter().map(|part| &part.outcome).collect::<Vec<_>>(),
@@ -148,8 +151,11 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
         part.outcome = part.outcome.clone().for_original(&now.outcome.project);
     }
     let extent = if is_fit { Extent::asked(session, migration.writes) } else { Extent::Predict };
-    let answer = Work { sources: &sources, ..Work::of(&parts) }.carry_out(session, extent)?;
-    report.notices.extend(recovery.into_iter().chain(misses::in_a_search(&misses)));
+    let successors = rows::successors_in_go_mod(&rows, &new);
+    let mut work = Work { sources: &sources, leaves_errors: report.summary.errors > 0, ..Work::of(&parts) };
+    work.remarks.successors = &successors;
+    let Done { plan: answer, notices } = work.carry_out(session, &repository, extent)?;
+    report.notices.extend(recovery.into_iter().chain(notices).chain(misses::in_a_search(&misses)));
     report.set_outcome(match (is_unsure, is_fit) {
         (true, _) => plans::UNSURE.to_owned(),
         (_, true) => plans::outcome(&answer, migration.writes),
@@ -207,6 +213,33 @@ fn importers(repository: &Repository, present: &[Analysis], old: Name) -> Result
         all.push(found);
     }
     Ok(all)
+}
+
+/// A file that is a link is rewritten only if what it points at is in a module that moves too.
+fn check_links(
+    session: &Session,
+    sources: &[SourceEdit],
+    repository: &Repository,
+    importers: &[Vec<Importer>],
+) -> Result<()> {
+    let mut moving = BTreeSet::new();
+    for (part, files) in repository.parts.iter().zip(importers) {
+        moving.extend(files.iter().map(|file| files::real_path(part.project.members[file.member].folder())));
+    }
+    for SourceEdit { path, .. } in sources {
+        let real = files::real_path(path);
+        let go_mod = real.parent().and_then(|folder| files::find_upward(folder, "go.mod"));
+        if !go_mod.as_deref().and_then(Path::parent).is_some_and(|module| moving.contains(module)) {
+            let [link, target] = [path, &real].map(|path| files::relative(path, &session.folder));
+            return Err(Error::advised(
+                format!(
+                    "{link} has to change, and links to {target}, which is outside the modules that move"
+                ),
+                "put a copy in the place of the link, or move both modules together with --recursive",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn not_imported(present: &[Analysis], old: Name) -> Error {

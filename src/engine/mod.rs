@@ -10,6 +10,8 @@ pub mod config;
 pub mod diff;
 pub mod draw;
 pub mod fix;
+mod followers;
+mod hold_patterns;
 pub mod limits;
 pub mod migrate;
 mod repository;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::config::Config;
+use super::followers::{self, Follower};
 use super::session::{Session, Settings, present};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
@@ -11,9 +12,6 @@ use crate::io::files;
 use crate::resolve::project::needed_first;
 use crate::resolve::{Outcome, Project, saved_project};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
-
-/// Without git to show where a repository starts, modules are looked for only this far down.
-const UNMARKED_DEPTH: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Coverage {
@@ -27,7 +25,19 @@ pub enum Coverage {
 pub struct Part {
     pub project: Project,
     pub config: Config,
+    /// For a change to a workspace: the configuration that each member has by itself.
+    pub member_configs: Vec<Config>,
     pub role: Coverage,
+}
+
+impl Part {
+    fn new(project: Project, config: Config, role: Coverage) -> Self {
+        Self { project, config, member_configs: Vec::new(), role }
+    }
+
+    pub fn configs(&self) -> impl Iterator<Item = &Config> {
+        [&self.config].into_iter().chain(&self.member_configs)
+    }
 }
 
 #[derive(Default)]
@@ -36,6 +46,8 @@ pub struct Repository {
     pub parts: Vec<Part>,
     /// The modules that could not be opened.
     pub unread: Vec<Diagnosis>,
+    /// The modules that reach a part through a `replace`, and that no plan covers.
+    pub left_out: Vec<Follower>,
     /// A change goes to every module that has its target, and not to the one that the user is in.
     pub is_whole: bool,
     pub moves_imports: bool,
@@ -74,7 +86,7 @@ impl Repository {
         skip_members(&mut project, &config);
         Ok(Self {
             is_whole: project.active.is_none(),
-            parts: vec![Part { project, config, role: Coverage::Covered }],
+            parts: vec![Part::new(project, config, Coverage::Covered)],
             ..Self::default()
         })
     }
@@ -85,6 +97,10 @@ impl Repository {
         repository.parts.retain(|part| part.role != Coverage::Detached);
         if !session.settings.is_saved() {
             repository.add_followers(session)?;
+        }
+        for part in repository.parts.iter_mut().filter(|part| part.project.work.is_some()) {
+            let configs = part.project.members.iter().map(|member| session.config_for(member.folder()));
+            part.member_configs = configs.collect::<Result<_>>()?;
         }
         Ok(repository.in_dependency_order())
     }
@@ -143,6 +159,18 @@ impl Repository {
         }
     }
 
+    /// For a command that has nothing to say without a module.
+    pub fn check_not_empty(&self) -> Result<()> {
+        if !self.parts.is_empty() {
+            return Ok(());
+        }
+        let Some(Diagnosis { finding, .. }) = self.unread.first() else {
+            return Err(Error::Refused("modclash.toml skips every module here".into()));
+        };
+        let notes: Vec<String> = finding.notes.iter().map(ToString::to_string).collect();
+        Err(Error::Refused(format!("no module could be read; {}: {}", finding.message, notes.join("; "))))
+    }
+
     fn has(&self, folder: &Path) -> bool {
         self.parts.iter().flat_map(|part| &part.project.members).any(|member| member.folder() == folder)
     }
@@ -169,44 +197,37 @@ impl Repository {
                 (Project { active: None, ..open(home, Some(&work))? }, session.config_for(home)?);
             skip_members(&mut project, &config);
             if role == Coverage::Covered || project.members.iter().all(|member| !self.has(member.folder())) {
-                self.parts.push(Part { project, config, role });
+                self.parts.push(Part::new(project, config, role));
             }
         }
         match (self.has(folder), role) {
-            (true, Coverage::Covered) => self.parts.push(Part { project, config, role: Coverage::Detached }),
+            (true, Coverage::Covered) => self.parts.push(Part::new(project, config, Coverage::Detached)),
             (true, _) => {}
-            (false, _) => self.parts.push(Part { project, config, role }),
+            (false, _) => self.parts.push(Part::new(project, config, role)),
         }
         Ok(())
     }
 
     fn add_followers(&mut self, session: &Session) -> Result<()> {
-        let is_marked = session.repository_root().join(".git").exists();
-        let here = dunce::canonicalize(".")
-            .ok()
-            .filter(|here| session.folder.starts_with(here) && here.parent().is_some());
-        let homes = self.parts.iter().map(|part| part.project.home().to_owned());
-        let Some(outermost) = homes.chain(here).min_by_key(|folder| folder.components().count()) else {
-            return Ok(());
-        };
-        let (root, depth) = if is_marked {
-            (session.repository_root(), usize::MAX)
-        } else {
-            (outermost.as_path(), UNMARKED_DEPTH)
-        };
-        let mut others = files::module_folders(root, depth).unwrap_or_default();
-        others.retain(|folder| !self.has(folder));
-        let needs = |folder: &Path| {
-            Project::open_with(folder, None, session.store.clone())
-                .map(|project| project.local_dependencies(0))
-        };
-        let mut others: Vec<_> =
-            others.into_iter().map(|folder| (needs(&folder).unwrap_or_default(), folder)).collect();
+        let homes = self.parts.iter().map(|part| part.project.home());
+        let mut others = followers::candidates(session, homes);
+        others.retain(|other| !self.has(&other.folder));
         while let Some(next) =
-            others.iter().position(|(needed, _)| needed.iter().any(|folder| self.has(folder)))
+            others.iter().position(|other| other.needs.iter().any(|folder| self.has(folder)))
         {
-            let (_, folder) = others.remove(next);
-            self.add(session, &folder, session.config_for(&folder)?, Coverage::Follower)?;
+            let follower = others.remove(next);
+            if follower.can_follow(session) {
+                self.add(
+                    session,
+                    &follower.folder,
+                    session.config_for(&follower.folder)?,
+                    Coverage::Follower,
+                )?;
+            }
+            // The configuration may skip it too.
+            if !self.has(&follower.folder) {
+                self.left_out.push(follower);
+            }
         }
         Ok(())
     }

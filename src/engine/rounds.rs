@@ -12,7 +12,7 @@ use crate::formats::{GoVersion, Module, Name};
 use crate::rules::Analysis;
 use crate::solve::focus::{self, Cohort, Focus};
 use crate::solve::least::{self, Demand};
-use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial};
+use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial, patches};
 
 pub struct Rounds<'a> {
     session: &'a Session,
@@ -64,10 +64,18 @@ impl<'a> Rounds<'a> {
         let evaluator = Evaluator::new(&self.current, []).strict();
         let mut solver = Solver::focused(&evaluator, focus.clone());
         let mut limits = self.limits.clone();
-        let parts = self.repository.parts.iter().enumerate().filter(|(index, _)| focus.has_part(*index));
-        limits.holds.extend(parts.flat_map(|(_, part)| &part.config.limits.holds).cloned());
+        let mut projects = Vec::new();
+        for (index, part) in
+            self.repository.parts.iter().enumerate().filter(|(index, _)| focus.has_part(*index))
+        {
+            part.configs().for_each(|config| limits.holds.extend_from_slice(&config.limits.holds));
+            projects.push(self.base[index].outcome.project.clone());
+        }
         let versions = solver.present_versions();
-        let limit = |module: Module| limits.against(module, versions.get(&module.path).copied());
+        let limit = |module: Module| {
+            let by_settings = limits.against(module, versions.get(&module.path).copied());
+            by_settings.or_else(|| projects.iter().find_map(|project| patches::against(project, module)))
+        };
         let (trial, answer) = search(&mut solver, &Goal { limit: Some(&limit), ..self.goal() });
         if let Some(trial) = trial {
             let settled = |part: Analysis| Analysis { before: None, ..part };
@@ -108,6 +116,7 @@ impl<'a> Rounds<'a> {
         };
         Goal {
             raises: true,
+            keeps_patches: true,
             go: Some(go),
             released_before: self.limits.min_age.map(|age| Timestamp::now() - age),
             budget: Budget { bystander_releases: settings.budget, ..Budget::of(settings.budget) },

@@ -8,7 +8,9 @@ use crate::apply::prove::prove;
 use crate::error::Result;
 use crate::findings::{Headline, Notice, Proof, Rule};
 use crate::report::{fixes, misses};
+use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
+use crate::solve::Trial;
 use crate::solve::offer::{Attempt, Offer, Offers, is_searched};
 
 /// With `proves`, only the fixes that the real go accepts are kept.
@@ -69,8 +71,7 @@ fn keep_proved(offer: &mut Offer) -> Result<()> {
         if !remedy.fix.commands.is_empty()
             && outcomes.iter().all(|outcome| !outcome.stops_go() && outcome.project.has_modules())
         {
-            let rejection = prove(&outcomes, &[])?.into_iter().find_map(|proved| proved.result.err());
-            if let Some(why) = rejection {
+            if let Some(why) = rejection(&remedy.trial, &outcomes)? {
                 offer.tried.push(Attempt::Rejected(Box::new(remedy), why));
                 continue;
             }
@@ -79,4 +80,21 @@ fn keep_proved(offer: &mut Offer) -> Result<()> {
         offer.remedies.push(remedy);
     }
     Ok(())
+}
+
+/// What go says against the changed projects of a trial, if anything.
+fn rejection(trial: &Trial, changed: &[&Outcome]) -> Result<Option<String>> {
+    let parts = trial.parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty());
+    for (proved, part) in prove(changed, &[])?.iter().zip(parts) {
+        if let Err(why) = &proved.result {
+            return Ok(Some(why.clone()));
+        }
+        // A fix may leave another error of the audited change.
+        if !part.diagnoses.iter().any(Diagnosis::is_error)
+            && let Some(why) = proved.new_load_error(&part.analyzer.targets)?
+        {
+            return Ok(Some(why));
+        }
+    }
+    Ok(None)
 }

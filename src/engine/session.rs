@@ -137,7 +137,10 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        rayon::join(|| self.store.save(), || lock(&self.checkers).clear());
+        // After a panic, what was worked out may be wrong, and a second panic here would abort.
+        if !std::thread::panicking() {
+            rayon::join(|| self.store.save(), || lock(&self.checkers).clear());
+        }
     }
 }
 

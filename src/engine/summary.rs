@@ -1,6 +1,5 @@
 //! One report for all the projects of a repository, in which one cause is one finding.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::config::Config;
@@ -10,18 +9,16 @@ use crate::findings::{Assumed, Change, Culprit, Finding, Note, Notice, Report, R
 use crate::formats::text::{count, listing};
 use crate::formats::{Name, Set, lock};
 use crate::io::files;
-use crate::resolve::{Found, Outcome, commands};
-use crate::rules::{Analysis, Diagnosis, Problem, Subject, api_break, changes, overlaps};
+use crate::resolve::{Found, Outcome, Project, commands};
+use crate::rules::{Analysis, Diagnosis, Problem, api_break, changes, overlaps};
 
 /// The report of one project.
 pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
     let Analysis { analyzer, outcome, before, diagnoses, resolved, .. } = analysis;
-    if matches!(command, "audit" | "fix" | "upgrade" | "migrate") {
-        let earliest = Subject { outcome: analysis.earliest(), ..analysis.subject() };
-        let edited = BTreeSet::from_iter(api_break::edited_in_vendor(earliest));
-        if !edited.is_empty() {
-            analyzer.notice(Notice::VendorEdits(edited.into_iter().collect()));
-        }
+    // The commands of a fix end with `go mod vendor`.
+    let has_fixes = diagnoses.iter().any(|found| !found.finding.fixes.is_empty());
+    if has_fixes || !matches!(command, "check" | "diff") {
+        vendor_notices(&outcome.project).into_iter().for_each(|notice| analyzer.notice(notice));
     }
     // After tidy for an upgrade, and else as written.
     let graph =
@@ -63,6 +60,25 @@ pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
     }
     report.conclude();
     report
+}
+
+/// What `go mod vendor` would delete.
+fn vendor_notices(project: &Project) -> Vec<Notice> {
+    let (mut notices, mut edited) = (Vec::new(), Vec::new());
+    for vendor in project.vendors() {
+        if vendor.is_foreign {
+            notices.push(Notice::ForeignVendor(project.name_of(&vendor.folder)));
+        } else if project.has_modules() {
+            let edits = vendor.edits();
+            let modules = edits.modules.iter().filter(|edits| edits.unread.is_none());
+            let modules = modules.filter(|edits| !edits.patched.is_empty() || !edits.copied.is_empty());
+            edited.extend(modules.map(|edits| edits.module.path.to_string()).chain(edits.strays.clone()));
+        }
+    }
+    if !edited.is_empty() {
+        notices.push(Notice::VendorEdits(edited));
+    }
+    notices
 }
 
 fn subject(outcome: &Outcome) -> String {

@@ -2,20 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::carry_out::{self, Extent, Work};
+use super::carry_out::{self, Done, Extent, Work};
 use super::change::{Edits, check_basis};
 use super::limits::Limits;
-use super::repository::{Coverage, Repository};
+use super::repository::{Coverage, Part, Repository};
 use super::rounds::Rounds;
 use super::security::{self, Sources};
 use super::session::Session;
-use super::{advisory_status, summary};
+use super::{advisory_status, hold_patterns, summary};
 use crate::error::{Error, Result};
 use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, pattern};
 use crate::report::{holds, misses, plans};
 use crate::resolve::{Outcome, successors};
+use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
 use crate::solve::Obstacle;
 use crate::solve::focus::Focus;
@@ -39,6 +40,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
         repository.advisories = Some(sources.open(session, &config)?);
     }
     let present = repository.resolve(session, &|_| true)?;
+    repository.check_not_empty()?;
     present.iter().try_for_each(|part| check_basis(&part.outcome))?;
     let covered: Vec<&Outcome> =
         repository.covered(&present).into_iter().map(|(_, outcome)| outcome).collect();
@@ -46,9 +48,15 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
         Aim::Newest { patterns, indirect } => targets(&covered, patterns, *indirect)?,
         _ => Vec::new(),
     };
+    let unused_holds = hold_patterns::check(session, &repository, &present, flags)?;
     let base = Edits::default().analyse(&repository, present.clone(), Reach::All)?;
 
-    let mut rounds = Rounds::new(session, &repository, flags.or(&config.limits), &base);
+    let mut limits = flags.or(&config.limits);
+    if flags.min_age.is_none() {
+        let configs = repository.parts.iter().flat_map(Part::configs);
+        limits.min_age = limits.min_age.max(configs.filter_map(|config| config.limits.min_age).max());
+    }
+    let mut rounds = Rounds::new(session, &repository, limits, &base);
     session.store.forget_misses(|_| true);
     let (holds, search) = match aim {
         Aim::Newest { patterns, indirect } => std::thread::scope(|threads| {
@@ -68,8 +76,8 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let is_unsure = is_unsure || misses::outage(&session.store.misses()).is_some();
 
     let parts = rounds.explained();
-    let plan = Work::of(&parts)
-        .carry_out(session, if is_unsure { Extent::Predict } else { Extent::asked(session, writes) })?;
+    let extent = if is_unsure { Extent::Predict } else { Extent::asked(session, writes) };
+    let Done { plan, notices } = Work::of(&parts).carry_out(session, &repository, extent)?;
     let mut report = summary::of_repository(
         session,
         &repository,
@@ -96,19 +104,14 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     if let Some(search) = search {
         advisory_status::add_to(&mut report, &search, &base, &parts, !plan.written.is_empty());
     }
-    report.notices.extend(
-        recovery.into_iter().chain(holds::higher_go_line(&holds)).chain(misses::in_a_search(&misses)),
-    );
-    report.set_outcome(
-        match (
-            is_unsure,
-            parts.iter().any(|part| !part.outcome.scenario.steps.is_empty() && part.outcome.stops_go()),
-        ) {
-            (true, _) => plans::UNSURE.to_owned(),
-            (_, true) if !writes => plans::BROKEN_BEFORE.to_owned(),
-            _ => plans::outcome(&plan, writes),
-        },
-    );
+    report.notices.extend(recovery.into_iter().chain(notices).chain(unused_holds));
+    report.notices.extend(holds::higher_go_line(&holds).into_iter().chain(misses::in_a_search(&misses)));
+    let is_stopped = |part: &&Analysis| !part.outcome.scenario.steps.is_empty() && part.outcome.stops_go();
+    report.set_outcome(match parts.iter().find(is_stopped) {
+        _ if is_unsure => plans::UNSURE.to_owned(),
+        Some(part) if extent == Extent::Predict => plans::broken_before(part),
+        _ => plans::outcome(&plan, writes),
+    });
     report.plan = Some(FixPlan { complete: !is_unsure, ..plan });
     security::admit_gaps(&repository, &mut report)?;
     report.conclude();

@@ -2,9 +2,7 @@
 
 use crate::apply::prove::{Proved, prove};
 use crate::error::Result;
-use crate::findings::{
-    Change, Finding, Headline, Note, Overlap, Report, Rule, Severity, Status, Verification,
-};
+use crate::findings::{Change, Finding, Headline, Note, Report, Rule, Severity, Status, Verification};
 use crate::formats::text::listing;
 use crate::formats::{Map, Module, Name, Version, build_log};
 use crate::report::explain::rule_behind;
@@ -16,7 +14,7 @@ const SHOWN_LINES: usize = 6;
 /// With `builds`, go also compiles for each target.
 pub fn verify(analysis: &Analysis, proved: &Proved, report: &mut Report, builds: bool) -> Result<()> {
     let outcome = &analysis.outcome;
-    let is_predicted_to_fail = outcome.stops_go() || report.findings.iter().any(stops_go);
+    let is_predicted_to_fail = outcome.stops_go() || report.findings.iter().any(Finding::stops_go);
     let result = proved.result.clone();
     let mut differences = Vec::new();
     match &result {
@@ -33,7 +31,7 @@ pub fn verify(analysis: &Analysis, proved: &Proved, report: &mut Report, builds:
         Ok(list) => {
             if is_predicted_to_fail {
                 differences.push("go passes, and modclash expected it to fail".to_owned());
-                report.findings.retain(|finding| !stops_go(finding));
+                report.findings.retain(|finding| !finding.stops_go());
             }
             let known = differences.len();
             differences.extend(between(&outcome.graph().build_list(), list).map(|(path, ours, theirs)| {
@@ -52,6 +50,18 @@ pub fn verify(analysis: &Analysis, proved: &Proved, report: &mut Report, builds:
     }
     let (targets, mut go_error) =
         ((builds && result.is_ok()).then_some(&analysis.analyzer.targets), result.err());
+    if go_error.is_none() && !builds && !outcome.scenario.steps.is_empty() {
+        go_error = proved.new_load_error(&analysis.analyzer.targets)?;
+        if let Some(error) = &go_error
+            && report.findings.iter().all(|finding| finding.compile_errors.is_empty())
+        {
+            if !report.type_checked.is_empty() {
+                differences.push("go does not load a package, and modclash expected it to".to_owned());
+            }
+            let finding = Finding::new(Rule::ApiBreak, Severity::Error, Headline::Text(error.clone()));
+            report.findings.push(Finding { status: Some(Status::Introduced), ..finding });
+        }
+    }
     if let Some(targets) = targets {
         go_error = proved.compile(targets)?;
         let earlier =
@@ -103,20 +113,6 @@ fn follow_build(
         });
     }
     Ok(differences)
-}
-
-/// Whether the finding stands for a failure of go get, tidy or list, as opposed to the compiler.
-fn stops_go(finding: &Finding) -> bool {
-    let is_error = finding.severity == Severity::Error && finding.compile_errors.is_empty();
-    finding.status != Some(Status::Resolved)
-        && match finding.rule {
-            Rule::AmbiguousPackage => finding.state == Some(Overlap::Failing),
-            Rule::MissingPackage | Rule::ReplaceConflict => true,
-            // Paths that differ only in case stop nothing but the build.
-            Rule::RenamedModule => finding.modules.len() == 1,
-            Rule::IgnoredReplace => is_error,
-            _ => false,
-        }
 }
 
 fn between(old: &[Module], new: &[Module]) -> impl Iterator<Item = (Name, Option<Version>, Option<Version>)> {

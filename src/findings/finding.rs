@@ -201,6 +201,20 @@ impl Finding {
         }
     }
 
+    /// Whether it stands for a failure of go get, tidy or list, as opposed to the compiler.
+    pub fn stops_go(&self) -> bool {
+        let is_error = self.severity == Severity::Error && self.compile_errors.is_empty();
+        self.status != Some(Status::Resolved)
+            && match self.rule {
+                Rule::AmbiguousPackage => self.state == Some(Overlap::Failing),
+                Rule::MissingPackage | Rule::ReplaceConflict => true,
+                // Paths that differ only in case stop nothing but the build.
+                Rule::RenamedModule => self.modules.len() == 1,
+                Rule::IgnoredReplace => is_error,
+                _ => false,
+            }
+    }
+
     /// Whether it can fail the run.
     pub fn counts(&self) -> bool {
         self.suppressed.is_none() && self.status.is_none_or(|status| status == Status::Introduced)

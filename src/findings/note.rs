@@ -194,6 +194,8 @@ pub enum Hint {
     CheckNetwork,
     TryLater,
     CleanModuleCache,
+    /// For a vendor folder that go did not write.
+    PassOverVendor,
     InstallGo(GoVersion),
     SkipTypes,
     NameTags,

@@ -18,9 +18,21 @@ pub enum Notice {
         line: usize,
         rule: &'static str,
     },
-    VendorEdits(Vec<Name>),
+    /// With the modules and other files that have some.
+    VendorEdits(Vec<String>),
+    /// With its name.
+    ForeignVendor(String),
+    CopiesGone(Vec<String>),
+    /// With the folders of the modules.
+    FollowersLeft(Vec<String>),
+    UnusedHold {
+        file: String,
+        pattern: String,
+    },
     WriteUndone,
     WriteFinished,
+    /// With the files that have changed since.
+    WriteLeft(Vec<String>),
 
     // Of `audit`.
     GetRefuses(String),

@@ -13,6 +13,8 @@ pub enum HoldReason {
     Compile,
     Conflict,
     Replace,
+    /// vendor/ has edits of it, or of a module that would move with it.
+    Vendor,
     GoVersion,
     Age,
     /// A hold, a ban or `--patch`.

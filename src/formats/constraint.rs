@@ -103,6 +103,10 @@ impl Platform {
     }
 }
 
+pub fn is_well_formed(condition: &str) -> bool {
+    evaluate(condition, &|_, wanted| wanted).is_some()
+}
+
 /// Whether tidy loads a file: each tag takes whichever value helps, except `ignore`.
 pub fn holds_for_tidy(condition: &str) -> bool {
     condition.is_empty() || evaluate(condition, &|tag, wanted| tag != "ignore" && wanted).unwrap_or(false)

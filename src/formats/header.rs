@@ -11,6 +11,8 @@ use super::{Name, constraint};
 pub struct Header {
     /// In `//go:build` syntax; empty when there is none.
     pub constraint: String,
+    /// The `//go:build` line is malformed, or there are several. go then refuses the whole package.
+    pub has_bad_constraint: bool,
     pub package: Name,
     pub imports: Vec<Import>,
     pub is_malformed: bool,
@@ -37,7 +39,10 @@ impl Header {
 pub fn scan(source: &[u8]) -> Header {
     let source = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
     let mut scanner = Scanner { source, at: 0, line: 1, line_at: 0, reached_end: false };
-    let mut header = Header { constraint: scanner.leading_constraint(), ..Header::default() };
+    let mut header = match scanner.leading_constraint() {
+        Some(constraint) => Header { constraint, ..Header::default() },
+        None => Header { constraint: "ignore".to_owned(), has_bad_constraint: true, ..Header::default() },
+    };
     header.is_malformed = scanner.declarations(&mut header).is_none();
     header.reached_end = scanner.reached_end;
     header
@@ -76,7 +81,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn leading_constraint(&mut self) -> String {
+    /// `None` if go cannot parse it.
+    fn leading_constraint(&mut self) -> Option<String> {
         let mut go_build = Vec::new();
         let mut plus_build = Vec::new();
         // `+build` counts only in line comments that a blank line parts from what follows.
@@ -104,10 +110,10 @@ impl<'a> Scanner<'a> {
             [] => {
                 let lines: Vec<String> =
                     plus_build[..confirmed].iter().map(|l| constraint::of_plus_build(l)).collect();
-                constraint::all_of(lines.iter().map(String::as_str))
+                Some(constraint::all_of(lines.iter().map(String::as_str)))
             }
-            [only] if !only.is_empty() => only.to_string(),
-            _ => "ignore".to_owned(),
+            [only] if constraint::is_well_formed(only) => Some(only.to_string()),
+            _ => None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Text as people and their shells save it.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
@@ -13,6 +14,27 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
         _ => UTF_8,
     };
     assumed.decode(bytes).0
+}
+
+/// `new` with the line endings of `old`. A line that is new gets the ending that most lines have.
+pub fn with_line_endings_of(old: &str, new: &str) -> String {
+    let usual = line_ending(old);
+    let endings: HashMap<&str, &str> = old
+        .split_inclusive('\n')
+        .filter(|line| line.ends_with('\n'))
+        .map(|line| (line.trim_end(), line_ending(line)))
+        .collect();
+    let mut text = String::with_capacity(new.len());
+    for line in new.lines() {
+        text.push_str(line);
+        text.push_str(endings.get(line).copied().unwrap_or(usual));
+    }
+    text
+}
+
+/// The ending that most lines of a text have.
+pub fn line_ending(text: &str) -> &'static str {
+    if 2 * text.matches("\r\n").count() > text.matches('\n').count() { "\r\n" } else { "\n" }
 }
 
 /// Whether a line is go's own progress, or a warning, caught by `2>&1`.
@@ -117,6 +139,12 @@ mod tests {
         for bad in [r"\q", r"\x2", r"\é", r"\xé0", "\\"] {
             assert_eq!(unquote(bad), None, "{bad}");
         }
+    }
+
+    #[test]
+    fn each_line_keeps_its_ending() {
+        assert_eq!(with_line_endings_of("a\r\nb\nc\r\n", "a\nb\nd\n"), "a\r\nb\nd\r\n");
+        assert_eq!(with_line_endings_of("", "a\n"), "a\n");
     }
 
     #[test]

@@ -95,7 +95,7 @@ pub fn scan(source: &str) -> Tokens<'_> {
         at += text.len();
         match kind {
             Some(kind) => tokens.list.push(Token { kind, text }),
-            None if text.starts_with("//go:") => tokens.directives.push(text),
+            None if text.starts_with("//go:") => tokens.directives.push(text.trim_end()),
             None if text.starts_with("//") || (first != b'\n' && !text.contains('\n')) => {}
             None if tokens.list.last().is_some_and(Token::can_end_a_line) => {
                 tokens.list.push(Token { kind: Kind::End, text });

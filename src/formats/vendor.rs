@@ -32,6 +32,10 @@ impl VendorList {
         list
     }
 
+    pub fn provides_packages(&self, path: Name) -> bool {
+        self.packages.values().any(|provider| provider.path == path)
+    }
+
     fn annotate(&mut self, module: Option<Module>, mark: &str) {
         match (mark, module) {
             ("workspace", _) => self.for_workspace = true,

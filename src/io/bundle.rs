@@ -8,12 +8,13 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::SystemTime;
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cache::Cache;
+use super::crash;
 use crate::formats::name::numbered_afresh;
 use crate::formats::{Map, lock};
 
@@ -70,14 +71,12 @@ where
 {
     /// Starts to read it and to compare its stamps, while the caller does something else.
     pub fn open(cache: &Cache, name: String, stamp: impl Fn(K) -> Option<S> + Send + Sync + 'static) -> Self {
-        // It holds parsed values, which another build of the same version may parse or lay out otherwise.
-        let name = format!("{name} {:?}", env::current_exe().ok().and_then(|program| Stamp::of(&program)));
         let stamp = Arc::new(stamp);
         let reader = thread::spawn({
             let (cache, name, stamp) = (cache.clone(), name.clone(), stamp.clone());
             move || valid_entries(&cache.get_bytes(&["bundle", &name])?, &*stamp)
         });
-        let wait = move || Mutex::new(reader.join().ok().flatten().unwrap_or_default());
+        let wait = move || Mutex::new(crash::pass_on(reader.join()).unwrap_or_default());
         let (used, lacked_something) = Default::default();
         let unused: Awaited<_> = LazyLock::new(Box::new(wait));
         Self { cache: cache.clone(), name, stamp, unused, used, lacked_something }
@@ -131,7 +130,7 @@ where
             let entries = stamps.iter().zip(values).map(|(&(key, stamp), value)| (key, (stamp, value)));
             Some(
                 entries
-                    .zip(current.join().ok()?)
+                    .zip(crash::pass_on(current.join()))
                     .filter_map(|(entry, is_current)| is_current.then_some(entry))
                     .collect(),
             )

@@ -13,8 +13,8 @@ use super::files;
 use crate::error::{Error, Result};
 use crate::formats::name::numbered_afresh;
 
-/// Part of every key. Raise the number when the meaning or the layout of an entry changes.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "/5");
+/// Part of every key, since another build may work an entry out differently or lay it out otherwise.
+const BUILD: &str = env!("MODCLASH_SOURCE_HASH");
 const MAX_SIZE: u64 = 256 << 20;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// The cache touches nothing but this subfolder, whatever `MODCLASH_CACHE` names.
@@ -43,7 +43,7 @@ impl Cache {
 
     /// Where the entry for `key` lives.
     fn file(&self, key: &[&str]) -> Option<PathBuf> {
-        let name = blake3::hash(format!("{FORMAT}\0{}", key.join("\0")).as_bytes()).to_hex();
+        let name = blake3::hash(format!("{BUILD}\0{}", key.join("\0")).as_bytes()).to_hex();
         Some(self.folder()?.join(ENTRIES).join(&name[..32]))
     }
 

@@ -92,6 +92,24 @@ impl<'a> DryRun<'a> {
         self.finish(command.args(arguments), verb)
     }
 
+    /// Runs `go list` for a target, with the user's own flags.
+    pub fn list(&self, go_work: Option<(&str, &str)>, target: &Target, arguments: &[String]) -> Result<Said> {
+        let mut command = self.for_target(&["list"], go_work, target)?;
+        self.finish(command.args(arguments), &["list"])
+    }
+
+    fn for_target(&self, verb: &[&str], go_work: Option<(&str, &str)>, target: &Target) -> Result<Command> {
+        let mut command = self.go.with_user_flags(&self.folders[0]);
+        command.args(verb).arg("-buildvcs=false").env("GOTMPDIR", self.scratch.path());
+        command.envs(target.system.iter().flat_map(|(os, arch)| [("GOOS", os), ("GOARCH", arch)]));
+        command.args((!target.tags.is_empty()).then(|| format!("-tags={}", target.tags.join(","))));
+        match go_work {
+            Some((text, sums)) => self.enter_workspace(&mut command, text, sums)?,
+            None => self.enter_module(&mut command, 0)?,
+        }
+        Ok(command)
+    }
+
     /// Compiles and links with the user's own flags, and keeps nothing. A failure is given as go printed it.
     pub fn compile(
         &self,
@@ -100,19 +118,8 @@ impl<'a> DryRun<'a> {
         arguments: &[String],
     ) -> Result<Said> {
         for verb in [&["build"][..], &["test", "-c", "-vet=off"]] {
-            let mut command = self.go.with_user_flags(&self.folders[0]);
-            command.args(verb).args([
-                "-buildvcs=false",
-                "-o",
-                if cfg!(windows) { "NUL" } else { "/dev/null" },
-            ]);
-            command.envs(target.system.iter().flat_map(|(os, arch)| [("GOOS", os), ("GOARCH", arch)]));
-            command.args((!target.tags.is_empty()).then(|| format!("-tags={}", target.tags.join(","))));
-            command.env("GOTMPDIR", self.scratch.path());
-            match go_work {
-                Some((text, sums)) => self.enter_workspace(&mut command, text, sums)?,
-                None => self.enter_module(&mut command, 0)?,
-            }
+            let mut command = self.for_target(verb, go_work, target)?;
+            command.args(["-o", if cfg!(windows) { "NUL" } else { "/dev/null" }]);
             // The tests of a tool are not the project's.
             command.args(
                 arguments

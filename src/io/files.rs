@@ -82,11 +82,37 @@ pub fn names_below(folder: &Path) -> Vec<String> {
     entries.filter(|entry| entry.file_type().is_file()).map(|entry| relative(entry.path(), folder)).collect()
 }
 
+/// The names of the regular files in a folder. There are none if it cannot be read.
+pub fn regular_names(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    files.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+}
+
+pub fn is_empty_folder(folder: &Path) -> bool {
+    std::fs::read_dir(folder).map_or_else(|error| is_absence(&error), |mut entries| entries.next().is_none())
+}
+
+/// All files and links below a folder, by their paths from it. A folder that cannot be read is listed too.
+pub fn all_names_below(folder: &Path) -> Vec<String> {
+    let mut names = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name() {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => names.push(relative(entry.path(), folder)),
+            Err(error) => {
+                names.extend(error.path().filter(|path| *path != folder).map(|path| relative(path, folder)))
+            }
+        }
+    }
+    names
+}
+
 /// The files of a module, outside nested modules, its vendor folder and version control.
 pub fn files_of_module(root: &Path) -> Result<Vec<PathBuf>> {
     let is_inside = |entry: &walkdir::DirEntry| {
-        let is_foreign =
-            [".git", ".hg", "vendor", "node_modules"].iter().any(|name| entry.file_name() == *name);
+        let is_foreign = [".git", ".hg", "node_modules"].iter().any(|name| entry.file_name() == *name)
+            || (entry.file_name() == "vendor" && entry.depth() == 1);
         entry.depth() == 0
             || !entry.file_type().is_dir()
             || !(is_foreign || entry.path().join("go.mod").exists())
@@ -131,6 +157,55 @@ pub fn mode(metadata: &std::fs::Metadata) -> u32 {
 
 pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
     std::fs::write(path, contents).map_err(Error::io("write", path))
+}
+
+/// Copies a file with its mode, or a link as a link, in the place of whatever is there.
+pub fn copy_as_it_is(from: &Path, to: &Path) -> Result<()> {
+    make_room_for(to)?;
+    #[cfg(unix)]
+    if let Ok(target) = std::fs::read_link(from) {
+        return std::os::unix::fs::symlink(target, to).map_err(Error::io("copy", from));
+    }
+    std::fs::copy(from, to).map(drop).map_err(Error::io("copy", from))
+}
+
+/// Copies a file without its mode, which in the module cache is read-only.
+pub fn copy_contents(from: &Path, to: &Path) -> Result<()> {
+    make_room_for(to)?;
+    write(to, &std::fs::read(from).map_err(Error::io("read", from))?)
+}
+
+fn make_room_for(path: &Path) -> Result<()> {
+    if path.is_dir() && !path.is_symlink() {
+        return std::fs::remove_dir_all(path).map_err(Error::io("remove", path));
+    }
+    remove_if_present(path)?;
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::io("write", path))
+}
+
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if !is_absence(&error) => Err(Error::io("remove", path)(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Gives a path the owner and the group of `model`, or if that does not exist of the nearest folder above it.
+/// Only root may give a file away, so a refusal is no error.
+pub fn take_owner_of(model: &Path, path: &Path) {
+    #[cfg(unix)]
+    if let Some(metadata) = model.ancestors().find_map(|path| path.symlink_metadata().ok()) {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        let _ = lchown(path, None, Some(metadata.gid()));
+        let _ = lchown(path, Some(metadata.uid()), None);
+    }
+    #[cfg(not(unix))]
+    let _ = (model, path);
+}
+
+/// The path with every link resolved, if it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or(path.to_owned())
 }
 
 /// The nearest file of this name in `folder` or above it.
@@ -181,4 +256,18 @@ pub fn module_folders(root: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(folders)
+}
+
+/// Like `module_folders`, with those in testdata and in folders that start with `.` or `_`.
+/// What cannot be read is passed over.
+pub fn all_module_folders(root: &Path, depth: usize) -> Vec<PathBuf> {
+    let entered = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        // Some jobs keep their module cache in the repository.
+        let is_foreign = name.contains("@v") || [".git", ".hg", "vendor", "node_modules"].contains(&&*name);
+        entry.depth() == 0 || (entry.file_type().is_dir() && !is_foreign)
+    };
+    let walk = walkdir::WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter();
+    let folders = walk.filter_entry(entered).flatten().map(walkdir::DirEntry::into_path);
+    folders.filter(|folder| folder.join("go.mod").is_file()).collect()
 }

@@ -1,4 +1,4 @@
-//! The record of a write that is under way, from which the next one undoes or finishes it after a crash.
+//! The record of a write that is under way, from which the next one clears up after a crash.
 //!
 //! It is one file at the top of the repository, and also the lock between writers. Each target has a
 //! folder beside it, with `new` until it is put in place and `old` from then on.
@@ -50,8 +50,12 @@ pub(super) struct Journal {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Recovery {
     Undone,
-    /// Also where the user has edited a file since, which is kept as it is.
+    /// All its files were in place.
     Finished,
+    /// Only some were, and the user has changed these of them since. So no file was touched.
+    Left {
+        changed: Vec<String>,
+    },
 }
 
 /// Where the journal of a project in `folder` lies: at the top of all that one plan can write.
@@ -115,6 +119,7 @@ impl Journal {
                 Err(TryLockError::WouldBlock) => return Ok(None),
                 Err(TryLockError::Error(error)) => return Err(error),
             }
+            files::take_owner_of(folder, &path);
             // The last holder may have removed it between the opening and the lock.
             let is_current = Handle::from_path(&path).ok() == Some(Handle::from_file(file.try_clone()?)?);
             Ok(is_current.then_some(file))
@@ -148,7 +153,7 @@ impl Journal {
         self.append(&[Entry::Done])
     }
 
-    /// Brings the targets to one side of the write, and removes what was staged.
+    /// Takes back a write that has not ended, and removes what was staged.
     pub fn settle(&mut self) -> Result<Option<Recovery>> {
         let mut bytes = Vec::new();
         self.file
@@ -159,7 +164,7 @@ impl Journal {
         let lines = bytes.split(|byte| *byte == b'\n');
         let entries: Vec<Entry> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
         let is_done = entries.iter().any(|entry| matches!(entry, Entry::Done));
-        let has_finished = is_done || self.settle_swaps(&entries)?;
+        let recovery = if is_done { Recovery::Finished } else { self.settle_swaps(&entries)? };
         for entry in &entries {
             if let Entry::Stage(name) = entry
                 && let Some(stage) = self.stage(name)
@@ -167,7 +172,7 @@ impl Journal {
                 fs::remove_dir_all(&stage).map_err(Error::io("remove", &stage))?;
             }
         }
-        Ok((!entries.is_empty()).then_some(if has_finished { Recovery::Finished } else { Recovery::Undone }))
+        Ok((!entries.is_empty()).then_some(recovery))
     }
 
     /// A journal is a file of the repository, so it may name nothing but what a writer has made.
@@ -177,30 +182,36 @@ impl Journal {
         (is_ours && stage.is_dir() && !stage.is_symlink()).then_some(stage)
     }
 
-    /// Undoes the write, unless the user has built on it. Tells whether it was finished instead.
-    fn settle_swaps(&self, entries: &[Entry]) -> Result<bool> {
-        let mut swaps = Vec::new();
+    /// Undoes the write, unless the user may have built on it. It never writes more of the plan, since a
+    /// file that has changed shows neither which side it started from nor whether the plan is still wanted.
+    fn settle_swaps(&self, entries: &[Entry]) -> Result<Recovery> {
+        let (mut in_place, mut changed) = (Vec::new(), Vec::new());
+        let (mut is_partial, mut is_given_up) = (false, false);
         for entry in entries {
             let Entry::Swap { stage, name, old, new } = entry else { continue };
             let Some((stage, name)) = self.stage(stage).zip(Path::new(name).file_name()) else { continue };
             let swap = Exchange { target: stage.with_file_name(name), stage };
-            // Between its two renames, a folder is missing.
-            if !swap.target.exists() && swap.backup().is_dir() && new.is_some() {
-                rename(&swap.backup(), &swap.target)?;
+            if swap.staged().exists() {
+                // Between its two renames, a folder is missing.
+                if !swap.target.exists() && swap.backup().is_dir() {
+                    rename(&swap.backup(), &swap.target)?;
+                }
+                is_partial = true;
+                continue;
             }
-            let now = digest(&swap.target)?;
-            swaps.push((swap, now == *old, now == *new));
-        }
-        let is_built_on =
-            swaps.iter().any(|(swap, is_old, is_new)| !is_old && !is_new && !swap.staged().exists());
-        for (swap, is_old, is_new) in swaps.iter().rev().filter(|(_, is_old, is_new)| is_old != is_new) {
-            match is_built_on {
-                true if *is_old && swap.staged().exists() => swap.apply()?,
-                false if *is_new && !swap.staged().exists() => swap.undo()?,
-                _ => {}
+            match digest(&swap.target)? {
+                _ if old == new => {}
+                now if now == *new => in_place.push(swap),
+                // That is what `git restore` leaves.
+                now if now == *old => is_given_up = true,
+                _ => changed.push(files::relative(&swap.target, &self.folder)),
             }
         }
-        Ok(is_built_on)
+        if changed.is_empty() || is_given_up {
+            in_place.iter().rev().try_for_each(Exchange::undo)?;
+            return Ok(Recovery::Undone);
+        }
+        Ok(if is_partial { Recovery::Left { changed } } else { Recovery::Finished })
     }
 
     pub fn remove(&self) -> Result<()> {

@@ -48,7 +48,7 @@ impl Program {
         Some(Self { path: cache.program(&["program", identity])?, _scratch: None })
     }
 
-    /// `identity` has to cover the sources and the release of go.
+    /// `identity` has to tell the programs apart, and the releases of go.
     pub fn find(go: &Go, cache: &Cache, identity: &str, sources: SourceFiles) -> Result<Self> {
         if let Some(program) = Self::cached(cache, identity) {
             return Ok(program);
@@ -67,7 +67,10 @@ impl Program {
 
     /// Its output, or why it stopped.
     pub fn run(&self, go: &Go, input: Vec<u8>) -> Result<Vec<u8>, String> {
-        let output = process::run(&mut process::command(&self.path), input, go.timeout);
+        let mut command = process::command(&self.path);
+        // GODEBUG changes how go/types works in this program, and not what the compiler accepts.
+        command.env_remove("GODEBUG");
+        let output = process::run(&mut command, input, go.timeout);
         let output = output.map_err(|error| error.to_string())?;
         let why = || {
             output.stderr.lines().next().map_or("it was killed, perhaps for lack of memory".into(), excerpt)

@@ -29,6 +29,13 @@ pub fn during<T>(activity: impl Into<String>, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Removes the spinner, which is still there after a panic.
+pub fn clear() {
+    if let Some(spinner) = SPINNER.get() {
+        update(spinner, Vec::clear);
+    }
+}
+
 fn update(spinner: &ProgressBar, change: impl FnOnce(&mut Vec<String>)) {
     let mut running = lock(&RUNNING);
     if running.is_empty() {

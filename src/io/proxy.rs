@@ -1,12 +1,12 @@
 //! Downloads and look-ups, in batches, through the go command.
 
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
 use serde::Deserialize;
 
+use super::crash;
 use super::failure::{self, Failure, Fetched, Lack};
 use super::go::{Go, SCRATCH_MODULE};
 use super::process::{Output, Scratch};
@@ -124,10 +124,7 @@ impl Proxy {
             let batches = queries.chunks(queries.len().div_ceil(PROCESSES).max(SMALLEST_BATCH));
             let running: Vec<_> =
                 batches.map(|batch| threads.spawn(move || self.ask_once(verb, batch, route))).collect();
-            running
-                .into_iter()
-                .flat_map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
-                .collect()
+            running.into_iter().flat_map(|thread| crash::pass_on(thread.join())).collect()
         })
     }
 

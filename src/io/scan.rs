@@ -37,6 +37,8 @@ pub struct Package {
     pub uses: Vec<Use>,
     /// What its files do when a program starts, as far as that can conflict.
     pub startup: Vec<Startup>,
+    /// A file starts in a way that go may refuse: malformed, or with another package name than the others.
+    pub has_odd_file: bool,
     pub unreadable: Option<String>,
 }
 
@@ -84,9 +86,15 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
     };
     let mut package = Package::default();
     let mut buffer = Vec::new();
+    let mut names = Set::default();
     for file in &files {
         match read_header(file, &mut buffer) {
             Ok(header) => {
+                if constraint::holds_for_tidy(&header.constraint) {
+                    let name = header.package.as_str();
+                    names.insert(name.strip_suffix("_test").unwrap_or(name));
+                }
+                package.has_odd_file |= header.has_bad_constraint || header.is_malformed || names.len() > 1;
                 add_file(
                     &mut package,
                     &file.file_name().unwrap_or_default().to_string_lossy(),

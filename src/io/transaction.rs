@@ -10,7 +10,7 @@ use super::files;
 use super::journal::{Exchange, Journal, STAGE_PREFIX, patiently};
 use super::process::{Cleanup, uninterrupted};
 use crate::error::{Error, Result};
-use crate::formats::lock;
+use crate::formats::{Set, lock};
 
 /// Everything is written beside its target first, so that applying only renames, which needs no space.
 /// Dropping it before [`Transaction::commit`] brings everything back, and so does a signal.
@@ -19,6 +19,7 @@ pub struct Transaction {
     /// Each file with the contents that the plan was made for.
     expected: Vec<(PathBuf, Option<String>)>,
     staged: Vec<Exchange>,
+    written: Set<PathBuf>,
     _cleanup: Cleanup,
 }
 
@@ -33,7 +34,7 @@ impl Transaction {
                 let mut journal = lock(&shared);
                 let _ = journal.settle().and_then(|_| journal.remove());
             });
-            Self { journal, expected: Vec::new(), staged: Vec::new(), _cleanup }
+            Self { journal, expected: Vec::new(), staged: Vec::new(), written: Set::default(), _cleanup }
         };
         patiently(patience, || Ok(Journal::try_begin(folder)?.map(guard)))
     }
@@ -45,18 +46,24 @@ impl Transaction {
 
     fn stage(&mut self, path: &Path) -> Result<&Exchange> {
         // A symbolic link stays one, and what it points at changes.
-        let target = dunce::canonicalize(path).unwrap_or(path.to_owned());
+        let target = files::real_path(path);
         let unique = blake3::hash(format!("{target:?}{:?}", SystemTime::now()).as_bytes()).to_hex();
         let stage = target.with_file_name(format!("{STAGE_PREFIX}{}", &unique[..12]));
         uninterrupted(|| {
             lock(&self.journal).announce_stage(&stage)?;
-            fs::create_dir(&stage).map_err(Error::io("write beside", path))
+            fs::create_dir(&stage).map_err(Error::io("write beside", path))?;
+            files::take_owner_of(&target, &stage);
+            Ok::<_, Error>(())
         })?;
         self.staged.push(Exchange { stage, target });
         Ok(&self.staged[self.staged.len() - 1])
     }
 
     pub fn write(&mut self, path: &Path, contents: &str) -> Result<()> {
+        // A file and a link to it are written once.
+        if !self.written.insert(files::real_path(path)) {
+            return Ok(());
+        }
         let permissions = fs::metadata(path).map(|metadata| metadata.permissions()).ok();
         if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
             let problem = format!("{} is read-only", path.display());
@@ -66,9 +73,11 @@ impl Transaction {
         let write = || {
             let mut file = File::create(swap.staged())?;
             file.write_all(contents.as_bytes())?;
+            files::take_owner_of(&swap.target, &swap.staged());
             if let Some(permissions) = permissions {
                 file.set_permissions(permissions)?;
                 fs::copy(&swap.target, swap.backup())?;
+                files::take_owner_of(&swap.target, &swap.backup());
                 File::options().write(true).open(swap.backup())?.sync_all()?;
             }
             file.sync_all()
@@ -77,8 +86,24 @@ impl Transaction {
     }
 
     /// Replaces a folder with the one that `make` creates at the path which it is given.
-    pub fn replace_folder(&mut self, target: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-        make(&self.stage(target)?.staged())
+    /// What both have keeps its owner and its mode.
+    pub fn replace_folder<T>(&mut self, target: &Path, make: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let swap = self.stage(target)?;
+        let staged = swap.staged();
+        let made = make(&staged)?;
+        for entry in walkdir::WalkDir::new(&staged).contents_first(true).into_iter().flatten() {
+            let old = swap.target.join(entry.path().strip_prefix(&staged).unwrap_or(Path::new("")));
+            files::take_owner_of(&old, entry.path());
+            if let Ok(metadata) = old.symlink_metadata()
+                && metadata.is_dir() == entry.file_type().is_dir()
+                && !metadata.is_symlink()
+                && !entry.file_type().is_symlink()
+            {
+                fs::set_permissions(entry.path(), metadata.permissions())
+                    .map_err(Error::io("write", &old))?;
+            }
+        }
+        Ok(made)
     }
 
     /// Puts what is staged in place. More can be staged after it, and all can still be taken back.
@@ -182,12 +207,29 @@ mod tests {
     }
 
     #[test]
-    fn an_edit_after_a_kill_is_kept_with_the_side_that_it_was_made_on() {
-        for (renames, rest) in [(0, ["", "old"]), (1, ["new"; 2]), (3, ["new"; 2]), (4, ["new"; 2])] {
+    fn an_edit_after_a_kill_is_kept_and_nothing_more_is_written() {
+        let changed = || Recovery::Left { changed: vec!["go.mod".into()] };
+        for (renames, recovery, rest) in [
+            (0, Recovery::Undone, ["", "old"]),
+            (1, changed(), ["", "old"]),
+            (3, changed(), ["new", "old"]),
+            (4, Recovery::Finished, ["new"; 2]),
+        ] {
             let folder = killed_after(renames);
             fs::write(folder.path().join("go.mod"), "theirs").unwrap();
-            recover(folder.path(), PATIENCE).unwrap();
+            assert_eq!(recover(folder.path(), PATIENCE).unwrap(), Some(recovery));
             assert_eq!(state(folder.path()), ["theirs", rest[0], rest[1]], "after {renames}");
+        }
+    }
+
+    #[test]
+    fn a_write_that_the_user_has_taken_back_is_not_replayed() {
+        for renames in 2..=4 {
+            let folder = killed_after(renames);
+            fs::remove_file(folder.path().join("go.sum")).unwrap();
+            fs::write(folder.path().join("go.mod"), "old, and more work").unwrap();
+            assert_eq!(recover(folder.path(), PATIENCE).unwrap(), Some(Recovery::Undone));
+            assert_eq!(state(folder.path()), ["old, and more work", "", "old"], "after {renames}");
         }
     }
 

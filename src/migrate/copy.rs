@@ -51,6 +51,14 @@ impl Copy {
             .zip(&real.members)
             .for_each(|(copy, real)| copy.is_skipped = real.is_skipped);
         let stands_for = Some((self.scratch.path().to_owned(), self.root.clone()));
-        Ok(Project { folder: moved(&real.folder), active: real.active, vendor: None, stands_for, ..project })
+        Ok(Project {
+            folder: moved(&real.folder),
+            active: real.active,
+            // The type check reads patched packages from the real folders.
+            vendor: real.vendor.clone(),
+            member_vendors: real.member_vendors.clone(),
+            stands_for,
+            ..project
+        })
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::successors::Surface;
+use super::surface::Surface;
 use crate::error::Result;
 use crate::formats::constraint::Platform;
-use crate::formats::module::{join, relative_to};
+use crate::formats::module::relative_to;
 use crate::formats::{Module, Name, declarations, header, tokens};
 use crate::io::files;
 use crate::resolve::Outcome;
@@ -24,17 +24,20 @@ pub struct Importer {
 
 /// All Go files of a member that go could build, under any constraint.
 pub fn go_files(outcome: &Outcome, member: usize) -> Result<Vec<PathBuf>> {
-    let root = outcome.project.members[member].folder();
-    let mut paths = files::files_of_module(root)?;
-    paths.retain(|path| {
-        let name = files::relative(path, root);
-        let is_loaded = || {
-            name.rsplit_once('/').is_some_and(|(folder, _)| {
-                outcome.view().packages.get(join(&outcome.project.members[member].path, folder)).is_some()
-            })
-        };
-        name.ends_with(".go") && (name.split('/').all(is_walked) || is_loaded())
-    });
+    let (project, view) = (&outcome.project, outcome.view_of(member).unwrap_or(outcome.view()));
+    let member = &project.members[member];
+    let mut folders = BTreeSet::from_iter(project.store.local_tree(member.folder()).folders("", &is_walked));
+    // An import also reaches the folders that `./...` passes over.
+    for loaded in
+        view.packages.list.iter().filter(|loaded| loaded.module() == Some(Module::main(member.path)))
+    {
+        folders.extend(relative_to(&loaded.path, &member.path).map(str::to_owned));
+    }
+    let mut paths = Vec::new();
+    for folder in folders.iter().map(|folder| member.folder().join(folder)) {
+        let names = files::source_names(&folder)?;
+        paths.extend(names.iter().filter(|name| name.ends_with(".go")).map(|name| folder.join(name)));
+    }
     Ok(paths)
 }
 

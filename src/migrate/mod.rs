@@ -4,10 +4,12 @@ pub mod copy;
 pub mod hand_edits;
 pub mod imports;
 pub mod leftovers;
+pub mod likeness;
 pub mod modules;
 pub mod rewrite;
 pub mod rows;
 pub mod successors;
+pub mod surface;
 
 use crate::error::Error;
 use crate::io::Failure;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::imports::Importer;
 use super::rows::Row;
 use crate::error::{Error, Result};
+use crate::formats::text::line_ending;
 use crate::formats::{declarations, tokens};
 use crate::io::{files, gofmt};
 use crate::resolve::Project;
@@ -73,7 +74,8 @@ pub fn rewrite<'a>(
         }
         let pieces: Vec<String> = formatted.by_ref().take(declarations.len()).collect();
         for ((span, _), piece) in declarations.into_iter().zip(pieces).rev() {
-            let newline = if text[span.clone()].contains("\r\n") { "\r\n" } else { "\n" };
+            let old = &importer.text[span.clone()];
+            let newline = line_ending(if old.contains('\n') { old } else { &importer.text });
             text.replace_range(span, &piece.trim_start_matches(HEAD).trim_end().replace('\n', newline));
         }
         Ok((importer, text))

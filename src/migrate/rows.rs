@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::imports::Importer;
-use super::successors::{Candidate, NewPackages, Successor, Surface, is_internal};
+use super::successors::{NewPackages, Successor, is_internal};
+use super::surface::Candidate;
 use super::unread;
 use crate::error::{Error, Result};
 use crate::formats::module::relative_to;
@@ -17,6 +18,17 @@ pub struct Row {
     pub successor: Successor,
     /// The names in use that the successor lacks and one other package has.
     pub strays: BTreeMap<String, Name>,
+}
+
+/// The modules and tools that take the place of old ones, the likeliest first.
+pub fn successors_in_go_mod(rows: &[Row], new: &[Module]) -> Vec<(Name, Name)> {
+    let mut pairs = Vec::new();
+    for Row { old, successor, .. } in rows {
+        let Some(package) = successor.package() else { continue };
+        pairs.extend(new.iter().map(|module| (old.module.path, module.path)));
+        pairs.extend([(old.module.path, package.module.path), (old.path, package.path)]);
+    }
+    pairs
 }
 
 /// `given` has the pairs of `--map`.
@@ -38,10 +50,10 @@ pub fn map<'a>(
         ));
     }
     let tree = outcome.view().scope().tree(old).map_err(unread(old))?;
-    let mut candidates = NewPackages::new(&outcome.project.store, old.path, new).map_err(unread(new[0]))?;
+    let mut candidates =
+        NewPackages::new(&outcome.project.store, old, &tree, new).map_err(unread(listing(new, 3)))?;
     let row = |(path, importers): (Name, Vec<&Importer>)| {
-        let folder = tree.root.join(relative_to(&path, &old.path).unwrap_or_default());
-        let old = Candidate { path, module: old, surface: Surface::read(&folder), folder };
+        let old = Candidate::read(old, &tree.root, relative_to(&path, &old.path).unwrap_or_default());
         let used: BTreeSet<String> =
             importers.iter().flat_map(|importer| importer.uses(path, &old.surface)).collect();
         let successor = match given.iter().find(|(from, _)| *from == path) {

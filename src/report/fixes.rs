@@ -170,7 +170,9 @@ fn dropped(removal: &Removal) -> String {
 
 fn tried(attempt: &Attempt, ends: &Set<Cause>) -> Option<String> {
     let why = |against: &Obstacle| match against {
-        Obstacle::Conflict(conflict) if ends.contains(&conflict.cause) => "the problem stays".to_owned(),
+        Obstacle::Conflict(conflict) if ends.iter().any(|end| end.with_any_error() == conflict.cause) => {
+            "the problem stays".to_owned()
+        }
         other => obstacle("it", other),
     };
     Some(match attempt {
@@ -230,6 +232,9 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
         Obstacle::Limit(Limit::Held(None)) => format!("{it} is held by --hold"),
         Obstacle::Limit(Limit::Held(Some(reason))) => format!("{it} is held by modclash.toml: {reason}"),
         Obstacle::Limit(Limit::Affected(id)) => format!("{it} is affected by {id}"),
+        Obstacle::Limit(Limit::Patched(path, files)) => {
+            format!("{it} would lose the edits of {path} in {}", listing(files, 3))
+        }
         Obstacle::Replaced => "a replace decides its code".to_owned(),
         Obstacle::NoRelease => "no such release was found".to_owned(),
         Obstacle::Renamed(path) => format!("{it} has the module path {path}"),

@@ -61,6 +61,7 @@ fn explain(
         }
         Obstacle::Limit(Limit::TooYoung) => HoldReason::Age,
         Obstacle::Limit(Limit::BeyondPatch | Limit::Held(_)) => HoldReason::Config,
+        Obstacle::Limit(Limit::Patched(..)) => HoldReason::Vendor,
         Obstacle::Unavailable(failure) if failure.is_not_served() => HoldReason::Refused,
         Obstacle::Unavailable(failure) if !failure.is_certain() || failure.lack == Lack::Mismatch => {
             HoldReason::Unknown

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use super::markup::{escape, fenced};
 use super::{causes, changes, fixes, sections, shell, verdict, words};
 use crate::findings::{Advice, Change, Finding, Fix, Report, Severity, Status};
-use crate::formats::text::{count, printable};
+use crate::formats::text::count;
 
 /// A comment holds 65,536 characters, and the Action adds a marker.
 const MAX_SIZE: usize = 64_000;
@@ -184,33 +185,6 @@ fn folded(out: &mut String, title: &str, body: &str) {
     let _ = write!(out, "\n<details><summary>{title}</summary>\n\n{body}\n</details>\n");
 }
 
-/// The fence is longer than any run of backticks inside.
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}\n", printable(text.trim_end()))
-}
-
-/// Keeps text on one line, and from becoming markup, a link or a mention.
-fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    let mut previous = ' ';
-    for c in printable(text).chars() {
-        match c {
-            '\n' | '\t' => escaped.push(' '),
-            '<' => escaped.push_str("&lt;"),
-            '>' => escaped.push_str("&gt;"),
-            '&' => escaped.push_str("&amp;"),
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', c]),
-            '@' | '#' if !previous.is_alphanumeric() => escaped.extend([c, '\u{200b}']),
-            '/' if previous == ':' => escaped.extend(['\u{200b}', c]),
-            _ => escaped.push(c),
-        }
-        previous = c;
-    }
-    escaped
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -228,11 +202,5 @@ mod tests {
         let text = render(&report);
         assert!(text.len() <= MAX_SIZE);
         assert!(text.contains("has 500 errors") && text.contains("485 more findings"), "{}", &text[..200]);
-    }
-
-    #[test]
-    fn foreign_text_stays_text() {
-        assert_eq!(escape("<b>[a](b) @team\n|`"), "&lt;b&gt;\\[a\\](b) @\u{200b}team \\|\\`");
-        assert!(fenced("text", "```\n# out").starts_with("````text\n"));
     }
 }

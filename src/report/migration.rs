@@ -10,8 +10,9 @@ use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{Module, Name, distinct};
 use crate::io::files;
 use crate::migrate::imports::Importer;
+use crate::migrate::likeness::Likeness;
 use crate::migrate::rows::Row;
-use crate::migrate::successors::{Likeness, Successor};
+use crate::migrate::successors::Successor;
 use crate::migrate::{hand_edits, leftovers};
 use crate::rules::Analysis;
 
@@ -156,6 +157,11 @@ fn evidence(old: Name, successor: &Successor) -> String {
             return format!("it is now {path}, which no other module may import, so its use has to go");
         }
         Successor::Several(paths) => return format!("{} fit alike; {ask}", listing(paths, 3)),
+        Successor::LookAlike { new, sibling } => {
+            return format!(
+                "{new} only looks alike, and resembles the old {sibling} as much; if there is a successor, {ask}"
+            );
+        }
         Successor::None => return format!("no package declares much the same; if there is one, {ask}"),
     };
     let facts = [

@@ -3,11 +3,13 @@
 pub mod advisories;
 mod causes;
 mod changes;
+pub mod ci_log;
 pub mod explain;
 pub mod fixes;
 pub mod github;
 pub mod holds;
 pub mod markdown;
+mod markup;
 pub mod migration;
 pub mod misses;
 pub mod picture;
@@ -27,7 +29,8 @@ use crate::findings::Location;
 use crate::io::files;
 
 pub fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("reports have only string keys") + "\n"
+    let json = serde_json::to_string_pretty(value).expect("reports have only string keys");
+    ci_log::inert_json(&json) + "\n"
 }
 
 /// GitHub wants paths from the root of the repository.

@@ -3,13 +3,24 @@
 use crate::findings::{Advice, FixPlan};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name};
+use crate::rules::Analysis;
 
 pub const UNSURE: &str = "Too much could not be read to be sure of a plan, so nothing was written.";
 
-pub const BROKEN_BEFORE: &str =
-    "go cannot carry out the plan while the project has an older error. Run `modclash fix` first.";
-
 pub const IN_STEP: &str = "Modules that agree on a version are kept in step. `modclash -C FOLDER fix` mends one alone, which may be simpler.";
+
+/// For a project in which tidy fails with the plan and without it.
+pub fn broken_before(part: &Analysis) -> String {
+    let findings = part.diagnoses.iter().map(|found| &found.finding);
+    let stopping = findings.filter(|finding| finding.stops_go()).map(|finding| &finding.message);
+    let cause = match listing(stopping, 2) {
+        messages if messages.is_empty() => messages,
+        messages => format!(": {messages}"),
+    };
+    format!(
+        "The plan cannot be written, because go mod tidy failed before it too{cause}. Run `modclash fix` first."
+    )
+}
 
 pub fn not_imported_yet(module: Module) -> String {
     format!("go mod tidy will drop {} again until the project imports it.", module.path)

@@ -2,6 +2,7 @@
 
 use super::vendor::Vendor;
 use super::{Edit, Outcome, Project, Step};
+use crate::io::vendor::ModuleEdits;
 
 pub type Command = Vec<String>;
 
@@ -77,14 +78,23 @@ pub fn rewritten(outcome: &Outcome) -> Vec<usize> {
     project.dependency_order().into_iter().filter(changes).collect()
 }
 
-/// The vendor folders that members of a workspace keep for building without it.
-pub fn member_vendors(outcome: &Outcome) -> Vec<(usize, Vendor)> {
-    let project = &outcome.project;
-    let vendor = |member: usize| {
-        let found = Vendor::read(project.members[member].folder(), false, &project.store).ok()??;
-        (project.work.is_some() && !found.list.modules.is_empty()).then_some((member, found))
-    };
-    rewritten(outcome).into_iter().filter_map(vendor).collect()
+/// The vendor folders of members of a workspace that have to follow a change.
+pub fn member_vendors(outcome: &Outcome) -> Vec<(usize, &Vendor)> {
+    let vendor = |member: usize| Some((member, outcome.project.member_vendors.get(&member)?));
+    let vendors = rewritten(outcome).into_iter().filter_map(vendor);
+    vendors.filter(|(_, vendor)| !vendor.list.modules.is_empty()).collect()
+}
+
+/// The patched modules that a scenario moves or drops, each with the vendor folder that has it.
+pub fn lost_patches(outcome: &Outcome) -> Vec<(&Vendor, &ModuleEdits)> {
+    let whole = outcome.vendor_to_update().map(|vendor| (vendor, outcome.view()));
+    let members = member_vendors(outcome).into_iter();
+    let alone = members.filter_map(|(member, vendor)| Some((vendor, outcome.view_of(member)?)));
+    let mut lost = Vec::new();
+    for (vendor, view) in whole.into_iter().chain(alone) {
+        lost.extend(vendor.patched_modules().filter(|edits| !view.keeps(edits)).map(|edits| (vendor, edits)));
+    }
+    lost
 }
 
 /// The edits, then what brings go.sum, go.work and vendor/ into line.

@@ -70,6 +70,10 @@ fn locate_one(roots: &Roots, path: Name, candidates: Vec<Module>) -> Loaded {
     match (providers.as_slice(), looks_standard(&path) && roots.scope.project.is_standard(path)) {
         ([], false) => {}
         ([], true) => loaded.found = Found::Standard,
+        ([only], false) if roots.scope.is_renamed(*only) => {
+            // go loads no package of it, so what they import or fail to compile with is no further error.
+            (loaded.found, loaded.package) = (Found::In(*only), None);
+        }
         ([only], false) => loaded.found = Found::In(*only),
         _ => (loaded.found, loaded.package) = (Found::Ambiguous(providers), None),
     }

@@ -170,13 +170,11 @@ impl Outcome {
         self.project.idle_vendor.is_some() && builds_from_vendor(&self.project.store, go)
     }
 
-    /// The vendor folder that has to follow a change. An idle one that go did not write is left alone.
+    /// The vendor folder that has to follow a change. One that go did not write is left alone.
     pub fn vendor_to_update(&self) -> Option<&Vendor> {
         let idle = self.project.idle_vendor.as_ref();
-        self.project
-            .vendor
-            .as_ref()
-            .or(idle.filter(|idle| !idle.list.modules.is_empty() || self.wakes_vendor()))
+        let idle = idle.filter(|idle| !idle.list.modules.is_empty() || self.wakes_vendor());
+        self.project.vendor.as_ref().or(idle).filter(|vendor| !vendor.is_foreign)
     }
 
     /// The same change before the assumed imports are written, if there are any.

@@ -1,5 +1,6 @@
 //! A module or a workspace as it is on the disk.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,6 +46,8 @@ pub struct Project {
     pub vendor: Option<Vendor>,
     /// One that go passes over for now, because of an old `go` line or of GOFLAGS.
     pub idle_vendor: Option<Vendor>,
+    /// Those that members of a workspace keep for building without it.
+    pub member_vendors: BTreeMap<usize, Vendor>,
     pub basis: Basis,
     /// For an exported revision: its root, and the root of the work tree.
     pub stands_for: Option<(PathBuf, PathBuf)>,
@@ -88,7 +91,13 @@ impl Project {
         }
         let active = active.or((members.len() + unread.len() == 1).then_some(0));
         let owner = work.as_ref().unwrap_or(&members[0].document);
-        let found = Vendor::read(owner.folder(), work.is_some(), &store)?;
+        let found = Vendor::read(owner, &store)?;
+        let mut member_vendors = BTreeMap::new();
+        if work.is_some() {
+            for (index, member) in members.iter().enumerate() {
+                member_vendors.extend(Vendor::read(&member.document, &store)?.map(|vendor| (index, vendor)));
+            }
+        }
         let (vendor, idle_vendor) =
             if builds_from_vendor(&store, owner.file.go_version()) { (found, None) } else { (None, found) };
         let project = Self {
@@ -101,6 +110,7 @@ impl Project {
             work,
             vendor,
             idle_vendor,
+            member_vendors,
             basis: Basis::ModuleCache,
             stands_for: None,
         };
@@ -170,6 +180,11 @@ impl Project {
             (Basis::VendorFolder, Some(vendor)) => vendor,
             _ => &*self.store,
         }
+    }
+
+    /// Every vendor folder that it has, whether go builds from it or not.
+    pub fn vendors(&self) -> impl Iterator<Item = &Vendor> {
+        self.vendor.iter().chain(&self.idle_vendor).chain(self.member_vendors.values())
     }
 
     /// Where go.work is, or else go.mod.

@@ -125,6 +125,7 @@ fn assemble(
         unread: Vec::new(),
         vendor: None,
         idle_vendor: None,
+        member_vendors: Default::default(),
         stands_for: None,
         basis: Basis::SavedOutput(Arc::new(saved)),
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, Once};
 use super::graph::{Top, Trouble};
 use super::member::Member;
 use super::state::Siblings;
+use super::vendor::Vendor;
 use super::{Graph, Manifest, Project, State};
 use crate::formats::modfile::{ModFile, Replaced, Source};
 use crate::formats::{Map, Module, Name, Set, lock};
@@ -96,6 +97,16 @@ impl Scope {
         &self.project.store
     }
 
+    /// The vendor folder that a build of these main modules reads.
+    pub fn vendor(&self) -> Option<&Vendor> {
+        match self.members[..] {
+            [member] if !self.is_workspace && self.project.work.is_some() => {
+                self.project.member_vendors.get(&member)
+            }
+            _ => self.project.vendor.as_ref(),
+        }
+    }
+
     pub fn mains(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().map(|&index| &self.project.members[index])
     }
@@ -176,6 +187,11 @@ impl Scope {
             |declared: &Name| *declared != module.path && release.is_some_and(|r| r.path != *declared);
         let trouble = file.path().filter(other).map(Trouble::Renamed).or(self.too_new(&file));
         (Some(file), trouble)
+    }
+
+    /// Whether the release declares another module path.
+    pub fn is_renamed(&self, module: Module) -> bool {
+        self.release(module).is_some() && matches!(self.inspect(module), (_, Some(Trouble::Renamed(_))))
     }
 
     /// Whether the go.mod needs a newer Go than the one in use.

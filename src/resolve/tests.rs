@@ -26,6 +26,7 @@ pub fn project(lines: &[&str]) -> Arc<Project> {
         work: None,
         vendor: None,
         idle_vendor: None,
+        member_vendors: Default::default(),
         basis: Basis::ModuleCache,
         stands_for: None,
     })

@@ -7,6 +7,7 @@ use super::diagnosis::{compare, compile_errors, mark_assumed};
 use super::{Analyzer, Diagnosis, Subject, not_checked};
 use crate::findings::CompileError;
 use crate::formats::{Module, Name};
+use crate::io::crash;
 use crate::resolve::Outcome;
 
 #[derive(Clone)]
@@ -112,6 +113,6 @@ impl Analysis {
 fn side_by_side<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|threads| {
         let (first, second) = (threads.spawn(first), second());
-        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+        (crash::pass_on(first.join()), second)
     })
 }

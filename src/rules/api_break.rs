@@ -11,9 +11,10 @@ use std::collections::BTreeMap;
 use blame::Blame;
 use rayon::prelude::*;
 
-use super::{Cause, Diagnosis, Subject, not_checked, out_of_sync};
+use super::{Cause, Diagnosis, Subject, diagnosis, not_checked, out_of_sync};
 use crate::findings::{CompileError, Gap, Hint, Note, Rule};
 use crate::formats::{Map, Module, Name, Set};
+use crate::io::vendor::ModuleEdits;
 use crate::resolve::Outcome;
 use crate::types::{Build, Checker, Files, Symbol, TypeError, Unit, Units, Verdict, patched_in_vendor};
 
@@ -93,22 +94,25 @@ fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
         let build = units.whole(&outcome.scenario.given_up);
         let found = Check { subject, comparison, target, checker, units, build }.run();
         let found = found.unwrap_or_else(|why| not_run(Some(checker.platform().name()), why));
-        let known: Set<_> = diagnoses.iter().flat_map(|earlier| earlier.causes.clone()).collect();
-        diagnoses.extend(
-            found.into_iter().filter(|found| !found.causes.iter().all(|cause| known.contains(cause))),
-        );
+        diagnosis::add_build(&mut diagnoses, target, found);
     }
     subject.analyzer.policy.apply(diagnoses)
 }
 
-/// The packages that go builds from vendor/ with other files than their modules have.
-pub fn edited_in_vendor(subject: Subject) -> Set<Name> {
-    let is_in_step =
-        |vendor| !subject.is_predicted() && out_of_sync::vendor_folder(subject, vendor).is_none();
-    match subject.project().vendor.as_ref().is_some_and(is_in_step) {
-        true => patched_in_vendor(subject.outcome.view()),
-        false => Set::default(),
+/// The packages that go builds from vendor/ with other files than their modules have. Where the folder has to
+/// be written again first, those whose edits `--write` keeps.
+fn edited_in_vendor(subject: Subject) -> Set<Name> {
+    let (project, view) = (subject.project(), subject.outcome.view());
+    let Some(vendor) = view.scope().vendor() else { return Set::default() };
+    if !project.has_modules() {
+        return Set::default();
     }
+    if !subject.is_predicted() && out_of_sync::vendor_folder(subject, vendor).is_none() {
+        return patched_in_vendor(view);
+    }
+    let kept = vendor.patched_modules().filter(|edits| view.keeps(edits));
+    let packages = kept.flat_map(ModuleEdits::patched_packages);
+    packages.filter(|package| vendor.list.packages.contains_key(package)).collect()
 }
 
 /// Does in advance what the first check with an empty cache needs, while a change is being looked up.
@@ -127,7 +131,7 @@ pub fn warm_up(subject: Subject) {
 
 /// Whether this says that the type check as a whole could not be run.
 pub fn did_not_run(diagnosis: &Diagnosis) -> bool {
-    diagnosis.causes.contains(&Cause(Rule::NotChecked, WHOLE_CHECK.into(), Name::default()))
+    diagnosis.causes.iter().any(|cause| cause.rule == Rule::NotChecked && cause.subject == WHOLE_CHECK)
 }
 
 struct Check<'a> {
@@ -196,11 +200,7 @@ impl Check<'_> {
         };
         let candidates: Vec<usize> = units.iter().copied().filter(may_be_left).collect();
         let earlier = || {
-            let patched = &if self.subject.project().vendor.is_some() {
-                patched_in_vendor(baseline.view())
-            } else {
-                Set::default()
-            };
+            let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
             Units { view: baseline.view(), patched, ..self.units }.whole(&baseline.scenario.given_up)
         };
         let mut unaffected = self.checker.unaffected(&self.build, &candidates, &earlier);

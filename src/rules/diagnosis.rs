@@ -7,13 +7,34 @@ use super::overlaps;
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
-use crate::formats::{GoVersion, Map, Module, Name, Version, distinct};
+use crate::formats::{GoVersion, Map, Module, Name, Set, Version, distinct};
 use crate::resolve::{Graph, View};
 use crate::types::{Symbol, TypeError};
 
-/// One indivisible reason for a finding. It is the same before and after a change of versions.
+/// One indivisible reason for a finding. It names no version, so it can be compared across a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Cause(pub Rule, pub Name, pub Name);
+pub struct Cause {
+    pub rule: Rule,
+    /// The module, package or file that it is about.
+    pub subject: Name,
+    /// The other party, if there is one.
+    pub other: Name,
+    /// The position of its build among the targets, if it shows in one build and may not in another.
+    pub build: Option<usize>,
+    /// The compiler's message, so that an old error in a package does not excuse a new one.
+    pub error: Name,
+}
+
+impl Cause {
+    pub fn new(rule: Rule, subject: Name, other: Name) -> Self {
+        Self { rule, subject, other, build: None, error: Name::default() }
+    }
+
+    /// The same for a package whose error changes, and which still does not compile.
+    pub fn with_any_error(self) -> Self {
+        Self { error: Name::default(), ..self }
+    }
+}
 
 /// The evidence that the search for a fix learns from.
 #[derive(Clone, Default)]
@@ -75,6 +96,8 @@ pub struct BrokenPackage {
     pub folder: PathBuf,
     /// The modules of all the declarations that it reaches.
     pub used: Vec<Module>,
+    /// The modules of an import cycle that it is in. Any of them may have closed it.
+    pub cycle: Vec<Module>,
     /// Errors that differ in what they involve, each with further declarations that it may rest on.
     pub errors: Vec<(TypeError, Vec<Symbol>)>,
 }
@@ -103,7 +126,8 @@ impl Diagnosis {
         causes: impl IntoIterator<Item = (Name, Name)>,
         problem: Problem,
     ) -> Self {
-        let causes = causes.into_iter().map(|(first, second)| Cause(finding.rule, first, second)).collect();
+        let causes =
+            causes.into_iter().map(|(subject, other)| Cause::new(finding.rule, subject, other)).collect();
         Self { finding, causes, problem, replaces: Vec::new(), is_fatal: false }
     }
 
@@ -112,14 +136,44 @@ impl Diagnosis {
         Self::new(finding, names.into_iter().map(|name| (name, Name::default())), problem)
     }
 
+    /// With one cause for each compile error of the finding.
+    pub(super) fn of_compile_errors(finding: Finding, problem: Problem) -> Self {
+        let cause = |error: &CompileError| Cause {
+            error: Name::from(&error.message),
+            ..Cause::new(finding.rule, error.package, Name::default())
+        };
+        let causes = distinct(finding.compile_errors.iter().map(cause));
+        Self { causes, ..Self::new(finding, [], problem) }
+    }
+
     pub(super) fn add_renamed_causes(&mut self, renamed: &dyn Fn(Name) -> Option<Name>) {
         let now = |name| renamed(name).unwrap_or(name);
-        let both = |cause @ Cause(rule, first, second)| [cause, Cause(rule, now(first), now(second))];
+        let both =
+            |cause: Cause| [cause, Cause { subject: now(cause.subject), other: now(cause.other), ..cause }];
         self.causes = distinct(self.causes.iter().copied().flat_map(both));
     }
 
     pub fn is_error(&self) -> bool {
         self.finding.severity == Severity::Error && self.finding.suppressed.is_none()
+    }
+}
+
+/// Adds the findings of one more build. One that an earlier build has too is told once, with the causes of both.
+pub(super) fn add_build(known: &mut Vec<Diagnosis>, build: usize, found: Vec<Diagnosis>) {
+    let in_any_build = |cause: &Cause| Cause { build: None, ..*cause };
+    for mut new in found {
+        let is_the_same = |old: &&mut Diagnosis| {
+            let told: Set<Cause> = old.causes.iter().map(in_any_build).collect();
+            old.finding.status == new.finding.status && new.causes.iter().all(|cause| told.contains(cause))
+        };
+        let same = known.iter_mut().find(is_the_same);
+        for cause in &mut new.causes {
+            cause.build = Some(build);
+        }
+        match same {
+            Some(old) => old.causes.append(&mut new.causes),
+            None => known.push(new),
+        }
     }
 }
 
@@ -148,9 +202,14 @@ pub fn compare(before: Vec<Diagnosis>, after: &mut [Diagnosis]) -> Vec<Diagnosis
             !finding.leaves_a_gap() && causes.iter().all(|cause| old.get(cause) >= Some(&finding.severity));
         finding.status = Some(if is_old { Status::Inherited } else { Status::Introduced });
     }
+    let mut left: Map<Cause, Severity> = Map::default();
+    for (cause, severity) in new {
+        let highest = left.entry(cause.with_any_error()).or_insert(severity);
+        *highest = severity.max(*highest);
+    }
     let is_gone = |old: &Diagnosis| {
-        !old.finding.leaves_a_gap()
-            && old.causes.iter().all(|cause| new.get(cause) < Some(&old.finding.severity))
+        let is_left = |cause: &Cause| left.get(&cause.with_any_error()) >= Some(&old.finding.severity);
+        !old.finding.leaves_a_gap() && !old.causes.iter().any(is_left)
     };
     let resolved = |mut old: Diagnosis| {
         old.finding =

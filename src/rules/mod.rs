@@ -35,7 +35,7 @@ pub use policy::Policy;
 pub use unreadable::{Unreadable, unreadable};
 
 use crate::advisories::Database;
-use crate::findings::{Notice, Rule};
+use crate::findings::{Notice, Rule, Severity};
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::lock;
 use crate::resolve::{Outcome, Project};
@@ -126,7 +126,24 @@ impl Subject<'_> {
         ];
         let runs = |rule: Rule| is_wanted(rule) && !self.analyzer.policy.is_off(rule);
         let advisory = advisory.into_iter().filter(|(rule, _)| runs(*rule)).map(|(_, check)| check);
-        let found = essential.into_iter().chain(advisory).flat_map(|check| check(self)).collect();
+        let mut found: Vec<Diagnosis> =
+            essential.into_iter().chain(advisory).flat_map(|check| check(self)).collect();
+        found.iter_mut().for_each(|diagnosis| self.add_stopped_builds(diagnosis));
         self.analyzer.policy.apply(found)
+    }
+
+    /// An import that fails stops tidy wherever it stands. Each build that it stops too is a further cause.
+    fn add_stopped_builds(self, Diagnosis { finding, causes, .. }: &mut Diagnosis) {
+        let is_failed_import = matches!(finding.rule, Rule::MissingPackage | Rule::AmbiguousPackage);
+        if !is_failed_import || finding.severity != Severity::Error {
+            return;
+        }
+        let general = causes.clone();
+        for (build, platform) in self.analyzer.platforms.iter().enumerate() {
+            let built = evidence::built(self.outcome.view(), platform, true);
+            if finding.packages.iter().any(|package| built.contains(package)) {
+                causes.extend(general.iter().map(|cause| Cause { build: Some(build), ..*cause }));
+            }
+        }
     }
 }

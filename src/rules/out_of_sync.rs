@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::missing_package::is_lost_to_a_sibling;
 use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{
-    Drift, Finding, Fix, FixKind, FixSummary, Headline, Label, ModuleFile, Note, Proof, Rule, Severity,
+    Drift, Finding, Fix, FixKind, FixSummary, Headline, Hint, Label, ModuleFile, Note, Proof, Rule, Severity,
     Stopped,
 };
 use crate::formats::gosum::{Covers, GoSum};
@@ -63,11 +63,11 @@ fn alone(subject: Subject, member: usize) -> Option<Drifted> {
         if is_suspect { &Scope::alone(&outcome.project, &outcome.edited, member) } else { view.scope() };
     let (written, manifest) = (Roots::of(scope, &outcome.edited), &outcome.edited.manifests[member]);
     is_suspect.then(|| requirements(subject, view, &written)).flatten().or_else(|| {
-        let vendor = Vendor::read(project.members[member].folder(), false, &project.store).ok().flatten();
+        let vendor = project.member_vendors.get(&member);
         match vendor.filter(|_| builds_from_vendor(&project.store, manifest.go)) {
             Some(vendor) => {
                 let state = State { manifests: vec![manifest.clone()], work: None, ..outcome.edited.clone() };
-                vendored(subject, &vendor, &state, view)
+                vendored(subject, vendor, &state, view)
             }
             None => go_sum(subject, view, &written),
         }
@@ -124,7 +124,9 @@ fn diagnose(subject: Subject, place: ModuleFile, (drift, modules): Drifted) -> D
         commands.push(commands::go_in(project, None, &["work", "use"]));
     }
     commands.extend(commands::vendor(outcome));
-    if !outcome.views.iter().any(|view| view.stops_tidy()) || !project.has_modules() {
+    if commands.is_empty() {
+        finding.notes.push(Note::Hint(Hint::PassOverVendor));
+    } else if !outcome.views.iter().any(|view| view.stops_tidy()) || !project.has_modules() {
         let proof = if project.has_modules() { Proof::Model } else { Proof::None };
         finding.fixes.push(Fix {
             proof,

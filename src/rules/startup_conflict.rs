@@ -8,18 +8,20 @@ use std::path::PathBuf;
 
 use binaries::Linked;
 
+use super::diagnosis::add_build;
 use super::{Deed, Diagnosis, Party, Problem, Subject};
 use crate::findings::Finding;
+use crate::formats::Name;
 use crate::formats::module::relative_to;
-use crate::formats::{Name, Set};
 use crate::resolve::{Loaded, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
-    let mut seen = Set::default();
-    let found = subject.analyzer.platforms.iter().flat_map(|platform| {
-        [claims::check(subject, platform), schema_urls::check(subject, platform)].concat()
-    });
-    found.filter(|found| seen.insert(found.causes.clone())).collect()
+    let mut diagnoses = Vec::new();
+    for (build, platform) in subject.analyzer.platforms.iter().enumerate() {
+        let found = [claims::check(subject, platform), schema_urls::check(subject, platform)].concat();
+        add_build(&mut diagnoses, build, found);
+    }
+    diagnoses
 }
 
 /// It has one cause for each binary, so a conflict that spreads to another is a new one.

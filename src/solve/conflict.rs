@@ -115,11 +115,13 @@ pub enum Limit {
     Held(Option<String>),
     /// The advisory of this id, which is to be cleared, covers it.
     Affected(Name),
+    /// These files of the module are edited in vendor/, and a move would lose that.
+    Patched(Name, Vec<String>),
 }
 
 impl Obstacle {
     pub fn is_skew(&self) -> bool {
-        matches!(self, Self::Conflict(conflict) if conflict.cause.0 == Rule::VersionSkew)
+        matches!(self, Self::Conflict(conflict) if conflict.cause.rule == Rule::VersionSkew)
     }
 
     /// The last link of a chain of requirements.

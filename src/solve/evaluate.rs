@@ -85,7 +85,7 @@ impl<'a> Evaluator<'a> {
         let wanted: Vec<Rule> = self
             .ends
             .keys()
-            .map(|cause| cause.0)
+            .map(|cause| cause.rule)
             .chain([Rule::StartupConflict])
             .chain(STRICT.into_iter().filter(|_| self.is_strict))
             .collect();
@@ -165,7 +165,8 @@ impl<'a> Evaluator<'a> {
                     .copied()
                     .find(stays)
                     .or_else(|| self.is_new(index, found).filter(|_| counts));
-                failures.extend(cause.map(|cause| (index, position, cause)));
+                // The search counts causes to see whether it gets on, and another error in a package is no step.
+                failures.extend(cause.map(|cause| (index, position, cause.with_any_error())));
             }
         }
         Trial { proposal: proposal.clone(), parts, failures }

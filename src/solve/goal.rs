@@ -28,6 +28,8 @@ pub struct Goal<'a> {
     pub released_before: Option<Timestamp>,
     /// What else is against a version, by its number alone.
     pub limit: Option<&'a dyn Fn(Module) -> Option<Obstacle>>,
+    /// Whether the modules that are patched in vendor/ have to stay in the build as they are.
+    pub keeps_patches: bool,
     /// The module that has to make the first move.
     pub first: Option<Name>,
     pub budget: Budget,

@@ -111,7 +111,7 @@ pub fn conflicts(
         Problem::Startup(binaries) => {
             vec![
                 binaries
-                    .get(&cause.2)
+                    .get(&cause.other)
                     .into_iter()
                     .flatten()
                     .flat_map(|party| lesson.at_startup(party))
@@ -305,7 +305,7 @@ impl Lesson<'_> {
     ) -> Vec<Term> {
         let package = broken.chain[broken.chain.len() - 1];
         let user = self.provider_of(package);
-        let own = match (error.kind, error.involved.first()) {
+        let own = match (error.kind, error.involved.nearest()) {
             (ErrorKind::Import | ErrorKind::NoFiles, Some(symbol)) => {
                 Aspect::Imports { package, import: symbol.package }
             }
@@ -331,6 +331,9 @@ impl Lesson<'_> {
         user.into_iter()
             .chain(involved)
             .chain(behind)
+            .chain(
+                broken.cycle.iter().filter_map(|module| self.term(*module, Aspect::Version, Role::Provider)),
+            )
             .chain(self.imports(broken.chain.iter().copied(), Role::Bystander))
             .collect()
     }

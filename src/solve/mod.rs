@@ -14,6 +14,7 @@ mod learn;
 pub mod least;
 pub mod newest;
 pub mod offer;
+pub mod patches;
 pub mod plan;
 pub mod proposal;
 mod propose;

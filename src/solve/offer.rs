@@ -164,13 +164,14 @@ impl<'a> Offers<'a> {
             .ok()
         };
         // If some versions also end the change's other errors, those are taken.
-        let common =
-            match (errors().any(|error| !case.offer.ends.contains(&error.causes[0])), case.target.is_error())
-            {
-                (true, true) => self.common_hold.get_or_init(|| together(None)).clone(),
-                (true, false) => together(Some(case.target)),
-                _ => None,
-            };
+        let common = match (
+            errors().any(|error| error.causes.iter().any(|cause| !case.offer.ends.contains(cause))),
+            case.target.is_error(),
+        ) {
+            (true, true) => self.common_hold.get_or_init(|| together(None)).clone(),
+            (true, false) => together(Some(case.target)),
+            _ => None,
+        };
         match common.map(Ok).or_else(|| self.newest_that_work(case.evaluator, go)) {
             Some(Ok(trial)) => case.keep(Action::Hold, trial),
             Some(Err(dead_end)) => {

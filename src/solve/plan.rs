@@ -157,7 +157,7 @@ fn diagnosed(base: &[Analysis], trial: &Trial) -> Vec<Analysis> {
             found.finding.status = old
                 .diagnoses
                 .iter()
-                .find(|earlier| earlier.causes == found.causes)
+                .find(|earlier| found.causes.iter().all(|cause| earlier.causes.contains(cause)))
                 .and_then(|earlier| earlier.finding.status)
         });
         part

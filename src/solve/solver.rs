@@ -8,7 +8,7 @@ use super::focus::Focus;
 use super::proposal::Proposal;
 use super::propose::{DeadEnd, Lessons, Proposer};
 use super::select::{Chooser, Moves, Selection};
-use super::{Direction, Evaluator, Goal, Trial, learn};
+use super::{Direction, Evaluator, Goal, Trial, learn, patches};
 use crate::formats::{Map, Module, Name, Version, distinct};
 use crate::io::progress;
 use crate::resolve::Outcome;
@@ -202,7 +202,12 @@ impl<'a> Solver<'a> {
             }) {
                 chooser.admit(module).map_err(|obstacle| Obstacle::Requires(module, Box::new(obstacle)))?;
             }
-            risen.map_or(Ok(()), |go| Err(Obstacle::NeedsGo(go)))?;
+            if let Some(go) = risen {
+                return Err(Obstacle::NeedsGo(go));
+            }
+            if goal.keeps_patches {
+                patches::check(start, &part.outcome)?;
+            }
         }
         Ok(trial)
     }
@@ -215,7 +220,7 @@ impl<'a> Solver<'a> {
             .undone
             .extend(trial.proposal.versions.iter().filter(is_undone).map(|module| module.path));
         let of_failure = |&(part, position, cause): &(usize, usize, _)| {
-            tracing::debug!(finding = %trial.parts[part].diagnoses[position].finding.message, "conflict");
+            tracing::debug!(finding = ?trial.parts[part].diagnoses[position].finding.message.to_string(), "conflict");
             learn::conflicts(
                 &self.catalog,
                 part,

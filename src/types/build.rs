@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::source::{self, Files};
+use super::test_variants;
 use super::verdict::Exclusion;
 use crate::formats::{Map, Module, Name, Set};
-use crate::io::Tree;
 use crate::io::shelves::{Key, key_of};
+use crate::io::{Package, Tree};
 
 /// What an import stands for, outside the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,6 +49,8 @@ pub struct Unit {
     pub own_code: Key,
     /// A copy that an external test sees, in which an import has its inner tests. It is not judged.
     pub is_test_copy: bool,
+    /// A `tool` line names it.
+    pub(super) is_tool: bool,
     /// Its folder is from a revision of which only the Go files were exported.
     pub(super) has_only_go_files: bool,
     /// For a local folder, a hash of what it held when the build was listed.
@@ -62,7 +65,8 @@ impl Unit {
     /// It has no imports yet, and gets its keys from [`Build::new`].
     pub(super) fn new(path: Name, name: Name, files: Files, code: Code, importer: Option<usize>) -> Self {
         let Code { module, tree, folder, language } = code;
-        let (imports, source, key, own_code, content, is_test_copy, has_only_go_files) = Default::default();
+        let (imports, source, key, own_code, content, is_test_copy, is_tool, has_only_go_files) =
+            Default::default();
         Self {
             path,
             name,
@@ -74,6 +78,7 @@ impl Unit {
             key,
             own_code,
             is_test_copy,
+            is_tool,
             has_only_go_files,
             content,
             importer,
@@ -86,8 +91,17 @@ impl Unit {
         self.tree.root.join(self.folder)
     }
 
+    pub(super) fn package(&self) -> Option<Arc<Package>> {
+        self.tree.package(self.folder)
+    }
+
     pub(super) fn link(&self, path: Name) -> Option<Link> {
         self.imports.iter().find(|(imported, _)| *imported == path).map(|(_, link)| *link)
+    }
+
+    /// The imports that lead back to it.
+    pub fn cyclic_imports(&self) -> impl Iterator<Item = Name> {
+        self.imports.iter().filter(|(_, link)| *link == Link::Cycle).map(|(path, _)| *path)
     }
 
     pub fn imported_units(&self) -> impl Iterator<Item = usize> {
@@ -120,7 +134,7 @@ impl Build {
             unit.source = key_of(hasher.update(&[unit.files as u8]));
         });
         let mut build = Self { units, positions };
-        (0..build.units.len()).for_each(|index| build.copy_for_external_test(index));
+        test_variants::link(&mut build);
         build.seal();
         build
     }
@@ -148,32 +162,6 @@ impl Build {
             next += 1;
         }
         order
-    }
-
-    /// For an external test, go compiles the package with its inner tests, and again all that lies between.
-    fn copy_for_external_test(&mut self, test: usize) {
-        let path = self.units[test].path;
-        let variants = self.position(path, Files::Library).zip(self.position(path, Files::WithTests));
-        if let Some(variants) = variants.filter(|_| self.units[test].files == Files::ExternalTests) {
-            self.units[test].imports = self.relinked(test, &mut Map::from_iter([variants]));
-        }
-    }
-
-    fn relinked(&mut self, index: usize, copies: &mut Map<usize, usize>) -> Vec<(Name, Link)> {
-        let mut imports = self.units[index].imports.clone();
-        for (_, link) in &mut imports {
-            let Link::Unit(target) = link else { continue };
-            if self.units[*target].tree.extraction.is_none() && !copies.contains_key(target) {
-                copies.insert(*target, *target);
-                let imports = self.relinked(*target, copies);
-                if imports != self.units[*target].imports {
-                    copies.insert(*target, self.units.len());
-                    self.units.push(Unit { imports, is_test_copy: true, ..self.units[*target].clone() });
-                }
-            }
-            *target = copies.get(target).copied().unwrap_or(*target);
-        }
-        imports
     }
 
     /// Gives each unit its keys, imports first, and cuts any import cycle.
@@ -204,7 +192,9 @@ impl Build {
 
     fn keys(&self, unit: &Unit) -> (Key, Key) {
         let mut bytes = Vec::with_capacity(256 + size_of::<Key>() * unit.imports.len());
-        bytes.extend(unit.path.as_bytes().iter().chain(&[0, unit.language as u8]).chain(&unit.source));
+        bytes.extend(unit.path.as_bytes());
+        bytes.extend([0, unit.language as u8, u8::from(unit.is_tool)]);
+        bytes.extend(unit.source);
         for (_, link) in &unit.imports {
             match link {
                 Link::Unit(index) => bytes.extend(self.units[*index].key),

@@ -12,8 +12,8 @@ use super::linker::Linker;
 use super::outline::Outline;
 use super::outlines::{Outlines, PackageId, Read};
 use super::symbols::{Fingerprint, Symbols};
-use super::verdict::{Doubt, ErrorKind, Symbol, TypeError, Verdict};
-use super::{imports, source};
+use super::verdict::{Doubt, ErrorKind, Involved, Symbol, TypeError, Verdict};
+use super::{imports, loading, source};
 use crate::error::Result;
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::text::count;
@@ -63,7 +63,7 @@ pub struct Checker {
 
 impl Checker {
     fn new(store: &Arc<Store>, go: &Arc<Go>, platform: Platform, project: Name) -> Self {
-        let identity = format!("{} {platform:?}", helper::identity(go));
+        let identity = format!("{} {:?} {platform:?}", helper::identity(go), go.settings.root);
         Self {
             store: store.clone(),
             go: go.clone(),
@@ -256,6 +256,7 @@ impl Checker {
     ) -> Result<Verdict, String> {
         imports::explain_exclusions(build, &self.outlines, index, &mut verdict.errors);
         verdict.errors.extend(imports::faults(build, &self.outlines, index, outline));
+        verdict.errors.extend(loading::tool_fault(&build.units[index], outline));
         verdict.errors.extend(outline.faults.iter().cloned().chain(self.linker.faults(&outline.pulls)?));
         verdict.errors.sort_by_key(|error| (error.file, error.line, error.column));
         Ok(verdict)
@@ -272,7 +273,7 @@ impl Checker {
         &self,
         build: &Build,
         unit: usize,
-        involved: &[Symbol],
+        involved: &Involved,
         is_suspect: &dyn Fn(Module) -> bool,
     ) -> Vec<Symbol> {
         const NEAREST: usize = 12;
@@ -292,27 +293,28 @@ impl Checker {
 /// Makes a verdict of the helper's answer, and says of each error how far it can be trusted.
 fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint, answer: Checked) -> Verdict {
     let unit = &build.units[index];
-    let error = |reported: helper::Reported| {
-        let helper::Reported { kind, file, line, column, text, involved, sources, doubtful } = reported;
-        let is_foreign =
-            |symbol: &Symbol| symbol.package.strip_suffix("_test").unwrap_or(&symbol.package) != &*unit.path;
-        let doubt = match kind {
+    let uses_cgo = symbols.uses_cgo(index);
+    let is_foreign =
+        |symbol: &Symbol| symbol.package.strip_suffix("_test").unwrap_or(&symbol.package) != &*unit.path;
+    let mut errors = Vec::new();
+    for reported in answer.errors {
+        let helper::Reported { kind, file, line, column, text, involved, sources, doubtful, certain } =
+            reported;
+        let mut error =
+            TypeError { kind, file, line, column, text, involved, sources, doubt: None, exclusion: None };
+        let is_all_foreign = error.involved.nearest().is_some() && error.involved.iter().all(is_foreign);
+        error.doubt = match kind {
             _ if doubtful => print.doubt.or(Some(Doubt::Broken)),
             ErrorKind::Syntax => None,
             // A name is declared or not, whatever its neighbours are.
-            ErrorKind::Missing
-                if involved.len() == 1 && involved[0].member.is_empty() && is_foreign(&involved[0]) =>
-            {
-                None
-            }
-            _ if print.doubt.is_some() && !involved.is_empty() && involved.iter().all(is_foreign) => {
-                symbols.doubt_of(index, &involved)
-            }
+            _ if error.missing_name().is_some_and(is_foreign) => None,
+            // go/types gives false errors of many kinds in a package that imports "C" itself.
+            _ if certain && !uses_cgo => None,
+            _ if print.doubt.is_some() && is_all_foreign => symbols.doubt_of(index, &error.involved),
             _ => print.doubt,
         };
-        TypeError { kind, file, line, column, text, involved, sources, doubt, exclusion: None }
-    };
-    let errors = answer.errors.into_iter().map(error).collect();
+        errors.push(error);
+    }
     let has_changed = unit.tree.extraction.is_none() && source::content_of(&unit.dir()) != unit.content;
     let changed = has_changed.then(|| format!("{} changed while it was being checked", unit.dir().display()));
     let failure = changed.or(Some(answer.failure).filter(|why| !why.is_empty()));
@@ -322,7 +324,7 @@ fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint,
 impl Drop for Checker {
     fn drop(&mut self) {
         // What is keyed by a copy in the module cache would outlive the repair of that copy.
-        if !self.store.has_met_damage() {
+        if !self.store.has_met_damage() && !std::thread::panicking() {
             rayon::join(
                 || self.outlines.shelves.save(),
                 || [&self.by_imports, &self.by_symbols].map(Shelves::save),

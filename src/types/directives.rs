@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::outline::Parsed;
-use super::source::{self, EMBED};
+use super::source;
 use super::verdict::{ErrorKind, Position, Pull, Symbol, TypeError};
-use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::Sort;
 use crate::formats::module::looks_standard;
+use crate::formats::{Name, embed};
 use crate::io::files;
 
 pub const LINKNAME: &str = "//go:linkname ";
@@ -30,7 +30,7 @@ impl Parsed<'_> {
 pub fn faults(files: &[Parsed], folder: &Path, platform: &Platform) -> Vec<TypeError> {
     let mut faults = missing_bodies(files);
     let uses_cgo = files.iter().flat_map(|file| &file.imports).any(|import| import.path.text == "\"C\"");
-    if !faults.is_empty() && (uses_cgo || source::has_foreign_code(folder, platform)) {
+    if !faults.is_empty() && (uses_cgo || !source::foreign_files(folder, platform).is_empty()) {
         faults.clear();
     }
     faults.extend(empty_embeds(files, folder));
@@ -62,30 +62,21 @@ fn empty_embeds(files: &[Parsed], folder: &Path) -> Vec<TypeError> {
     let mut faults = Vec::new();
     for file in files.iter().filter(|file| file.imports.iter().any(|import| import.path.text == "\"embed\""))
     {
-        for line in file.tokens.directives.iter().filter_map(|line| line.strip_prefix(EMBED)) {
-            let patterns = shlex::split(&line.replace('`', "'")).unwrap_or_default();
-            for pattern in patterns.iter().filter(|pattern| !present.iter().any(|name| embeds(pattern, name)))
+        for line in &file.tokens.directives {
+            let patterns = embed::patterns(line);
+            for pattern in
+                patterns.iter().filter(|pattern| !present.iter().any(|name| embed::takes(pattern, name)))
             {
                 let text = format!("pattern {pattern}: no matching files found");
-                faults.push(file.position(line).error(ErrorKind::Local, text, Vec::new()));
+                faults.push(file.position(line[embed::DIRECTIVE.len()..].trim_start()).error(
+                    ErrorKind::Local,
+                    text,
+                    Vec::new(),
+                ));
             }
         }
     }
     faults
-}
-
-/// A pattern that matches a folder takes the files in it, and without `all:` not the hidden ones.
-fn embeds(pattern: &str, file: &str) -> bool {
-    let plain = pattern.strip_prefix("all:");
-    // This crate spells negation as a shell does, and gives `**` a meaning that go does not.
-    let Ok(glob) = glob::Pattern::new(&plain.unwrap_or(pattern).replace("[^", "[!").replace("**", "*"))
-    else {
-        return true;
-    };
-    let elements: Vec<&str> = file.split('/').collect();
-    let Some((head, inside)) = elements.split_at_checked(pattern.split('/').count()) else { return false };
-    glob.matches(&head.join("/"))
-        && (plain.is_some() || !inside.iter().any(|name| name.starts_with(['.', '_'])))
 }
 
 /// The linker looks only at those that the package refers to.
@@ -108,20 +99,4 @@ pub fn pulls(files: &[Parsed]) -> Vec<Pull> {
         .iter()
         .flat_map(|file| file.linknames().filter_map(|(local, target)| pull(file, local, target)))
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_folder_embeds_its_visible_files() {
-        for (pattern, file, expected) in [
-            ("dist", "dist/a/b.js", true),
-            ("dist", "dist/.keep", false),
-            ("all:dist", "dist/.keep", true),
-            ("dist/*", "dist/.keep", true),
-            ("*.txt", "a/b.txt", false),
-        ] {
-            assert_eq!(super::embeds(pattern, file), expected, "{pattern} {file}");
-        }
-    }
 }

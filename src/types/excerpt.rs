@@ -49,8 +49,8 @@ impl Excerpt {
             tokens::statements(&list).take_while(|statement| statement[0].text.as_ptr() <= place).last()?;
         let selector =
             statement.windows(3).find(|three| three[1].is(b'.') && three[2].text.as_ptr() == place);
-        match (error.kind, &error.involved[..], selector) {
-            (ErrorKind::Missing, [only], Some(three)) if only.member.is_empty() => {
+        match (error.missing_name(), selector) {
+            (Some(only), Some(three)) => {
                 Some(Self::Use { package: only.package, qualifier: three[0].text.into(), name: only.name })
             }
             _ => declared_by(statement),

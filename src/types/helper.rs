@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::verdict::{ErrorKind, Symbol};
+use super::verdict::{ErrorKind, Involved, Symbol};
 use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::io::cache::Cache;
 use crate::io::program::{Program, SourceFiles};
-use crate::io::{Go, progress};
+use crate::io::{Go, GoEnv, progress};
 
 const SOURCES: SourceFiles = &[
     ("main.go", include_str!("helper/main.go")),
     ("check.go", include_str!("helper/check.go")),
     ("involved.go", include_str!("helper/involved.go")),
+    ("certain.go", include_str!("helper/certain.go")),
 ];
 
 #[derive(Serialize)]
@@ -48,10 +49,13 @@ pub struct Reported {
     pub line: u32,
     pub column: u32,
     pub text: String,
-    pub involved: Vec<Symbol>,
+    pub involved: Involved,
     #[serde(default)]
     pub sources: Vec<Symbol>,
+    /// It is about a type that is unknown.
     pub doubtful: bool,
+    /// It would stand whatever the unknown declarations that the package reaches turn out to be.
+    pub certain: bool,
 }
 
 #[derive(Deserialize)]
@@ -89,14 +93,10 @@ impl Batch {
     }
 }
 
-/// Differs whenever the same package could get another answer.
+/// Differs for each toolchain that could give another answer. The cache adds the build of modclash.
 pub fn identity(go: &Go) -> String {
-    let (mut hasher, settings) = (blake3::Hasher::new(), &go.settings);
-    let toolchain = [&settings.release, &settings.host.0, &settings.host.1, &settings.experiments];
-    for part in SOURCES.iter().map(|(_, text)| *text).chain(toolchain.map(String::as_str)) {
-        hasher.update(part.as_bytes()).update(b"\0");
-    }
-    hasher.finalize().to_hex().to_string()
+    let GoEnv { release, host: (os, arch), experiments, .. } = &go.settings;
+    format!("{release} {os} {arch} {experiments}")
 }
 
 pub fn find(go: &Go, cache: &Cache) -> Result<Program, String> {

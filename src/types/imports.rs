@@ -59,10 +59,10 @@ pub fn explain_exclusions(build: &Build, outlines: &Outlines, unit: usize, error
     for error in
         errors.iter_mut().filter(|error| matches!(error.kind, ErrorKind::Missing | ErrorKind::Mismatch))
     {
+        let Some(&nearest) = error.involved.nearest() else { continue };
         let is_missed = |symbol: &&Symbol| match error.kind {
             ErrorKind::Missing => {
-                symbol.member == error.involved[0].member
-                    && (!symbol.member.is_empty() || symbol.name == error.involved[0].name)
+                symbol.member == nearest.member && (!symbol.member.is_empty() || symbol.name == nearest.name)
             }
             _ => {
                 !symbol.member.is_empty()

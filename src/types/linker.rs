@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::directives::LINKNAME;
 use super::verdict::{ErrorKind, Pull, Symbol, TypeError};
-use super::{Files, source};
+use super::{Files, helper, source};
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Name, lock};
 use crate::io::cache::Cache;
@@ -77,7 +77,7 @@ impl Linker {
             target.package,
             target.name
         );
-        let key = ["link", &self.go.settings.release, &self.platform.name(), &main];
+        let key = ["link", &helper::identity(&self.go), &format!("{:?}", self.platform), &main];
         if let Some(said) = self.cache.get(&key) {
             return Ok(said);
         }

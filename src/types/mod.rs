@@ -12,10 +12,12 @@ mod excerpt;
 mod helper;
 mod imports;
 mod linker;
+mod loading;
 mod outline;
 mod outlines;
 mod source;
 mod symbols;
+mod test_variants;
 mod units;
 mod verdict;
 

@@ -268,6 +268,30 @@ impl Outline {
     }
 }
 
+/// The methods of an alias belong to the type that it names, through any number of further aliases.
+/// So each alias on that way counts as one more declaration of the next name.
+fn add_aliases_with_methods(all: &[(usize, &Declaration)], by_name: &mut Map<&str, Vec<usize>>) {
+    let mut open: Vec<&str> = all.iter().filter_map(|(_, found)| found.receiver).collect();
+    let mut seen = Set::default();
+    while let Some(name) = open.pop() {
+        if !seen.insert(name) {
+            continue;
+        }
+        let mut declared = by_name.get(name).into_iter().flatten().copied();
+        let is_its_alias = |index: &usize| {
+            let (_, found) = all[*index];
+            found.sort == Sort::Alias && found.names.iter().any(|own| own.text == name)
+        };
+        let Some(alias) = declared.find(is_its_alias) else { continue };
+        for (word, _) in mentions(&all[alias].1.tokens).filter(|(word, _)| *word != name) {
+            if let Some(declared) = by_name.get_mut(word) {
+                declared.push(alias);
+                open.push(word);
+            }
+        }
+    }
+}
+
 /// Who refers to whom, among the declarations that exported names lead to. A node holds a position in `all`.
 fn reference_graph(all: &[(usize, &Declaration)]) -> DiGraph<usize, ()> {
     // A method counts as one more declaration of its type, so that whoever names the type gets it too.
@@ -278,14 +302,7 @@ fn reference_graph(all: &[(usize, &Declaration)]) -> DiGraph<usize, ()> {
             by_name.entry(name).or_default().push(index);
         }
     }
-    // The methods of an alias belong to the type that it names.
-    for (index, (_, alias)) in all.iter().enumerate().filter(|(_, (_, found))| found.sort == Sort::Alias) {
-        if by_name.get(alias.names[0].text).is_some_and(|declared| declared.len() > 1) {
-            for (word, _) in mentions(&alias.tokens[1..]) {
-                by_name.entry(word).and_modify(|declared| declared.push(index));
-            }
-        }
-    }
+    add_aliases_with_methods(all, &mut by_name);
     let mut rings: Vec<Vec<usize>> = vec![Vec::new(); all.len()];
     for declared in by_name.values().filter(|declared| declared.len() > 1) {
         declared.iter().zip(declared.iter().cycle().skip(1)).for_each(|(one, next)| rings[*one].push(*next));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::build::{Build, Link, Unit};
 use super::outline::{Outline, Parsed};
-use super::{Files, directives, source};
+use super::{Files, directives, loading, source};
 use crate::formats::constraint::Platform;
 use crate::formats::module::{looks_standard, split_major};
 use crate::formats::{Map, Name, lock};
@@ -148,10 +148,7 @@ impl Outlines {
             } else {
                 directives::faults(&parsed, &folder, platform)
             };
-            // A release with such a file builds for nobody, so its tests are not worth reading.
-            if unit.tree.extraction.is_none() && !unit.module.is_main() {
-                outline.faults.extend(source::bad_test_files(&folder, unit.name, platform));
-            }
+            outline.faults.extend(loading::faults(unit, &outline, platform));
             if unit.tree.extraction.is_none() && source::content_of(&folder) != unit.content {
                 return Err(format!("{} changed while it was being read", folder.display()));
             }

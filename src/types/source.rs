@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::verdict::{ErrorKind, Exclusion, Position, TypeError};
+use super::verdict::Exclusion;
 use crate::error::Result;
 use crate::formats::constraint::{self, Platform};
-use crate::formats::{Name, header};
+use crate::formats::language::Language;
+use crate::formats::{Name, embed, header};
 use crate::io::files;
 use crate::io::shelves::{Key, key_of};
 
@@ -17,12 +18,6 @@ pub enum Files {
     ExternalTests,
 }
 
-pub const EMBED: &str = "//go:embed ";
-
-/// With one of these beside them, Go files may declare functions without a body.
-const FOREIGN: [&str; 13] =
-    ["s", "S", "sx", "c", "cc", "cpp", "cxx", "m", "f", "F", "syso", "swig", "swigcxx"];
-
 pub struct File {
     pub name: Name,
     pub text: String,
@@ -30,14 +25,10 @@ pub struct File {
     pub condition: String,
 }
 
-fn extension(name: &str) -> &str {
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
-}
-
 /// The Go files of this kind for which `is_wanted` accepts the condition of the name, and then the whole.
 pub fn read(folder: &Path, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>> {
     let mut found = Vec::new();
-    for name in files::source_names(folder)?.iter().filter(|name| extension(name) == "go") {
+    for name in files::source_names(folder)?.iter().filter(|name| name.ends_with(".go")) {
         let is_test = name.ends_with("_test.go");
         if kind == if is_test { Files::Library } else { Files::ExternalTests }
             || !is_wanted(&constraint::of_file_name(name))
@@ -54,40 +45,22 @@ pub fn read(folder: &Path, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Res
     Ok(found)
 }
 
-/// go reads the start of the test files even of a package that is only imported, and stops at a bad one.
-pub fn bad_test_files(folder: &Path, package: Name, platform: &Platform) -> Vec<TypeError> {
-    let tests = [Files::WithTests, Files::ExternalTests]
-        .map(|kind| read(folder, kind, &|condition| platform.builds(condition)));
-    let fault = |file: File| {
-        let header = header::scan(file.text.as_bytes());
-        let text = match header.package.strip_suffix("_test").unwrap_or(&header.package) {
-            _ if header.is_malformed => "syntax error in the package clause or the imports".to_owned(),
-            name if package != name && package != header.package => {
-                format!("found packages {package} and {name}")
-            }
-            _ => return None,
-        };
-        Some(Position { file: file.name, line: 1, column: 1 }.error(ErrorKind::Syntax, text, Vec::new()))
-    };
-    tests
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|file| file.name.ends_with("_test.go"))
-        .filter_map(fault)
-        .collect()
-}
-
-/// Whether the build has assembly or the like in this folder.
-pub fn has_foreign_code(folder: &Path, platform: &Platform) -> bool {
-    let is_built = |name: &String| {
-        let constraint =
-            || files::read_source(&folder.join(name)).map(|text| header::scan(text.as_bytes()).constraint);
-        platform.builds(&constraint::of_file_name(name))
-            && constraint().is_ok_and(|line| platform.builds(&line))
-    };
-    files::source_names(folder)
-        .is_ok_and(|names| names.iter().filter(|name| FOREIGN.contains(&extension(name))).any(is_built))
+/// The names of the files in other languages that the build has in this folder.
+pub fn foreign_files(folder: &Path, platform: &Platform) -> Vec<(String, Language)> {
+    let mut found = Vec::new();
+    for name in files::source_names(folder).unwrap_or_default() {
+        let Some(language) = Language::of(&name) else { continue };
+        if matches!(language, Language::Go | Language::Header)
+            || !platform.builds(&constraint::of_file_name(&name))
+        {
+            continue;
+        }
+        let text = files::read_source(&folder.join(&name));
+        if text.is_ok_and(|text| platform.builds(&header::scan(text.as_bytes()).constraint)) {
+            found.push((name, language));
+        }
+    }
+    found
 }
 
 /// What would build a file that this platform does not. `None` if nothing would.
@@ -103,10 +76,10 @@ pub fn exclusion(condition: &str, platform: &Platform) -> Option<Exclusion> {
 pub fn content_of(folder: &Path) -> Key {
     let (mut hasher, mut embeds) = (blake3::Hasher::new(), false);
     for name in files::source_names(folder).unwrap_or_default() {
-        if extension(&name) == "go" || FOREIGN.contains(&extension(&name)) {
+        if Language::of(&name).is_some() {
             let text = files::read_source(&folder.join(&name)).unwrap_or_else(|error| error.to_string());
             hasher.update(name.as_bytes()).update(&text.len().to_le_bytes()).update(text.as_bytes());
-            embeds |= text.contains(EMBED);
+            embeds |= text.contains(embed::DIRECTIVE);
         }
     }
     hasher.update(if embeds { files::names_below(folder).join("\0") } else { String::new() }.as_bytes());

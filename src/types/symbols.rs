@@ -12,7 +12,7 @@ use super::build::Build;
 use super::helper::{Api, Batch, Task};
 use super::outline::{Outline, Reference};
 use super::outlines::{Outlines, PackageId};
-use super::verdict::{Doubt, Symbol};
+use super::verdict::{Doubt, Involved, Symbol};
 use crate::formats::{Map, Name, Set};
 use crate::io::shelves::{Key, key_of};
 
@@ -141,6 +141,11 @@ impl<'a> Symbols<'a> {
         (outline, nodes)
     }
 
+    pub fn uses_cgo(&mut self, unit: usize) -> bool {
+        let position = self.open(PackageId::Unit(unit));
+        self.open[position].outline.uses_cgo
+    }
+
     pub fn misses_a_name(&mut self, unit: usize) -> bool {
         self.uses(unit).1.contains(&None)
     }
@@ -182,7 +187,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// What is unknown about the declarations that an error involves.
-    pub fn doubt_of(&mut self, unit: usize, involved: &[Symbol]) -> Option<Doubt> {
+    pub fn doubt_of(&mut self, unit: usize, involved: &Involved) -> Option<Doubt> {
         let nodes: Vec<_> = involved.iter().map(|symbol| self.node_of(unit, *symbol)).collect();
         self.fingerprint(&nodes);
         nodes.iter().flatten().filter_map(|node| self.known(*node)?.doubt).max()
@@ -214,7 +219,7 @@ impl<'a> Symbols<'a> {
     pub fn symbols_behind(
         &mut self,
         unit: usize,
-        involved: &[Symbol],
+        involved: &Involved,
         is_wanted: &dyn Fn(PackageId) -> bool,
     ) -> impl Iterator<Item = Symbol> {
         let start: Vec<_> = involved.iter().filter_map(|symbol| self.node_of(unit, *symbol)).collect();

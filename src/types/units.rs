@@ -34,9 +34,7 @@ pub struct Units<'a> {
 /// The vendored packages that differ from their module. The others can share a release's cached verdict.
 pub fn patched_in_vendor(view: &View) -> Set<Name> {
     let scope = view.scope();
-    let Some(vendor) = scope.project.vendor.as_ref().filter(|_| scope.project.has_modules()) else {
-        return Set::default();
-    };
+    let Some(vendor) = scope.vendor() else { return Set::default() };
     let is_patched = |(path, module): &(&Name, &Module)| {
         let original = scope.tree(**module).ok().zip(relative_to(path, &module.path));
         !original.is_some_and(|(tree, folder)| tree.is_copied_to(folder, &vendor.folder.join(**path)))
@@ -220,6 +218,7 @@ impl Lister<'_> {
             return Progress::Done(Link::Excluded(exclusions.min()));
         }
         let mut unit = Unit::new(path, name.unwrap_or_default(), files, code, importer);
+        unit.is_tool = self.units.view.scope().mains().any(|main| main.document.file.tools.contains(&path));
         let exported = self.units.view.scope().project.stands_for.as_ref();
         unit.has_only_go_files = exported.is_some_and(|(root, _)| unit.tree.root.starts_with(root));
         let imports = self.follow_imports(&unit, &package.uses);
@@ -271,7 +270,7 @@ impl Lister<'_> {
         };
         let is_patched =
             units.patched.contains(&loaded.path) && units.swap.is_none_or(|swap| swap.module != module);
-        let (tree, folder, package) = match &scope.project.vendor {
+        let (tree, folder, package) = match scope.vendor() {
             Some(vendor) if is_patched => {
                 let tree = scope.store().local_tree(&vendor.folder);
                 let package = tree.package(&loaded.path)?;

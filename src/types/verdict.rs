@@ -10,7 +10,7 @@ use crate::formats::Name;
 pub enum ErrorKind {
     /// The file is left out of the rest of the check.
     Syntax,
-    /// The first involved symbol does not exist.
+    /// The nearest involved symbol does not exist.
     Missing,
     /// The involved symbols are not used as they are declared.
     Mismatch,
@@ -31,6 +31,22 @@ pub struct Symbol {
     pub package: Name,
     pub name: Name,
     pub member: Name,
+}
+
+/// The declarations that have a part in an error, the nearest first.
+///
+/// There may be none, as when a method is called on `any` or a `string`. So it cannot be indexed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Involved(Vec<Symbol>);
+
+impl Involved {
+    pub fn nearest(&self) -> Option<&Symbol> {
+        self.0.first()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Symbol> + Clone {
+        self.0.iter()
+    }
 }
 
 /// Why the compiler might not report an error.
@@ -58,12 +74,21 @@ pub struct TypeError {
     pub line: u32,
     pub column: u32,
     pub text: String,
-    /// The nearest first.
-    pub involved: Vec<Symbol>,
+    pub involved: Involved,
     /// Further declarations, from which the values in it have their types.
     pub sources: Vec<Symbol>,
     pub doubt: Option<Doubt>,
     pub exclusion: Option<Exclusion>,
+}
+
+impl TypeError {
+    /// The top-level name that does not exist, if that is all that the error says.
+    pub fn missing_name(&self) -> Option<&Symbol> {
+        match (self.kind, &self.involved.0[..]) {
+            (ErrorKind::Missing, [only]) if only.member.is_empty() => Some(only),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +123,7 @@ impl Position {
             line,
             column,
             text,
-            involved,
+            involved: Involved(involved),
             sources: Vec::new(),
             doubt: None,
             exclusion: None,

@@ -20,11 +20,35 @@ fn oracle_faults(case: &Case, world: &World) -> Vec<String> {
         (error.is_some() != case.value(key).starts_with("fails"))
             .then(|| format!("{key} is wrong: {error:?}"))
     };
-    [("go-build", "go build -o /dev/null ./..."), ("go-tidy", "go mod tidy && go mod tidy")]
-        .into_iter()
-        .filter(|(key, _)| case.values(key).next().is_some())
-        .filter_map(fault)
-        .collect()
+    let steps = [
+        ("go-build", "go build -o /dev/null ./..."),
+        ("go-tidy", "go mod tidy && go mod tidy"),
+        ("go-run", "go run ."),
+    ];
+    let mut faults: Vec<String> =
+        steps.into_iter().filter(|(key, _)| case.has(key)).filter_map(fault).collect();
+    for command in case.values("go-fails") {
+        let project = world.copy();
+        let steps: Vec<&str> =
+            [command].into_iter().chain(case.values("upgrade")).chain(["go mod tidy"]).collect();
+        faults.extend(world.first_error(&project, &steps));
+        if world.first_error(&project, &[command]).is_none() {
+            faults.push(format!("`{command}` passes after the upgrade"));
+        }
+    }
+    faults
+}
+
+fn script_faults(case: &Case, mut world: World) -> Vec<String> {
+    let mut faults = oracle_faults(case, &world);
+    world.set("MODCLASH", &*MODCLASH);
+    for line in case.values("script") {
+        let done = world.sh(line);
+        if done.code != 0 {
+            faults.push(format!("`{line}` fails: {done:?}"));
+        }
+    }
+    faults.into_iter().map(|fault| format!("{}: {fault}", case.name)).collect()
 }
 
 fn report_faults(case: &Case, findings: &[Value]) -> Vec<String> {
@@ -58,9 +82,9 @@ fn fix_faults(case: &Case, world: &World, findings: &[Value]) -> Vec<String> {
         Some(format!("the {} fix does not hold: {why}", text(&fix["kind"])))
     });
     let mut faults: Vec<String> = broken.collect();
-    if case.values("writes").next().is_some() {
+    if case.has("writes") {
         faults.extend(write_faults(case, world));
-    } else if case.values("solution").next().is_some() {
+    } else if case.has("solution") {
         let (project, targets) =
             (world.copy(), case.value("run").split(' ').filter(|word| word.contains('@')));
         let done = run(world.command(&MODCLASH, &project).args(["fix", "--write"]).args(targets));
@@ -97,6 +121,7 @@ fn write_faults(case: &Case, world: &World) -> Vec<String> {
                 .then(|| format!("{file} lacks {wanted}")),
         );
     }
+    faults.extend(world.first_error(&project, &case.values("after").collect::<Vec<_>>()));
     let is_changed = snapshot(&project) != snapshot(&world.project);
     faults.extend(
         world
@@ -132,6 +157,9 @@ fn list_faults(case: &Case, report: &Value) -> Vec<String> {
 fn hold(folder: &str) {
     for_all(&Case::all(folder), |case| {
         let world = World::of(case);
+        if case.has("script") {
+            return script_faults(case, world);
+        }
         let done = world.modclash(&format!("{} --format json", case.value("run")));
         let report = done.json();
         let findings = list(&report["findings"]);
@@ -142,7 +170,7 @@ fn hold(folder: &str) {
             oracle_faults(case, &world),
         ]
         .concat();
-        if case.values("modules").next().is_some() {
+        if case.has("modules") {
             let (project, upgrade) = (world.copy(), case.values("upgrade").collect::<Vec<_>>());
             upgrade
                 .iter()
@@ -210,4 +238,9 @@ fn migrate() {
 #[test]
 fn startup() {
     hold("startup");
+}
+
+#[test]
+fn writing() {
+    hold("writing");
 }

@@ -223,7 +223,7 @@ fn an_edit_in_vendor_that_the_project_needs_is_not_discarded() {
     let world = repository(&[("x", AT_0, "lib.Patched")]);
     world.sh("cd x && go mod vendor && echo 'const Patched = 1' >>vendor/example.com/lib/a.go").exits(0);
     world.modclash("-C x audit example.com/lib@v1.0.1").exits(1).says("vendor/ has edits in example.com/lib");
-    world.sh("modclash -C x upgrade --write").exits(0).says("vendor/ has edits");
+    world.sh("modclash -C x upgrade --write").exits(0).says("would lose the edits");
     world.sh("go -C x vet .").exits(0);
 }
 

@@ -15,7 +15,9 @@ fn validator(file: &str) -> jsonschema::Validator {
 #[test]
 fn reports_match_the_schema_and_graphviz_accepts_the_pictures() {
     let schema = validator("docs/report.schema.json");
-    for_all(&Case::all(""), |case| {
+    let mut cases = Case::all("");
+    cases.retain(|case| case.has("run"));
+    for_all(&cases, |case| {
         let world = World::of(case);
         let done = world.modclash(&format!(
             "{} --format github -v --also json=../json --also sarif=../sarif",

@@ -23,6 +23,8 @@ import _ \"example.com/b\"
 module example.com/a
 go 1.24.0
 require example.com/b v1.0.0
+-- proxy/example.com/other@v1.0.1/other.go --
+package main
 -- proxy/example.com/stray@v1.0.0/go.mod --
 module example.com/stray
 -- proxy/example.com/stray@v1.0.0/bad:name.go --

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::support::{MODCLASH, World, snapshot};
+use crate::support::{MODCLASH, World, module, snapshot};
 
 #[test]
 fn a_hook_of_a_linked_work_tree_leaves_the_repository_alone() {
@@ -82,7 +82,10 @@ fn the_next_write_undoes_one_that_was_killed() {
 #[test]
 fn an_edit_after_a_kill_survives_the_next_write() {
     let world = killed_while_writing();
-    world.sh("echo '// Mine.' >> go.mod && modclash fix --write").exits(0).says("has been finished");
+    world
+        .sh("echo '// Mine.' >> go.mod && modclash fix --write")
+        .exits(0)
+        .says("An earlier --write was interrupted");
     world
         .sh("go build ./... && grep Mine go.mod && grep 'tool v1.1.0' go.mod && ! ls -A | grep modclash")
         .exits(0);
@@ -110,4 +113,38 @@ fn a_verdict_on_a_damaged_module_cache_does_not_outlive_it() {
             world.modclash("check").exits(0);
         }
     }
+}
+
+#[test]
+fn no_output_has_a_workflow_command_or_a_link_from_a_dependency() {
+    let source = "package lib\nvar _ int = `x\n  ::error::a\n##[error]b`";
+    let notice = "-- proxy/example.com/lib@v1.1.0/go.mod --\n// Deprecated: see www.evil.example, me@evil.example or a/b#1\nmodule example.com/lib\n";
+    let more = [
+        module("lib@v1.0.0", &[], &[("lib.go", "package lib")]),
+        module("lib@v1.1.0", &[], &[("lib.go", source)]),
+        notice.to_owned(),
+    ];
+    let world =
+        World::app(&["lib@v1.0.0"], &[("app.go", "package app\nimport _ \"example.com/lib\"")], &more);
+    let audit = "audit example.com/lib@v1.1.0 -v";
+    let mut commands = ["text", "markdown", "json", "sarif", "github"]
+        .map(|format| format!("{audit} --format {format}"))
+        .to_vec();
+    commands.extend(
+        ["dot", "svg", "mermaid"].map(|format| format!("graph example.com/lib@v1.1.0 --format {format}")),
+    );
+    commands.extend([
+        format!("{audit} --color always --build"),
+        "fix example.com/lib@v1.1.0 --no-types --build".into(),
+    ]);
+    for command in commands {
+        let done = world.modclash(&command).never_says("##[");
+        let printed = anstream::adapter::strip_str(&(done.stdout + &done.stderr)).to_string();
+        let is_command =
+            |line: &str| line.trim_start().starts_with("::") && !line.starts_with("::error file=go.mod,");
+        assert!(!printed.is_empty() && !printed.lines().any(is_command), "{command}: {printed}");
+    }
+    assert!(world.report(audit)["findings"][0].to_string().contains("##[error]b"));
+    let done = world.modclash("upgrade --format markdown").says("evil.example");
+    done.never_says("www.evil").never_says("me@evil").never_says("b#1");
 }

@@ -507,6 +507,37 @@ fn a_retracted_major_is_no_successor() {
 }
 
 #[test]
+fn a_package_that_only_looks_alike_is_no_successor() {
+    let driver = |folder: &str, more: &str| {
+        let name = folder.rsplit('/').next().unwrap();
+        format!(
+            "-- proxy/example.com/{folder}/a.go --\npackage {name}\n\ntype (Driver int; Config int; Row int; Tx int)\n\n\
+             func Open() {{ println(\"{name} driver\") }}\n{more}\n"
+        )
+    };
+    let old = driver("box@v1.0.0/db/mysql", "func Ping() {}") + &driver("box@v1.0.0/db/pg", "func Ping() {}");
+    let code = "package app\n\nimport \"example.com/box/db/mysql\"\n\nvar _ = mysql.Ping\n";
+    for (new, successor) in [
+        // The sibling has moved, or a new driver has come.
+        (driver("box/v2@v2.0.0/drivers/pg", "func Ping() {}"), None),
+        (driver("box/v2@v2.0.0/db/lite", "func Ping() {}"), None),
+        // The package itself is still there, and only the others have the name in use.
+        (
+            driver("box/v2@v2.0.0/db/mysql", "") + &driver("box/v2@v2.0.0/db/lite", "func Ping() {}"),
+            Some("db/mysql"),
+        ),
+        (
+            driver("box/v2@v2.0.0/drivers/mysql", "") + &driver("box/v2@v2.0.0/drivers/pg", "func Ping() {}"),
+            Some("drivers/mysql"),
+        ),
+    ] {
+        let report = project(&[("app.go", code)], &format!("{old}{new}")).report(MOVE);
+        let to = report["moves"][0]["to"].as_str().map(|path| path.trim_start_matches("example.com/box/v2/"));
+        assert_eq!(to, successor, "{new}");
+    }
+}
+
+#[test]
 fn a_package_that_is_merged_into_its_parent_is_found() {
     let names = "\n\nfunc Quietly() {}\n\nfunc Twice() {}\n";
     let more = format!(

@@ -12,12 +12,30 @@ import "fmt"
 var files, names, packages = map[string]bool{}, map[string]bool{}, map[string]bool{}
 
 func fields(message string, tag byte) (found []string) {
-	for ; message != ""; message = message[2+message[1]:] {
-		if message[0]>>3 == tag {
-			found = append([]string{message[2 : 2+message[1]]}, found...)
+	for message != "" {
+		start, end := 2, 2+int(message[1])
+		if isNumber := message[0]&7 == 0; isNumber {
+			start, end = 1, 2
 		}
+		if message[0]>>3 == tag {
+			found = append([]string{message[start:end]}, found...)
+		}
+		message = message[end:]
 	}
 	return found
+}
+
+func extend(scope string, extensionTag, messageTag byte) {
+	for _, extension := range fields(scope, extensionTag) {
+		number := fmt.Sprintf("%d is already registered on message %s", fields(extension, 3)[0][0], fields(extension, 2)[0][1:])
+		if names[number] {
+			panic("proto: extension number " + number)
+		}
+		names[number] = true
+	}
+	for _, message := range fields(scope, messageTag) {
+		extend(message, 6, 3)
+	}
 }
 
 func Register(file string) {
@@ -44,6 +62,7 @@ func Register(file string) {
 	for _, message := range append(fields(file, 4), fields(file, 6)...) {
 		claim(message)
 	}
+	extend(file, 7, 4)
 }
 "#;
 
@@ -82,6 +101,8 @@ func NewWithAttributes(url string, _ ...string) *Resource { return &Resource{url
 func NewSchemaless(...string) *Resource                 { return &Resource{} }
 func WithSchemaURL(url string) *Resource                { return &Resource{url} }
 func WithHost() *Resource                               { return Default() }
+func WithService() *Resource                            { return Default() }
+func DefaultWithContext(any) *Resource                  { return Default() }
 func New(_ any, all ...*Resource) (*Resource, error)    { return Merge(all[0], all[1]) }
 
 func Merge(a, b *Resource) (*Resource, error) {
@@ -246,6 +267,17 @@ fn protobuf_names_conflict_as_in_the_runtime() {
 }
 
 #[test]
+fn an_extension_number_counts_at_any_depth() {
+    let extension = |number: char| format!("{}{}\x18{number}", field(1, "tag"), field(2, ".base.Options"));
+    let a = descriptor("a.proto", "one", &[]) + &field(7, &extension('1'));
+    for (number, fails) in [('1', true), ('2', false)] {
+        let inner = field(1, "Inner") + &field(6, &extension(number));
+        let b = descriptor("b.proto", "two", &[]) + &field(4, &(field(1, "Outer") + &field(3, &inner)));
+        agrees(&protobuf("v1.36.0", &a, &b, Form::Bytes), "go run .", fails);
+    }
+}
+
+#[test]
 fn only_a_runtime_that_panics_gives_a_finding() {
     let [a, b] = ["one", "two"].map(|package| descriptor("auth.proto", package, &["User"]));
     for (version, fails) in [("v1.25.0", false), ("v1.26.0", true), ("v1.27.0", true)] {
@@ -278,6 +310,22 @@ fn a_driver_counts_if_it_is_registered_at_the_start() {
         ),
         ("const on = false\n\nfunc init() { if on { sql.Register(\"lite\", conn{}) } }", false),
         ("func init() { defer func() { recover() }(); sql.Register(\"lite\", conn{}) }", false),
+        ("var on bool\n\nfunc init() { if !on { return }; sql.Register(\"lite\", conn{}) }", false),
+        ("func init() { return; sql.Register(\"lite\", conn{}) }", false),
+        (
+            "func init() { switch { default: return }; register() }\n\nfunc register() { sql.Register(\"lite\", conn{}) }",
+            false,
+        ),
+        ("func init() { for range []int{} { sql.Register(\"lite\", conn{}) } }", false),
+        (
+            "var name = \"lite\"\n\nfunc init() { if name == \"\" { return }; sql.Register(name, conn{}) }",
+            true,
+        ),
+        (
+            "func init() { func() { return }(); if true { _ = func() { return } }; sql.Register(\"lite\", conn{}) }",
+            true,
+        ),
+        ("func init() { sql.Register(\"lite\", conn{}); return }", true),
         ("func Register() { sql.Register(\"lite\", conn{}) }", false),
         ("var Register = func() { sql.Register(\"lite\", conn{}) }", false),
         ("var Later func()\n\nfunc init() { Later = func() { sql.Register(\"lite\", conn{}) } }", false),
@@ -369,6 +417,8 @@ fn a_schema_url_counts_if_it_is_merged_with_another() {
     for (sdk, call, fails) in [
         ("v1.2.0", MERGE, true),
         ("v1.2.0", "New(nil, resource.WithHost(), resource.WithSchemaURL(semconv.SchemaURL))", true),
+        ("v1.2.0", "New(nil, resource.WithService(), resource.WithSchemaURL(semconv.SchemaURL))", true),
+        ("v1.2.0", &MERGE.replace("Default()", "DefaultWithContext(nil)"), true),
         ("v1.0.0", MERGE, false),
         (
             "v1.2.0",

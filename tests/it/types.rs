@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::support::apis::{self, RELEASES};
 use crate::support::random::{Dice, seeds};
-use crate::support::{World, findings, for_all, list};
+use crate::support::{World, findings, for_all, held, list, module, reshaped};
 
 #[test]
 fn the_verdict_is_that_of_go_build_with_any_cache() {
@@ -58,6 +58,64 @@ fn the_verdict_is_that_of_go_build_with_any_cache() {
     });
     eprintln!("{broken:?} of {} upgrades do not compile", seeds(30).len());
     assert!((1..seeds(30).len()).contains(&broken.into_inner()));
+}
+
+#[test]
+fn an_api_may_take_any_other_shape() {
+    let broken = AtomicUsize::new(0);
+    for_all(&seeds(40), |&seed| {
+        let files = reshaped::universe(&mut Dice::new(seed));
+        let mut world = World::new(&files);
+        world.set("CGO_ENABLED", "1").set("GOFLAGS", "-modcacherw -trimpath");
+        world.sh("go mod tidy && go build ./...").exits(0);
+        let mut change = "example.com/lib@v1.1.0".to_owned();
+        if world.read("go.mod").contains("example.com/user") && seed % 2 == 0 {
+            change += " example.com/user@v1.1.0";
+        }
+        let changed = world.copy();
+        let go = world.sh_in(&changed, &format!("go get {change} && go mod tidy && go build ./..."));
+        let compiles = go.code == 0;
+        broken.fetch_add(usize::from(!compiles), Ordering::Relaxed);
+
+        let audit = world.report(&format!("audit {change}"));
+        let is_blamed = findings(&audit, "api-break").iter().any(|finding| {
+            list(&finding["modules"]).iter().any(|module| module["path"] == "example.com/lib")
+        });
+        let check = world.sh_in(&changed, "modclash check --no-fixes");
+        let upgrade = held(&world.report("upgrade"));
+        let is_held = upgrade.iter().any(|row| row.starts_with("lib "));
+        let verdicts = [!is_blamed, audit["summary"]["errors"] == 0, check.code == 0, !is_held];
+        if verdicts == [compiles; 4] && audit["complete"] == true && check.code < 2 && upgrade.len() <= 1 {
+            return Vec::new();
+        }
+        vec![format!("seed {seed}: {verdicts:?} {upgrade:?}, and go says: {}\n{files:#?}", go.stderr)]
+    });
+    eprintln!("{broken:?} of {} changes do not compile", seeds(40).len());
+    assert!((1..seeds(40).len()).contains(&broken.into_inner()));
+}
+
+#[test]
+fn c_types_cause_no_error_in_a_plain_package() {
+    let native = "package native\n// #define N 4\n// typedef int handle; typedef struct { int x; } point;\nimport \"C\"\n\
+                  type Handle C.handle\ntype Point C.point\ntype Handles []C.handle\ntype Alias = C.handle\nconst N = C.N\n\
+                  type Conn struct{ H C.handle; P *C.point }\ntype Buffer [C.N]byte\n\
+                  func (Handle) Close() {}\nfunc Open() (C.handle, error) { return 0, nil }\nfunc Take(C.handle) {}";
+    let user = "package user\nimport (\n\"unsafe\"\n\"example.com/native\"\n)\n\
+                type wrapped struct{ native.Handle }\ntype holder struct{ conn native.Conn; more [2]int64 }\n\
+                const size = unsafe.Sizeof(holder{})\nvar _ [32]byte = [size]byte{}\nvar _ [size - 32]byte\n\
+                var _ interface{ Close() } = wrapped{}\nvar _ [4]byte = native.Buffer{}\nvar _ [4]int = [native.N]int{}\n\
+                func double[T ~int32](v T) T { return v + v }\n\
+                func _(c native.Conn, all native.Handles) int {\nh, err := native.Open()\nif err != nil { return 0 }\n\
+                native.Take(h + 1)\nfor _, each := range all { native.Take(each) }\n_ = append(all, native.Alias(1))\n\
+                _ = map[native.Handle]bool{1: true, 2: false}\nswitch c.H { case 1, 2: }\n\
+                return int(double(native.Handle(c.H)))\n}";
+    let more = [
+        module("native@v1.0.0", &[], &[("native.go", native)]),
+        module("user@v1.0.0", &["native@v1.0.0"], &[("user.go", user)]),
+    ];
+    let mut world = World::app(&[], &[("app.go", "package app\nimport _ \"example.com/user\"")], &more);
+    world.set("CGO_ENABLED", "1").sh("go build ./...").exits(0);
+    world.modclash("check --fail-on warning").exits(0);
 }
 
 #[test]

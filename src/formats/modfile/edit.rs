@@ -6,6 +6,7 @@ use super::parse::is_indirect;
 use super::syntax::{self, Line, Span, Syntax};
 use super::{Replacement, Requirement};
 use crate::error::SyntaxError;
+use crate::formats::text::{line_ending, with_line_endings_of};
 use crate::formats::{GoVersion, Module, Name, Set};
 
 /// The directives that the file should end up with.
@@ -30,7 +31,7 @@ struct Entry {
 
 pub fn rewrite(text: &str, wanted: &Wanted) -> Result<String, SyntaxError> {
     let syntax = syntax::parse(text)?;
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = line_ending(text);
     let mut editor = Editor { text, syntax: &syntax, newline, patches: Vec::new(), removed: Set::default() };
     let mut entries: BTreeMap<(&str, String), Entry> =
         entries(wanted).map(|entry| ((entry.verb, entry.key.clone()), entry)).collect();
@@ -57,7 +58,7 @@ pub fn adopt(old: &str, new: &str, reason: &dyn Fn(&str) -> String) -> Result<St
             text.insert_str(end, &format!(" // {}", reason(&line.arguments[0].text)));
         }
     }
-    Ok(if old.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text })
+    Ok(with_line_endings_of(old, &text))
 }
 
 fn entries<'a>(wanted: &'a Wanted) -> impl Iterator<Item = Entry> + 'a {
@@ -76,7 +77,7 @@ fn entries<'a>(wanted: &'a Wanted) -> impl Iterator<Item = Entry> + 'a {
 }
 
 /// The verb and key of a line, and the index of its first argument that may change.
-fn identify(line: &Line) -> Option<(&'static str, String, usize)> {
+pub(super) fn identify(line: &Line) -> Option<(&'static str, String, usize)> {
     let words: Vec<&str> = line.arguments.iter().map(|token| &*token.text).collect();
     let (verb, length) = match &*line.verb.text {
         "go" => ("go", 0),
@@ -127,7 +128,9 @@ impl<'a> Editor<'a> {
 
     fn remove(&mut self, line: &Line) {
         self.removed.insert(line.span.start);
-        let span = if line.block.is_some() { line.span.clone() } else { self.with_gap(line.span.clone()) };
+        // As in go, the comments above it go too. `comments::restore` brings them back.
+        let span = line.above.as_ref().unwrap_or(&line.span).start..line.span.end;
+        let span = if line.block.is_some() { span } else { self.with_gap(span) };
         self.patches.push((span, String::new()));
     }
 
@@ -189,8 +192,7 @@ impl<'a> Editor<'a> {
         let mut emptied: BTreeMap<usize, bool> = BTreeMap::new();
         for line in &self.syntax.lines {
             if let Some(block) = line.block {
-                *emptied.entry(block).or_insert(true) &=
-                    self.removed.contains(&line.span.start) && line.above.is_none();
+                *emptied.entry(block).or_insert(true) &= self.removed.contains(&line.span.start);
             }
         }
         for (block, _) in emptied.into_iter().filter(|(_, emptied)| *emptied) {

@@ -1,5 +1,6 @@
 //! What go.mod and go.work mean. Strict for the project's own files, lenient for dependencies.
 
+pub mod comments;
 pub mod edit;
 mod parse;
 mod syntax;

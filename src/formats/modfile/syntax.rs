@@ -40,6 +40,8 @@ pub struct Block {
 pub struct Syntax<'a> {
     pub lines: Vec<Line<'a>>,
     pub blocks: Vec<Block>,
+    /// Every comment, in order.
+    pub comments: Vec<Span>,
 }
 
 pub fn parse(text: &str) -> Result<Syntax<'_>, SyntaxError> {
@@ -55,6 +57,7 @@ pub fn parse(text: &str) -> Result<Syntax<'_>, SyntaxError> {
         let span = start..start + raw.len();
         start = span.end;
         let (mut tokens, comment) = tokenize(text, span.clone())?;
+        syntax.comments.extend(comment.clone());
         if tokens.is_empty() {
             above = comment.map(|_| above.map_or(span.start, |run| run.start)..span.end);
             continue;

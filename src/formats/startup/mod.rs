@@ -1,5 +1,6 @@
 //! What the source of a package says that it does when a program starts. One file for each pattern.
 
+mod flow;
 pub mod protobuf;
 pub mod schema_url;
 pub mod sql_driver;

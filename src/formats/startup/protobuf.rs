@@ -20,7 +20,7 @@ struct File {
     #[prost(string, tag = "2")]
     package: String,
     #[prost(message, repeated, tag = "4")]
-    messages: Vec<Named>,
+    messages: Vec<MessageType>,
     #[prost(message, repeated, tag = "5")]
     enums: Vec<Enum>,
     #[prost(message, repeated, tag = "6")]
@@ -33,6 +33,16 @@ struct File {
 struct Named {
     #[prost(string, tag = "1")]
     name: String,
+}
+
+#[derive(Message)]
+struct MessageType {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(message, repeated, tag = "3")]
+    messages: Vec<MessageType>,
+    #[prost(message, repeated, tag = "6")]
+    extensions: Vec<Extension>,
 }
 
 #[derive(Message)]
@@ -117,6 +127,17 @@ fn unescape(mut body: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl File {
+    /// Those that are declared inside messages too. Their names are the message's own, and their numbers are not.
+    fn all_extensions(&self) -> Vec<&Extension> {
+        let mut extensions: Vec<&Extension> = self.extensions.iter().collect();
+        let mut open: Vec<&MessageType> = self.messages.iter().rev().collect();
+        while let Some(message) = open.pop() {
+            extensions.extend(&message.extensions);
+            open.extend(message.messages.iter().rev());
+        }
+        extensions
+    }
+
     /// In the order in which the runtime tries them, since it names the first that conflicts.
     fn claims(&self) -> Vec<Claim> {
         // The values of an enum are in the scope that holds the enum.
@@ -145,7 +166,7 @@ impl File {
             .chain([self.package.len()])
             .filter(|end| *end > 0);
         let packages = ends.map(|end| Claim::ProtoPackage(self.package[..end].to_owned()));
-        let numbers = self.extensions.iter().map(|found| {
+        let numbers = self.all_extensions().into_iter().map(|found| {
             Claim::ProtoExtension(found.extendee.trim_start_matches('.').to_owned(), found.number)
         });
         [Claim::ProtoFile(self.name.clone())]

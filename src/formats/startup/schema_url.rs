@@ -11,8 +11,11 @@ use crate::formats::{Name, Version};
 pub const PACKAGE: &str = "go.opentelemetry.io/otel/sdk/resource";
 pub const CONVENTIONS: &str = "go.opentelemetry.io/otel/semconv/";
 const URL: &str = "https://opentelemetry.io/schemas/";
-/// The options whose detectors bring the SDK's schema URL.
-const DETECTORS: [&str; 5] = ["WithHost", "WithOS", "WithProcess", "WithContainer", "WithTelemetrySDK"];
+/// How the names of the options start whose detectors bring the SDK's schema URL.
+const DETECTORS: [&str; 6] =
+    ["WithHost", "WithOS", "WithProcess", "WithContainer", "WithService", "WithTelemetrySDK"];
+/// The functions that give a resource with that URL.
+const DEFAULTS: [&str; 2] = ["Default", "DefaultWithContext"];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Merge {
@@ -103,7 +106,7 @@ impl<'t, 'a> Function<'t, 'a> {
             let at = value.windows(4).position(|four| four[0].text == self.resource && four[3].is(b'('))?;
             let arguments = &value[at + 3..][..tokens::bracketed_length(&value[at + 3..])];
             Some(
-                value[at + 2].text == "Default"
+                DEFAULTS.contains(&value[at + 2].text)
                     || (value[at + 2].text == "New" && self.detects(self.options(arguments))),
             )
         };

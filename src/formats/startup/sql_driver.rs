@@ -1,5 +1,6 @@
 //! The names that a package gives to `sql.Register` while it is initialised.
 
+use super::flow::surely_run;
 use super::{Claim, GoFile, assigned, calls, qualifier_of, statements};
 use crate::formats::declarations;
 use crate::formats::tokens::{self, Token};
@@ -45,24 +46,6 @@ pub fn claims(file: &GoFile, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
             .collect::<Vec<_>>()
     });
     names.map(Claim::SqlDriver).collect()
-}
-
-/// Leaves out the functions that are kept for later, and the branches that depend on something unknown.
-fn surely_run<'a>(mut code: &[Token<'a>]) -> Vec<Token<'a>> {
-    let mut run = Vec::new();
-    while let [token, rest @ ..] = code {
-        run.push(*token);
-        let is_stored =
-            (token.is(b'=') || token.is(b':')) && rest.first().is_some_and(|next| next.text == "func");
-        // `if name != ""` lets the linker switch the driver off, which it seldom does.
-        let is_switch_off = matches!(rest, [_, not, _, empty, open, ..] if not.is(b'!') && empty.text == "\"\"" && open.is(b'{'));
-        let is_branch = matches!(token.text, "else" | "switch") || (token.text == "if" && !is_switch_off);
-        let body = (is_stored || is_branch).then(|| rest.iter().position(|token| token.is(b'{'))).flatten();
-        run.extend(body.filter(|_| token.text == "if").map_or(&[][..], |at| &rest[..at]));
-        let after = body.map(|at| &rest[at + tokens::bracketed_length(&rest[at..])..]);
-        code = after.filter(|after| !after.first().is_some_and(|next| next.is(b'('))).unwrap_or(rest);
-    }
-    run
 }
 
 /// The first argument, if it is a string or a name that the function or its package sets to one.

@@ -93,6 +93,7 @@ fn heading(reason: HoldReason) -> &'static str {
         HoldReason::Compile => "a dependency would not compile",
         HoldReason::Conflict => "a conflict",
         HoldReason::Replace => "a replace",
+        HoldReason::Vendor => "edited in vendor/",
         HoldReason::GoVersion => "the go line",
         HoldReason::Age => "too young",
         HoldReason::Config => "your settings",

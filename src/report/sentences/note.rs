@@ -299,6 +299,12 @@ impl Display for Hint {
                 let patch = if needed.to_string().matches('.').count() == 1 { ".0" } else { "" };
                 write!(f, "install that Go, or run with GOTOOLCHAIN=auto or GOTOOLCHAIN=go{needed}{patch}")
             }
+            Self::PassOverVendor => {
+                write!(
+                    f,
+                    "go did not write this folder; rename it, or set GOFLAGS=-mod=mod so that go passes over it"
+                )
+            }
             Self::SkipTypes => write!(f, "--no-types skips the type check"),
             Self::CheckId => write!(f, "check the spelling, and that the advisories are recent enough"),
             Self::NameTags => {

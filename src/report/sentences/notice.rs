@@ -27,13 +27,36 @@ impl Display for Notice {
             Self::UnusedSuppression { file, line, rule } => {
                 write!(f, "{file}:{line}: the suppression of {rule} matches nothing.")
             }
-            Self::VendorEdits(packages) => write!(
+            Self::VendorEdits(edited) => write!(
                 f,
-                "vendor/ has edits in {}. Any change is judged without them, since `go mod vendor` discards them.",
-                listing(packages, 3)
+                "vendor/ has edits in {}, which `go mod vendor` would discard. --write keeps them, and moves no patched module.",
+                listing(edited, 3)
             ),
+            Self::ForeignVendor(folder) => {
+                write!(f, "{folder}/ has no modules.txt, so go did not write it and it is left as it is.")
+            }
+            Self::CopiesGone(files) => write!(
+                f,
+                "Removed {}, copied from an old release, since the new versions have no such file.",
+                listing(files, 3)
+            ),
+            Self::FollowersLeft(folders) => write!(
+                f,
+                "A replace leads from {} to a module that changes. The plan does not cover that, so run `go mod tidy` there.",
+                listing(folders, 5)
+            ),
+            Self::UnusedHold { file, pattern } => {
+                write!(f, "{file}: the hold of {pattern} matches no module.")
+            }
             Self::WriteUndone => write!(f, "An earlier --write was interrupted, and has been undone."),
-            Self::WriteFinished => write!(f, "An earlier --write was interrupted, and has been finished."),
+            Self::WriteFinished => {
+                write!(f, "An earlier --write was interrupted after it had put its files in place.")
+            }
+            Self::WriteLeft(changed) => write!(
+                f,
+                "An earlier --write was interrupted halfway. It was neither finished nor undone, since {} changed after it.",
+                listing(changed, 3)
+            ),
             Self::GetRefuses(why) => write!(f, "go get itself would fail and change nothing: {why}."),
             Self::HeldByReplace(path, new) => {
                 write!(f, "A replace holds {path} at {}, so its code would not change.", new.name_for(*path))

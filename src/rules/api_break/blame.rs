@@ -183,7 +183,7 @@ impl Inquirer<'_> {
             check.owner(symbol) == Some(module)
                 && other.build.position(symbol.package, Files::Library).is_none()
         };
-        if other.verdict.is_partial && gone.iter().flat_map(|error| &error.involved).any(is_lost) {
+        if other.verdict.is_partial && gone.iter().flat_map(|error| error.involved.iter()).any(is_lost) {
             return Ok(());
         }
         let adds_errors = other.verdict.errors.len() >= self.found.errors.len() + self.found.unproven.len();
@@ -247,9 +247,8 @@ impl Inquirer<'_> {
                 .check
                 .dependencies_in(self.unit, error)
                 .find(|module| self.earlier_origin(*module).is_some());
-            let is_first = |module: &Module| {
-                self.unit.module.is_main() || self.check.owner(&error.involved[0]) == Some(*module)
-            };
+            let nearest = error.involved.nearest().and_then(|symbol| self.check.owner(symbol));
+            let is_first = |module: &Module| self.unit.module.is_main() || nearest == Some(*module);
             if let Some(module) =
                 owners.first().copied().filter(|module| is_plain && is_first(module)).or(changed)
                 && self.result.blames.iter().all(|blame| blame.module != module)

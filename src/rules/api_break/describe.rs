@@ -28,7 +28,7 @@ impl Check<'_> {
             || match error.kind {
                 ErrorKind::Link | ErrorKind::NoFiles => error.involved.iter().any(is_standard),
                 ErrorKind::Mismatch => is_released,
-                _ => is_released && error.involved.first().is_some_and(is_standard),
+                _ => is_released && error.involved.nearest().is_some_and(is_standard),
             }
     }
 
@@ -87,14 +87,13 @@ impl Check<'_> {
         }
         let providers =
             blames.iter().map(|blame| Provider { module: blame.module, good: blame.good }).collect();
-        let packages = finding.packages.clone();
         let problem = Problem::Compile {
             view: Box::new(view.clone()),
             platform: self.checker.platform().clone(),
             broken: breaks.iter().take(TELLING).map(|found| self.evidence(found)).collect(),
             providers,
         };
-        let diagnosis = Diagnosis::about(finding, packages, problem);
+        let diagnosis = Diagnosis::of_compile_errors(finding, problem);
         match blames.iter().find_map(|blame| blame.fork) {
             Some(fork) => ignored_replace::recast(diagnosis, broken, fork),
             None => diagnosis,
@@ -110,7 +109,8 @@ impl Check<'_> {
             !module.is_main() && module != unit.module && version != Some(scope.in_effect(module).version)
         };
         let with_more = |error: &TypeError| {
-            let is_plain = error.kind == ErrorKind::Missing && error.involved[0].member.is_empty();
+            let is_plain = error.kind == ErrorKind::Missing
+                && error.involved.nearest().is_some_and(|symbol| symbol.member.is_empty());
             let more = || {
                 let sources =
                     error.sources.iter().filter(|symbol| self.owner(symbol).is_some_and(is_suspect));
@@ -125,14 +125,32 @@ impl Check<'_> {
             chain: self.build.chain_to(found.unit).iter().map(|unit| unit.path).collect(),
             folder: unit.dir(),
             used: self.checker.modules_behind(&self.build, found.unit, None),
+            cycle: self.modules_in_cycles(unit),
             errors: found
                 .errors
                 .iter()
-                .filter(|error| seen.insert(error.involved.first()))
+                .filter(|error| seen.insert(error.involved.nearest()))
                 .take(TELLING)
                 .map(with_more)
                 .collect(),
         }
+    }
+
+    /// The modules of the packages through which an import of the unit leads back to it.
+    fn modules_in_cycles(&self, unit: &Unit) -> Vec<Module> {
+        let imported = unit.cyclic_imports().filter_map(|path| self.build.position(path, Files::Library));
+        let mut below = self.build.closure(imported);
+        let mut in_cycle = Set::from_iter([unit.path]);
+        let leads_back = |index: &usize, known: &Set<Name>| {
+            self.build.units[*index].imports.iter().any(|(path, _)| known.contains(path))
+        };
+        let mut modules = Vec::new();
+        while let Some(position) = below.iter().position(|index| leads_back(index, &in_cycle)) {
+            let found = &self.build.units[below.swap_remove(position)];
+            in_cycle.insert(found.path);
+            modules.push(found.module);
+        }
+        distinct(modules)
     }
 
     pub(super) fn compile_errors(&self, found: &Break) -> Vec<CompileError> {

@@ -68,7 +68,7 @@ impl Check<'_> {
                     Weight::Real => found.errors.push(error.clone()),
                     Weight::Unproven => found.unproven.push(error.clone()),
                     Weight::NeedsTags if error.kind == ErrorKind::NoFiles || unit.module.is_main() => {
-                        left_out.push(error.involved[0].package)
+                        left_out.push(error.involved.nearest().map_or(unit.path, |symbol| symbol.package))
                     }
                     Weight::NeedsTags => left_out.push(unit.path),
                     Weight::Ignored => {}
@@ -99,7 +99,7 @@ impl Check<'_> {
         was_there: bool,
         earlier: Option<&Earlier>,
     ) -> Weight {
-        let is_foreign = error.involved.first().is_some_and(|symbol| {
+        let is_foreign = error.involved.nearest().is_some_and(|symbol| {
             self.owner(symbol).is_none_or(|owner| !owner.is_main()) && !symbol.package.ends_with("_test")
         });
         let involves_dependency = self.dependencies_in(unit, error).next().is_some();

@@ -1,7 +1,7 @@
 //! Compile errors that come from edits to vendor/, and from no version of any module.
 
 use super::{Break, Check};
-use crate::findings::{Finding, Fix, FixKind, FixSummary, Headline, Label, Note, Rule, Severity};
+use crate::findings::{Finding, Fix, FixKind, FixSummary, Headline, Label, Note, Rule, Severity, Status};
 use crate::formats::{Set, distinct};
 use crate::resolve::commands;
 use crate::rules::{Diagnosis, Problem};
@@ -17,6 +17,11 @@ impl Check<'_> {
         let unpatched = Units { patched: &Set::default(), ..self.units };
         let mut taken = Vec::new();
         for mut found in std::mem::take(breaks) {
+            // A change that breaks a patch is to blame like any other.
+            if self.subject.is_predicted() && !found.is_inherited {
+                breaks.push(found);
+                continue;
+            }
             let is_old = |left: &TypeError| {
                 found.errors.iter().chain(&found.unproven).any(|old| old.text == left.text)
             };
@@ -46,13 +51,14 @@ impl Check<'_> {
             location: modules
                 .first()
                 .and_then(|module| self.subject.locate(graph, *module, Label::DiffersInVendor)),
+            status: self.subject.is_predicted().then_some(Status::Inherited),
             notes: vec![Note::CompilesWithoutEdits(folders)],
             compile_errors: breaks.iter().flat_map(|found| self.compile_errors(found)).collect(),
             fixes: vec![Fix::ready(FixKind::Tidy, FixSummary::RewriteVendor, modules.clone(), commands)],
-            packages: packages.clone(),
+            packages,
             modules,
             ..Finding::new(Rule::ApiBreak, Severity::Error, message)
         };
-        Diagnosis::about(finding, packages, Problem::Unsearched)
+        Diagnosis::of_compile_errors(finding, Problem::Unsearched)
     }
 }

@@ -36,6 +36,8 @@ type compileError struct {
 	Sources []symbol `json:",omitempty"`
 	// Doubtful means that a type in it is unknown, so that it may only follow from another fault.
 	Doubtful bool
+	// Certain means that no unknown type or constant can have a part in it.
+	Certain bool
 }
 
 // maxSources bounds how far a value is followed back through the statements of its function.
@@ -79,11 +81,12 @@ func (e *compileError) explain(own *types.Package, info *types.Info, path []ast.
 	switch {
 	case len(path) < 2 || localError.MatchString(e.Text):
 		e.Kind = local
-	case q.missingName(own, path):
-		e.Kind = missing
+	case isUndefined(e.Text, path):
+		e.Kind = q.undefined(own, path)
 	default:
 		q.surroundings(path)
 	}
+	e.Certain = e.isCertain(info, path)
 	q.traceSources(path)
 }
 
@@ -122,12 +125,15 @@ func (q inquiry) note(source ast.Expr) {
 	}
 }
 
-// missingName recognises `name`, `package.name` and `value.name` where there is no such name.
-func (q inquiry) missingName(own *types.Package, path []ast.Node) bool {
-	name, isName := path[0].(*ast.Ident)
-	if !isName || !strings.Contains(q.Text, "undefined") {
-		return false
-	}
+// isUndefined recognises `name`, `package.name` and `value.name` where there is no such name.
+func isUndefined(text string, path []ast.Node) bool {
+	_, isName := path[0].(*ast.Ident)
+	return isName && strings.Contains(text, "undefined")
+}
+
+// undefined adds the symbols of such an error, and returns its kind.
+func (q inquiry) undefined(own *types.Package, path []ast.Node) kind {
+	name := path[0].(*ast.Ident)
 	selector, _ := path[1].(*ast.SelectorExpr)
 	if selector == nil || selector.Sel != name {
 		q.add(symbol{own.Path(), name.Name, ""})
@@ -139,19 +145,24 @@ func (q inquiry) missingName(own *types.Package, path []ast.Node) bool {
 				q.add(symbol{imported, name.Name, ""})
 			}
 		}
-		return true
+		return missing
 	}
 	if qualifier, isPlain := selector.X.(*ast.Ident); isPlain {
 		if imported, isPackage := q.info.Uses[qualifier].(*types.PkgName); isPackage {
 			q.add(symbol{imported.Imported().Path(), name.Name, ""})
-			return true
+			return missing
 		}
 	}
 	q.member = name.Name
 	q.addWithEmbedded(q.info.TypeOf(selector.X), map[types.Type]bool{})
+	isDeclared := len(q.Involved) > 0
 	q.member = ""
 	q.expression(selector.X)
-	return true
+	if !isDeclared {
+		// No declaration lacks the member: the value has another type than its user expects, such as any.
+		return mismatch
+	}
+	return missing
 }
 
 // unusedImports adds the packages that the file imports under their own name and never names, as when that

@@ -62,6 +62,10 @@ impl Case {
         self.header.lines().filter_map(move |line| line.strip_prefix(key)?.strip_prefix(": "))
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.values(key).next().is_some()
+    }
+
     pub fn value<'a>(&'a self, key: &'a str) -> &'a str {
         self.values(key).next().unwrap_or_else(|| panic!("{} has no `{key}:` line", self.name))
     }

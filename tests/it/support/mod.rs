@@ -4,6 +4,7 @@ pub mod apis;
 pub mod archive;
 pub mod http;
 pub mod random;
+pub mod reshaped;
 pub mod solvable;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +32,21 @@ pub fn release(name: &str, version: &str, go: &str) -> String {
         "-- proxy/example.com/{name}@{version}/go.mod --\nmodule example.com/{name}\ngo {go}\n\
          -- proxy/example.com/{name}@{version}/{name}.go --\npackage {name}\n"
     )
+}
+
+/// The files of a release of `example.com/NAME`, given as `NAME@VERSION`, as part of a txtar archive.
+/// `requires` are written in the same way.
+pub fn module(release: &str, requires: &[&str], files: &[(&str, &str)]) -> String {
+    let name = release.split('@').next().unwrap();
+    folder_of_module(&format!("proxy/example.com/{release}"), name, requires, files)
+}
+
+/// The same for a module in a folder of the world.
+pub fn folder_of_module(folder: &str, name: &str, requires: &[&str], files: &[(&str, &str)]) -> String {
+    let mut text = format!("-- {folder}/go.mod --\nmodule example.com/{name}\n\ngo 1.24\n\n");
+    text.extend(requires.iter().map(|module| format!("require example.com/{}\n", module.replace('@', " "))));
+    text.extend(files.iter().map(|(file, contents)| format!("-- {folder}/{file} --\n{contents}\n")));
+    text
 }
 
 pub struct World {
@@ -87,6 +103,15 @@ pub fn run(command: &mut Command) -> Run {
 impl World {
     pub fn new(files: &Files) -> Self {
         Self::named("world", files)
+    }
+
+    /// A tidy project `example.com/app` with these requirements and files. `more` are parts of a txtar archive.
+    #[track_caller]
+    pub fn app(requires: &[&str], files: &[(&str, &str)], more: &[String]) -> Self {
+        let text = folder_of_module("project", "app", requires, files) + &more.concat();
+        let world = Self::new(&archive::parse(&text).1);
+        world.sh("go mod tidy").exits(0);
+        world
     }
 
     pub fn named(name: &str, files: &Files) -> Self {
@@ -303,6 +328,14 @@ pub fn versions(modules: &Value) -> BTreeSet<String> {
 
 pub fn findings<'a>(report: &'a Value, rule: &str) -> Vec<&'a Value> {
     list(&report["findings"]).iter().filter(|finding| finding["rule"] == rule).collect()
+}
+
+/// `NAME REASON` for each module `example.com/NAME` that an upgrade holds.
+pub fn held(report: &Value) -> Vec<String> {
+    let line = |row: &Value| {
+        format!("{} {}", text(&row["path"]).trim_start_matches("example.com/"), text(&row["reason"]))
+    };
+    list(&report["held"]).iter().map(line).collect()
 }
 
 /// Runs `check` on every item with all processors, and fails with everything that it returns.

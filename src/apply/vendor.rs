@@ -1,0 +1,85 @@
+//! Has go write the vendor folders again, and keeps what people have done there.
+
+use std::path::Path;
+
+use super::SourceEdit;
+use super::prove::Proved;
+use super::write::Written;
+use crate::error::{Error, Result};
+use crate::io::Origin;
+use crate::io::dry_run::vendor_workspace;
+use crate::io::transaction::Transaction;
+use crate::resolve::vendor::Vendor;
+use crate::resolve::{Outcome, commands};
+
+/// Fails if the plan cannot be carried out without harm to a vendor folder.
+pub fn check(outcome: &Outcome, sources: &[SourceEdit]) -> Result<()> {
+    let project = &outcome.project;
+    if let Some((vendor, edits)) = commands::lost_patches(outcome).first() {
+        return Err(edits.would_be_lost(&project.name_of(&vendor.folder)));
+    }
+    for (_, vendor) in to_write(outcome) {
+        for edits in vendor.patched_modules() {
+            if let Origin::Folder(folder) = &edits.origin
+                && sources.iter().any(|source| source.path.starts_with(folder))
+            {
+                return Err(edits.would_be_lost(&project.name_of(&vendor.folder)));
+            }
+        }
+    }
+    match &project.idle_vendor {
+        Some(vendor) if vendor.is_foreign && outcome.wakes_vendor() => Err(Error::advised(
+            format!(
+                "nothing was written, because with the new go line go would build from {}/, which it did not write",
+                project.name_of(&vendor.folder)
+            ),
+            "give that folder another name, or set GOFLAGS=-mod=mod",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Each folder with its member, or without one for that of the workspace.
+fn to_write(outcome: &Outcome) -> Vec<(Option<usize>, &Vendor)> {
+    let members =
+        commands::member_vendors(outcome).into_iter().map(|(member, vendor)| (Some(member), vendor));
+    let only_member = outcome.project.work.is_none().then_some(0);
+    members.chain(outcome.vendor_to_update().map(|vendor| (only_member, vendor))).collect()
+}
+
+pub(super) fn write_again(
+    transaction: &mut Transaction,
+    proofs: &[Proved],
+    sources: &[SourceEdit],
+    written: &mut Written,
+) -> Result<()> {
+    let mut folders = Vec::new();
+    for proved in proofs {
+        // Somebody may have worked there while the search ran.
+        let found = to_write(proved.outcome).into_iter();
+        folders.extend(found.map(|(member, vendor)| (proved, member, vendor, vendor.read_edits())));
+    }
+    // go vendors a workspace only from its real files, and copies real files from a local folder.
+    if folders.iter().any(|(_, member, ..)| member.is_none() || !sources.is_empty()) {
+        transaction.apply()?;
+    }
+    for (proved, member, vendor, edits) in folders {
+        let gone = transaction.replace_folder(&vendor.folder, |into| {
+            run_go(proved, member, into)?;
+            edits.carry_over(into, &proved.outcome.project.store)
+        })?;
+        written.paths.push(vendor.folder.clone());
+        written.copies_gone.extend(gone.iter().map(|name| vendor.folder.join(name)));
+    }
+    Ok(())
+}
+
+fn run_go(Proved { outcome, dry_run, .. }: &Proved, member: Option<usize>, into: &Path) -> Result<()> {
+    let said = match (member, &outcome.project.go, &outcome.project.work) {
+        (None, Some(go), Some(work)) => vendor_workspace(go, &work.path, into)?,
+        _ => {
+            dry_run.run(member.unwrap_or(0), None, &["mod", "vendor"], &[format!("-o={}", into.display())])?
+        }
+    };
+    said.map(drop).map_err(|why| Error::Refused(format!("nothing was written, because {why}")))
+}

@@ -1,0 +1,93 @@
+//! The other modules of a repository, which go stale if they reach a changed module through a `replace`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::session::Session;
+use crate::findings::Notice;
+use crate::formats::modfile::Source;
+use crate::io::files;
+use crate::resolve::{Manifest, Outcome, Project, Scenario};
+
+/// Without git to show where a repository starts, modules are looked for only this far down.
+const UNMARKED_DEPTH: usize = 4;
+
+pub struct Follower {
+    pub folder: PathBuf,
+    /// The folders that its `replace` lines name, as far as it requires those modules.
+    pub needs: Vec<PathBuf>,
+    place: Place,
+}
+
+#[derive(PartialEq)]
+enum Place {
+    Plain,
+    /// In a folder such as `_examples`, which `./...` passes over and where nobody may notice a broken module.
+    Hidden,
+    /// A test may need such a module exactly as it is.
+    Testdata,
+}
+
+/// All modules of the repository around the projects in `homes`.
+pub fn candidates<'a>(session: &Session, homes: impl Iterator<Item = &'a Path>) -> Vec<Follower> {
+    let here = dunce::canonicalize(".")
+        .ok()
+        .filter(|here| session.folder.starts_with(here) && here.parent().is_some());
+    let outermost = homes.map(Path::to_owned).chain(here).min_by_key(|folder| folder.components().count());
+    let (root, depth) = match &outermost {
+        None => return Vec::new(),
+        Some(_) if session.repository_root().join(".git").exists() => (session.repository_root(), usize::MAX),
+        Some(outermost) => (outermost.as_path(), UNMARKED_DEPTH),
+    };
+    let folders = files::all_module_folders(root, depth).into_iter();
+    folders.filter_map(|folder| Follower::read(session, folder, root)).collect()
+}
+
+impl Follower {
+    fn read(session: &Session, folder: PathBuf, root: &Path) -> Option<Self> {
+        let file = session.store.local_mod_file(&folder).ok()?;
+        let mut needs = Vec::new();
+        for line in file.replacements() {
+            if let Source::Folder(name) = line.new
+                && file.required_version(line.old.path).is_some()
+            {
+                needs.push(files::join_lexically(&folder, &name));
+            }
+        }
+        let path = files::relative(&folder, root);
+        let place = if path.split('/').any(|name| name == "testdata") {
+            Place::Testdata
+        } else if folder != root && path.split('/').any(|name| name.starts_with(['.', '_'])) {
+            Place::Hidden
+        } else {
+            Place::Plain
+        };
+        Some(Self { folder, needs, place })
+    }
+
+    /// A hidden module that go cannot tidy as it is would stop every plan.
+    pub fn can_follow(&self, session: &Session) -> bool {
+        if self.place == Place::Testdata {
+            return false;
+        }
+        let Ok(project) = Project::open_with(&self.folder, None, session.store.clone()) else { return false };
+        self.place == Place::Plain
+            || Scenario::default().resolve(&Arc::new(project)).is_ok_and(|outcome| !outcome.stops_go())
+    }
+}
+
+/// Names those of the modules that no plan covers which these changes leave stale.
+pub fn left_behind(session: &Session, left_out: &[Follower], changed: &[&Outcome]) -> Option<Notice> {
+    let mut folders = Vec::new();
+    for outcome in changed {
+        for (member, manifest) in outcome.project.members.iter().zip(&outcome.state.manifests) {
+            if !manifest.selects_like(&Manifest::of(&member.document.file)) {
+                folders.push(member.folder());
+            }
+        }
+    }
+    let stale =
+        left_out.iter().filter(|other| other.needs.iter().any(|needed| folders.contains(&needed.as_path())));
+    let names: Vec<String> = stale.map(|other| files::relative(&other.folder, &session.folder)).collect();
+    (!names.is_empty()).then_some(Notice::FollowersLeft(names))
+}

@@ -1,0 +1,90 @@
+//! What a package declares, as far as that tells it from others.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::formats::module::join;
+use crate::formats::tokens::Kind;
+use crate::formats::{Module, Name, Set, constraint, declarations, header, tokens};
+use crate::io::files;
+
+/// What a package declares, on any platform.
+#[derive(Default)]
+pub struct Surface {
+    pub name: String,
+    pub exported: BTreeSet<String>,
+    /// All its declared names, members and strings. They show whether two packages are the same code.
+    pub(super) marks: Set<String>,
+    pub(super) imports: Set<Name>,
+}
+
+pub struct Candidate {
+    pub path: Name,
+    pub module: Module,
+    pub folder: PathBuf,
+    pub surface: Surface,
+}
+
+impl Candidate {
+    /// The package in a folder of the module at `root`.
+    pub fn read(module: Module, root: &Path, folder: &str) -> Self {
+        let (path, folder) = (join(&module.path, folder), root.join(folder));
+        Self { path, module, surface: Surface::read(&folder), folder }
+    }
+}
+
+impl Surface {
+    pub(super) fn is_program(&self) -> bool {
+        self.name == "main"
+    }
+
+    fn read(folder: &Path) -> Self {
+        let mut surface = Self::default();
+        for name in files::source_names(folder)
+            .unwrap_or_default()
+            .iter()
+            .filter(|name| name.ends_with(".go") && !name.ends_with("_test.go"))
+        {
+            let text = files::read_source(&folder.join(name)).unwrap_or_default();
+            let header = header::scan(text.as_bytes());
+            if !constraint::holds_for_tidy(&header.constraint) {
+                continue;
+            }
+            let list = tokens::scan(&text).list;
+            let (imports, found) = declarations::read(&list);
+            surface.name = header.package.to_string();
+            surface.imports.extend(imports.iter().map(declarations::Import::package));
+            for declaration in &found {
+                let names = declaration
+                    .names
+                    .iter()
+                    .map(|name| name.text)
+                    .filter(|name| !matches!(*name, "_" | "init"));
+                let exported = names
+                    .clone()
+                    .filter(|name| declaration.receiver.is_none() && name.starts_with(char::is_uppercase));
+                surface.exported.extend(exported.map(str::to_owned));
+                surface
+                    .marks
+                    .extend(names.map(|name| format!("{}.{name}", declaration.receiver.unwrap_or_default())));
+                let lines = declaration
+                    .tokens
+                    .windows(2)
+                    .filter(|pair| pair[0].kind == Kind::End || pair[0].is(b'{'));
+                surface.marks.extend(
+                    lines
+                        .filter(|pair| pair[1].kind == Kind::Word)
+                        .map(|pair| format!("{}.{}", declaration.names[0].text, pair[1].text)),
+                );
+            }
+            let is_import = |text: &str| imports.iter().any(|import| import.path.text == text);
+            surface.marks.extend(
+                list.iter()
+                    .map(|token| token.text)
+                    .filter(|text| text.starts_with('"') && text.len() > 4 && !is_import(text))
+                    .map(str::to_owned),
+            );
+        }
+        surface
+    }
+}

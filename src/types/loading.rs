@@ -1,0 +1,85 @@
+//! What makes go refuse a package before it compiles anything. Mirrors go/build and cmd/go/internal/load.
+
+use std::path::Path;
+
+use super::build::Unit;
+use super::outline::Outline;
+use super::source;
+use super::verdict::{ErrorKind, Position, TypeError};
+use crate::formats::constraint::{self, Platform};
+use crate::formats::language::Language;
+use crate::formats::{Name, header};
+use crate::io::files;
+
+pub fn faults(unit: &Unit, outline: &Outline, platform: &Platform) -> Vec<TypeError> {
+    let (folder, mut faults) = (unit.dir(), Vec::new());
+    // The import scan has seen the start of every Go file, which saves reading the tests of a sound package.
+    if unit.package().is_some_and(|package| package.has_odd_file) {
+        faults.extend(bad_headers(&folder, unit.name, platform));
+    }
+    if !outline.uses_cgo {
+        faults.extend(code_that_needs_cgo(&folder, platform));
+    }
+    faults
+}
+
+/// What `go tool` says against a package that a `tool` line names.
+pub fn tool_fault(unit: &Unit, outline: &Outline) -> Option<TypeError> {
+    if !unit.is_tool || unit.name == "main" {
+        return None;
+    }
+    let file = outline.files.first()?.name;
+    Some(fault(&file, format!("tool {} is not a main package", unit.path)))
+}
+
+fn fault(file: &str, text: String) -> TypeError {
+    Position { file: file.into(), line: 1, column: 1 }.error(ErrorKind::Local, text, Vec::new())
+}
+
+/// go reads the start of the test files even of a package that is only imported, and stops at a bad one.
+/// The type checker reports the same faults in the other files.
+fn bad_headers(folder: &Path, package: Name, platform: &Platform) -> Vec<TypeError> {
+    let mut faults = Vec::new();
+    for name in files::source_names(folder).unwrap_or_default() {
+        if !name.ends_with(".go") || !platform.builds(&constraint::of_file_name(&name)) {
+            continue;
+        }
+        let Ok(text) = files::read_source(&folder.join(&name)) else { continue };
+        let header = header::scan(text.as_bytes());
+        if header.has_bad_constraint {
+            faults
+                .push(fault(&name, "parsing //go:build line: it is malformed, or there are several".into()));
+            continue;
+        }
+        if !name.ends_with("_test.go") || !platform.builds(&header.condition(&name)) {
+            continue;
+        }
+        let tested = header.package.strip_suffix("_test").unwrap_or(&header.package);
+        if header.is_malformed {
+            faults.push(fault(&name, "syntax error in the package clause or the imports".into()));
+        } else if !package.is_empty() && package != tested && package != header.package {
+            faults.push(fault(&name, format!("found packages {package} and {tested}")));
+        }
+    }
+    faults
+}
+
+fn code_that_needs_cgo(folder: &Path, platform: &Platform) -> Vec<TypeError> {
+    let files = source::foreign_files(folder, platform);
+    if platform.cgo && files.iter().any(|(_, language)| *language == Language::Swig) {
+        return Vec::new();
+    }
+    let mut faults = Vec::new();
+    for (name, language) in files {
+        // With cgo switched off, go passes over all of these but Fortran.
+        let language = match language {
+            Language::C if platform.cgo => "C",
+            Language::Cpp if platform.cgo => "C++",
+            Language::ObjectiveC if platform.cgo => "Objective-C",
+            Language::Fortran => "Fortran",
+            _ => continue,
+        };
+        faults.push(fault(&name, format!("{language} source files not allowed when not using cgo or SWIG")));
+    }
+    faults
+}

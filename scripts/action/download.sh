@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$GITHUB_ACTION_PATH"
 
 version=v$(sed -n 's/^version = "\(.*\)".*/\1/p' Cargo.toml | head -n 1)
-source=$(find Cargo.toml Cargo.lock src docs/rules -type f | LC_ALL=C sort | xargs cat | sha256)
+source=$(find Cargo.toml Cargo.lock build.rs src docs/rules -type f | LC_ALL=C sort | xargs cat | sha256)
 folder=$RUNNER_TEMP/modclash-${source:0:16}
 mkdir -p "$folder"
 output folder "$folder"

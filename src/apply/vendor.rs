@@ -6,6 +6,7 @@ use super::SourceEdit;
 use super::prove::Proved;
 use super::write::Written;
 use crate::error::{Error, Result};
+use crate::formats::Name;
 use crate::io::Origin;
 use crate::io::dry_run::vendor_workspace;
 use crate::io::transaction::Transaction;
@@ -51,6 +52,7 @@ pub(super) fn write_again(
     transaction: &mut Transaction,
     proofs: &[Proved],
     sources: &[SourceEdit],
+    successors: &[(Name, Name)],
     written: &mut Written,
 ) -> Result<()> {
     let mut folders = Vec::new();
@@ -64,12 +66,13 @@ pub(super) fn write_again(
         transaction.apply()?;
     }
     for (proved, member, vendor, edits) in folders {
-        let gone = transaction.replace_folder(&vendor.folder, |into| {
+        let dropped = transaction.replace_folder(&vendor.folder, |into| {
             run_go(proved, member, into)?;
-            edits.carry_over(into, &proved.outcome.project.store)
+            edits.carry_over(into, successors, &proved.outcome.project.store)
         })?;
         written.paths.push(vendor.folder.clone());
-        written.copies_gone.extend(gone.iter().map(|name| vendor.folder.join(name)));
+        written.copies_gone.extend(dropped.copies.iter().map(|name| vendor.folder.join(name)));
+        written.refreshed.extend(dropped.outdated.iter().map(|name| vendor.folder.join(name)));
     }
     Ok(())
 }

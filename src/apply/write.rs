@@ -91,8 +91,10 @@ pub fn diff(folder: &Path, revisions: &[Vec<Revision>], sources: &[SourceEdit]) 
 pub struct Written {
     /// The files and vendor folders that have changed.
     pub paths: Vec<PathBuf>,
-    /// Files that were copied into vendor/ from a release, and that the new release lacks.
+    /// Files that were copied into vendor/ from a release, and that no new release has.
     pub copies_gone: Vec<PathBuf>,
+    /// Files in vendor/ that differed from their local folder.
+    pub refreshed: Vec<PathBuf>,
 }
 
 /// Writes everything or nothing. There is one list of revisions for each proof.
@@ -100,6 +102,7 @@ pub fn commit(
     proofs: &[Proved],
     revisions: &[Vec<Revision>],
     sources: &[SourceEdit],
+    successors: &[(Name, Name)],
     is_vendor_stale: bool,
     patience: Duration,
 ) -> Result<Written> {
@@ -119,7 +122,7 @@ pub fn commit(
         written.paths.extend(stage(&mut transaction, revision)?);
     }
     if is_vendor_stale || !written.paths.is_empty() {
-        vendor::write_again(&mut transaction, proofs, sources, &mut written)?;
+        vendor::write_again(&mut transaction, proofs, sources, successors, &mut written)?;
     }
     transaction.commit()?;
     Ok(written)

@@ -9,7 +9,7 @@ use crate::apply::prove::{Proved, prove};
 use crate::apply::write::{self, Remarks, Written};
 use crate::apply::{SourceEdit, vendor};
 use crate::error::{Error, Result};
-use crate::findings::{FixPlan, Notice};
+use crate::findings::{FixPlan, Notice, Report};
 use crate::io::files;
 use crate::io::journal::{self, Recovery};
 use crate::resolve::commands;
@@ -38,16 +38,23 @@ pub struct Done {
     pub notices: Vec<String>,
 }
 
-/// Clears up after a write that was interrupted, before anything is read for the next.
-pub fn recover(session: &Session, writes: bool) -> Result<Option<String>> {
-    let recovery =
-        writes.then(|| journal::recover(&session.folder, session.settings.timeout)).transpose()?.flatten();
-    let notice = |recovery| match recovery {
-        Recovery::Undone => Notice::WriteUndone,
-        Recovery::Finished => Notice::WriteFinished,
-        Recovery::Left { changed } => Notice::WriteLeft(changed),
+/// Runs a command that may write. It first clears up after a write that was interrupted, and says so however
+/// the command ends.
+pub fn after_recovery(
+    session: &Session,
+    writes: bool,
+    command: impl FnOnce() -> Result<Report>,
+) -> Result<Report> {
+    let recovery = if writes { journal::recover(&session.folder, session.settings.timeout)? } else { None };
+    let notice = match recovery {
+        None => return command(),
+        Some(Recovery::Undone) => Notice::WriteUndone,
+        Some(Recovery::Finished) => Notice::WriteFinished,
+        Some(Recovery::Left { changed }) => Notice::WriteLeft(changed),
     };
-    Ok(recovery.map(|recovery| notice(recovery).to_string()))
+    let mut report = command().map_err(|error| Error::Refused(format!("{error}\nnote: {notice}")))?;
+    report.notices.push(notice.to_string());
+    Ok(report)
 }
 
 impl Extent {
@@ -82,14 +89,24 @@ impl<'a> Work<'a> {
         let mut written = Written::default();
         if extent == Extent::Write {
             let patience = session.settings.timeout;
-            written = write::commit(&proofs, &revisions, self.sources, self.is_vendor_stale, patience)?;
+            written = write::commit(
+                &proofs,
+                &revisions,
+                self.sources,
+                self.remarks.successors,
+                self.is_vendor_stale,
+                patience,
+            )?;
         }
         let names = |paths: &[_]| -> Vec<String> {
             paths.iter().map(|path: &PathBuf| files::relative(path, &session.folder)).collect()
         };
-        let mut notices = Vec::from_iter(followers::left_behind(session, &repository.left_out, &outcomes));
+        let mut notices = followers::left_behind(session, &repository.left_out, &outcomes);
         if !written.copies_gone.is_empty() {
             notices.push(Notice::CopiesGone(names(&written.copies_gone)));
+        }
+        if !written.refreshed.is_empty() {
+            notices.push(Notice::CopiesRefreshed(names(&written.refreshed)));
         }
         let plan = FixPlan {
             complete: true,

@@ -20,7 +20,10 @@ pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: boo
     if session.settings.no_fixes {
         return Err(Error::Refused("fix cannot work with --no-fixes".into()));
     }
-    let recovery = carry_out::recover(session, writes)?;
+    carry_out::after_recovery(session, writes, || fix(session, edits, revision, writes))
+}
+
+fn fix(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -> Result<Report> {
     let mut repository = Repository::open_for_change(session)?;
     let now = repository.resolve(session, &|_| true)?;
     let base = revision.map(|revision| Base::read(session, revision)).transpose()?;
@@ -63,9 +66,8 @@ pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: boo
         .collect::<Vec<_>>();
     let assumed = plan.parts.iter().flat_map(|part| &part.outcome.scenario.assumed).filter(|_| is_complete);
     report.notices.extend(
-        recovery
+        notices
             .into_iter()
-            .chain(notices)
             .chain(limits)
             .chain(assumed.map(|assumption| plans::not_imported_yet(assumption.module))),
     );

@@ -17,6 +17,8 @@ pub struct Follower {
     /// The folders that its `replace` lines name, as far as it requires those modules.
     pub needs: Vec<PathBuf>,
     place: Place,
+    /// It was tried, and go cannot tidy it as it is.
+    is_broken: bool,
 }
 
 #[derive(PartialEq)]
@@ -62,22 +64,27 @@ impl Follower {
         } else {
             Place::Plain
         };
-        Some(Self { folder, needs, place })
+        Some(Self { folder, needs, place, is_broken: false })
     }
 
     /// A hidden module that go cannot tidy as it is would stop every plan.
-    pub fn can_follow(&self, session: &Session) -> bool {
+    pub fn can_follow(&mut self, session: &Session) -> bool {
         if self.place == Place::Testdata {
             return false;
         }
-        let Ok(project) = Project::open_with(&self.folder, None, session.store.clone()) else { return false };
-        self.place == Place::Plain
-            || Scenario::default().resolve(&Arc::new(project)).is_ok_and(|outcome| !outcome.stops_go())
+        self.is_broken = match Project::open_with(&self.folder, None, session.store.clone()) {
+            Ok(_) if self.place == Place::Plain => false,
+            Ok(project) => {
+                Scenario::default().resolve(&Arc::new(project)).map_or(true, |outcome| outcome.stops_go())
+            }
+            Err(_) => true,
+        };
+        !self.is_broken
     }
 }
 
 /// Names those of the modules that no plan covers which these changes leave stale.
-pub fn left_behind(session: &Session, left_out: &[Follower], changed: &[&Outcome]) -> Option<Notice> {
+pub fn left_behind(session: &Session, left_out: &[Follower], changed: &[&Outcome]) -> Vec<Notice> {
     let mut folders = Vec::new();
     for outcome in changed {
         for (member, manifest) in outcome.project.members.iter().zip(&outcome.state.manifests) {
@@ -86,8 +93,19 @@ pub fn left_behind(session: &Session, left_out: &[Follower], changed: &[&Outcome
             }
         }
     }
-    let stale =
-        left_out.iter().filter(|other| other.needs.iter().any(|needed| folders.contains(&needed.as_path())));
-    let names: Vec<String> = stale.map(|other| files::relative(&other.folder, &session.folder)).collect();
-    (!names.is_empty()).then_some(Notice::FollowersLeft(names))
+    let (mut passed_over, mut broken) = (Vec::new(), Vec::new());
+    for other in
+        left_out.iter().filter(|other| other.needs.iter().any(|needed| folders.contains(&needed.as_path())))
+    {
+        let names = if other.is_broken { &mut broken } else { &mut passed_over };
+        names.push(files::relative(&other.folder, &session.folder));
+    }
+    let mut notices = Vec::new();
+    if !passed_over.is_empty() {
+        notices.push(Notice::FollowersLeft(passed_over));
+    }
+    if !broken.is_empty() {
+        notices.push(Notice::BrokenFollowersLeft(broken));
+    }
+    notices
 }

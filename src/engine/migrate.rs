@@ -37,7 +37,10 @@ pub struct Migration {
 }
 
 pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
-    let recovery = carry_out::recover(session, migration.writes)?;
+    carry_out::after_recovery(session, migration.writes, || migrate(session, migration))
+}
+
+fn migrate(session: &Session, migration: &Migration) -> Result<Report> {
     let mut repository = Repository { moves_imports: true, ..Repository::open_for_change(session)? };
     let present = repository.resolve(session, &|_| true)?;
     repository.check_not_empty()?;
@@ -155,7 +158,7 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
     let mut work = Work { sources: &sources, leaves_errors: report.summary.errors > 0, ..Work::of(&parts) };
     work.remarks.successors = &successors;
     let Done { plan: answer, notices } = work.carry_out(session, &repository, extent)?;
-    report.notices.extend(recovery.into_iter().chain(notices).chain(misses::in_a_search(&misses)));
+    report.notices.extend(notices.into_iter().chain(misses::in_a_search(&misses)));
     report.set_outcome(match (is_unsure, is_fit) {
         (true, _) => plans::UNSURE.to_owned(),
         (_, true) => plans::outcome(&answer, migration.writes),

@@ -215,7 +215,7 @@ impl Repository {
         while let Some(next) =
             others.iter().position(|other| other.needs.iter().any(|folder| self.has(folder)))
         {
-            let follower = others.remove(next);
+            let mut follower = others.remove(next);
             if follower.can_follow(session) {
                 self.add(
                     session,

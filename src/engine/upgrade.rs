@@ -31,7 +31,10 @@ pub enum Aim {
 }
 
 pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result<Report> {
-    let recovery = carry_out::recover(session, writes)?;
+    carry_out::after_recovery(session, writes, || upgrade(session, aim, flags, writes))
+}
+
+fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result<Report> {
     let mut repository = Repository::open_for_change(session)?;
     repository.is_whole |=
         repository.parts.iter().any(|part| part.role == Coverage::Covered && part.project.work.is_some());
@@ -104,7 +107,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     if let Some(search) = search {
         advisory_status::add_to(&mut report, &search, &base, &parts, !plan.written.is_empty());
     }
-    report.notices.extend(recovery.into_iter().chain(notices).chain(unused_holds));
+    report.notices.extend(notices.into_iter().chain(unused_holds));
     report.notices.extend(holds::higher_go_line(&holds).into_iter().chain(misses::in_a_search(&misses)));
     let is_stopped = |part: &&Analysis| !part.outcome.scenario.steps.is_empty() && part.outcome.stops_go();
     report.set_outcome(match parts.iter().find(is_stopped) {

@@ -130,6 +130,8 @@ pub enum Gap {
         platform: String,
         packages: Vec<Name>,
     },
+    /// With the packages that use them.
+    CTypes(Vec<Name>),
     UntriedReleases {
         file: String,
         line: u32,

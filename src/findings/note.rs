@@ -194,6 +194,7 @@ pub enum Hint {
     CheckNetwork,
     TryLater,
     CleanModuleCache,
+    AskTheCompiler,
     /// For a vendor folder that go did not write.
     PassOverVendor,
     InstallGo(GoVersion),

@@ -23,8 +23,10 @@ pub enum Notice {
     /// With its name.
     ForeignVendor(String),
     CopiesGone(Vec<String>),
+    CopiesRefreshed(Vec<String>),
     /// With the folders of the modules.
     FollowersLeft(Vec<String>),
+    BrokenFollowersLeft(Vec<String>),
     UnusedHold {
         file: String,
         pattern: String,

@@ -183,6 +183,13 @@ fn make_room_for(path: &Path) -> Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::io("write", path))
 }
 
+/// Sets the time of a regular file to now, if it can.
+pub fn touch(path: &Path) {
+    if !path.is_symlink() {
+        let _ = File::open(path).and_then(|file| file.set_modified(std::time::SystemTime::now()));
+    }
+}
+
 pub fn remove_if_present(path: &Path) -> Result<()> {
     match std::fs::remove_file(path) {
         Err(error) if !is_absence(&error) => Err(Error::io("remove", path)(error)),

@@ -7,7 +7,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
@@ -204,13 +204,17 @@ impl Journal {
                 now if now == *new => in_place.push(swap),
                 // That is what `git restore` leaves.
                 now if now == *old => is_given_up = true,
-                _ => changed.push(files::relative(&swap.target, &self.folder)),
+                _ => changed.push(swap),
             }
         }
         if changed.is_empty() || is_given_up {
             in_place.iter().rev().try_for_each(Exchange::undo)?;
+            let written = self.file.metadata().and_then(|metadata| metadata.modified());
+            let written = written.map_err(Error::io("read", &self.path()))?;
+            changed.iter().try_for_each(|swap| swap.remove_added_files(written))?;
             return Ok(Recovery::Undone);
         }
+        let changed = changed.iter().map(|swap| files::relative(&swap.target, &self.folder)).collect();
         Ok(if is_partial { Recovery::Left { changed } } else { Recovery::Finished })
     }
 
@@ -234,6 +238,33 @@ impl Exchange {
             rename(&self.target, &self.backup())?;
         }
         if self.staged().exists() { rename(&self.staged(), &self.target) } else { Ok(()) }
+    }
+
+    /// `git restore` leaves the files that a new folder had and the old one had not. Those that are older than
+    /// the write go, and a later one is somebody's work.
+    fn remove_added_files(&self, written: SystemTime) -> Result<()> {
+        if !self.backup().is_dir() {
+            return Ok(());
+        }
+        for entry in
+            walkdir::WalkDir::new(&self.target).min_depth(1).contents_first(true).into_iter().flatten()
+        {
+            let path = entry.path();
+            if self.backup().join(files::relative(path, &self.target)).symlink_metadata().is_ok() {
+                continue;
+            }
+            if entry.file_type().is_dir() {
+                // That fails for one that still has files, which is meant.
+                let _ = fs::remove_dir(path);
+            } else if path
+                .symlink_metadata()
+                .and_then(|data| data.modified())
+                .is_ok_and(|time| time <= written)
+            {
+                files::remove_if_present(path)?;
+            }
+        }
+        Ok(())
     }
 
     fn undo(&self) -> Result<()> {

@@ -37,7 +37,7 @@ pub struct Package {
     pub uses: Vec<Use>,
     /// What its files do when a program starts, as far as that can conflict.
     pub startup: Vec<Startup>,
-    /// A file starts in a way that go may refuse: malformed, or with another package name than the others.
+    /// A file starts in a way that go may refuse: malformed, of another package, or a test that uses cgo.
     pub has_odd_file: bool,
     pub unreadable: Option<String>,
 }
@@ -95,6 +95,8 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
                     names.insert(name.strip_suffix("_test").unwrap_or(name));
                 }
                 package.has_odd_file |= header.has_bad_constraint || header.is_malformed || names.len() > 1;
+                package.has_odd_file |=
+                    is_test(file) && header.imports.iter().any(|import| import.path == "C");
                 add_file(
                     &mut package,
                     &file.file_name().unwrap_or_default().to_string_lossy(),

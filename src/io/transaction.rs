@@ -233,6 +233,21 @@ mod tests {
         }
     }
 
+    #[test]
+    fn what_git_restore_leaves_of_a_new_folder_goes_and_later_work_stays() {
+        let folder = killed_after(4);
+        let path = |name: &str| folder.path().join(name);
+        fs::create_dir(path("vendor/new")).unwrap();
+        let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
+        for (name, time) in [("vendor/new/b", now - hour), ("vendor/mine", now + hour)] {
+            File::create(path(name)).unwrap().set_modified(time).unwrap();
+        }
+        ["go.mod", "vendor/a"].iter().for_each(|name| fs::write(path(name), "old").unwrap());
+        assert_eq!(recover(folder.path(), PATIENCE).unwrap(), Some(Recovery::Undone));
+        assert_eq!(state(folder.path()), ["old", "", "old"]);
+        assert_eq!(files::all_names_below(&path("vendor")), ["a", "mine"]);
+    }
+
     /// An interrupted write has to be mended by whichever release runs next.
     #[test]
     fn the_journal_of_the_first_release_is_read() {

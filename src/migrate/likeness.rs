@@ -21,6 +21,8 @@ pub struct Likeness {
     is_shifted: bool,
     /// It is in a folder above the old one's.
     is_parent: bool,
+    /// Both have strings or unexported names, and hardly any of the same.
+    is_other_code: bool,
     shared_marks: usize,
     same_code: f64,
     pub(super) score: f64,
@@ -46,6 +48,8 @@ impl Likeness {
         let shared_ending =
             old_folder.rsplit('/').zip(new.path.rsplit('/')).take_while(|(a, b)| a == b).count();
         let shared_marks = ours.marks.intersection(&theirs.marks).count();
+        let shared_inner = ours.inner_marks().filter(|mark| theirs.marks.contains(*mark)).count();
+        let fewest_inner = ours.inner_marks().count().min(theirs.inner_marks().count());
         let mut likeness = Self {
             used: count(used),
             exported: count(&ours.exported),
@@ -55,6 +59,7 @@ impl Likeness {
                 || ours.name == theirs.name,
             is_shifted: old_folder.matches('/').count() > 1 && new_folder.ends_with(&old_folder),
             is_parent: old_folder.starts_with(&format!("{new_folder}/")),
+            is_other_code: 5 * shared_inner < fewest_inner,
             shared_marks,
             same_code: share((shared_marks, ours.marks.len() + theirs.marks.len() - shared_marks)),
             score: 0.0,
@@ -72,6 +77,13 @@ impl Likeness {
     /// A few common names are no evidence, unless the path or the rest of the code agrees too.
     pub(super) fn is_plausible(&self, is_in_new_module: bool) -> bool {
         let (exported, has_names) = (share(self.exported), self.exported.1 > 0);
+        if self.is_forwarded_to && (self.exported.0 >= 2 || (self.used.0 > 0 && self.used.0 == self.used.1)) {
+            return true;
+        }
+        let is_linked_by_path = self.has_same_place || self.has_same_last_element || self.is_parent;
+        if self.is_other_code && !is_linked_by_path {
+            return false;
+        }
         ((self.has_same_place || self.is_shifted)
             && is_in_new_module
             && (self.exported.0 > 0 || !has_names || self.same_code > 0.1))
@@ -86,7 +98,6 @@ impl Likeness {
                 && is_in_new_module
                 && self.exported.0 == self.exported.1
                 && self.exported.0 >= 2)
-            || (self.is_forwarded_to && self.exported.0 >= 2)
     }
 
     /// Whether it has at least half of the exported names. It has all of none.

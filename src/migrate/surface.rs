@@ -38,6 +38,13 @@ impl Surface {
         self.name == "main"
     }
 
+    /// Its strings and unexported names. Two drivers share their API, and not these.
+    pub(super) fn inner_marks(&self) -> impl Iterator<Item = &String> {
+        let is_unexported =
+            |mark: &str| mark.rsplit('.').next().is_some_and(|name| !name.starts_with(char::is_uppercase));
+        self.marks.iter().filter(move |mark| mark.starts_with('"') || is_unexported(mark))
+    }
+
     fn read(folder: &Path) -> Self {
         let mut surface = Self::default();
         for name in files::source_names(folder)

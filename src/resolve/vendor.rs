@@ -20,8 +20,6 @@ pub struct Vendor {
     pub list: Arc<VendorList>,
     /// It has files and no modules.txt, as the folder of another language has. It is never touched.
     pub is_foreign: bool,
-    /// The `go` line of the go.mod or go.work beside it.
-    go: Option<GoVersion>,
     edits: Arc<OnceLock<Edits>>,
     store: Arc<Store>,
 }
@@ -52,7 +50,6 @@ impl Vendor {
             is_foreign: text.is_none() && !files::is_empty_folder(&folder),
             folder,
             list: Arc::new(list),
-            go: owner.file.go_version(),
             edits: Arc::default(),
             store: store.clone(),
         }))
@@ -70,7 +67,7 @@ impl Vendor {
 
     /// The same, as the folder is at this moment.
     pub fn read_edits(&self) -> Edits {
-        Edits::read(&self.folder, &self.list, self.go, &self.store)
+        Edits::read(&self.folder, &self.list, &self.store)
     }
 
     /// The modules that have somebody's own work in them.

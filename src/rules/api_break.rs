@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use blame::Blame;
 use rayon::prelude::*;
+use real_errors::Weighed;
 
 use super::{Cause, Diagnosis, Subject, diagnosis, not_checked, out_of_sync};
 use crate::findings::{CompileError, Gap, Hint, Note, Rule};
@@ -160,11 +161,12 @@ impl Check<'_> {
         let mut failures: Vec<_> =
             judged.iter().copied().zip(self.checker.verdicts(&self.build, &judged)?).collect();
         failures.retain(|(_, verdict)| !verdict.errors.is_empty() || verdict.failure.is_some());
-        let (mut breaks, left_out) = self.real_errors(&failures)?;
+        let Weighed { mut breaks, left_out, near_new_c_types } = self.real_errors(&failures)?;
         let of_vendor = self.take_vendor_edits(&mut breaks)?;
         let mut diagnoses = self.diagnose_all(breaks)?;
         diagnoses.extend(of_vendor);
         diagnoses.extend(self.excluded_by_constraints(left_out));
+        diagnoses.extend(self.unknown_c_types(near_new_c_types));
         diagnoses.extend(self.unread_files(&failures));
         Ok(diagnoses)
     }

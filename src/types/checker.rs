@@ -318,7 +318,12 @@ fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint,
     let has_changed = unit.tree.extraction.is_none() && source::content_of(&unit.dir()) != unit.content;
     let changed = has_changed.then(|| format!("{} changed while it was being checked", unit.dir().display()));
     let failure = changed.or(Some(answer.failure).filter(|why| !why.is_empty()));
-    Verdict { errors, is_partial: print.doubt == Some(Doubt::Broken), failure }
+    Verdict {
+        errors,
+        is_partial: print.doubt == Some(Doubt::Broken),
+        reaches_c: print.doubt == Some(Doubt::Cgo),
+        failure,
+    }
 }
 
 impl Drop for Checker {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::build::Unit;
 use super::outline::Outline;
 use super::source;
-use super::verdict::{ErrorKind, Position, TypeError};
+use super::verdict::{ErrorKind, Exclusion, Position, Symbol, TypeError};
 use crate::formats::constraint::{self, Platform};
 use crate::formats::language::Language;
 use crate::formats::{Name, header};
@@ -20,16 +20,30 @@ pub fn faults(unit: &Unit, outline: &Outline, platform: &Platform) -> Vec<TypeEr
     if !outline.uses_cgo {
         faults.extend(code_that_needs_cgo(&folder, platform));
     }
+    // Such a name could be taken for a flag of the compiler.
+    let is_unsafe = |name: &String| name.starts_with(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric());
+    for name in files::source_names(&folder).unwrap_or_default() {
+        if is_unsafe(&name) && Language::of(&name).is_some() {
+            faults.push(fault(&name, format!("invalid input file name {name:?}")));
+        }
+    }
     faults
 }
 
 /// What `go tool` says against a package that a `tool` line names.
 pub fn tool_fault(unit: &Unit, outline: &Outline) -> Option<TypeError> {
-    if !unit.is_tool || unit.name == "main" {
+    if !unit.is_tool {
         return None;
     }
-    let file = outline.files.first()?.name;
-    Some(fault(&file, format!("tool {} is not a main package", unit.path)))
+    let Some(first) = outline.files.first() else {
+        let text = format!("build constraints exclude all Go files in {}", unit.path);
+        let error = Position::default().error(ErrorKind::NoFiles, text, vec![Symbol::whole(unit.path)]);
+        return Some(TypeError { exclusion: Some(Exclusion::Tags), ..error });
+    };
+    if unit.name != "main" {
+        return Some(fault(&first.name, format!("tool {} is not a main package", unit.path)));
+    }
+    (!outline.has_main).then(|| fault(&first.name, "function main is undeclared in the main package".into()))
 }
 
 fn fault(file: &str, text: String) -> TypeError {
@@ -51,12 +65,14 @@ fn bad_headers(folder: &Path, package: Name, platform: &Platform) -> Vec<TypeErr
                 .push(fault(&name, "parsing //go:build line: it is malformed, or there are several".into()));
             continue;
         }
-        if !name.ends_with("_test.go") || !platform.builds(&header.condition(&name)) {
+        if !name.ends_with("_test.go") || !platform.builds(&header.constraint) {
             continue;
         }
         let tested = header.package.strip_suffix("_test").unwrap_or(&header.package);
         if header.is_malformed {
             faults.push(fault(&name, "syntax error in the package clause or the imports".into()));
+        } else if header.imports.iter().any(|import| import.path == "C") {
+            faults.push(fault(&name, "use of cgo in test not supported".into()));
         } else if !package.is_empty() && package != tested && package != header.package {
             faults.push(fault(&name, format!("found packages {package} and {tested}")));
         }

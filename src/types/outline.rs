@@ -67,6 +67,8 @@ pub struct Outline {
     /// All that the package uses of its imports, in function bodies too.
     pub uses: Vec<Reference>,
     pub uses_cgo: bool,
+    /// It declares `func main`.
+    pub has_main: bool,
     /// Errors that need no type check.
     pub faults: Vec<TypeError>,
     pub pulls: Vec<Pull>,
@@ -137,6 +139,10 @@ impl Outline {
             files.iter().zip(&qualifiers).flat_map(|(file, known)| known.references(&file.tokens.list)),
         );
         outline.uses_cgo = qualifiers.iter().any(|known| known.has_cgo);
+        let is_main = |found: &Declaration| {
+            found.receiver.is_none() && found.names.iter().any(|name| name.text == "main")
+        };
+        outline.has_main = files.iter().flat_map(|file| &file.declarations).any(is_main);
         outline.add_declarations(files, &qualifiers);
         outline
     }

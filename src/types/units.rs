@@ -211,14 +211,16 @@ impl Lister<'_> {
         };
         let name =
             package.conditions.iter().find(|(condition, _)| self.builds(*condition)).map(|(_, name)| *name);
-        if files == Files::Library && name.is_none() {
+        let is_tool = self.units.view.scope().mains().any(|main| main.document.file.tools.contains(&path));
+        // Nothing imports a tool, so one without files needs a unit of its own for its error.
+        if files == Files::Library && name.is_none() && !is_tool {
             let conditions = package.conditions.iter();
             let exclusions =
                 conditions.filter_map(|(condition, _)| source::exclusion(condition, self.units.platform));
             return Progress::Done(Link::Excluded(exclusions.min()));
         }
         let mut unit = Unit::new(path, name.unwrap_or_default(), files, code, importer);
-        unit.is_tool = self.units.view.scope().mains().any(|main| main.document.file.tools.contains(&path));
+        unit.is_tool = is_tool;
         let exported = self.units.view.scope().project.stands_for.as_ref();
         unit.has_only_go_files = exported.is_some_and(|(root, _)| unit.tree.root.starts_with(root));
         let imports = self.follow_imports(&unit, &package.uses);

@@ -96,8 +96,19 @@ pub struct Verdict {
     pub errors: Vec<TypeError>,
     /// Something that the package uses is broken or absent, which may hide errors.
     pub is_partial: bool,
+    /// Something that the package uses is a C type or has one in it.
+    pub reaches_c: bool,
     /// Why the package could not be checked.
     pub failure: Option<String>,
+}
+
+impl Verdict {
+    /// Whether go cannot even tell what the package declares.
+    pub fn is_unparsed(&self) -> bool {
+        self.errors
+            .iter()
+            .any(|error| error.kind == ErrorKind::Syntax || error.text.contains("; expected package "))
+    }
 }
 
 /// Where something stands in a package.

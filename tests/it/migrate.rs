@@ -535,6 +535,13 @@ fn a_package_that_only_looks_alike_is_no_successor() {
         let to = report["moves"][0]["to"].as_str().map(|path| path.trim_start_matches("example.com/box/v2/"));
         assert_eq!(to, successor, "{new}");
     }
+    // Without a sibling, only the code behind the API tells a new name from another driver.
+    let (old, other) =
+        (driver("box@v1.0.0/db/mysql", "func Ping() {}"), driver("box/v2@v2.0.0/db/lite", "func Ping() {}"));
+    for (new, is_found) in [(other.replace("lite driver", "mysql driver"), true), (other, false)] {
+        let report = project(&[("app.go", code)], &format!("{old}{new}")).report(MOVE);
+        assert_eq!(report["moves"][0]["to"].is_string(), is_found, "{new}");
+    }
 }
 
 #[test]

@@ -15,6 +15,8 @@ fn a_release_that_go_does_not_load_is_held() {
         ("a_plan9.c", "int a;", "1", false),
         ("a.cpp", "int a;", "1", true),
         ("a.f90", "end", "0", true),
+        ("-a.go", "package lib", "0", true),
+        ("a_test.go", "package lib\nimport \"C\"", "1", true),
         ("a.h", "int a;", "1", false),
         ("a.go", "//go:build (linux\n\npackage lib", "0", true),
         ("a.go", "//go:build linux\n//go:build amd64\n\npackage lib", "0", true),
@@ -51,6 +53,42 @@ fn the_proof_alone_stops_a_cycle_and_a_tool_that_is_no_program() {
         let world = World::case(&format!("writing/{case}"));
         world.modclash("upgrade --no-types --write").exits(2).says(words);
         world.modclash("audit example.com/lib@v1.1.0 --no-types --verify").exits(1).says(words);
+    }
+}
+
+#[test]
+fn a_tool_that_no_longer_runs_is_held() {
+    for (name, contents) in [
+        ("gen/gen.go", "package main"),
+        ("gen/gen_test.go", "package main"),
+        ("gen/gen.go", "//go:build plan9\n\npackage main\nfunc main() {}"),
+    ] {
+        let release = format!(
+            "-- proxy/example.com/lib@v1.0.1/go.mod --\nmodule example.com/lib\n-- proxy/example.com/lib@v1.0.1/{name} --\n{contents}\n"
+        );
+        let world = World::case_with("writing/tool-is-no-program", &release);
+        world.sh("modclash upgrade --write && go tool gen").exits(0).says("No module moves");
+        world.sh("go get example.com/lib@v1.0.1 && ! go tool gen").exits(0);
+    }
+}
+
+#[test]
+fn a_package_that_does_not_parse_is_one_error() {
+    for broken in [("lib.go", "package lib\nfunc f() {\ntype T int"), ("a.go", "package other")] {
+        let sound = ("lib.go", "package lib\ntype T int");
+        let more = [
+            module("lib@v1.0.0", &[], &[sound]),
+            module("lib@v1.1.0", &[], &[sound, broken][usize::from(broken.0 == sound.0)..]),
+            module(
+                "user@v1.0.0",
+                &["lib@v1.0.0"],
+                &[("user.go", "package user\nimport \"example.com/lib\"\nvar _ lib.T")],
+            ),
+        ];
+        let world = World::app(&[], &[("app.go", "package app\nimport _ \"example.com/user\"")], &more);
+        let report = world.report("audit example.com/lib@v1.1.0 --no-fixes");
+        let [only] = findings(&report, "api-break")[..] else { panic!("{report:#}") };
+        assert_eq!(only["packages"][0], "example.com/lib");
     }
 }
 

@@ -326,6 +326,20 @@ fn a_driver_counts_if_it_is_registered_at_the_start() {
             true,
         ),
         ("func init() { sql.Register(\"lite\", conn{}); return }", true),
+        ("var on = \"\"\n\nfunc init() { if on != \"\" { sql.Register(\"lite\", conn{}) } }", false),
+        (
+            "var on bool\n\nvar _ = on && add()\n\nfunc add() bool { sql.Register(\"lite\", conn{}); return true }",
+            false,
+        ),
+        ("func calm() { recover() }\n\nfunc init() { defer calm(); sql.Register(\"lite\", conn{}) }", false),
+        (
+            "const name = \"lite\"\n\nfunc init() { add(\"x\") }\n\nfunc add(name string) { sql.Register(name, conn{}) }",
+            false,
+        ),
+        (
+            "var name = \"lite\"\n\nfunc init() { name = \"x\" }\n\nfunc init() { sql.Register(name, conn{}) }",
+            false,
+        ),
         ("func Register() { sql.Register(\"lite\", conn{}) }", false),
         ("var Register = func() { sql.Register(\"lite\", conn{}) }", false),
         ("var Later func()\n\nfunc init() { Later = func() { sql.Register(\"lite\", conn{}) } }", false),

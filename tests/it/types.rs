@@ -119,6 +119,21 @@ fn c_types_cause_no_error_in_a_plain_package() {
 }
 
 #[test]
+fn a_type_that_becomes_a_c_type_is_unknown_and_no_error() {
+    let more = [
+        module("lib@v1.0.0", &[], &[("lib.go", "package lib\ntype Count int32")]),
+        module("lib@v1.1.0", &[], &[("lib.go", "package lib\nimport \"C\"\ntype Count C.int")]),
+    ];
+    let app = "package app\nimport \"example.com/lib\"\nfunc _(n lib.Count) { n++ }";
+    let mut world = World::app(&["lib@v1.0.0"], &[("app.go", app)], &more);
+    world.set("CGO_ENABLED", "1");
+    let report = world.report("audit example.com/lib@v1.1.0");
+    assert!(report["summary"]["errors"] == 0 && report["complete"] == false, "{report:#}");
+    world.modclash("upgrade").exits(0).says("whether that compiles is unknown");
+    world.sh("go get example.com/lib@v1.1.0 && go build .").exits(0);
+}
+
+#[test]
 fn another_version_of_a_provider_rechecks_only_the_users_of_what_changed() {
     let mut world = World::case("types/change-is-harmless");
     let cache = world.root.join("cache").display().to_string();

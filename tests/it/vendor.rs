@@ -142,19 +142,53 @@ fn migrate_stops_at_a_patch_of_the_old_module_and_keeps_any_other() {
 }
 
 #[test]
-fn the_copy_of_a_local_folder_follows_whichever_changed_last() {
-    for (edited, older) in [("near", "vendor/example.com/near"), ("vendor/example.com/near", "near")] {
+fn the_copy_of_a_local_folder_follows_it_unless_the_copy_is_edited() {
+    for (edit, kept, is_refreshed) in [
+        ("echo '// edited' >> near/near.go", "near.go", true),
+        ("echo '// edited' >> $copy/near.go && touch near/near.go", "near.go", false),
+        ("echo '// edited' > $copy/NOTES && touch near/more.txt", "NOTES", false),
+    ] {
         let world =
             vendored(&[folder_of_module("project/near", "near", &[], &[("near.go", "package near")])]);
         world.write("near.go", "package app\nimport _ \"example.com/near\"\n");
         world.sh("go mod edit -replace example.com/near=./near && go mod tidy && go mod vendor").exits(0);
-        world
-            .sh(&format!("touch -t 202001010000 {older}/near.go && echo '// edited' >> {edited}/near.go"))
-            .exits(0);
-        world
-            .sh("modclash upgrade --write && grep edited vendor/example.com/near/near.go && go build .")
-            .exits(0);
+        world.sh("find near vendor -exec touch -t 202001010000 {} +").exits(0);
+        let done =
+            world.sh(&format!("copy=vendor/example.com/near && {edit} && modclash upgrade --write")).exits(0);
+        assert_eq!(done.stdout.contains("Brought vendor/example.com/near/near.go into step"), is_refreshed);
+        world.sh(&format!("grep edited vendor/example.com/near/{kept} && go build .")).exits(0);
     }
+}
+
+#[test]
+fn what_go_wrote_for_another_go_line_is_no_edit() {
+    let test = "package old\nimport _ \"embed\"\n//go:embed testdata/a.txt\nvar text string";
+    let release = |version: &str| {
+        let files = [("old.go", "package old"), ("old_test.go", test), ("testdata/a.txt", version)];
+        module(&format!("old@{version}"), &[], &files).replace("go 1.24", "go 1.16")
+    };
+    for (vendored, now) in [("1.16", "1.22"), ("1.22", "1.16")] {
+        let app = ("app.go", "package app\nimport _ \"example.com/old\"");
+        let world = World::app(&["old@v1.0.0"], &[app], &[release("v1.0.0"), release("v1.1.0")]);
+        world.sh(&format!("go mod edit -go={vendored} && go mod vendor && go mod edit -go={now}")).exits(0);
+        world
+            .sh("touch vendor/example.com/old/.DS_Store && modclash upgrade --write")
+            .exits(0)
+            .never_says("has edits");
+        world.sh("grep v1.1.0 go.mod && go mod vendor -o ../fresh && diff -r vendor ../fresh").exits(0);
+    }
+}
+
+#[test]
+fn a_new_major_gets_the_copies_of_the_old_one() {
+    let files = [("lib.go", "package lib\nvar Data int"), ("include/lib.h", "v2")];
+    let world = vendored(&[module("lib/v2@v2.0.0", &[], &files)]);
+    world.sh("cp -r $GOMODCACHE/example.com/lib@v1.0.0/include vendor/example.com/lib/").exits(0);
+    world
+        .sh("modclash migrate example.com/lib --write")
+        .exits(0)
+        .says("Removed vendor/example.com/lib/include/old.h,");
+    assert_eq!(world.read("vendor/example.com/lib/v2/include/lib.h"), "v2\n");
 }
 
 #[test]

@@ -79,7 +79,8 @@ fn a_module_in_a_hidden_folder_follows_or_is_named() {
     world
         .sh("modclash upgrade --write")
         .exits(0)
-        .says("from _examples/broken, left/a and testdata/a to a module that changes");
+        .says("from left/a and testdata/a to a module that changes")
+        .says("from _examples/broken to a module that changes. The plan leaves that out, since tidy failed");
     world
         .sh("go -C _examples/a vet . && go -C .tools/a vet . && grep 'lib v1.0.0' testdata/a/go.mod")
         .exits(0);

@@ -29,16 +29,20 @@ pub fn surely_run<'a>(code: &[Token<'a>]) -> Vec<Token<'a>> {
                     after_bodies.push(after);
                 }
             }
+            // What follows `&&` or `||` is run only sometimes.
+            "&" | "|" if rest.first().is_some_and(|next| next.text == token.text) => {
+                rest = &rest[rest_of_statement(rest).len()..];
+            }
             "if" | "else" | "switch" | "select" | "for" => {
                 let Some(block) = Block::next_in(rest) else { continue };
                 // `if name != ""` lets the linker switch the driver off, which it seldom does.
-                if token.text == "if" && compares_with_empty(block.head, b'!') {
+                if token.text == "if" && tests_the_name(block.head, b'!', block.body) {
                     continue;
                 }
                 if token.text == "if" {
-                    run.extend(block.head);
+                    run.extend(surely_run(block.head));
                 }
-                let is_switch_off = token.text == "if" && compares_with_empty(block.head, b'=');
+                let is_switch_off = token.text == "if" && tests_the_name(block.head, b'=', block.after);
                 rest = if may_leave(block.body) && !is_switch_off { after_function } else { block.after };
             }
             _ => {}
@@ -74,9 +78,11 @@ impl<'t, 'a> Block<'t, 'a> {
     }
 }
 
-/// Whether a condition is `name != ""`, or with `operator` `=` is `name == ""`.
-fn compares_with_empty(condition: &[Token], operator: u8) -> bool {
-    matches!(condition, [_, first, second, empty] if first.is(operator) && second.is(b'=') && empty.text == "\"\"")
+/// Whether a condition is `name != ""`, or with `operator` `=` is `name == ""`, of a name that `code` passes on.
+fn tests_the_name(condition: &[Token], operator: u8, code: &[Token]) -> bool {
+    let [name, first, second, empty] = condition else { return false };
+    let is_passed = |pair: &[Token]| pair[0].is(b'(') && pair[1].text == name.text;
+    first.is(operator) && second.is(b'=') && empty.text == "\"\"" && code.windows(2).any(is_passed)
 }
 
 /// Whether a block can end its function, or jump over what follows. A function inside it cannot.

@@ -163,6 +163,9 @@ impl Display for Gap {
             Self::Constraints { platform, packages } => {
                 write!(f, "build constraints for {platform} leave out what {} needs", listing(packages, 2))
             }
+            Self::CTypes(packages) => {
+                write!(f, "{} would use C types, so whether that compiles is unknown", listing(packages, 2))
+            }
             Self::UntriedReleases { file, line, modules } => {
                 let paths = listing(modules, 2);
                 write!(

@@ -305,6 +305,7 @@ impl Display for Hint {
                     "go did not write this folder; rename it, or set GOFLAGS=-mod=mod so that go passes over it"
                 )
             }
+            Self::AskTheCompiler => write!(f, "--build has go compile it"),
             Self::SkipTypes => write!(f, "--no-types skips the type check"),
             Self::CheckId => write!(f, "check the spelling, and that the advisories are recent enough"),
             Self::NameTags => {

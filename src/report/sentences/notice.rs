@@ -37,8 +37,18 @@ impl Display for Notice {
             }
             Self::CopiesGone(files) => write!(
                 f,
-                "Removed {}, copied from an old release, since the new versions have no such file.",
+                "Removed {}, copied from an old release, since no module that is vendored now has that.",
                 listing(files, 3)
+            ),
+            Self::CopiesRefreshed(files) => write!(
+                f,
+                "Brought {} into step with the local folder, which had changed since it was vendored.",
+                listing(files, 10)
+            ),
+            Self::BrokenFollowersLeft(folders) => write!(
+                f,
+                "A replace leads from {} to a module that changes. The plan leaves that out, since tidy failed there before; `modclash check -C FOLDER` says why.",
+                listing(folders, 5)
             ),
             Self::FollowersLeft(folders) => write!(
                 f,

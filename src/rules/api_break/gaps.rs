@@ -6,7 +6,7 @@ use super::Check;
 use crate::findings::{Gap, Hint, Label, Note};
 use crate::formats::{Module, Name, distinct};
 use crate::rules::{Diagnosis, evidence, not_checked};
-use crate::types::{ErrorKind, TypeError, Verdict};
+use crate::types::{ErrorKind, Files, TypeError, Verdict};
 
 impl Check<'_> {
     pub(super) fn excluded_by_constraints(&self, packages: Vec<Name>) -> Option<Diagnosis> {
@@ -21,6 +21,19 @@ impl Check<'_> {
         diagnosis.finding.location = self.subject.locate(view.graph(), *first, Label::NotTypeChecked);
         diagnosis.finding.import_chain =
             if self.subject.explains { evidence::import_chain(view, &packages) } else { Vec::new() };
+        diagnosis.finding.packages = packages;
+        Some(diagnosis)
+    }
+
+    pub(super) fn unknown_c_types(&self, packages: Vec<Name>) -> Option<Diagnosis> {
+        let packages = distinct(packages);
+        let first = self.build.position(*packages.first()?, Files::Library);
+        let notes = vec![Note::Hint(Hint::AskTheCompiler)];
+        let mut diagnosis =
+            not_checked::gap(Gap::CTypes(packages.clone()), notes, packages.iter().copied(), false);
+        // The search learns from these that the versions do not go together.
+        let used = first.map(|unit| self.checker.modules_behind(&self.build, unit, None));
+        diagnosis.finding.modules = used.into_iter().flatten().filter(|module| !module.is_main()).collect();
         diagnosis.finding.packages = packages;
         Some(diagnosis)
     }

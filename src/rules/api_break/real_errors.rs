@@ -12,6 +12,17 @@ struct Earlier {
     errors: Vec<TypeError>,
     /// It has the same files, and for the project's code so has all of the project that it imports.
     is_same: bool,
+    reaches_c: bool,
+}
+
+/// The errors of a build, by what they mean.
+#[derive(Default)]
+pub(super) struct Weighed {
+    pub breaks: Vec<Break>,
+    /// The packages that need other tags or another platform.
+    pub left_out: Vec<Name>,
+    /// The packages with errors that may come only from the C types which a change brings to them.
+    pub near_new_c_types: Vec<Name>,
 }
 
 #[derive(PartialEq)]
@@ -21,17 +32,23 @@ enum Weight {
     Unproven,
     /// It is there for lack of a tag or on this platform, and was so before.
     NeedsTags,
+    /// It is near C types, which the package did not reach before.
+    Unknown,
     Ignored,
 }
 
 impl Check<'_> {
-    /// Also returns the packages that need other tags or another platform.
-    pub(super) fn real_errors(
-        &self,
-        failures: &[(usize, Verdict)],
-    ) -> Result<(Vec<Break>, Vec<Name>), String> {
+    pub(super) fn real_errors(&self, failures: &[(usize, Verdict)]) -> Result<Weighed, String> {
         let linked = LazyCell::new(|| self.linked_units());
-        let (mut breaks, mut left_out) = (Vec::<Break>::new(), Vec::new());
+        let Weighed { mut breaks, mut left_out, mut near_new_c_types } = Weighed::default();
+        let is_unparsed_dependency = |(index, verdict): &&(usize, Verdict)| {
+            verdict.is_unparsed() && !self.build.units[*index].module.is_main()
+        };
+        let unparsed: Set<Name> = failures
+            .iter()
+            .filter(is_unparsed_dependency)
+            .map(|(index, _)| self.build.units[*index].path)
+            .collect();
         for ((index, verdict), earlier) in failures.iter().zip(self.earlier(failures)?) {
             let unit = &self.build.units[*index];
             // The variants of one package with and without its tests share most errors.
@@ -44,6 +61,8 @@ impl Check<'_> {
                     .any(|old| (old.file, old.line, &old.text) == (error.file, error.line, &error.text))
             };
             let has_syntax_error = verdict.errors.iter().any(|error| error.kind == ErrorKind::Syntax);
+            let imports_unparsed = unit.imports.iter().any(|(path, _)| unparsed.contains(path));
+            let is_c_new = earlier.as_ref().is_some_and(|old| old.is_same && !old.reaches_c);
             let mut found =
                 Break { unit: *index, errors: Vec::new(), unproven: Vec::new(), is_inherited: true };
             for error in verdict.errors.iter().filter(is_new) {
@@ -59,6 +78,10 @@ impl Check<'_> {
                         Weight::Real
                     }
                     ErrorKind::Link if !linked.contains(index) => Weight::Ignored,
+                    ErrorKind::Missing | ErrorKind::Mismatch | ErrorKind::Local if imports_unparsed => {
+                        Weight::Ignored
+                    }
+                    _ if error.doubt == Some(Doubt::Cgo) && is_c_new && !was_there => Weight::Unknown,
                     _ if unit.module.is_main() => self.in_own_code(unit, error, was_there, earlier.as_ref()),
                     _ if has_syntax_error && error.kind != ErrorKind::Syntax => Weight::Ignored,
                     _ => self.in_dependency(error, was_there, earlier.as_ref()),
@@ -71,12 +94,13 @@ impl Check<'_> {
                         left_out.push(error.involved.nearest().map_or(unit.path, |symbol| symbol.package))
                     }
                     Weight::NeedsTags => left_out.push(unit.path),
+                    Weight::Unknown => near_new_c_types.push(unit.path),
                     Weight::Ignored => {}
                 }
             }
             breaks.extend((!found.errors.is_empty() || !found.unproven.is_empty()).then_some(found));
         }
-        Ok((breaks, left_out))
+        Ok(Weighed { breaks, left_out, near_new_c_types })
     }
 
     fn in_dependency(&self, error: &TypeError, was_there: bool, earlier: Option<&Earlier>) -> Weight {
@@ -155,8 +179,10 @@ impl Check<'_> {
             checker.verdicts(&build, &positions.iter().flatten().copied().collect::<Vec<_>>())?.into_iter();
         let earlier = |(unit, position): (&Unit, Option<usize>)| {
             let old = &build.units[position?];
+            let Verdict { errors, reaches_c, .. } = verdicts.next()?;
             Some(Earlier {
-                errors: verdicts.next()?.errors,
+                errors,
+                reaches_c,
                 is_same: (old.source, old.own_code) == (unit.source, unit.own_code),
             })
         };

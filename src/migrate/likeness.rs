@@ -16,6 +16,8 @@ pub struct Likeness {
     pub has_same_place: bool,
     /// The old package only hands on to it.
     pub is_forwarded_to: bool,
+    /// The project uses only aliases of the old package, and it has their names.
+    has_every_alias_in_use: bool,
     has_same_last_element: bool,
     /// Its folder is the old one, of several elements, below a new prefix.
     is_shifted: bool,
@@ -55,6 +57,9 @@ impl Likeness {
             exported: count(&ours.exported),
             has_same_place: old_folder == new_folder,
             is_forwarded_to: ours.imports.contains(&new.path) && share(count(&ours.exported)) >= 0.5,
+            has_every_alias_in_use: !used.is_empty()
+                && used.is_subset(&ours.aliases)
+                && used.is_subset(&theirs.exported),
             has_same_last_element: last_element(&old.path) == last_element(&new.path)
                 || ours.name == theirs.name,
             is_shifted: old_folder.matches('/').count() > 1 && new_folder.ends_with(&old_folder),
@@ -77,10 +82,11 @@ impl Likeness {
     /// A few common names are no evidence, unless the path or the rest of the code agrees too.
     pub(super) fn is_plausible(&self, is_in_new_module: bool) -> bool {
         let (exported, has_names) = (share(self.exported), self.exported.1 > 0);
-        if self.is_forwarded_to && (self.exported.0 >= 2 || (self.used.0 > 0 && self.used.0 == self.used.1)) {
+        if self.is_forwarded_to && (self.exported.0 >= 2 || self.has_every_alias_in_use) {
             return true;
         }
-        let is_linked_by_path = self.has_same_place || self.has_same_last_element || self.is_parent;
+        let is_linked_by_path =
+            self.has_same_place || self.has_same_last_element || (self.is_parent && is_in_new_module);
         if self.is_other_code && !is_linked_by_path {
             return false;
         }
@@ -116,6 +122,7 @@ pub(super) fn belongs_to(sibling: &Candidate, old: &Candidate, new: &Candidate) 
         // A package is often merged into its parent.
         return !(ours.is_parent && has_gained_our_names);
     }
-    let hands_on_to_it = old.surface.imports.contains(&sibling.path) && had == old.surface.exported.len();
+    let hands_on_to_it = ours.is_forwarded_to
+        || (old.surface.imports.contains(&sibling.path) && had == old.surface.exported.len());
     !has_gained_our_names && !hands_on_to_it && theirs.score > ours.score - MARGIN
 }

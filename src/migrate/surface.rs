@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::formats::module::join;
-use crate::formats::tokens::Kind;
+use crate::formats::tokens::{Kind, Token};
 use crate::formats::{Module, Name, Set, constraint, declarations, header, tokens};
 use crate::io::files;
 
@@ -15,6 +15,8 @@ pub struct Surface {
     pub exported: BTreeSet<String>,
     /// All its declared names, members and strings. They show whether two packages are the same code.
     pub(super) marks: Set<String>,
+    /// The names that stand for the same name of another package, as in `type T = other.T`.
+    pub(super) aliases: BTreeSet<String>,
     pub(super) imports: Set<Name>,
 }
 
@@ -71,6 +73,7 @@ impl Surface {
                     .clone()
                     .filter(|name| declaration.receiver.is_none() && name.starts_with(char::is_uppercase));
                 surface.exported.extend(exported.map(str::to_owned));
+                surface.aliases.extend(alias(&declaration.tokens).map(str::to_owned));
                 surface
                     .marks
                     .extend(names.map(|name| format!("{}.{name}", declaration.receiver.unwrap_or_default())));
@@ -93,5 +96,14 @@ impl Surface {
             );
         }
         surface
+    }
+}
+
+fn alias<'a>(declaration: &[Token<'a>]) -> Option<&'a str> {
+    match declaration {
+        [.., name, equals, _, dot, target] if equals.is(b'=') && dot.is(b'.') && name.text == target.text => {
+            Some(name.text)
+        }
+        _ => None,
     }
 }

@@ -545,6 +545,25 @@ fn a_package_that_only_looks_alike_is_no_successor() {
 }
 
 #[test]
+fn one_shared_name_leads_to_an_imported_package_only_as_an_alias() {
+    let code = "package app\n\nimport \"example.com/box/shim\"\n\nvar _ = shim.Start\n";
+    for (declaration, is_found) in [
+        ("var Start = groups.Start", true),
+        ("var (\n\tStart = groups.Start // moved\n)", true),
+        ("func Start() { groups.Start(); println(\"shim is up\") }", false),
+    ] {
+        let more = format!(
+            "-- proxy/example.com/groups@v1.0.0/a.go --\npackage groups\n\nfunc Start() {{}}\n\nfunc Stop() {{}}\n\
+             -- proxy/example.com/box@v1.0.0/shim/a.go --\npackage shim\n\nimport \"example.com/groups\"\n\n{declaration}\n"
+        );
+        let world = project(&[("app.go", code)], &more);
+        world.sh("go get example.com/groups@v1.0.0 && go build .").exits(0);
+        let report = world.report(&format!("{MOVE} example.com/groups@v1.0.0"));
+        assert_eq!(report["moves"][0]["to"] == "example.com/groups", is_found, "{declaration}: {report:#}");
+    }
+}
+
+#[test]
 fn a_package_that_is_merged_into_its_parent_is_found() {
     let names = "\n\nfunc Quietly() {}\n\nfunc Twice() {}\n";
     let more = format!(

@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 use crate::formats::module::check_path;
 use crate::formats::{GoVersion, Module, Version, pattern};
+use crate::io::Store;
 use crate::resolve::versions::Selector;
 use crate::solve::{Limit, Obstacle};
 
@@ -32,6 +33,13 @@ pub struct HoldRule {
 }
 
 impl GoLimit {
+    pub fn release(self, store: &Store) -> GoVersion {
+        match self {
+            Self::Release(go) => go,
+            Self::Local => store.go.as_ref().map_or_else(GoVersion::undeclared, |go| go.version),
+        }
+    }
+
     /// `1.24` stands for all its patch releases.
     pub fn parse(text: &str) -> Result<Self, String> {
         let release = GoVersion::parse(text.trim_start_matches("go")).filter(|go| go.minor() > 0);
@@ -77,6 +85,16 @@ impl Limits {
             go: self.go.or(configured.go),
             min_age: self.min_age.or(configured.min_age),
             holds,
+        }
+    }
+
+    /// Takes over the age and the `go` limit of a member, where those allow less.
+    pub fn tighten(&mut self, member: &Self, store: &Store) {
+        self.min_age = self.min_age.max(member.min_age);
+        if let (Some(ours), Some(theirs)) = (self.go, member.go)
+            && theirs.release(store) < ours.release(store)
+        {
+            self.go = Some(theirs);
         }
     }
 

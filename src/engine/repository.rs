@@ -38,6 +38,13 @@ impl Part {
     pub fn configs(&self) -> impl Iterator<Item = &Config> {
         [&self.config].into_iter().chain(&self.member_configs)
     }
+
+    /// The members share one build list, so an upgrade for one must not bring what another bans.
+    pub fn adopt_bans_of_members(&mut self) {
+        for member in self.member_configs.iter().filter(|member| member.path != self.config.path) {
+            self.config.policy.bans.extend_from_slice(&member.policy.bans);
+        }
+    }
 }
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::limits::{GoLimit, Limits};
+use super::limits::Limits;
 use super::repository::Repository;
 use super::session::Session;
 use crate::findings::Status;
@@ -109,11 +109,7 @@ impl<'a> Rounds<'a> {
 
     fn goal(&self) -> Goal<'static> {
         let Session { store, settings, .. } = self.session;
-        let go = match self.limits.go {
-            Some(GoLimit::Release(go)) => go,
-            Some(GoLimit::Local) => store.go.as_ref().map_or_else(GoVersion::undeclared, |go| go.version),
-            None => GoVersion::undeclared(),
-        };
+        let go = self.limits.go.map_or_else(GoVersion::undeclared, |limit| limit.release(store));
         Goal {
             raises: true,
             keeps_patches: true,

@@ -38,6 +38,7 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let mut repository = Repository::open_for_change(session)?;
     repository.is_whole |=
         repository.parts.iter().any(|part| part.role == Coverage::Covered && part.project.work.is_some());
+    repository.parts.iter_mut().for_each(Part::adopt_bans_of_members);
     let config = session.config_for(&session.folder)?;
     if let Aim::Security(sources) = aim {
         repository.advisories = Some(sources.open(session, &config)?);
@@ -54,11 +55,11 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let unused_holds = hold_patterns::check(session, &repository, &present, flags)?;
     let base = Edits::default().analyse(&repository, present.clone(), Reach::All)?;
 
-    let mut limits = flags.or(&config.limits);
-    if flags.min_age.is_none() {
-        let configs = repository.parts.iter().flat_map(Part::configs);
-        limits.min_age = limits.min_age.max(configs.filter_map(|config| config.limits.min_age).max());
+    let mut configured = config.limits.clone();
+    for member in repository.parts.iter().flat_map(Part::configs) {
+        configured.tighten(&member.limits, &session.store);
     }
+    let limits = flags.or(&configured);
     let mut rounds = Rounds::new(session, &repository, limits, &base);
     session.store.forget_misses(|_| true);
     let (holds, search) = match aim {

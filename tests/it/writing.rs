@@ -92,12 +92,27 @@ fn the_limits_of_a_member_count_wherever_the_upgrade_starts() {
     let world = project(&[young, folder_of_module("project/b", "b", &["lib@v1.0.0"], &[("b.go", USES_LIB)])]);
     world.sh("git init -q && go work init . b").exits(0);
     let hold = "[[upgrade.hold]]\nmodule = \"example.com/lib\"\nreason = \"no\"\n";
-    for (settings, expected) in [(hold, "lib config"), ("[upgrade]\nmin-age = \"7d\"\n", "lib age")] {
+    let ban = "[[ban]]\nmodule = \"example.com/lib\"\nversions = \">v1.0.0\"\nreason = \"no\"\n";
+    let age = "[upgrade]\nmin-age = \"7d\"\n";
+    for (settings, expected) in [(hold, "lib config"), (ban, "lib config"), (age, "lib age")] {
         world.write("b/modclash.toml", settings);
         for command in ["upgrade", "upgrade --recursive", "upgrade -C b"] {
             assert_eq!(held(&world.report(command)), [expected], "{command}");
         }
     }
+}
+
+#[test]
+fn the_lowest_go_limit_of_the_members_counts() {
+    let newer =
+        module("lib@v1.2.0", &[], &[("lib.go", "package lib\nfunc A() {}")]).replace("go 1.24", "go 1.25.0");
+    let world = project(&[newer, folder_of_module("project/b", "b", &["lib@v1.0.0"], &[("b.go", USES_LIB)])]);
+    world.sh("git init -q && go work init . b").exits(0);
+    world.write("modclash.toml", "[upgrade]\ngo = \"1.25\"\n");
+    assert!(held(&world.report("upgrade")).is_empty());
+    world.write("b/modclash.toml", "[upgrade]\ngo = \"1.24\"\n");
+    assert_eq!(held(&world.report("upgrade")), ["lib go-version"]);
+    assert!(held(&world.report("upgrade --go 1.25")).is_empty());
 }
 
 #[test]

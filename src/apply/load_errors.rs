@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::prove::{Proved, copy_of, go_work, own_patterns};
+use super::prove::{Proved, copy_of, own_patterns, workspace};
 use crate::error::{Error, Result};
 use crate::formats::Name;
 use crate::formats::constraint::Target;
@@ -65,8 +65,7 @@ impl Proved<'_> {
 }
 
 fn list(dry_run: &DryRun, project: &Project, state: &State, target: &Target, mode: &str) -> Result<Listing> {
-    let text = go_work(project, state);
-    let work = project.work.as_ref().map(|work| (text.as_str(), work.sums.as_deref().unwrap_or_default()));
+    let work = workspace(project, state);
     let members = project.members.iter().zip(&state.manifests).filter(|(member, _)| !member.is_skipped);
     let tools: Vec<String> = members.flat_map(|(_, manifest)| &manifest.tools).map(Name::to_string).collect();
     let mut errors = BTreeSet::new();
@@ -77,7 +76,7 @@ fn list(dry_run: &DryRun, project: &Project, state: &State, target: &Target, mod
         }
         let flags =
             [mode, "-e", "-deps", tests, "-json=ImportPath,Name,Dir,Error,EmbedFiles"].map(str::to_owned);
-        let output = match dry_run.list(work, target, &[&flags[..], patterns].concat())? {
+        let output = match dry_run.list(work.as_ref(), target, &[&flags[..], patterns].concat())? {
             Ok(output) => output,
             Err(why) => return Ok(Err(why)),
         };

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::formats::constraint::Target;
 use crate::formats::modfile::{Source, quote};
 use crate::formats::{Module, Name, Version};
-use crate::io::dry_run::{DryRun, Said};
+use crate::io::dry_run::{DryRun, Said, Workspace};
 use crate::io::files;
 use crate::resolve::{Edit, MAX_TIDIES, Outcome, Project, State, commands};
 
@@ -101,11 +101,9 @@ impl Proved<'_> {
         let mut arguments = vec![format!("-mod={}", if reads_vendor { "vendor" } else { "readonly" })];
         arguments.extend(own_patterns(project));
         arguments.extend(other_packages(outcome).iter().map(Name::to_string));
-        let text = go_work(project, &outcome.state);
-        let work =
-            project.work.as_ref().map(|work| (text.as_str(), work.sums.as_deref().unwrap_or_default()));
+        let work = workspace(project, &outcome.state);
         for target in targets.iter().filter(|_| arguments.len() > 1) {
-            if let Err(printed) = self.dry_run.compile(work, target, &arguments)? {
+            if let Err(printed) = self.dry_run.compile(work.as_ref(), target, &arguments)? {
                 return Ok(Some(printed));
             }
         }
@@ -160,17 +158,12 @@ fn tidy(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
 }
 
 fn load(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
-    let project = &outcome.project;
+    let work = workspace(&outcome.project, &outcome.state);
     let run = |verb: &[&str], arguments: &[&str]| {
         let arguments: Vec<String> =
             ["-mod=readonly"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
-        match &project.work {
-            Some(work) => dry_run.run_in_workspace(
-                &go_work(project, &outcome.state),
-                work.sums.as_deref().unwrap_or_default(),
-                verb,
-                &arguments,
-            ),
+        match &work {
+            Some(work) => dry_run.run_in_workspace(work, verb, &arguments),
             None => dry_run.run(0, None, verb, &arguments),
         }
     };
@@ -185,8 +178,8 @@ fn load(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
 }
 
 /// The workspace in this state, with absolute folders so that it can live elsewhere.
-pub(super) fn go_work(project: &Project, state: &State) -> String {
-    let (Some(work), Some(document)) = (&state.work, &project.work) else { return String::new() };
+pub(super) fn workspace<'a>(project: &'a Project, state: &State) -> Option<Workspace<'a>> {
+    let (work, document) = (state.work.as_ref()?, project.work.as_ref()?);
     let mut text = work.go.map_or(String::new(), |go| format!("go {go}\n"));
     for member in &project.members {
         let _ = writeln!(text, "use {}", quote(&member.folder().to_string_lossy()));
@@ -200,5 +193,5 @@ pub(super) fn go_work(project: &Project, state: &State) -> String {
         };
         let _ = writeln!(text, "replace {} => {new}", line.old);
     }
-    text
+    Some(Workspace { text, sums: document.sums.as_deref().unwrap_or_default() })
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::session::Session;
 use crate::findings::Notice;
-use crate::formats::modfile::Source;
 use crate::io::files;
 use crate::resolve::{Manifest, Outcome, Project, Scenario};
 
@@ -48,14 +47,7 @@ pub fn candidates<'a>(session: &Session, homes: impl Iterator<Item = &'a Path>) 
 impl Follower {
     fn read(session: &Session, folder: PathBuf, root: &Path) -> Option<Self> {
         let file = session.store.local_mod_file(&folder).ok()?;
-        let mut needs = Vec::new();
-        for line in file.replacements() {
-            if let Source::Folder(name) = line.new
-                && file.required_version(line.old.path).is_some()
-            {
-                needs.push(files::join_lexically(&folder, &name));
-            }
-        }
+        let needs = file.required_folders().map(|name| files::join_lexically(&folder, &name)).collect();
         let path = files::relative(&folder, root);
         let place = if path.split('/').any(|name| name == "testdata") {
             Place::Testdata

@@ -77,7 +77,7 @@ impl Repository {
 
     pub fn open(session: &Session) -> Result<Self> {
         if session.settings.recursive {
-            return Self::of_folders(session, &files::module_folders(&session.folder, usize::MAX)?);
+            return Self::of_folders(session, &files::module_folders(&session.folder)?);
         }
         let Settings { graph, list, .. } = &session.settings;
         let mut project = match session.settings.is_saved() {

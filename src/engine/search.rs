@@ -10,7 +10,6 @@ use crate::findings::{Headline, Notice, Proof, Rule};
 use crate::report::{fixes, misses};
 use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
-use crate::solve::Trial;
 use crate::solve::offer::{Attempt, Offer, Offers, is_searched};
 
 /// With `proves`, only the fixes that the real go accepts are kept.
@@ -66,12 +65,12 @@ pub fn add_fixes(
 /// Where another error remains, go would stop at that one, so such a fix stays unproved.
 fn keep_proved(offer: &mut Offer) -> Result<()> {
     for mut remedy in std::mem::take(&mut offer.remedies) {
-        let mut outcomes = remedy.trial.outcomes();
-        outcomes.retain(|outcome| !outcome.scenario.steps.is_empty());
+        let changed: Vec<&Analysis> =
+            remedy.trial.parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty()).collect();
         if !remedy.fix.commands.is_empty()
-            && outcomes.iter().all(|outcome| !outcome.stops_go() && outcome.project.has_modules())
+            && changed.iter().all(|part| !part.outcome.stops_go() && part.outcome.project.has_modules())
         {
-            if let Some(why) = rejection(&remedy.trial, &outcomes)? {
+            if let Some(why) = rejection(&changed)? {
                 offer.tried.push(Attempt::Rejected(Box::new(remedy), why));
                 continue;
             }
@@ -83,9 +82,9 @@ fn keep_proved(offer: &mut Offer) -> Result<()> {
 }
 
 /// What go says against the changed projects of a trial, if anything.
-fn rejection(trial: &Trial, changed: &[&Outcome]) -> Result<Option<String>> {
-    let parts = trial.parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty());
-    for (proved, part) in prove(changed, &[])?.iter().zip(parts) {
+fn rejection(changed: &[&Analysis]) -> Result<Option<String>> {
+    let outcomes: Vec<&Outcome> = changed.iter().map(|part| &part.outcome).collect();
+    for (proved, part) in prove(&outcomes, &[])?.iter().zip(changed) {
         if let Err(why) = &proved.result {
             return Ok(Some(why.clone()));
         }

@@ -13,6 +13,12 @@ use crate::formats::constraint::Target;
 /// What go printed, or why it failed.
 pub type Said = std::result::Result<String, String>;
 
+/// A go.work that names its folders by absolute paths, and its go.work.sum.
+pub struct Workspace<'a> {
+    pub text: String,
+    pub sums: &'a str,
+}
+
 pub struct DryRun<'a> {
     go: &'a Go,
     scratch: Scratch,
@@ -79,46 +85,34 @@ impl<'a> DryRun<'a> {
         self.finish(command.args(arguments), verb)
     }
 
-    /// `go_work` has to name its folders by absolute paths.
-    pub fn run_in_workspace(
-        &self,
-        go_work: &str,
-        sums: &str,
-        verb: &[&str],
-        arguments: &[String],
-    ) -> Result<Said> {
+    pub fn run_in_workspace(&self, work: &Workspace, verb: &[&str], arguments: &[String]) -> Result<Said> {
         let mut command = self.go.command(&self.folders[0]);
-        self.enter_workspace(command.args(verb), go_work, sums)?;
+        self.enter_workspace(command.args(verb), work)?;
         self.finish(command.args(arguments), verb)
     }
 
     /// Runs `go list` for a target, with the user's own flags.
-    pub fn list(&self, go_work: Option<(&str, &str)>, target: &Target, arguments: &[String]) -> Result<Said> {
-        let mut command = self.for_target(&["list"], go_work, target)?;
+    pub fn list(&self, work: Option<&Workspace>, target: &Target, arguments: &[String]) -> Result<Said> {
+        let mut command = self.for_target(&["list"], work, target)?;
         self.finish(command.args(arguments), &["list"])
     }
 
-    fn for_target(&self, verb: &[&str], go_work: Option<(&str, &str)>, target: &Target) -> Result<Command> {
+    fn for_target(&self, verb: &[&str], work: Option<&Workspace>, target: &Target) -> Result<Command> {
         let mut command = self.go.with_user_flags(&self.folders[0]);
         command.args(verb).arg("-buildvcs=false").env("GOTMPDIR", self.scratch.path());
         command.envs(target.system.iter().flat_map(|(os, arch)| [("GOOS", os), ("GOARCH", arch)]));
         command.args((!target.tags.is_empty()).then(|| format!("-tags={}", target.tags.join(","))));
-        match go_work {
-            Some((text, sums)) => self.enter_workspace(&mut command, text, sums)?,
+        match work {
+            Some(work) => self.enter_workspace(&mut command, work)?,
             None => self.enter_module(&mut command, 0)?,
         }
         Ok(command)
     }
 
     /// Compiles and links with the user's own flags, and keeps nothing. A failure is given as go printed it.
-    pub fn compile(
-        &self,
-        go_work: Option<(&str, &str)>,
-        target: &Target,
-        arguments: &[String],
-    ) -> Result<Said> {
+    pub fn compile(&self, work: Option<&Workspace>, target: &Target, arguments: &[String]) -> Result<Said> {
         for verb in [&["build"][..], &["test", "-c", "-vet=off"]] {
-            let mut command = self.for_target(verb, go_work, target)?;
+            let mut command = self.for_target(verb, work, target)?;
             command.args(["-o", if cfg!(windows) { "NUL" } else { "/dev/null" }]);
             // The tests of a tool are not the project's.
             command.args(
@@ -144,13 +138,13 @@ impl<'a> DryRun<'a> {
         Ok(())
     }
 
-    fn enter_workspace(&self, command: &mut Command, go_work: &str, sums: &str) -> Result<()> {
+    fn enter_workspace(&self, command: &mut Command, work: &Workspace) -> Result<()> {
         let mut overlay = self.overlay.clone();
         for (module, folder) in self.folders.iter().enumerate() {
             overlay.extend(["go.mod", "go.sum"].map(|name| (folder.join(name), self.file(module, name))));
         }
-        self.scratch.write("go.work.sum", sums)?;
-        command.env("GOWORK", self.scratch.write("go.work", go_work)?).arg(self.overlay_flag(&overlay)?);
+        self.scratch.write("go.work.sum", work.sums)?;
+        command.env("GOWORK", self.scratch.write("go.work", &work.text)?).arg(self.overlay_flag(&overlay)?);
         Ok(())
     }
 

@@ -246,7 +246,7 @@ pub fn relative(path: &Path, base: &Path) -> String {
 }
 
 /// The folders at or below `root` that hold a go.mod, outside those that go passes over.
-pub fn module_folders(root: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+pub fn module_folders(root: &Path) -> Result<Vec<PathBuf>> {
     let entered = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let passed_over =
@@ -254,9 +254,7 @@ pub fn module_folders(root: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         entry.depth() == 0 || (entry.file_type().is_dir() && !passed_over)
     };
     let mut folders = Vec::new();
-    for entry in
-        walkdir::WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter().filter_entry(entered)
-    {
+    for entry in walkdir::WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(entered) {
         let entry = entry.map_err(|error| Error::Refused(format!("cannot search for modules: {error}")))?;
         if entry.path().join("go.mod").is_file() {
             folders.push(entry.into_path());

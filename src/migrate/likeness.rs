@@ -113,9 +113,9 @@ impl Likeness {
 }
 
 /// Whether `new` is what has become of `sibling`, another package of the old release, and only looks like `old`.
-pub(super) fn belongs_to(sibling: &Candidate, old: &Candidate, new: &Candidate) -> bool {
-    let (ours, theirs) =
-        (Likeness::of(old, &BTreeSet::new(), new), Likeness::of(sibling, &BTreeSet::new(), new));
+/// `ours` is the likeness of `old` and `new`.
+pub(super) fn belongs_to(sibling: &Candidate, old: &Candidate, new: &Candidate, ours: &Likeness) -> bool {
+    let theirs = Likeness::of(sibling, &BTreeSet::new(), new);
     let had = old.surface.exported.intersection(&sibling.surface.exported).count();
     let has_gained_our_names = 2 * had < ours.exported.0;
     if sibling.path == new.path || (theirs.has_same_place && theirs.has_most_names()) {

@@ -151,7 +151,7 @@ impl<'a> NewPackages<'a> {
             return None;
         }
         let mut others = self.siblings.iter().filter(|sibling| sibling.path != old.path);
-        others.find(|sibling| belongs_to(sibling, old, new)).map(|sibling| sibling.path)
+        others.find(|sibling| belongs_to(sibling, old, new, likeness)).map(|sibling| sibling.path)
     }
 
     fn best(&self, old: &Candidate, used: &BTreeSet<String>, candidates: Vec<Arc<Candidate>>) -> Successor {

@@ -14,7 +14,6 @@ use super::state::Siblings;
 use super::vendor::{Vendor, builds_from_vendor};
 use super::{Manifest, State};
 use crate::error::{Error, Result, SyntaxError};
-use crate::formats::modfile::Replacement;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{GoVersion, Name};
 use crate::io::modules::Modules;
@@ -192,14 +191,10 @@ impl Project {
         self.work.as_ref().unwrap_or(&self.members[0].document).folder()
     }
 
-    /// The folders that the member's `replace` lines name, as far as it requires those modules.
+    /// Where the modules are that the member requires and replaces with a folder.
     pub fn local_dependencies(&self, member: usize) -> Vec<PathBuf> {
         let document = &self.members[member].document;
-        let is_local = |line: &Replacement| {
-            line.new.release().is_none() && document.file.required_version(line.old.path).is_some()
-        };
-        let lines = document.file.replacements().filter(is_local);
-        lines.map(|line| self.replacement_folder(document, &line.new.argument())).collect()
+        document.file.required_folders().map(|name| self.replacement_folder(document, &name)).collect()
     }
 
     /// The members, each after those that it reaches through a `replace`.

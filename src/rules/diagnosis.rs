@@ -183,12 +183,15 @@ pub fn compile_errors(diagnoses: &[Diagnosis]) -> Vec<CompileError> {
 
 /// The highest severity that each cause has.
 pub fn severities<'a>(diagnoses: impl IntoIterator<Item = &'a Diagnosis>) -> Map<Cause, Severity> {
+    let rated = |found: &'a Diagnosis| found.causes.iter().map(|cause| (*cause, found.finding.severity));
+    highest(diagnoses.into_iter().flat_map(rated))
+}
+
+fn highest(rated: impl Iterator<Item = (Cause, Severity)>) -> Map<Cause, Severity> {
     let mut severities = Map::default();
-    for diagnosis in diagnoses {
-        for cause in &diagnosis.causes {
-            let severity = severities.entry(*cause).or_insert(diagnosis.finding.severity);
-            *severity = diagnosis.finding.severity.max(*severity);
-        }
+    for (cause, severity) in rated {
+        let known = severities.entry(cause).or_insert(severity);
+        *known = severity.max(*known);
     }
     severities
 }
@@ -202,11 +205,7 @@ pub fn compare(before: Vec<Diagnosis>, after: &mut [Diagnosis]) -> Vec<Diagnosis
             !finding.leaves_a_gap() && causes.iter().all(|cause| old.get(cause) >= Some(&finding.severity));
         finding.status = Some(if is_old { Status::Inherited } else { Status::Introduced });
     }
-    let mut left: Map<Cause, Severity> = Map::default();
-    for (cause, severity) in new {
-        let highest = left.entry(cause.with_any_error()).or_insert(severity);
-        *highest = severity.max(*highest);
-    }
+    let left = highest(new.into_iter().map(|(cause, severity)| (cause.with_any_error(), severity)));
     let is_gone = |old: &Diagnosis| {
         let is_left = |cause: &Cause| left.get(&cause.with_any_error()) >= Some(&old.finding.severity);
         !old.finding.leaves_a_gap() && !old.causes.iter().any(is_left)

@@ -30,7 +30,11 @@ impl Parsed<'_> {
 pub fn faults(files: &[Parsed], folder: &Path, platform: &Platform) -> Vec<TypeError> {
     let mut faults = missing_bodies(files);
     let uses_cgo = files.iter().flat_map(|file| &file.imports).any(|import| import.path.text == "\"C\"");
-    if !faults.is_empty() && (uses_cgo || !source::foreign_files(folder, platform).is_empty()) {
+    let has_foreign_code = || {
+        let names = files::source_names(folder).unwrap_or_default();
+        !source::foreign_files(folder, &names, platform).is_empty()
+    };
+    if !faults.is_empty() && (uses_cgo || has_foreign_code()) {
         faults.clear();
     }
     faults.extend(empty_embeds(files, folder));

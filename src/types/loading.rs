@@ -13,16 +13,17 @@ use crate::io::files;
 
 pub fn faults(unit: &Unit, outline: &Outline, platform: &Platform) -> Vec<TypeError> {
     let (folder, mut faults) = (unit.dir(), Vec::new());
+    let names = files::source_names(&folder).unwrap_or_default();
     // The import scan has seen the start of every Go file, which saves reading the tests of a sound package.
     if unit.package().is_some_and(|package| package.has_odd_file) {
-        faults.extend(bad_headers(&folder, unit.name, platform));
+        faults.extend(bad_headers(&folder, &names, unit.name, platform));
     }
     if !outline.uses_cgo {
-        faults.extend(code_that_needs_cgo(&folder, platform));
+        faults.extend(code_that_needs_cgo(&folder, &names, platform));
     }
     // Such a name could be taken for a flag of the compiler.
     let is_unsafe = |name: &String| name.starts_with(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric());
-    for name in files::source_names(&folder).unwrap_or_default() {
+    for name in names {
         if is_unsafe(&name) && Language::of(&name).is_some() {
             faults.push(fault(&name, format!("invalid input file name {name:?}")));
         }
@@ -52,17 +53,16 @@ fn fault(file: &str, text: String) -> TypeError {
 
 /// go reads the start of the test files even of a package that is only imported, and stops at a bad one.
 /// The type checker reports the same faults in the other files.
-fn bad_headers(folder: &Path, package: Name, platform: &Platform) -> Vec<TypeError> {
+fn bad_headers(folder: &Path, names: &[String], package: Name, platform: &Platform) -> Vec<TypeError> {
     let mut faults = Vec::new();
-    for name in files::source_names(folder).unwrap_or_default() {
-        if !name.ends_with(".go") || !platform.builds(&constraint::of_file_name(&name)) {
+    for name in names {
+        if !name.ends_with(".go") || !platform.builds(&constraint::of_file_name(name)) {
             continue;
         }
-        let Ok(text) = files::read_source(&folder.join(&name)) else { continue };
+        let Ok(text) = files::read_source(&folder.join(name)) else { continue };
         let header = header::scan(text.as_bytes());
         if header.has_bad_constraint {
-            faults
-                .push(fault(&name, "parsing //go:build line: it is malformed, or there are several".into()));
+            faults.push(fault(name, "parsing //go:build line: it is malformed, or there are several".into()));
             continue;
         }
         if !name.ends_with("_test.go") || !platform.builds(&header.constraint) {
@@ -70,18 +70,18 @@ fn bad_headers(folder: &Path, package: Name, platform: &Platform) -> Vec<TypeErr
         }
         let tested = header.package.strip_suffix("_test").unwrap_or(&header.package);
         if header.is_malformed {
-            faults.push(fault(&name, "syntax error in the package clause or the imports".into()));
+            faults.push(fault(name, "syntax error in the package clause or the imports".into()));
         } else if header.imports.iter().any(|import| import.path == "C") {
-            faults.push(fault(&name, "use of cgo in test not supported".into()));
+            faults.push(fault(name, "use of cgo in test not supported".into()));
         } else if !package.is_empty() && package != tested && package != header.package {
-            faults.push(fault(&name, format!("found packages {package} and {tested}")));
+            faults.push(fault(name, format!("found packages {package} and {tested}")));
         }
     }
     faults
 }
 
-fn code_that_needs_cgo(folder: &Path, platform: &Platform) -> Vec<TypeError> {
-    let files = source::foreign_files(folder, platform);
+fn code_that_needs_cgo(folder: &Path, names: &[String], platform: &Platform) -> Vec<TypeError> {
+    let files = source::foreign_files(folder, names, platform);
     if platform.cgo && files.iter().any(|(_, language)| *language == Language::Swig) {
         return Vec::new();
     }
@@ -95,7 +95,7 @@ fn code_that_needs_cgo(folder: &Path, platform: &Platform) -> Vec<TypeError> {
             Language::Fortran => "Fortran",
             _ => continue,
         };
-        faults.push(fault(&name, format!("{language} source files not allowed when not using cgo or SWIG")));
+        faults.push(fault(name, format!("{language} source files not allowed when not using cgo or SWIG")));
     }
     faults
 }

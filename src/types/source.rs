@@ -45,19 +45,23 @@ pub fn read(folder: &Path, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Res
     Ok(found)
 }
 
-/// The names of the files in other languages that the build has in this folder.
-pub fn foreign_files(folder: &Path, platform: &Platform) -> Vec<(String, Language)> {
+/// Of the `names` in a folder, the files in other languages that the build has.
+pub fn foreign_files<'a>(
+    folder: &Path,
+    names: &'a [String],
+    platform: &Platform,
+) -> Vec<(&'a str, Language)> {
     let mut found = Vec::new();
-    for name in files::source_names(folder).unwrap_or_default() {
-        let Some(language) = Language::of(&name) else { continue };
+    for name in names {
+        let Some(language) = Language::of(name) else { continue };
         if matches!(language, Language::Go | Language::Header)
-            || !platform.builds(&constraint::of_file_name(&name))
+            || !platform.builds(&constraint::of_file_name(name))
         {
             continue;
         }
-        let text = files::read_source(&folder.join(&name));
+        let text = files::read_source(&folder.join(name));
         if text.is_ok_and(|text| platform.builds(&header::scan(text.as_bytes()).constraint)) {
-            found.push((name, language));
+            found.push((name.as_str(), language));
         }
     }
     found

@@ -97,6 +97,14 @@ impl ModFile {
         self.replaces.iter().map(|line| line.value)
     }
 
+    /// The folders that its `replace` lines name, as far as it requires those modules.
+    pub fn required_folders(&self) -> impl Iterator<Item = Name> {
+        self.replacements().filter_map(|line| match line.new {
+            Source::Folder(name) if self.required_version(line.old.path).is_some() => Some(name),
+            _ => None,
+        })
+    }
+
     pub fn replacement_of(&self, path: Name) -> Option<Replacement> {
         self.replacements().find(|replacement| replacement.old.path == path)
     }

@@ -128,7 +128,14 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
         }
         Command::Migrate { old, new, map, write, partial } => engine::migrate::run(
             session,
-            &Migration { old: *old, new: new.clone(), map: map.clone(), writes: *write, partial: *partial },
+            &Migration {
+                old: *old,
+                new: new.clone(),
+                map: map.clone(),
+                writes: *write,
+                partial: *partial,
+                offers_fixes: !options.no_fixes,
+            },
         )?,
         Command::Diff { base } => engine::diff::run(session, base.as_deref(), outputs.has(Format::Sarif))?,
         Command::Check { files } => engine::check::check_holders(session, files)?,

@@ -270,6 +270,7 @@ fn parse(text: &str) -> Result<Config, SyntaxError> {
             id: entry.id.clone(),
             reason: reason(&entry.reason)?,
             until,
+            member: None,
         });
     }
     Ok(config)

@@ -43,9 +43,8 @@ impl GoLimit {
     /// `1.24` stands for all its patch releases.
     pub fn parse(text: &str) -> Result<Self, String> {
         let release = GoVersion::parse(text.trim_start_matches("go")).filter(|go| go.minor() > 0);
-        let last_patch = |go: GoVersion| {
-            GoVersion::parse(&format!("{go}.9999")).filter(|_| go.is_language()).unwrap_or(go)
-        };
+        let last_patch =
+            |go: GoVersion| if go.is_language() { GoVersion::last_patch_of(go.minor()) } else { go };
         match text {
             "local" => Ok(Self::Local),
             _ => release

@@ -34,13 +34,21 @@ pub struct Migration {
     pub writes: bool,
     /// Write even if edits are left to make by hand.
     pub partial: bool,
+    /// Look for fixes of the errors that are left among dependencies.
+    pub offers_fixes: bool,
+}
+
+pub(super) struct Planned {
+    pub report: Report,
+    /// The projects after the move.
+    pub parts: Vec<Analysis>,
 }
 
 pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
-    carry_out::after_recovery(session, migration.writes, || migrate(session, migration))
+    carry_out::after_recovery(session, migration.writes, || Ok(migrate(session, migration)?.report))
 }
 
-fn migrate(session: &Session, migration: &Migration) -> Result<Report> {
+pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planned> {
     let mut repository = Repository { moves_imports: true, ..Repository::open_for_change(session)? };
     let present = repository.resolve(session, &|_| true)?;
     repository.check_not_empty()?;
@@ -108,7 +116,7 @@ fn migrate(session: &Session, migration: &Migration) -> Result<Report> {
     let is_unread = !repository.unread.is_empty()
         || parts.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
     let is_unsure = is_unread || misses.iter().any(|miss| !miss.failure.is_certain());
-    if plan.errors_left() > 0 && !session.settings.no_fixes {
+    if plan.errors_left() > 0 && migration.offers_fixes {
         search::add_fixes(session, &repository, &mut parts, false)?;
     }
 
@@ -171,7 +179,7 @@ fn migrate(session: &Session, migration: &Migration) -> Result<Report> {
     });
     (report.falls_short, report.is_undecided) = (Some(!is_done), is_unsure);
     report.complete &= !is_unsure;
-    Ok(report)
+    Ok(Planned { report, parts })
 }
 
 /// What could not be read, the errors among dependencies, and the edits to make by hand.

@@ -1,7 +1,6 @@
 //! A repository of modules, and one function for each command.
 
 mod advice;
-mod advisory_status;
 mod base;
 mod carry_out;
 pub mod change;

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::io::files;
 use crate::resolve::project::needed_first;
 use crate::resolve::{Outcome, Project, saved_project};
+use crate::rules::policy::Acceptance;
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,6 +67,20 @@ pub fn skip_members(project: &mut Project, config: &Config) {
     for (index, member) in project.members.iter_mut().enumerate() {
         member.is_skipped = project.active != Some(index) && config.skips(&member.path, member.folder());
     }
+}
+
+/// The configuration beside go.work speaks for all members, and that of a member only for itself.
+fn acceptances_in_workspace(session: &Session, project: &Project) -> Result<Vec<Acceptance>> {
+    let shared = session.config_for(project.home())?;
+    let mut acceptances = shared.policy.accepted_advisories;
+    for member in &project.members {
+        let own = session.config_for(member.folder())?;
+        if own.path != shared.path {
+            let of_member = |acceptance| Acceptance { member: Some(member.path), ..acceptance };
+            acceptances.extend(own.policy.accepted_advisories.into_iter().map(of_member));
+        }
+    }
+    Ok(acceptances)
 }
 
 impl Repository {
@@ -267,7 +282,10 @@ impl Repository {
     ) -> Result<Vec<Analysis>> {
         let (is_alone, mut resolved) = (self.parts.len() == 1, Vec::new());
         for part in std::mem::take(&mut self.parts) {
-            let analyzer = session.analyzer(&part.project, &part.config, with_types(&part.project))?;
+            let mut analyzer = session.analyzer(&part.project, &part.config, with_types(&part.project))?;
+            if self.advisories.is_some() && part.project.work.is_some() {
+                analyzer.policy.accepted_advisories = acceptances_in_workspace(session, &part.project)?;
+            }
             let analyzer = Arc::new(Analyzer {
                 aligns_members: self.is_whole,
                 moves_imports: self.moves_imports,

@@ -9,15 +9,16 @@ use super::repository::Repository;
 use super::session::Session;
 use crate::findings::Status;
 use crate::formats::{GoVersion, Module, Name};
-use crate::rules::Analysis;
+use crate::rules::{Analysis, Diagnosis};
 use crate::solve::focus::{self, Cohort, Focus};
 use crate::solve::least::{self, Demand};
 use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial, patches};
 
+#[derive(Clone)]
 pub struct Rounds<'a> {
-    session: &'a Session,
+    pub session: &'a Session,
     pub repository: &'a Repository,
-    limits: Limits,
+    pub limits: Limits,
     /// The projects before any search.
     pub base: &'a [Analysis],
     /// The projects after the searches so far.
@@ -61,8 +62,34 @@ impl<'a> Rounds<'a> {
         focus: &Focus,
         search: impl FnOnce(&mut Solver, &Goal) -> (Option<Trial>, T),
     ) -> T {
-        let evaluator = Evaluator::new(&self.current, []).strict();
-        let mut solver = Solver::focused(&evaluator, focus.clone());
+        let start = self.current.clone();
+        self.run_with(&Evaluator::new(&start, []).strict(), focus, search)
+    }
+
+    /// Makes the least change that ends a finding in one project.
+    pub fn end(&mut self, part: usize, target: &Diagnosis) -> Result<(), DeadEnd> {
+        let mut start = self.current.clone();
+        start[part].diagnoses.push(target.clone());
+        let members = 0..start[part].outcome.project.members.len();
+        let focus = match start.len() {
+            1 => Focus::All,
+            _ => Focus::Members(members.map(|member| (part, member)).collect()),
+        };
+        self.run_with(&Evaluator::new(&start, [target]).strict(), &focus, |solver, goal| {
+            match solver.solve(goal) {
+                Ok(trial) => (Some(trial), Ok(())),
+                Err(dead_end) => (None, Err(dead_end)),
+            }
+        })
+    }
+
+    fn run_with<T>(
+        &mut self,
+        evaluator: &Evaluator,
+        focus: &Focus,
+        search: impl FnOnce(&mut Solver, &Goal) -> (Option<Trial>, T),
+    ) -> T {
+        let mut solver = Solver::focused(evaluator, focus.clone());
         let mut limits = self.limits.clone();
         let mut projects = Vec::new();
         for (index, part) in
@@ -107,13 +134,17 @@ impl<'a> Rounds<'a> {
         unmet
     }
 
+    /// How far a `go` line may rise. One that is above it stays.
+    pub fn go_limit(&self) -> GoVersion {
+        self.limits.go.map_or_else(GoVersion::undeclared, |limit| limit.release(&self.session.store))
+    }
+
     fn goal(&self) -> Goal<'static> {
-        let Session { store, settings, .. } = self.session;
-        let go = self.limits.go.map_or_else(GoVersion::undeclared, |limit| limit.release(store));
+        let settings = &self.session.settings;
         Goal {
             raises: true,
             keeps_patches: true,
-            go: Some(go),
+            go: Some(self.go_limit()),
             released_before: self.limits.min_age.map(|age| Timestamp::now() - age),
             budget: Budget { bystander_releases: settings.budget, ..Budget::of(settings.budget) },
             ..Goal::default()

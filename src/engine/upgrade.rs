@@ -9,7 +9,7 @@ use super::repository::{Coverage, Part, Repository};
 use super::rounds::Rounds;
 use super::security::{self, Sources};
 use super::session::Session;
-use super::{advisory_status, hold_patterns, summary};
+use super::{hold_patterns, summary};
 use crate::error::{Error, Result};
 use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
 use crate::formats::text::{listing, nearest};
@@ -62,16 +62,15 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let limits = flags.or(&configured);
     let mut rounds = Rounds::new(session, &repository, limits, &base);
     session.store.forget_misses(|_| true);
-    let (holds, search) = match aim {
+    let (holds, ledger) = match aim {
         Aim::Newest { patterns, indirect } => std::thread::scope(|threads| {
             threads
                 .spawn(|| successors::probe_next_majors(&session.store, &direct_among(&covered, &targets)));
             (take_newest(&mut rounds, &targets, Some(patterns.as_slice()).filter(|_| *indirect)), None)
         }),
         Aim::AtLeast(floors) => (reach_floors(&mut rounds, floors)?, None),
-        Aim::Security(sources) => (Vec::new(), Some(security::Search::run(&mut rounds, sources))),
+        Aim::Security(sources) => (Vec::new(), Some(security::search(&mut rounds, sources))),
     };
-    repository.advisories.iter().try_for_each(|database| database.check())?;
     let misses = session.store.misses();
     let is_unread = !repository.unread.is_empty()
         || base.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
@@ -80,6 +79,7 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let is_unsure = is_unsure || misses::outage(&session.store.misses()).is_some();
 
     let parts = rounds.explained();
+    repository.advisories.iter().try_for_each(|database| database.check())?;
     let extent = if is_unsure { Extent::Predict } else { Extent::asked(session, writes) };
     let Done { plan, notices } = Work::of(&parts).carry_out(session, &repository, extent)?;
     let mut report = summary::of_repository(
@@ -105,8 +105,9 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     report.complete &= !is_unsure && held.iter().all(|row| row.reason < HoldReason::Unknown);
     report.falls_short = Some(matches!(aim, Aim::AtLeast(_)) && !held.is_empty());
     (report.held, report.superseded, report.is_undecided) = (Some(held), superseded, is_unsure);
-    if let Some(search) = search {
-        advisory_status::add_to(&mut report, &search, &base, &parts, !plan.written.is_empty());
+    if let Some(mut ledger) = ledger {
+        security::try_moves(session, &mut ledger, &parts);
+        ledger.settle(session, &mut report, &parts, !plan.written.is_empty());
     }
     report.notices.extend(notices.into_iter().chain(unused_holds));
     report.notices.extend(holds::higher_go_line(&holds).into_iter().chain(misses::in_a_search(&misses)));
@@ -117,7 +118,6 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
         _ => plans::outcome(&plan, writes),
     });
     report.plan = Some(FixPlan { complete: !is_unsure, ..plan });
-    security::admit_gaps(&repository, &mut report)?;
     report.conclude();
     Ok(report)
 }

@@ -140,6 +140,11 @@ pub enum Gap {
     Package(Name),
     Syntax(String),
     Advisories(usize),
+    /// Findings of a scanner that are not about this project, with what was scanned if the report says so.
+    PassedOver {
+        findings: usize,
+        scanned: Option<String>,
+    },
     /// As they were given to `--id`.
     UnknownIds(Vec<String>),
 }

@@ -1,6 +1,7 @@
 //! The evidence for a finding. `report::sentences` has the words for it.
 
 use super::{ChangedDeclaration, Drift, Headline, ImportLink};
+use crate::formats::advisory::Doubt;
 use crate::formats::modfile::Source;
 use crate::formats::{GoVersion, Module, Name, Version};
 
@@ -43,6 +44,7 @@ pub enum Note {
     HasPackageAs(Module, Name),
     LastUnderOldPath(Version),
     RealReleases(Version),
+    Doubt(Doubt),
     FixedIn(Option<Version>),
 
     // Why it is so.
@@ -201,4 +203,6 @@ pub enum Hint {
     SkipTypes,
     NameTags,
     CheckId,
+    CoverModule,
+    ScanAgain,
 }

@@ -1,28 +1,36 @@
-//! Advisories, and the OSV format in which Go's database and most scanners give them.
+//! An advisory: which versions and packages of a module have a known flaw.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::constraint::Platform;
-use super::{Name, Version};
+use super::module::{is_within, major_fits};
+use super::{GoVersion, Name, Version};
 
-/// The name under which advisories have the standard library.
+/// The names under which advisories have the standard library and the go command.
 pub const STANDARD_LIBRARY: &str = "stdlib";
+pub const TOOLCHAIN: &str = "toolchain";
 
-/// What one advisory says about one module.
-#[derive(Debug, Clone)]
+/// All that one id says about one module.
+#[derive(Debug, Clone, Default)]
 pub struct Advisory {
     pub id: Name,
     pub aliases: Vec<String>,
     pub summary: String,
     pub path: Name,
-    pub intervals: Vec<Interval>,
-    /// It has no range of versions, so `intervals` covers them all.
-    pub has_only_commits: bool,
-    /// Without any, every package of the module is affected.
-    pub packages: Vec<AffectedPackage>,
+    /// An entry may have one for each release branch, and all of them count.
+    pub blocks: Vec<Block>,
     /// The other modules of which it names a fixed version.
     pub fixed_elsewhere: Vec<Name>,
+}
+
+/// Some versions, and the packages that are affected in them.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Block {
+    /// The module, or a package of it that the entry names in its place.
+    pub name: Name,
+    pub intervals: Vec<Interval>,
+    /// Without any, every package at or below `name` is affected.
+    pub packages: Vec<AffectedPackage>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -31,203 +39,185 @@ pub struct Interval {
     pub introduced: Option<Version>,
     pub fixed: Option<Version>,
     pub last_affected: Option<Version>,
+    /// It ends below this version, which need not exist and is not said to have a fix.
+    pub limit: Option<Version>,
+    /// Present where its versions may or may not be affected.
+    pub doubt: Option<Doubt>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    /// The entry names commits and no versions.
+    OnlyCommits,
+    /// The entry lists the affected tags, which does not settle a pseudo-version.
+    OnlyTags,
+    /// This part of the entry could not be understood.
+    Unreadable(Name),
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct AffectedPackage {
     pub path: String,
-    #[serde(default)]
-    goos: Vec<String>,
-    #[serde(default)]
-    goarch: Vec<String>,
+    goos: Option<Vec<String>>,
+    goarch: Option<Vec<String>>,
 }
 
 impl AffectedPackage {
-    pub fn applies_to(&self, platform: &Platform) -> bool {
-        (self.goos.is_empty() || self.goos.contains(&platform.os))
-            && (self.goarch.is_empty() || self.goarch.contains(&platform.arch))
+    pub fn everywhere(path: &str) -> Self {
+        Self { path: path.to_owned(), goos: None, goarch: None }
+    }
+
+    fn applies_to(&self, platform: &Platform) -> bool {
+        let allows = |list: &Option<Vec<String>>, value: &String| {
+            list.as_ref().is_none_or(|list| list.is_empty() || list.contains(value))
+        };
+        allows(&self.goos, &platform.os) && allows(&self.goarch, &platform.arch)
+    }
+}
+
+impl Interval {
+    pub fn contains(&self, version: Version) -> bool {
+        if self.doubt == Some(Doubt::OnlyTags) && !version.is_pseudo() {
+            return false;
+        }
+        self.introduced.is_none_or(|introduced| version.precedence(introduced).is_ge())
+            && self.fixed.is_none_or(|fixed| version.precedence(fixed).is_lt())
+            && self.limit.is_none_or(|limit| version.precedence(limit).is_lt())
+            && self.last_affected.is_none_or(|last| version.precedence(last).is_le())
+    }
+}
+
+impl Block {
+    /// Whether the version is affected, or may be.
+    pub fn covers(&self, version: Version) -> bool {
+        self.intervals.iter().any(|interval| interval.contains(version))
+    }
+
+    pub fn surely_covers(&self, version: Version) -> bool {
+        self.intervals.iter().any(|interval| interval.doubt.is_none() && interval.contains(version))
+    }
+
+    /// Without a platform, any counts.
+    pub fn names(&self, package: &str, platform: Option<&Platform>) -> bool {
+        if self.packages.is_empty() {
+            return is_within(package, &self.name);
+        }
+        let mut listed = self.packages.iter().filter(|listed| listed.path == package);
+        listed.any(|listed| platform.is_none_or(|platform| listed.applies_to(platform)))
     }
 }
 
 impl Advisory {
-    pub fn affects(&self, version: Version) -> bool {
-        self.intervals.iter().any(|interval| {
-            interval.introduced <= Some(version)
-                && interval.fixed.is_none_or(|fixed| version < fixed)
-                && interval.last_affected.is_none_or(|last| version <= last)
-        })
+    fn intervals(&self) -> impl Iterator<Item = &Interval> {
+        self.blocks.iter().flat_map(|block| &block.intervals)
     }
 
-    /// The versions above this one that it names as fixed, ascending.
+    /// Whether the version is affected, or may be.
+    pub fn covers(&self, version: Version) -> bool {
+        self.blocks.iter().any(|block| block.covers(version))
+    }
+
+    /// Why a version that it covers may not be affected after all.
+    pub fn doubt(&self, version: Version) -> Option<Doubt> {
+        if self.blocks.iter().any(|block| block.surely_covers(version)) {
+            return None;
+        }
+        self.intervals().find(|interval| interval.contains(version))?.doubt
+    }
+
+    pub fn without_doubts(&self) -> Self {
+        let mut sure = self.clone();
+        for block in &mut sure.blocks {
+            block.intervals.retain(|interval| interval.doubt.is_none());
+        }
+        sure
+    }
+
+    /// The versions above this one that it names as fixed, ascending and as go.mod would spell them.
     pub fn fixes_above(&self, version: Version) -> Vec<Version> {
-        let mut fixes: Vec<Version> = self
-            .intervals
-            .iter()
-            .filter_map(|interval| interval.fixed)
-            .filter(|fixed| *fixed > version && !self.affects(*fixed))
-            .collect();
+        let named = self.intervals().filter_map(|interval| interval.fixed);
+        let later = named.filter(|fixed| fixed.precedence(version).is_gt() && !self.covers(*fixed));
+        let mut fixes: Vec<Version> = later.map(|fixed| spelled_like(self.path, version, fixed)).collect();
         fixes.sort();
+        fixes.dedup();
         fixes
     }
 
-    pub fn is_called(&self, name: &str) -> bool {
-        self.id.eq_ignore_ascii_case(name)
-            || self.aliases.iter().any(|alias| alias.eq_ignore_ascii_case(name))
+    /// Whether it leaves out some version above this one, which may or may not have been released.
+    pub fn ends_above(&self, version: Version) -> bool {
+        let mut ends = self.intervals().flat_map(|interval| {
+            let past_the_last = interval.last_affected.and_then(|last| neighbours(last.as_str()));
+            [interval.fixed, interval.limit, past_the_last.map(|(_, above)| above)]
+        });
+        ends.any(|end| end.is_some_and(|end| end.precedence(version).is_gt() && !self.covers(end)))
     }
-}
 
-/// A version with or without its `v`, or a release of Go.
-pub fn version(text: &str) -> Result<Version, String> {
-    Version::parse(&format!("v{}", text.trim().trim_start_matches("go").trim_start_matches('v')))
-        .ok_or_else(|| format!("{text:?} is not a version"))
-}
+    pub fn has_a_fix(&self) -> bool {
+        self.intervals().any(|interval| interval.fixed.is_some())
+    }
 
-#[derive(Deserialize)]
-pub struct Osv {
-    pub id: String,
-    aliases: Option<Vec<String>>,
-    summary: Option<String>,
-    withdrawn: Option<Timestamp>,
-    affected: Option<Vec<Affected>>,
-}
+    /// Whether this is its id or one of its aliases.
+    pub fn goes_by(&self, name: &str) -> bool {
+        is_among(name, &self.id, &self.aliases)
+    }
 
-#[derive(Deserialize)]
-struct Affected {
-    package: Option<Package>,
-    ranges: Option<Vec<Range>>,
-    versions: Option<Vec<String>>,
-    ecosystem_specific: Option<Specific>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    ecosystem: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Specific {
-    imports: Option<Vec<AffectedPackage>>,
-}
-
-#[derive(Deserialize)]
-struct Range {
-    #[serde(rename = "type")]
-    kind: String,
-    events: Vec<Event>,
-}
-
-#[derive(Deserialize)]
-struct Event {
-    introduced: Option<String>,
-    fixed: Option<String>,
-    last_affected: Option<String>,
-}
-
-impl Range {
-    /// Events may come in any order.
-    fn intervals(&self) -> Result<Vec<Interval>, String> {
-        let read = |pick: fn(&Event) -> &Option<String>| {
-            self.events
-                .iter()
-                .filter_map(|event| pick(event).as_deref())
-                .map(|text| if text == "0" { Ok(None) } else { version(text).map(Some) })
-                .collect::<Result<Vec<_>, _>>()
-        };
-        let (starts, fixes, lasts) = (
-            read(|event| &event.introduced)?,
-            read(|event| &event.fixed)?,
-            read(|event| &event.last_affected)?,
-        );
-        let interval = |introduced: Option<Version>| Interval {
-            introduced,
-            fixed: fixes.iter().flatten().copied().filter(|fixed| Some(*fixed) > introduced).min(),
-            last_affected: lasts.iter().flatten().copied().filter(|last| Some(*last) >= introduced).min(),
-        };
-        match starts.is_empty() {
-            true => Err("a range has no `introduced` event".into()),
-            false => Ok(starts.into_iter().map(interval).collect()),
+    /// Takes in what another source says under the same id.
+    pub fn merge(&mut self, other: &Self) {
+        add_new(&mut self.aliases, &other.aliases);
+        add_new(&mut self.blocks, &other.blocks);
+        add_new(&mut self.fixed_elsewhere, &other.fixed_elsewhere);
+        if self.summary.is_empty() {
+            self.summary.clone_from(&other.summary);
         }
     }
 }
 
-impl Affected {
-    fn has_only_commits(&self) -> bool {
-        let ranges = || self.ranges.iter().flatten();
-        ranges().next().is_some()
-            && ranges().all(|range| range.kind == "GIT")
-            && self.versions.iter().all(Vec::is_empty)
-    }
-
-    fn intervals(&self) -> Result<Vec<Interval>, String> {
-        let ranges = self.ranges.iter().flatten().filter(|range| range.kind != "GIT").map(Range::intervals);
-        let single = |text: &String| {
-            version(text)
-                .map(|only| vec![Interval { introduced: Some(only), fixed: None, last_affected: Some(only) }])
-        };
-        let intervals =
-            ranges.chain(self.versions.iter().flatten().map(single)).collect::<Result<Vec<_>, _>>()?.concat();
-        Ok(if intervals.is_empty() && (self.ranges.is_none() || self.has_only_commits()) {
-            vec![Interval::default()]
-        } else {
-            intervals
-        })
+fn add_new<T: Clone + PartialEq>(known: &mut Vec<T>, more: &[T]) {
+    for item in more {
+        if !known.contains(item) {
+            known.push(item.clone());
+        }
     }
 }
 
-impl Osv {
-    /// One advisory for each time that it lists a Go module, and none once it is withdrawn.
-    pub fn advisories(&self) -> Result<Vec<Advisory>, String> {
-        let is_go =
-            |package: &&Package| package.ecosystem.as_deref().is_none_or(|ecosystem| ecosystem == "Go");
-        let affected = self
-            .affected
-            .iter()
-            .flatten()
-            .filter(|_| self.withdrawn.is_none_or(|time| time > Timestamp::now()));
-        let advisory = |(package, affected): (&Package, &Affected)| {
-            Ok(Advisory {
-                id: Name::from(&self.id),
-                aliases: self.aliases.clone().unwrap_or_default(),
-                summary: self.summary.clone().unwrap_or_default(),
-                path: Name::from(&package.name),
-                intervals: affected.intervals()?,
-                has_only_commits: affected.has_only_commits(),
-                packages: affected
-                    .ecosystem_specific
-                    .as_ref()
-                    .and_then(|specific| specific.imports.clone())
-                    .unwrap_or_default(),
-                fixed_elsewhere: Vec::new(),
-            })
-        };
-        let listed =
-            affected.filter_map(|affected| Some((affected.package.as_ref().filter(is_go)?, affected)));
-        let mut all = listed.map(advisory).collect::<Result<Vec<_>, String>>()?;
-        let has_fix =
-            |advisory: &&Advisory| advisory.intervals.iter().any(|interval| interval.fixed.is_some());
-        let fixed: Vec<Name> = all.iter().filter(has_fix).map(|advisory| advisory.path).collect();
-        all.iter_mut().for_each(|advisory| {
-            advisory.fixed_elsewhere = fixed.iter().copied().filter(|path| *path != advisory.path).collect()
-        });
-        Ok(all)
+/// Many sources leave `+incompatible` out. After a version that has it, a fix of that module has it too.
+fn spelled_like(path: Name, present: Version, fixed: Version) -> Version {
+    if !present.is_incompatible() || major_fits(&path, fixed) {
+        return fixed;
     }
+    Version::parse(&format!("{fixed}+incompatible")).unwrap_or(fixed)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Whether `name` is that id or one of those aliases, in whatever case.
+pub fn is_among(name: &str, id: &str, aliases: &[String]) -> bool {
+    id.eq_ignore_ascii_case(name) || aliases.iter().any(|alias| alias.eq_ignore_ascii_case(name))
+}
 
-    #[test]
-    fn a_higher_version_can_be_affected_again() {
-        let events = r#"[{"introduced":"1.2.0-0"},{"introduced":"0"},{"fixed":"1.2.3"},{"fixed":"1.1.0"},{"introduced":"2.0.0+incompatible"}]"#;
-        let entry = format!(
-            r#"{{"id":"A","affected":[{{"package":{{"name":"a.b/c"}},"ranges":[{{"type":"SEMVER","events":{events}}}]}}]}}"#
-        );
-        let advisory = &serde_json::from_str::<Osv>(&entry).unwrap().advisories().unwrap()[0];
-        let affects = |text| advisory.affects(version(text).unwrap());
-        let versions =
-            ["0.0.0-20200101000000-aaaaaaaaaaaa", "1.1.0", "1.2.0-rc.1", "1.2.3", "3.0.0+incompatible"];
-        assert_eq!(versions.map(affects), [true, false, true, false, true]);
+pub fn is_part_of_go(module: &str) -> bool {
+    [STANDARD_LIBRARY, TOOLCHAIN].contains(&module)
+}
+
+fn without_prefix(text: &str) -> &str {
+    text.trim().trim_start_matches("go").trim_start_matches('v')
+}
+
+/// A version with or without its `v`, or a release of Go.
+pub fn version(text: &str) -> Option<Version> {
+    let number = without_prefix(text);
+    Version::parse(&format!("v{number}")).or_else(|| GoVersion::parse(number)?.semantic())
+}
+
+/// The two versions between which one such as `1.6.0b1` or `19.03` lies, going by the numbers that it starts with.
+pub fn neighbours(text: &str) -> Option<(Version, Version)> {
+    let text = without_prefix(text);
+    let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
+    let numbers: Vec<u64> = text[..end].split('.').map_while(|digits| digits.parse().ok()).collect();
+    let lowest = |major: u64, minor: u64, patch: u64| Version::parse(&format!("v{major}.{minor}.{patch}-0"));
+    match numbers[..] {
+        [major, minor] => lowest(major, minor, 0).zip(lowest(major, minor.checked_add(1)?, 0)),
+        [major, minor, patch, ..] => {
+            lowest(major, minor, patch).zip(lowest(major, minor, patch.checked_add(1)?))
+        }
+        _ => None,
     }
 }

@@ -6,8 +6,8 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::Name;
 use super::version::is_number;
+use super::{Name, Version};
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct GoVersion {
@@ -42,7 +42,25 @@ impl GoVersion {
         Some(Self { text: Name::from(text), major, minor, stage })
     }
 
-    /// Reads the version at the start of a text such as `1.17-foo` or `1.26.3 X:jsonv2`.
+    /// Reads the `go` line of a dependency, where go takes `1.17.x`, `v1.17.3` and `1.17.3-foo` for 1.17.
+    pub fn parse_lax(text: &str) -> Option<Self> {
+        if let Some(version) = Self::parse(text) {
+            return Some(version);
+        }
+        // go accepts `1.22.0rc1`, and orders it below every release since no such release can exist.
+        if let Some((release, patch)) = text.rsplit_once('.')
+            && release.split_once('.').is_some_and(|(major, minor)| is_number(major) && is_number(minor))
+            && Self::parse(&format!("1.{patch}")).is_some()
+        {
+            return Some(Self { text: Name::from(text), ..Self::language(0) });
+        }
+        let text = text.strip_prefix('v').unwrap_or(text);
+        let (major, rest) = text.split_once('.')?;
+        let end_of_minor = rest.find(|c: char| !c.is_ascii_digit())?;
+        Self::parse(&format!("{major}.{}", &rest[..end_of_minor]))
+    }
+
+    /// Reads the version at the start of a text such as `1.22.3-custom` or `1.26.3 X:jsonv2`.
     pub fn parse_prefix(text: &str) -> Option<Self> {
         let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '.');
         Self::parse(&text[..end.unwrap_or(text.len())])
@@ -63,9 +81,24 @@ impl GoVersion {
         Self::parse(&format!("1.{minor}")).expect("1.N is a Go version")
     }
 
+    /// A bound that every release of `1.minor` is within.
+    pub fn last_patch_of(minor: u32) -> Self {
+        Self::parse(&format!("1.{minor}.9999")).expect("1.N.N is a Go version")
+    }
+
     /// What go assumes for a go.mod without a `go` line.
     pub fn undeclared() -> Self {
         Self::language(16)
+    }
+
+    /// The spelling that advisories have: `1.21rc2` is v1.21.0-rc.2.
+    pub fn semantic(self) -> Option<Version> {
+        let Self { major, minor, stage, .. } = self;
+        Version::parse(&match stage {
+            Stage::Language => format!("v{major}.{minor}.0"),
+            Stage::Prerelease(kind, serial) => format!("v{major}.{minor}.0-{kind}.{serial}"),
+            Stage::Patch(patch) => format!("v{major}.{minor}.{patch}"),
+        })
     }
 
     pub fn minor(self) -> u32 {

@@ -12,6 +12,7 @@ pub mod language;
 pub mod modfile;
 pub mod module;
 pub mod name;
+pub mod osv;
 pub mod pattern;
 pub mod saved_graph;
 pub mod saved_list;

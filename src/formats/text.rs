@@ -3,17 +3,19 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use crate::error::SyntaxError;
 
-/// Decodes UTF-8 or UTF-16, with or without a byte order mark.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    // All of go's output starts with an ASCII character, so a zero byte gives UTF-16 away.
-    let assumed = match bytes {
-        [_, 0, ..] => UTF_16LE,
-        [0, _, ..] => UTF_16BE,
-        _ => UTF_8,
-    };
-    assumed.decode(bytes).0
+/// Decodes UTF-8, or the encoding that a byte order mark names.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SyntaxError> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    match text.lines().next().and_then(|first| first.find('\0')) {
+        Some(offset) => Err(SyntaxError::at(
+            &text,
+            offset,
+            "a zero byte, so this is no text; save it as UTF-8, or as UTF-16 with a byte order mark",
+        )),
+        None => Ok(text),
+    }
 }
 
 /// `new` with the line endings of `old`. A line that is new gets the ending that most lines have.

@@ -5,6 +5,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{LazyLock, RwLock};
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
 use semver::{BuildMetadata, Prerelease};
 use serde::{Deserialize, Serialize};
 
@@ -106,6 +109,12 @@ impl Version {
         self.0.text.ends_with(INCOMPATIBLE)
     }
 
+    /// The order of semantic versions, in which `+incompatible` counts for nothing.
+    pub fn precedence(self, other: Self) -> Ordering {
+        let key = |Self(parts): Self| (parts.numbers.map(|n| (n.len(), n)), &parts.prerelease);
+        key(self).cmp(&key(other))
+    }
+
     /// The commit time (`yyyymmddhhmmss`) and hash of a pseudo-version.
     pub fn commit(self) -> Option<(&'static str, &'static str)> {
         let (rest, hash) = self.0.prerelease.as_str().rsplit_once('-')?;
@@ -115,6 +124,11 @@ impl Version {
             _ => base == "0." || base.ends_with(".0."),
         };
         (base_fits && time.bytes().all(|b| b.is_ascii_digit())).then_some((time, hash))
+    }
+
+    pub fn commit_time(self) -> Option<Timestamp> {
+        let time = DateTime::strptime("%Y%m%d%H%M%S", self.commit()?.0).ok()?;
+        Offset::UTC.to_timestamp(time).ok()
     }
 
     pub fn is_pseudo(self) -> bool {
@@ -160,11 +174,8 @@ impl Ord for Version {
         if self == other {
             return Ordering::Equal;
         }
-        let key = |version: &Self| {
-            let parts = version.0;
-            (version.is_main(), parts.numbers.map(|n| (n.len(), n)), &parts.prerelease, parts.text)
-        };
-        key(self).cmp(&key(other))
+        let by_precedence = self.is_main().cmp(&other.is_main()).then_with(|| self.precedence(*other));
+        by_precedence.then_with(|| self.0.text.cmp(other.0.text))
     }
 }
 

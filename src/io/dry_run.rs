@@ -177,9 +177,7 @@ fn run(go: &Go, command: &mut Command, name: &str) -> Result<Said> {
 /// A failure to download says nothing about what was tried, so it ends the job.
 fn outside_failure(failure: Failure, name: &str) -> Result<()> {
     let is_compiler = failure.message.starts_with("# ");
-    let is_cut_off =
-        ["dial tcp", "lookup disabled by GOPROXY=off"].iter().any(|sign| failure.message.contains(sign));
-    match !is_compiler && (failure.lack == Lack::Outage || is_cut_off) {
+    match !is_compiler && (failure.lack == Lack::Outage || failure.is_cut_off()) {
         true => Err(Error::Refused(format!("{name} could not download what it needs: {}", failure.message))),
         false => Ok(()),
     }

@@ -9,6 +9,8 @@ use crate::formats::Name;
 const PAUSES: [Duration; 3] =
     [Duration::from_millis(200), Duration::from_millis(700), Duration::from_millis(2000)];
 
+const LOOKUP_DISABLED: &str = "lookup disabled by GOPROXY=off";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Lack {
     /// The proxy or the repository answered that there is no such thing.
@@ -36,8 +38,9 @@ pub type Fetched<T> = Result<T, Failure>;
 
 impl Lack {
     pub fn of_message(message: &str) -> Self {
-        const BROKEN_OFF: [&str; 11] = [
-            "EOF",
+        const BROKEN_OFF: [&str; 12] = [
+            ": EOF",
+            "unexpected EOF",
             "connection reset",
             "broken pipe",
             "stream error",
@@ -69,9 +72,11 @@ impl Lack {
             "malformed module path",
             "invalid github.com import path",
         ];
+        let message = without_response(message);
         let has = |signs: &[&str]| signs.iter().any(|sign| message.contains(sign));
         match http_status(message) {
             _ if message.contains("checksum mismatch") => Self::Mismatch,
+            _ if message.contains(LOOKUP_DISABLED) => Self::Offline,
             Some(408 | 425 | 429 | 500..) => Self::Outage,
             None if has(&BROKEN_OFF) && !message.contains("parsing go.mod") => Self::Outage,
             _ if has(&NO_WAY) => Self::Unreachable,
@@ -82,6 +87,11 @@ impl Lack {
             _ => Self::Unreachable,
         }
     }
+}
+
+/// go's own words. It goes by the status of an answer, and a body may quote any error of the server's.
+fn without_response(message: &str) -> &str {
+    message.split_once("server response:").map_or(message, |(own, _)| own)
 }
 
 /// The status in `reading ADDRESS: 503 Service Unavailable`, or in git's `returned error: 503`.
@@ -95,6 +105,19 @@ impl Failure {
         Self { lack, message: message.into() }
     }
 
+    pub(super) fn offline() -> Self {
+        Self::new(Lack::Offline, "it is not in the module cache, and downloads are off")
+    }
+
+    fn says(self, sign: &str) -> bool {
+        without_response(&self.message).contains(sign)
+    }
+
+    /// Whether go did not get through to any server.
+    pub(super) fn is_cut_off(self) -> bool {
+        self.lack == Lack::Offline || self.says("dial tcp")
+    }
+
     /// Whether go would fail in the same way each time.
     pub fn is_certain(self) -> bool {
         self.lack <= Lack::Mismatch
@@ -104,16 +127,11 @@ impl Failure {
     pub(super) fn or_refused(self) -> Self {
         let is_final =
             self.lack == Lack::Unreachable && matches!(http_status(&self.message), Some(403 | 404 | 410));
-        if is_final && self.message.contains("/lookup/") {
-            Self { lack: Lack::Refused, ..self }
-        } else {
-            self
-        }
+        if is_final && self.says("/lookup/") { Self { lack: Lack::Refused, ..self } } else { self }
     }
 
     pub(super) fn is_about_the_repository(self) -> bool {
-        self.lack == Lack::Unreachable
-            && ["ls-remote", "unrecognized import path"].iter().any(|sign| self.message.contains(sign))
+        self.lack == Lack::Unreachable && (self.says("ls-remote") || self.says("unrecognized import path"))
     }
 
     /// Whether the proxy has said for good that it will not serve this.
@@ -154,6 +172,11 @@ mod tests {
             ("reading https://p/a/@v/list: 502 Bad Gateway server response: 404 upstream", Lack::Outage),
             ("reading https://p/a/@v/list: 429 Too Many server response: unknown revision", Lack::Outage),
             ("reading https://p/a/@v/list: 410 Gone server response: not found: EOF", Lack::Absent),
+            ("reading https://p/a/@v/list: 404 Not Found server response: git ls-remote -q", Lack::Absent),
+            ("reading https://p/a/@v/list: 404 Not Found server response: dial tcp: timeout", Lack::Absent),
+            ("reading https://p/a/@v/list: 410 Gone server response: checksum mismatch", Lack::Absent),
+            ("reading https://p/a/@v/list: 403 Forbidden server response: verifying a", Lack::Refused),
+            ("a.test/GEOFF@v1.0.0: reading file:///p/@v/list: no such file or directory", Lack::Absent),
             ("reading https://p/a/@v/list: 401 Unauthorized", Lack::Unreachable),
             ("a@v1.0.0: Get \"https://p/a/@v/v1.0.0.mod\": EOF", Lack::Outage),
             ("a@v1.0.0: verifying module: reading https://s/lookup/a: 404 Not Found", Lack::Unreachable),

@@ -36,13 +36,19 @@ pub fn read_mod_file(path: &Path) -> Result<String> {
     })
 }
 
-/// Text that a person or a shell saved, in any common encoding. `-` is standard input.
+/// What messages call a file that `read_saved` reads.
+pub fn saved_name(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("standard input") } else { path }
+}
+
+/// Text that a person or a shell saved. `-` is standard input.
 pub fn read_saved(path: &Path) -> Result<String> {
+    let name = saved_name(path);
     let bytes = match path == Path::new("-") {
-        true => read_limited(io::stdin().lock(), 0, MAX_SAVED_SIZE, Path::new("standard input"))?,
+        true => read_limited(io::stdin().lock(), 0, MAX_SAVED_SIZE, name)?,
         false => read(path, MAX_SAVED_SIZE)?,
     };
-    let text = text::decode(&bytes);
+    let text = text::decode(&bytes).map_err(|problem| problem.in_file(name.display()))?;
     Ok(if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") })
 }
 

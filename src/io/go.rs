@@ -45,7 +45,9 @@ impl Go {
             let problem = format!("the go on PATH is {:?}", settings.release);
             Error::advised(problem, format!("modclash needs Go 1.{OLDEST_MINOR} or later"))
         })?;
-        let (offline, (own_platform, addresses)) = (offline || settings.proxy_is_off, Default::default());
+        // GOPROXY=off leaves go free to fetch what GONOPROXY covers.
+        let offline = offline || (settings.proxy_is_off && !settings.bypasses_proxy);
+        let (own_platform, addresses) = Default::default();
         let go = Self { settings, version, offline, own_platform, timeout, addresses };
         Ok(Self { own_platform: go.platform(&Target::default())?, ..go })
     }
@@ -125,10 +127,12 @@ impl Go {
     pub fn failure(&self, message: &str) -> Failure {
         let lines = message.lines().filter(|line| !is_go_chatter(line));
         let line = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-        Failure::new(
-            Lack::of_message(&line),
-            &redact_settings(line.trim_start_matches("go: "), self.addresses()),
-        )
+        let lack = match Lack::of_message(&line) {
+            // go comes to an `off` at the end of GOPROXY only after every proxy has answered 404 or 410.
+            Lack::Offline if !self.offline && !self.settings.proxy_is_off => Lack::Absent,
+            lack => lack,
+        };
+        Failure::new(lack, &redact_settings(line.trim_start_matches("go: "), self.addresses()))
     }
 
     /// GOPROXY and GOSUMDB, a line each.

@@ -29,6 +29,8 @@ pub struct GoEnv {
     /// The patterns of GOPRIVATE and GONOPROXY.
     pub private: String,
     pub proxy_is_off: bool,
+    /// GONOPROXY, which GOPRIVATE stands in for, has a pattern.
+    pub bypasses_proxy: bool,
     /// A hash of GOPROXY, if asking it takes a round trip that is worth saving.
     pub remote_proxy: Option<String>,
     /// go turns to a module's own repository only after a proxy has answered 404 or 410.
@@ -119,10 +121,13 @@ impl GoEnv {
                 "go takes mod, readonly or vendor",
             ));
         }
+        let mut proxies: Vec<&str> = given.goproxy.split([',', '|']).map(str::trim).collect();
+        proxies.retain(|proxy| !proxy.is_empty());
         let hash = |text: &str| blake3::hash(text.as_bytes()).to_hex().to_string();
         Ok(Self {
             identity: hash(&format!("{inputs}{}", output.text())),
-            asks_proxy_first: given.goproxy.ends_with(",direct") && !given.goproxy.contains('|'),
+            asks_proxy_first: proxies.iter().position(|proxy| *proxy == "direct") > Some(0)
+                && !given.goproxy.contains('|'),
             mod_flag: flag("mod").filter(|mode| !mode.is_empty()).map(str::to_owned),
             writable_cache: is_set(&"modcacherw"),
             checks_linknames: !flag("ldflags").is_some_and(|flags| flags.contains("checklinkname=0")),
@@ -132,7 +137,8 @@ impl GoEnv {
             host: (given.gohostos, given.gohostarch),
             experiments: given.goexperiment,
             private: format!("{},{}", given.goprivate, given.gonoproxy),
-            proxy_is_off: given.goproxy == "off",
+            proxy_is_off: proxies.first() == Some(&"off"),
+            bypasses_proxy: !["", "none"].contains(&given.gonoproxy.as_str()),
             remote_proxy: given.goproxy.starts_with("https://").then(|| hash(&given.goproxy)),
             switches: given.gotoolchain.is_some_and(|mode| mode.ends_with("auto") || mode.ends_with("path")),
         })

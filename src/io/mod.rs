@@ -14,6 +14,7 @@ mod go;
 mod go_env;
 pub mod gofmt;
 pub mod graphviz;
+mod http_proxy;
 pub mod journal;
 mod listings;
 #[cfg(test)]

@@ -109,7 +109,9 @@ impl ModuleCache {
     pub fn time(&self, module: Module) -> Option<Timestamp> {
         let info: serde_json::Value =
             serde_json::from_slice(&fs::read(self.layout.download_file(module, "info")).ok()?).ok()?;
-        info["Time"].as_str()?.parse().ok()
+        let time: Timestamp = info["Time"].as_str()?.parse().ok()?;
+        // Where a proxy gives no time, go notes the year 1.
+        (time > Timestamp::UNIX_EPOCH).then_some(time)
     }
 
     /// The versions of a module whose source is here. This is not the published list.

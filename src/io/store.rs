@@ -66,8 +66,9 @@ impl Store {
         }
     }
 
+    /// Whether no public module can be downloaded.
     pub fn is_offline(&self) -> bool {
-        self.go.as_ref().is_none_or(|go| go.offline)
+        self.go.as_ref().is_none_or(|go| go.offline || go.settings.proxy_is_off)
     }
 
     /// The release to which go would switch for this `go` line. `None` if it would not switch.
@@ -93,6 +94,20 @@ impl Store {
     /// Forgets misses that have been dealt with. An outage always stays, as anything may rest on it.
     pub fn forget_misses(&self, is_dealt_with: impl Fn(&Miss) -> bool) {
         lock(&self.misses).retain(|miss| miss.failure.lack == Lack::Outage || !is_dealt_with(miss));
+    }
+
+    /// Runs work on which the verdict does not rest, and returns its misses apart from the others.
+    pub fn with_own_misses<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Miss>) {
+        let others = std::mem::take(&mut *lock(&self.misses));
+        let result = work();
+        let own = std::mem::replace(&mut *lock(&self.misses), others);
+        (result, own.into_iter().collect())
+    }
+
+    /// After a write, the project's folders have to be read anew.
+    pub fn forget_local_files(&self) {
+        lock(&self.local_mod_files).clear();
+        lock(&self.local_trees).clear();
     }
 
     /// Whether GOPRIVATE or GONOPROXY covers the module.
@@ -259,14 +274,13 @@ impl Store {
         self.noting(path, version, found)
     }
 
-    /// The time of a release's commit.
-    pub fn time(&self, module: Module) -> Fetched<Timestamp> {
-        let known = || self.module_cache.time(module);
-        let timeless = Failure::new(Lack::Malformed, "the proxy gives no time for it");
-        known().map_or_else(
-            || self.query(module.path, module.version.as_str()).and_then(|_| known().ok_or(timeless)),
-            Ok,
-        )
+    /// The time of a release's commit. A proxy need not give one.
+    pub fn time(&self, module: Module) -> Fetched<Option<Timestamp>> {
+        if let Some(time) = self.module_cache.time(module) {
+            return Ok(Some(time));
+        }
+        self.query(module.path, module.version.as_str())?;
+        Ok(self.module_cache.time(module).or_else(|| module.version.commit_time()))
     }
 
     /// The version that a commit, a branch or a tag stands for.

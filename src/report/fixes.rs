@@ -228,6 +228,9 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
         Obstacle::Stays(path, None) => format!("{path} would come back"),
         Obstacle::NeedsGo(go) => format!("{it} needs Go {go}"),
         Obstacle::Limit(Limit::TooYoung) => format!("{it} is younger than the minimum age"),
+        Obstacle::Limit(Limit::AgeUnknown) => {
+            format!("{it} has no time on the proxy, so it may be younger than the minimum age")
+        }
         Obstacle::Limit(Limit::BeyondPatch) => format!("{it} is more than a patch"),
         Obstacle::Limit(Limit::Held(None)) => format!("{it} is held by --hold"),
         Obstacle::Limit(Limit::Held(Some(reason))) => format!("{it} is held by modclash.toml: {reason}"),

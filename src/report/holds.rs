@@ -2,16 +2,31 @@
 
 use super::{fixes, words};
 use crate::findings::{CompileError, Finding, Held, HoldReason, Rule};
+use crate::formats::modfile::Source;
 use crate::formats::module::split_major;
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{GoVersion, Module, Name, Set, Version, distinct};
 use crate::io::Lack;
-use crate::resolve::Outcome;
+use crate::resolve::member::Document;
+use crate::resolve::{Outcome, Project};
 use crate::solve::newest::Hold;
 use crate::solve::{Conflict, Limit, Obstacle, Role};
 
 /// `projects` are as they are before the plan.
 pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
+    let mut row = without_command(hold, projects);
+    match (hold.obstacle.root(), &hold.obstacle) {
+        (Obstacle::NeedsGo(go), _) => row.message += &format!("; {}", go_flag(*go, projects)),
+        (_, Obstacle::Renamed(new)) => {
+            row.message += &format!("; `modclash migrate {} {new}` moves there", hold.module.path);
+        }
+        _ => {}
+    }
+    row
+}
+
+/// The same without the flag or the command that may lift the hold.
+pub fn without_command(hold: &Hold, projects: &[&Outcome]) -> Held {
     let Hold { module, latest, next, obstacle, is_cut_short } = hold;
     let (reason, by, why) = explain(module.path, *next, obstacle, *is_cut_short, projects);
     let message = match (next, obstacle) {
@@ -55,11 +70,8 @@ fn explain(
             said = text;
             reason
         }
-        Obstacle::NeedsGo(go) => {
-            said += &format!("; {}", go_flag(*go, projects));
-            HoldReason::GoVersion
-        }
-        Obstacle::Limit(Limit::TooYoung) => HoldReason::Age,
+        Obstacle::NeedsGo(_) => HoldReason::GoVersion,
+        Obstacle::Limit(Limit::TooYoung | Limit::AgeUnknown) => HoldReason::Age,
         Obstacle::Limit(Limit::BeyondPatch | Limit::Held(_)) => HoldReason::Config,
         Obstacle::Limit(Limit::Patched(..)) => HoldReason::Vendor,
         Obstacle::Unavailable(failure) if failure.is_not_served() => HoldReason::Refused,
@@ -70,10 +82,6 @@ fn explain(
         Obstacle::Replaced => {
             said = pin(path, projects).unwrap_or(said);
             HoldReason::Replace
-        }
-        Obstacle::Renamed(new) if matches!(obstacle, Obstacle::Renamed(_)) => {
-            said += &format!("; `modclash migrate {path} {new}` moves there");
-            HoldReason::Conflict
         }
         _ => HoldReason::Conflict,
     };
@@ -133,7 +141,10 @@ fn of_conflict(
         .find(|module| projects.iter().any(|outcome| outcome.view().scope().replacement(**module).is_some()));
     let advice = match (pinned, user.filter(|user| user.path != path)) {
         _ if is_own && error.is_some() => "; change that code".to_owned(),
-        (Some(pinned), _) => format!("; move the replace of {}", pinned.path),
+        (Some(pinned), _) => match pin_lines(pinned.path, projects) {
+            Some(lines) => format!("; {} is pinned by {lines}", pinned.path),
+            None => format!("; a replace decides the code of {}", pinned.path),
+        },
         (None, Some(_)) if error.is_some() => "; it has no release within the limits that does".to_owned(),
         _ => String::new(),
     };
@@ -149,24 +160,38 @@ fn of_conflict(
     (reason, text + &advice)
 }
 
+/// The first file that replaces a module, and its line.
+fn replacing<'a>(path: Name, projects: &[&'a Outcome]) -> Option<(&'a Project, &'a Document, Source)> {
+    for outcome in projects {
+        for document in outcome.project.documents() {
+            if let Some(line) = document.file.replacement_of(path) {
+                return Some((&outcome.project, document, line.new));
+            }
+        }
+    }
+    None
+}
+
 /// The same words for every module of a family, so that a report can fold them into one line.
 fn pin(path: Name, projects: &[&Outcome]) -> Option<String> {
-    let mut documents = projects
-        .iter()
-        .flat_map(|outcome| outcome.project.documents().map(move |document| (outcome, document)));
-    let (outcome, document, line) = documents
-        .find_map(|(outcome, document)| Some((outcome, document, document.file.replacement_of(path)?)))?;
-    let Some(version) = line.new.pin_of(path) else {
-        return Some(format!("a replace takes its code from {}", line.new));
+    let (.., new) = replacing(path, projects)?;
+    let Some(version) = new.pin_of(path) else {
+        return Some(format!("a replace takes its code from {new}"));
     };
+    Some(format!("a replace pins it; to move on, change {version} in {}", pin_lines(path, projects)?))
+}
+
+/// The lines that pin a module and its family at one version, and where they start.
+fn pin_lines(path: Name, projects: &[&Outcome]) -> Option<String> {
+    let (project, document, new) = replacing(path, projects)?;
+    let version = new.pin_of(path)?;
     let host = |path: Name| split_major(path.as_str()).0.rsplit_once('/').map(|(start, _)| start);
     let family = document.file.replaces.iter().filter(|other| {
         other.value.new.pin_of(other.value.old.path) == Some(version)
             && host(other.value.old.path) == host(path)
     });
     let first = crate::error::Place::of(&document.text, family.clone().next()?.span.start).line;
-    let (lines, file) = (count(family.count(), "replace line"), outcome.project.name_of(&document.path));
-    Some(format!("a replace pins it; to move on, change {version} in {lines} at {file}:{first}"))
+    Some(format!("{} at {}:{first}", count(family.count(), "replace line"), project.name_of(&document.path)))
 }
 
 /// For a module that is deprecated or has a newer major.

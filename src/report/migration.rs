@@ -227,8 +227,8 @@ pub fn new_conflicts(report: &Report) -> usize {
     report.findings.iter().filter(is_new).count()
 }
 
-/// The first line of a `migrate`.
-pub fn verdict(report: &Report) -> String {
+/// What a move leaves to do. It is empty if there is nothing.
+pub fn left_to_do(report: &Report) -> String {
     let moves = report.moves.as_deref().unwrap_or_default();
     let left = [
         (report.hand_edits.as_ref().map_or(0, Vec::len), "edit", " to make by hand"),
@@ -246,12 +246,17 @@ pub fn verdict(report: &Report) -> String {
         ),
         (new_conflicts(report), "conflict", " at start-up"),
     ];
-    let left = listing(
+    listing(
         left.iter()
             .filter(|(number, ..)| *number > 0)
             .map(|(number, noun, rest)| count(*number, noun) + rest),
         4,
-    );
+    )
+}
+
+/// The first line of a `migrate`.
+pub fn verdict(report: &Report) -> String {
+    let left = left_to_do(report);
     match (left.is_empty(), report.complete && !report.type_checked.is_empty()) {
         (true, true) => format!("{} compiles", report.subject),
         (true, false) => format!("{} could not be checked in full", report.subject),

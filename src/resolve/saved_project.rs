@@ -15,9 +15,7 @@ use crate::formats::{Map, Module, Name, Set, Version};
 use crate::io::{Store, files};
 
 pub fn open(graph: Option<&Path>, list: Option<&Path>, folder: &Path, store: Arc<Store>) -> Result<Project> {
-    let name = |path: &Path| {
-        if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
-    };
+    let name = |path: &Path| files::saved_name(path).display().to_string();
     let read = |path: &Path| {
         files::read_saved(&if path == Path::new("-") { path.into() } else { folder.join(path) })
     };

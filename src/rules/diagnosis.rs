@@ -66,8 +66,13 @@ pub enum Problem {
     Banned(Module),
     /// The parties in each binary, by the package of the binary.
     Startup(Map<Name, Vec<Party>>),
-    /// With the id of the advisory.
-    Vulnerable(Module, Name),
+    /// In this view, the imports of `chain` end in a package that the advisory `id` names.
+    Vulnerable {
+        view: usize,
+        module: Module,
+        id: Name,
+        chain: Vec<Name>,
+    },
     /// Some versions need a newer Go than this one.
     NeedsGo(GoVersion),
 }

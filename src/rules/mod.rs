@@ -8,6 +8,7 @@ pub mod changes;
 mod diagnosis;
 mod duplicate_major;
 pub mod evidence;
+pub mod exposure;
 mod go_version;
 mod ignored_replace;
 pub mod known_splits;

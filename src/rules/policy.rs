@@ -79,6 +79,8 @@ pub struct Acceptance {
     pub reason: String,
     /// The last day on which it holds.
     pub until: Option<Date>,
+    /// Present where it is that of one member of a workspace.
+    pub member: Option<Name>,
 }
 
 impl Acceptance {
@@ -98,10 +100,9 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn acceptance(&self, advisory: &Advisory) -> Option<&Acceptance> {
-        self.accepted_advisories
-            .iter()
-            .find(|accepted| advisory.is_called(&accepted.id) && !accepted.has_expired())
+    pub fn acceptances(&self, advisory: &Advisory) -> Vec<&Acceptance> {
+        let all = self.accepted_advisories.iter();
+        all.filter(|accepted| advisory.goes_by(&accepted.id) && !accepted.has_expired()).collect()
     }
 
     pub fn is_off(&self, rule: Rule) -> bool {

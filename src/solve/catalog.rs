@@ -10,7 +10,7 @@ use super::conflict::{Aspect, Obstacle};
 use super::focus::Focus;
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::ModFile;
-use crate::formats::module::relative_to;
+use crate::formats::module::{is_within, relative_to};
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
 use crate::io::shelves::{Key, key_of};
 use crate::io::{Failure, Fetched, Lack, Store};
@@ -307,7 +307,7 @@ impl<'a> Catalog<'a> {
     /// What is known of an aspect without reading anything.
     pub fn known(&self, module: Module, aspect: Aspect, target: usize) -> Option<Key> {
         match aspect {
-            Aspect::Any | Aspect::Version | Aspect::Minor | Aspect::Banned | Aspect::Affected(_) => {
+            Aspect::Any | Aspect::Version | Aspect::Minor | Aspect::Banned | Aspect::Affected { .. } => {
                 self.look(module, aspect, target).ok()
             }
             _ => self.observed.borrow().get(&(module, aspect, target)).copied(),
@@ -350,11 +350,7 @@ impl<'a> Catalog<'a> {
             Aspect::Version => module.version.to_string(),
             Aspect::Minor => format!("{}.{}", module.version.major(), module.version.minor()),
             Aspect::Banned => self.analyzer.policy.bans.iter().any(|ban| ban.covers(module)).to_string(),
-            Aspect::Affected(id) => {
-                let mut advisories =
-                    self.analyzer.advisories.iter().flat_map(|database| database.advisories_for(module.path));
-                advisories.any(|advisory| advisory.id == id && advisory.affects(module.version)).to_string()
-            }
+            Aspect::Affected { id, package } => self.is_affected(module, id, package).to_string(),
             Aspect::Requires(path) => format!("{:?}", store.mod_file(module)?.required_version(path)),
             Aspect::Provides(package) => store.tree(module)?.provides(folder(package)).to_string(),
             Aspect::Holds { child, package } => self.holds(module, child, package.map(folder))?.to_string(),
@@ -378,6 +374,14 @@ impl<'a> Catalog<'a> {
             }
         };
         Ok(key_of(blake3::Hasher::new().update(seen.as_bytes())))
+    }
+
+    fn is_affected(&self, module: Module, id: Name, package: Name) -> bool {
+        let Some(database) = &self.analyzer.advisories else { return false };
+        let advisories = database.advisories_for(module.path, &|name| is_within(&package, &name));
+        let mut blocks =
+            advisories.iter().filter(|advisory| advisory.id == id).flat_map(|found| &found.blocks);
+        blocks.any(|block| block.covers(module.version) && block.names(&package, None))
     }
 
     fn platform(&self, target: usize) -> Platform {

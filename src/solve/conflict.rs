@@ -17,8 +17,11 @@ pub enum Aspect {
     /// Of two such terms, the second is behind the first.
     Minor,
     Banned,
-    /// Whether the advisory of this id covers it.
-    Affected(Name),
+    /// Whether the advisory of this id covers the package in it.
+    Affected {
+        id: Name,
+        package: Name,
+    },
     /// The version of this path that its go.mod requires.
     Requires(Name),
     Provides(Name),
@@ -110,6 +113,8 @@ pub enum Obstacle {
 #[derive(Clone)]
 pub enum Limit {
     TooYoung,
+    /// There is a minimum age, and the proxy gives no time for the release.
+    AgeUnknown,
     BeyondPatch,
     /// With the reason from the configuration.
     Held(Option<String>),

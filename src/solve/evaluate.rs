@@ -7,7 +7,7 @@ use crate::formats::{Map, Module};
 use crate::io::Lack;
 use crate::resolve::{Outcome, Trouble};
 use crate::rules::api_break::{self, Comparison, Reach};
-use crate::rules::{Analysis, Cause, Diagnosis, Subject, compile_errors, severities};
+use crate::rules::{Analysis, Cause, Diagnosis, Subject, compile_errors, severities, vulnerable_version};
 
 /// The warnings that a strict evaluation does not let a proposal bring in.
 const STRICT: [Rule; 3] = [Rule::AmbiguousPackage, Rule::VersionSkew, Rule::VulnerableVersion];
@@ -100,6 +100,7 @@ impl<'a> Evaluator<'a> {
             let mut part =
                 Analysis { named: base.named.clone(), ..Analysis::new(&base.analyzer, outcome, before) };
             part.diagnoses = Subject { explains: false, ..part.subject() }.diagnose(&wanted);
+            self.add_lasting_advisories(&mut part, base);
             // The commands are run before an assumed import is written, so they have to work without it too.
             if !part.diagnoses.iter().any(Diagnosis::is_error)
                 && let Some(outcome) = part.outcome.without_assumptions()
@@ -122,6 +123,19 @@ impl<'a> Evaluator<'a> {
             part.outcome.refusal.clone().filter(|_| !is_explained)
         });
         refusal.map_or(Ok(trial), |why| Err(Obstacle::Refused(format!("go get would fail: {why}"))))
+    }
+
+    /// The rule sees only the advisories that a change brings in, and one to be rid of may be older than that.
+    fn add_lasting_advisories(&self, part: &mut Analysis, base: &Analysis) {
+        let found = severities(&part.diagnoses);
+        let mut causes: Vec<Cause> = base.diagnoses.iter().flat_map(|old| old.causes.clone()).collect();
+        causes.retain(|cause| {
+            cause.rule == Rule::VulnerableVersion
+                && self.ends.contains_key(cause)
+                && !found.contains_key(cause)
+        });
+        let lasting = vulnerable_version::check_for(Subject { explains: false, ..part.subject() }, &causes);
+        part.diagnoses.extend(lasting);
     }
 
     fn is_new(&self, part: usize, found: &Diagnosis) -> Option<Cause> {

@@ -98,15 +98,12 @@ pub fn conflicts(
                     .collect(),
             ]
         }
-        Problem::Vulnerable(module, id) => {
-            let chain = lesson.imports_of(finding.packages[0], Role::Bystander);
-            vec![
-                lesson
-                    .term(*module, Aspect::Affected(*id), Role::Provider)
-                    .into_iter()
-                    .chain(chain)
-                    .collect(),
-            ]
+        Problem::Vulnerable { view, module, id, chain } => {
+            let lesson = Lesson { view: &outcome.views[*view], ..lesson };
+            let aspect = Aspect::Affected { id: *id, package: chain[chain.len() - 1] };
+            let mut terms = Vec::from_iter(lesson.term(*module, aspect, Role::Provider));
+            terms.extend(lesson.imports(chain.iter().copied(), Role::Bystander));
+            vec![terms]
         }
         Problem::Startup(binaries) => {
             vec![

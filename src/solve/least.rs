@@ -35,7 +35,7 @@ impl Demand {
     fn is_met_by(&self, version: Version) -> bool {
         match self {
             Self::AtLeast(floor) => version >= floor.version,
-            Self::Clear(module, advisory) => version > module.version && !advisory.affects(version),
+            Self::Clear(module, advisory) => version > module.version && !advisory.covers(version),
         }
     }
 
@@ -164,7 +164,7 @@ impl Demands<'_> {
         let limit = |module: Module| {
             let affected = chosen.iter().find_map(|index| match &self.all[*index] {
                 Demand::Clear(_, advisory)
-                    if advisory.path == module.path && advisory.affects(module.version) =>
+                    if advisory.path == module.path && advisory.covers(module.version) =>
                 {
                     Some(advisory.id)
                 }

@@ -98,17 +98,14 @@ pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade 
     Upgrade { holds, trial: trial.filter(|trial| !trial.proposal.is_empty()) }
 }
 
-/// Ascending. As in go, a commit does not move to a tag that is older in time.
+/// Ascending. As in go, a commit does not move to a tag that is older in time, or has no time.
 fn later_releases(solver: &Solver, path: Name) -> Vec<Version> {
     let (catalog, present) = (&solver.catalog, solver.catalog.present(path));
     let mut later: Vec<Version> =
         catalog.candidates(path).iter().copied().filter(|version| Some(*version) > present).collect();
-    if let Some((committed, _)) = present.and_then(Version::commit) {
+    if let Some(committed) = present.and_then(Version::commit_time) {
         let is_older = |version: &Version| {
-            catalog
-                .store()
-                .time(Module::new(path, *version))
-                .is_ok_and(|time| *time.strftime("%Y%m%d%H%M%S").to_string() < *committed)
+            catalog.store().time(Module::new(path, *version)).is_ok_and(|time| time < Some(committed))
         };
         later.drain(..later.partition_point(is_older));
     }

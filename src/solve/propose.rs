@@ -370,6 +370,7 @@ impl<'a> Proposer<'a> {
                 let mut versions =
                     if is_undone { Vec::new() } else { self.chooser.versions(party.module, direction) };
                 versions.retain(|_| direction == Direction::Up || party.aspect != Aspect::Any);
+                self.skip_affected(conflict, &party, &mut versions);
                 let is_new = catalog.present(party.module.path).is_none();
                 let then_removal = direction == Direction::Down
                     && !goal.wanted.contains_key(&party.module.path)
@@ -400,6 +401,15 @@ impl<'a> Proposer<'a> {
                     },
                 );
             }
+        }
+    }
+
+    /// Takes out the releases that an advisory covers too. That needs no download, so it should use no budget.
+    fn skip_affected(&self, conflict: &Conflict, party: &Term, versions: &mut Vec<Version>) {
+        let terms = conflict.terms.iter().filter(|term| term.module.path == party.module.path);
+        if matches!(party.aspect, Aspect::Affected { .. }) && terms.count() == 1 {
+            let known = |module| self.chooser.catalog.known(module, party.aspect, conflict.target);
+            versions.retain(|version| known(party.module.at(*version)) != known(party.module));
         }
     }
 

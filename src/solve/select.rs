@@ -126,10 +126,12 @@ impl Chooser<'_> {
             return Err(obstacle);
         }
         let file = self.catalog.mod_file(module)?;
-        if let Some(limit) = self.goal.released_before
-            && self.catalog.store().time(module).map_err(Obstacle::Unavailable)? > limit
-        {
-            return Err(Obstacle::Limit(Limit::TooYoung));
+        if let Some(limit) = self.goal.released_before {
+            match self.catalog.store().time(module).map_err(Obstacle::Unavailable)? {
+                None => return Err(Obstacle::Limit(Limit::AgeUnknown)),
+                Some(time) if time > limit => return Err(Obstacle::Limit(Limit::TooYoung)),
+                Some(_) => {}
+            }
         }
         match file.go_version().filter(|go| {
             go.binds_consumers()

@@ -244,3 +244,8 @@ fn startup() {
 fn writing() {
     hold("writing");
 }
+
+#[test]
+fn outside() {
+    hold("outside");
+}

@@ -166,7 +166,8 @@ fn scanners_and_entries_that_say_less_are_not_taken_for_more() {
         |version| json!({ "type": "SEMVER", "events": [{ "introduced": version }, { "fixed": "1.1.1" }] });
     let scanned = |go_entry_from| {
         let package = json!({
-            "package": { "ecosystem": "Go", "version": "1.0.0" }, "groups": [{ "ids": ["GO-1", "GHSA-1"] }],
+            "package": { "ecosystem": "Go", "name": "example.com/lib", "version": "1.0.0" },
+            "groups": [{ "ids": ["GO-1", "GHSA-1"] }],
             "vulnerabilities": [entry("GO-1", from(go_entry_from)), entry("GHSA-1", from("0"))],
         });
         json!({ "results": [{ "packages": [package] }] })

@@ -142,8 +142,8 @@ fn a_security_plan_clears_the_most_with_the_least() {
             let events =
                 (0..RELEASES).filter(|release| affected[*release] != (*release > 0 && affected[release - 1]));
             let events: Vec<_> = events.map(|release| json!({ if affected[release] { "introduced" } else { "fixed" }: &version(release)[1..] })).collect();
-            let ranges =
-                if events.is_empty() { json!([]) } else { json!([{ "type": "SEMVER", "events": events }]) };
+            let events = if events.is_empty() { vec![json!({ "introduced": "9.0.0" })] } else { events };
+            let ranges = json!([{ "type": "SEMVER", "events": events }]);
             let entry = json!({ "id": format!("GO-{number}"), "affected": [{ "package": { "name": path(*module), "ecosystem": "Go" }, "ranges": ranges }] });
             world.write(&format!("../db/{number}.json"), entry.to_string());
         }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use crate::support::{World, findings, http, list, snapshot, text};
+use crate::support::{World, findings, http, list, snapshot, statuses, text};
 
 const CASE: &str = "security/least-that-clears";
 
@@ -20,7 +20,8 @@ fn entry(number: u32, introduced: &str, fixed: &str) -> Value {
 
 /// The published layout, with the two advisories of the case.
 fn layout() -> Vec<(String, String)> {
-    let ids = json!([{ "id": "GO-2099-0001" }, { "id": "GO-2099-0002" }]);
+    let ids =
+        ["GO-2099-0001", "GO-2099-0002"].map(|id| json!({ "id": id, "modified": "2024-01-01T00:00:00Z" }));
     let files = [
         ("index/db.json", json!({ "modified": "2024-01-01T00:00:00Z" })),
         ("index/modules.json", json!([{ "path": "example.com/net", "vulns": ids }])),
@@ -144,10 +145,17 @@ fn a_server_that_fails_gives_no_plan() {
 #[test]
 fn a_malformed_entry_is_named_and_hides_no_other() {
     let world = world();
-    world.write("../db/broken.json", entry(3, "0", "soon").to_string());
+    world.write("../db/odd.json", entry(3, "0", "soon").to_string());
     let report = reaches(&world, "--db ../db", "v0.4.0");
     assert_eq!(report["complete"], false);
-    assert!(text(&findings(&report, "not-checked")[0]["notes"][0]).starts_with("GO-2099-0003"));
+    assert_eq!(statuses(&report), ["GO-2099-0001 fixed", "GO-2099-0003 unknown"]);
+    world.write("../db/odd.json", "{\"id\": 3}");
+    world.write("../db/more/GO-2099-0004.yaml", "id: GO-2099-0004");
+    world.write("../db/.github/settings.json", "[]");
+    let report = reaches(&world, "--db ../db", "v0.4.0");
+    let notes: Vec<&str> = list(&findings(&report, "not-checked")[0]["notes"]).iter().map(text).collect();
+    assert!(report["complete"] == false && notes.len() == 2, "{notes:?}");
+    assert!(notes[0].starts_with("more/GO-2099-0004.yaml") && notes[1].starts_with("odd.json"), "{notes:?}");
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl Reader<'_> {
             ("go", ..) if self.file.go.is_some() => return repeated(),
             ("go", [version], _) => {
                 let value = match self.is_lenient() {
-                    true => GoVersion::parse_prefix(version.text.trim_start_matches('v')),
+                    true => GoVersion::parse_lax(&version.text),
                     false => GoVersion::parse(&version.text),
                 };
                 let Some(value) = value else { return usage("1.23.0") };

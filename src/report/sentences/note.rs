@@ -7,6 +7,7 @@ use crate::findings::{
 use crate::formats::modfile::Source;
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{Module, Name, Version};
+use crate::report::advisories;
 
 const REPLACE_IGNORED: &str = "go applies only the replace lines of the main module";
 
@@ -53,6 +54,7 @@ impl Display for Note {
                 f,
                 "the releases with a go.mod go up to {latest}, and go takes the highest number that anyone requires"
             ),
+            Self::Doubt(doubt) => write!(f, "{}", advisories::doubt(*doubt)),
             Self::FixedIn(Some(version)) => write!(f, "it is fixed in {version}"),
             Self::FixedIn(None) => write!(f, "no later version is known to be fixed"),
             Self::OnlyForOlderGo => write!(f, "it declares what is missing only for older releases of Go"),
@@ -308,6 +310,15 @@ impl Display for Hint {
             Self::AskTheCompiler => write!(f, "--build has go compile it"),
             Self::SkipTypes => write!(f, "--no-types skips the type check"),
             Self::CheckId => write!(f, "check the spelling, and that the advisories are recent enough"),
+            Self::CoverModule => {
+                write!(
+                    f,
+                    "this run does not cover that module; run modclash in its folder, or with --recursive"
+                )
+            }
+            Self::ScanAgain => {
+                write!(f, "the project does not have these versions; scan it again as it is now")
+            }
             Self::NameTags => {
                 write!(
                     f,

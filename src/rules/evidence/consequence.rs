@@ -1,23 +1,10 @@
 //! Which go commands a package stops.
 
+use super::built;
 use crate::findings::{Consequence, Failing, Need, Note};
-use crate::formats::constraint::Platform;
-use crate::formats::{Name, Set};
-use crate::resolve::{Loaded, Stage, View};
+use crate::formats::Name;
+use crate::resolve::{Stage, View};
 use crate::rules::Subject;
-
-/// The packages that `go build ./...`, or with `tests` also `go test ./...`, loads for a platform.
-pub fn built(view: &View, platform: &Platform, tests: bool) -> Set<Name> {
-    let packages = &view.packages;
-    let mut open: Vec<&Loaded> = packages.list[..packages.start_count].iter().collect();
-    let mut seen: Set<Name> = open.iter().map(|loaded| loaded.path).collect();
-    while let Some(loaded) = open.pop() {
-        let uses = loaded.uses().iter().filter(|used| !used.in_test || (tests && loaded.is_own()));
-        let uses = uses.filter(|used| platform.builds(&used.condition) && seen.insert(used.path));
-        open.extend(uses.filter_map(|used| packages.get(used.path)));
-    }
-    seen
-}
 
 /// Which go commands stop at these packages.
 pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> Note {

@@ -1,11 +1,13 @@
 //! What explains a finding: the responsible line, who requires a module, and how it is imported.
 
+mod builds;
 mod consequence;
 mod holders;
 mod imports;
 mod places;
 
-pub use consequence::{built, consequence};
+pub use builds::{built, chain_in_build};
+pub use consequence::consequence;
 pub use holders::{pin, requirers};
 pub use imports::{first_dependency, import_chain, links, own_file};
 pub use places::{line_for, location, location_in};

@@ -338,6 +338,12 @@ pub fn held(report: &Value) -> Vec<String> {
     list(&report["held"]).iter().map(line).collect()
 }
 
+/// `ID STATUS` for each advisory of a report.
+pub fn statuses(report: &Value) -> Vec<String> {
+    let line = |row: &Value| format!("{} {}", text(&row["id"]), text(&row["status"]));
+    list(&report["advisories"]).iter().map(line).collect()
+}
+
 /// Runs `check` on every item with all processors, and fails with everything that it returns.
 pub fn for_all<T: Sync>(items: &[T], check: impl Fn(&T) -> Vec<String> + Sync) {
     assert!(!items.is_empty());

@@ -1,0 +1,93 @@
+//! Searches again with a higher `--go`, so that a blocked advisory's line names the flag only if that clears it.
+
+use super::item::{Item, State};
+use super::{search, status};
+use crate::engine::limits::GoLimit;
+use crate::engine::rounds::Rounds;
+use crate::formats::{GoVersion, Name};
+use crate::io::progress;
+use crate::report::advisories as words;
+use crate::rules::Analysis;
+use crate::solve::Obstacle;
+
+struct Blocked<'a> {
+    item: &'a mut Item,
+    /// It gets the dead ends of the further searches.
+    copy: Item,
+}
+
+fn needed_go(item: &Item) -> Option<GoVersion> {
+    match item.dead_end.as_ref()?.obstacle.root() {
+        Obstacle::NeedsGo(go) => Some(*go),
+        _ => None,
+    }
+}
+
+fn go_lines(parts: &[Analysis]) -> impl Iterator<Item = GoVersion> {
+    let manifests = parts.iter().flat_map(|part| &part.outcome.state.manifests);
+    manifests.map(|manifest| manifest.go.unwrap_or_else(GoVersion::undeclared))
+}
+
+/// Goes on from the plan, one release of Go at a time. It stops at the one in use, since a newer one would
+/// have to be downloaded. An item that another obstacle blocks takes part too, as a way round that may need it.
+pub fn try_higher(rounds: &Rounds, items: &mut [Item]) {
+    let store = &rounds.session.store;
+    let Some(in_use) = store.go.as_ref().map(|go| go.version) else { return };
+    let state = State::of(&rounds.current);
+    let mut open = Vec::new();
+    for item in items {
+        if item.dead_end.is_some() && !status::has_no_fix(item) && item.left_in(&state).is_some() {
+            open.push(Blocked { copy: item.clone(), item });
+        }
+    }
+    let mut further = rounds.clone();
+    let mut limit = rounds.go_limit().max(go_lines(rounds.base).min().unwrap_or(in_use));
+    let mut failed_look_up = None;
+    while limit < in_use && !open.is_empty() {
+        let needed = open.iter().filter_map(|blocked| needed_go(&blocked.copy)).filter(|go| *go > limit);
+        limit = GoVersion::last_patch_of(needed.min().unwrap_or(in_use).minor()).min(in_use);
+        further.limits.go = Some(GoLimit::Release(limit));
+        let copies = open.iter_mut().map(|blocked| &mut blocked.copy).collect();
+        let ((), misses) = store.with_own_misses(|| {
+            progress::during(format!("trying --go 1.{}", limit.minor()), || {
+                search::raise(&mut further, copies)
+            });
+        });
+        let failure = misses.iter().find(|miss| !miss.failure.is_certain());
+        failed_look_up = failed_look_up.or(failure.map(|miss| miss.failure.message));
+        // The last step may allow more than the search takes.
+        let taken = go_lines(&further.current).max().map_or(limit, |line| line.min(limit));
+        let state = State::of(&further.current);
+        for cleared in open.extract_if(.., |blocked| blocked.copy.left_in(&state).is_none()) {
+            cleared.item.advice = Some(words::go_line_clears(taken.minor()));
+        }
+    }
+    let state = State::of(&further.current);
+    for Blocked { item, copy } in open {
+        item.advice = needed_go(item).map(|needed| why_not(needed, in_use, &copy, &state, failed_look_up));
+    }
+}
+
+/// For an item that needs a newer Go, and that no `--go` has cleared.
+fn why_not(
+    needed: GoVersion,
+    in_use: GoVersion,
+    item: &Item,
+    state: &State,
+    failure: Option<Name>,
+) -> String {
+    if needed > in_use {
+        return words::go_line_untried(needed.minor(), &words::go_in_use(in_use));
+    }
+    if let Some(why) = failure {
+        return words::go_line_untried(needed.minor(), &why);
+    }
+    let outcome = &state.parts[item.first().part].outcome;
+    let doubt = item.left_in(state).and_then(|(_, left)| left.doubt());
+    let further = match (&item.dead_end, doubt) {
+        (Some(dead_end), _) => status::hold(item, dead_end, outcome).message,
+        (None, Some(doubt)) => words::doubt(doubt),
+        (None, None) => words::STILL_THERE.to_owned(),
+    };
+    words::go_line_is_not_enough(&further)
+}

@@ -1,0 +1,33 @@
+//! `modclash upgrade --security`.
+//!
+//! Every advisory that covers a version of the project, and every finding of a scanner, comes out as a row
+//! with a status, or is named as passed over, which makes the report incomplete. [`Ledger`] is where that
+//! holds, so start there. It is opened before the search and settled after it, from the projects as they
+//! then are. `search` clears what it can, and `go_lines` and `moves` try the advice that a line would give.
+//! They only add to an item what they have learned, and take none out.
+
+mod go_lines;
+mod item;
+mod ledger;
+mod moves;
+mod origin;
+mod search;
+mod sources;
+mod standard_library;
+mod status;
+
+pub(super) use ledger::Ledger;
+pub(super) use moves::try_moves;
+pub use sources::Sources;
+pub(super) use sources::{admit_gaps, configured};
+
+use super::rounds::Rounds;
+
+/// Clears what can be cleared, and leaves that state in `rounds`.
+pub(super) fn search<'a>(rounds: &mut Rounds<'a>, sources: &'a Sources) -> Ledger<'a> {
+    let mut ledger = Ledger::open(rounds.repository, rounds.base, &sources.ids);
+    search::raise(rounds, ledger.items.iter_mut().collect());
+    search::do_without(rounds, &mut ledger.items);
+    go_lines::try_higher(rounds, &mut ledger.items);
+    ledger
+}

@@ -1,0 +1,118 @@
+//! Plans the `migrate` that an advisory's line would give, so that the line says what comes of it.
+
+use std::collections::BTreeMap;
+
+use super::item::{Item, State};
+use super::ledger::Ledger;
+use super::status;
+use crate::advisories::Database;
+use crate::engine::migrate::{self, Migration, Planned};
+use crate::engine::session::Session;
+use crate::formats::{Module, Name};
+use crate::io::progress;
+use crate::report::{advisories as words, migration};
+use crate::resolve::{Query, versions};
+use crate::rules::exposure::exposures;
+use crate::rules::{Analysis, Analyzer};
+use crate::solve::Obstacle;
+
+/// The module to which the project could move its imports, to be rid of an item.
+fn destination(item: &Item) -> Option<Name> {
+    if status::has_no_fix(item) {
+        return status::successor(item);
+    }
+    match item.dead_end.as_ref()?.obstacle {
+        Obstacle::Renamed(new) => Some(new),
+        _ => None,
+    }
+}
+
+/// Plans each move that could clear what is left, on the project as it is on the disk by now.
+pub(in crate::engine) fn try_moves(session: &Session, ledger: &mut Ledger, after: &[Analysis]) {
+    let (database, state) = (ledger.database(), State::of(after));
+    let mut moves: BTreeMap<(Name, Name), Vec<&mut Item>> = BTreeMap::new();
+    for item in ledger.items.iter_mut().filter(|item| item.is_to_be_cleared()) {
+        let (Some(new), Some((part, left))) = (destination(item), item.left_in(&state)) else { continue };
+        // `migrate` moves only the project's own imports.
+        let is_own = left.importers(&after[part].outcome).iter().any(|importer| importer.is_main());
+        if is_own && left.selected.path == left.module.path {
+            moves.entry((left.module.path, new)).or_default().push(item);
+        }
+    }
+    session.store.forget_local_files();
+    for ((old, new), items) in moves {
+        let (planned, _) = session.store.with_own_misses(|| plan_move(session, database, old, new, &items));
+        for item in items {
+            item.advice = Some(match &planned {
+                Ok((command, planned)) => {
+                    after_move(item, command, planned, &after[item.first().part].analyzer)
+                }
+                Err(why) => why.clone(),
+            });
+        }
+    }
+}
+
+/// The command and what it gives, or the words for why there is none.
+fn plan_move(
+    session: &Session,
+    database: &Database,
+    old: Name,
+    new: Name,
+    items: &[&mut Item],
+) -> Result<(String, Planned), String> {
+    let target = clear_release(session, database, new, items)?;
+    let migration = Migration {
+        old,
+        new: vec![Query::exact(target)],
+        map: Vec::new(),
+        writes: false,
+        partial: false,
+        offers_fixes: false,
+    };
+    let planned =
+        progress::during(format!("trying the move to {new}"), || migrate::migrate(session, &migration));
+    match planned {
+        Ok(planned) if planned.report.is_undecided => Err(words::move_untried(words::TOO_MUCH_UNREAD)),
+        Ok(planned) => Ok((words::migrate_command(old, target, session.settings.recursive), planned)),
+        Err(error) => Err(words::move_untried(&error.headline())),
+    }
+}
+
+/// Of the releases that are free of the items' advisories, the lowest that has the fewest others.
+fn clear_release(
+    session: &Session,
+    database: &Database,
+    path: Name,
+    items: &[&mut Item],
+) -> Result<Module, String> {
+    let listed = versions::usable(&session.store, path);
+    let mut listed = listed.map_err(|failure| words::move_untried(&failure.message))?;
+    let advisories = database.advisories_naming(path);
+    database.check().map_err(|error| words::move_untried(&error.headline()))?;
+    for item in items {
+        let own = item.advisory();
+        match advisories.iter().find(|advisory| advisory.id == own.id) {
+            Some(advisory) => listed.retain(|version| !advisory.covers(*version)),
+            // Without an entry of its own, the new module continues the versions of the old one.
+            None => listed.retain(|version| !own.covers(*version)),
+        }
+    }
+    let best = listed.into_iter().min_by_key(|version| {
+        (version.is_prerelease(), advisories.iter().filter(|advisory| advisory.covers(*version)).count())
+    });
+    best.map(|version| Module::new(path, version)).ok_or_else(|| words::no_clear_release(path))
+}
+
+fn after_move(item: &Item, command: &str, planned: &Planned, analyzer: &Analyzer) -> String {
+    let id = item.first().exposure.advisory.id;
+    let mut keepers = Vec::new();
+    for part in &planned.parts {
+        for left in exposures(analyzer, &part.outcome).values().filter(|left| left.advisory.id == id) {
+            keepers.extend(left.importers(&part.outcome));
+        }
+    }
+    keepers.sort_by_key(|keeper| keeper.path);
+    keepers.dedup_by_key(|keeper| keeper.path);
+    words::move_tried(command, &migration::left_to_do(&planned.report), &keepers)
+}

@@ -131,7 +131,8 @@ impl Failure {
     }
 
     pub(super) fn is_about_the_repository(self) -> bool {
-        self.lack == Lack::Unreachable && (self.says("ls-remote") || self.says("unrecognized import path"))
+        let signs = ["ls-remote", "unrecognized import path", "GOVCS disallows", "executable file not found"];
+        self.lack == Lack::Unreachable && signs.iter().any(|sign| self.says(sign))
     }
 
     /// Whether the proxy has said for good that it will not serve this.

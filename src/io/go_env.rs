@@ -101,12 +101,11 @@ impl GoEnv {
     pub(super) fn read(output: &Output, inputs: &str) -> Result<Self> {
         let given: Variables = serde_json::from_slice(&output.stdout)
             .map_err(|_| Error::Refused(format!("`go env` failed: {}", redact(output.stderr.trim()))))?;
-        let words = shlex::split(&given.goflags.replace('\\', "/")).unwrap_or_default();
-        let flags = words.iter().map(|word| word.trim_start_matches('-'));
+        let flags = split_flags(&given.goflags).into_iter().map(|word| word.trim_start_matches('-'));
         let flags: Vec<(&str, &str)> =
             flags.map(|flag| flag.split_once('=').unwrap_or((flag, "true"))).collect();
         let flag = |name: &str| flags.iter().rfind(|flag| flag.0 == name).map(|flag| flag.1);
-        let is_set = |name: &&str| flag(name).is_some_and(|value| !["", "false", "gc"].contains(&value));
+        let is_set = |name: &&str| flag(name).is_some_and(|value| !["", "0", "false", "gc"].contains(&value));
         if let Some(name) = REFUSED_FLAGS.into_iter().find(is_set) {
             return Err(Error::advised(
                 format!(
@@ -143,6 +142,21 @@ impl GoEnv {
             switches: given.gotoolchain.is_some_and(|mode| mode.ends_with("auto") || mode.ends_with("path")),
         })
     }
+}
+
+/// go knows no escapes in GOFLAGS, and a quote counts only at the start of a word.
+fn split_flags(text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    let mut rest = text.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let (word, after) = match first {
+            '"' | '\'' => rest[1..].split_once(first).unwrap_or((&rest[1..], "")),
+            _ => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
+        };
+        words.push(word);
+        rest = after.trim_start();
+    }
+    words
 }
 
 /// The go that the user would run in this folder, with the user's own settings.

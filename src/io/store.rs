@@ -43,7 +43,7 @@ pub struct Store {
     local_trees: Mutex<Map<PathBuf, Arc<Tree>>>,
     listings: Memo<Name, Arc<Listing>>,
     /// A version and its time, by `path@query`.
-    revisions: Memo<String, (Name, Name)>,
+    revisions: Memo<String, (Name, Option<Timestamp>)>,
 }
 
 impl Store {
@@ -163,6 +163,9 @@ impl Store {
             .into_iter()
             .zip(self.proxy.download(&arguments(&unexplained)))
             .for_each(|(old, new)| old.failure = new.failure.map(Failure::or_refused));
+        for (module, answer) in absent.iter().zip(&mut answers) {
+            answer.failure = answer.failure.map(|failure| self.past_the_proxy(module.path, failure));
+        }
         remember(&self.mod_files, &absent, answers, |module| self.module_cache.mod_file(module));
     }
 
@@ -261,13 +264,12 @@ impl Store {
         self.module_cache.downloaded_versions(path)
     }
 
-    /// The version that a query stands for, and its time as `yyyymmddhhmmss`, in go's words.
-    pub fn query(&self, path: Name, query: &str) -> Fetched<(Name, Name)> {
+    /// The version that a query stands for, and its time, in go's words.
+    pub fn query(&self, path: Name, query: &str) -> Fetched<(Name, Option<Timestamp>)> {
         let (version, query) = (Version::parse(query), format!("{path}@{query}"));
         let found = recall(&self.revisions, &query, || {
             for answer in self.proxy.describe(std::slice::from_ref(&query)) {
-                let time: String = answer.time.chars().filter(char::is_ascii_digit).take(14).collect();
-                let found = (Name::from(&answer.version), Name::from(&time));
+                let found = (Name::from(&answer.version), answer.time.parse().ok());
                 lock(&self.revisions).insert(query.clone(), answer.failure.map_or(Ok(found), Err));
             }
         });

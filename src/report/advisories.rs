@@ -9,7 +9,7 @@ use crate::rules::policy::Acceptance;
 
 pub const NOT_IMPORTED: &str = "no affected package is in the build";
 pub const IN_OTHER_BUILDS: &str =
-    "only files for other platforms or tags import an affected package; --platform and --tags add those";
+    "it applies only to builds for other platforms or tags, which --platform and --tags add";
 pub const SEEN_ELSEWHERE: &str =
     "the scanner saw an affected package imported, and no file of the project leads to one";
 pub const NOT_REPORTED: &str = "the report has its entry, which covers this version, and no finding for it";

@@ -186,12 +186,10 @@ fn pick_listed(
     };
     // An upgrade never goes from a commit to a version that is older in time.
     let is_earlier = |version: &Version| {
-        let time =
-            || store.query(path, version.as_str()).ok().map(|(_, time)| time).filter(|time| !time.is_empty());
-        stays
-            .filter(|stays| stays != version)
-            .and_then(Version::commit)
-            .is_some_and(|(now, _)| time().is_some_and(|time| *time < *now))
+        let Some(committed) = stays.filter(|stays| stays != version).and_then(Version::commit_time) else {
+            return false;
+        };
+        matches!(store.query(path, version.as_str()), Ok((_, Some(time))) if time < committed)
     };
     Ok(listed.or_else(newest_commit).filter(|version| !is_earlier(version)).or(stays))
 }

@@ -26,7 +26,7 @@ pub struct Exposure {
     /// The affected packages that a configured platform builds, tests and tools included, or that a scanner
     /// has seen in a build of its own.
     pub packages: Vec<Name>,
-    /// Only files for other platforms or tags import an affected package.
+    /// It applies to no configured build, and may to one for another platform or with other tags.
     pub is_in_other_builds: bool,
     /// A `replace` takes the code from elsewhere, so nobody knows whether it has the flaw.
     pub is_forked: bool,

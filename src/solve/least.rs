@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::catalog::Standing;
 use super::{DeadEnd, Goal, Limit, Obstacle, Solver, Trial};
 use crate::formats::advisory::Advisory;
+use crate::formats::module::major_fits;
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::io::progress;
 
@@ -43,7 +44,9 @@ impl Demand {
     fn hint(&self, solver: &Solver) {
         let (module, catalog) = (self.module(), &solver.catalog);
         let named = if let Self::Clear(_, advisory) = self {
-            advisory.fixes_above(module.version)
+            // A scanner may name the fix of another major.
+            let fixes = advisory.fixes_above(module.version).into_iter();
+            fixes.filter(|fixed| major_fits(&module.path, *fixed)).collect()
         } else {
             vec![module.version]
         };

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, archive};
+use crate::support::{World, archive, entry};
 
 /// Releases of `lib`. `Old` is gone from v1.2.0 on, and `user` v1.0.0 and v1.0.1 call it.
 const LIB: [&str; 6] = ["v1.0.0", "v1.0.1", "v1.1.0", "v1.1.1", "v1.2.0", "v1.3.0"];
@@ -39,14 +39,9 @@ fn repository(members: &[(&str, &str, &str)]) -> World {
     world
 }
 
-/// Writes a database with one advisory. `events` alternate between introduced and fixed.
+/// Writes a database with one advisory.
 fn advise(world: &World, path: &str, events: &[&str]) {
-    let kinds = ["introduced", "fixed"].into_iter().cycle();
-    let events: Vec<_> = kinds.zip(events).map(|(kind, version)| json!({ kind: version })).collect();
-    let package = json!({ "name": format!("example.com/{path}"), "ecosystem": "Go" });
-    let affected = json!([{ "package": package, "ranges": [{ "type": "SEMVER", "events": events }] }]);
-    let entry = json!({ "id": "GO-2099-0001", "modified": "2024-01-01T00:00:00Z", "affected": affected });
-    world.write("db/GO-2099-0001.json", entry.to_string());
+    world.write("db/GO-2099-0001.json", entry("GO-2099-0001", path, events).to_string());
 }
 
 /// Each member builds, is tidy, and has that code of `lib`.
@@ -176,7 +171,7 @@ fn scanners_and_entries_that_say_less_are_not_taken_for_more() {
         (grype(&["1.0.1", "1.1.1"]), "", "cleared at v1.0.1"),
         (grype(&["2.0.1"]), "", "fixed only in example.com/lib/v2"),
         (scanned("0"), "--id GHSA-1", "GO-1: cleared at v1.1.1"),
-        (scanned("1.1.0"), "", "GHSA-1: cleared at v1.1.1"),
+        (scanned("1.1.0"), "", "GHSA-1 and GO-1: cleared at v1.1.1"),
     ] {
         world.write("report.json", report.to_string());
         world

@@ -1,6 +1,8 @@
 //! Runs the binary against the real go command, with module proxies on the disk and no network.
 
+mod accounting;
 mod action;
+mod advice;
 mod cases;
 mod commands;
 mod diff;
@@ -17,8 +19,10 @@ mod outages;
 mod pictures;
 mod properties;
 mod refusals;
+mod scanners;
 mod search;
 mod security;
+mod services;
 mod settings;
 mod startup;
 mod support;

@@ -1,21 +1,20 @@
 //! `upgrade --security` and `vulnerable-version`: each source of advisories, whole and damaged.
 
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use crate::support::{World, findings, http, list, snapshot, statuses, text};
+use crate::support::{self, World, findings, http, list, snapshot, statuses, text};
 
 const CASE: &str = "security/least-that-clears";
 
 fn entry(number: u32, introduced: &str, fixed: &str) -> Value {
-    let ranges = json!([{ "type": "SEMVER", "events": [{ "introduced": introduced }, { "fixed": fixed }] }]);
-    json!({
-        "id": format!("GO-2099-000{number}"), "aliases": [format!("CVE-2099-{number}")], "modified": "2024-01-01T00:00:00Z",
-        "summary": "An invented flaw",
-        "affected": [{ "package": { "name": "example.com/net", "ecosystem": "Go" }, "ranges": ranges }],
-    })
+    let mut entry = support::entry(&format!("GO-2099-000{number}"), "net", &[introduced, fixed]);
+    entry["aliases"] = json!([format!("CVE-2099-{number}")]);
+    entry["summary"] = json!("An invented flaw");
+    entry
 }
 
 /// The published layout, with the two advisories of the case.
@@ -25,6 +24,7 @@ fn layout() -> Vec<(String, String)> {
     let files = [
         ("index/db.json", json!({ "modified": "2024-01-01T00:00:00Z" })),
         ("index/modules.json", json!([{ "path": "example.com/net", "vulns": ids }])),
+        ("index/vulns.json", json!([{ "id": "GO-2099-0003", "aliases": ["CVE-2099-3"] }])),
         ("ID/GO-2099-0001.json", entry(1, "0", "0.2.0")),
         ("ID/GO-2099-0002.json", entry(2, "0.2.0", "0.4.0")),
     ];
@@ -102,6 +102,12 @@ fn an_id_that_nothing_knows_is_no_clean_result() {
         asked("go-2099-0001").says("covers no version").never_says("not everything");
         asked("GO-2099-9999").says("not everything could be checked").says("no advisory called GO-2099-9999");
     }
+    // The entry is of a module that the project does not have, so only the index has its alias.
+    world
+        .modclash(&format!("upgrade --security --no-types --db {address} --id CVE-2099-3"))
+        .exits(0)
+        .says("covers no version")
+        .never_says("not everything");
 }
 
 #[test]
@@ -119,6 +125,51 @@ fn a_server_learns_no_module_path_and_is_asked_once() {
     world.modclash("upgrade --security --no-types --offline").says("GO-2099-0001");
     world.modclash("audit --no-types example.com/net@v0.2.0").exits(0).never_says("GO-2099");
     assert_eq!(asked.lock().unwrap().len(), 1);
+}
+
+#[test]
+fn a_mirror_may_be_packed_or_lie_in_a_folder_of_its_zip() {
+    let packed = |body: &str| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(body.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    };
+    let address = http::serve(move |request| {
+        let file = layout().into_iter().find(|(name, _)| request.path == format!("/go/{name}.gz?key=1"));
+        file.map_or((404, Vec::new()), |(_, body)| (200, packed(&body)))
+    });
+    let world = world();
+    reaches(&world, &format!("--db http://{address}/go/?key=1"), "v0.4.0");
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, body) in layout() {
+        zip.start_file(format!("vulndb/{name}.gz"), zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(&packed(&body)).unwrap();
+    }
+    world.write("../db.zip", zip.finish().unwrap().into_inner());
+    assert_eq!(reaches(&world, "--db ../db.zip", "v0.4.0")["complete"], true);
+    for (place, why) in [("ftp://127.0.0.1/db", "its scheme"), ("file://../db", "another host")] {
+        world.modclash(&format!("upgrade --security --db {place}")).exits(2).says(why);
+    }
+}
+
+#[test]
+fn a_copy_of_a_servers_file_is_not_taken_where_its_time_proves_nothing() {
+    // The times are those of the database's git repository, or the index lags behind its own time.
+    for (of_state, of_entries) in [("0001", "0001"), ("2025", "2024")] {
+        let is_later = Arc::new(AtomicBool::new(false));
+        let has_changed = is_later.clone();
+        let (address, _) = serve(move |name, body| {
+            let body = body.replace("2024", if name == "index/db.json" { of_state } else { of_entries });
+            match has_changed.load(Ordering::Relaxed) {
+                true => (200, body),
+                false => (200, body.replace("example.com/net", "example.com/other")),
+            }
+        });
+        let world = world();
+        world.modclash(&format!("upgrade --security --no-types --db {address}")).exits(0);
+        is_later.store(true, Ordering::Relaxed);
+        reaches(&world, &format!("--db {address}"), "v0.4.0");
+    }
 }
 
 #[test]
@@ -237,4 +288,21 @@ fn diff_warns_of_an_advisory_that_a_branch_brings_in() {
         (text(&warning["status"]), text(&warning["fixes"][0]["targets"][0]["version"])),
         ("introduced", "v0.4.0")
     );
+}
+
+#[test]
+fn a_plan_goes_past_a_version_that_only_may_be_affected() {
+    let world = world();
+    world.write("../db/GO-2099-0002.json", entry(2, "0.2.0b1", "0.3.0.1").to_string());
+    assert_eq!(reaches(&world, "--db ../db", "v0.4.0")["complete"], true);
+    let report = world.report("audit --no-types --no-fixes --db ../db example.com/net@v0.3.0");
+    assert!(findings(&report, "vulnerable-version")[0]["notes"].to_string().contains("may or may not apply"));
+}
+
+#[test]
+fn what_a_plan_brings_in_with_the_rule_off_still_has_a_row() {
+    let world = world();
+    world.write("modclash.toml", "[rules]\nvulnerable-version = \"off\"\n");
+    let done = world.sh("modclash upgrade --security --no-types --db ../db --write --format json").exits(1);
+    assert_eq!(statuses(&done.json()), ["GO-2099-0001 fixed", "GO-2099-0002 blocked"]);
 }

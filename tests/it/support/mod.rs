@@ -2,6 +2,7 @@
 
 pub mod apis;
 pub mod archive;
+pub mod flaws;
 pub mod http;
 pub mod random;
 pub mod reshaped;
@@ -15,7 +16,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex};
 
 use archive::{Case, Files};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 /// `MODCLASH` may name a release build that is called `modclash`, which makes long runs of seeds faster.
@@ -336,6 +337,15 @@ pub fn held(report: &Value) -> Vec<String> {
         format!("{} {}", text(&row["path"]).trim_start_matches("example.com/"), text(&row["reason"]))
     };
     list(&report["held"]).iter().map(line).collect()
+}
+
+/// An OSV entry for `example.com/NAME`. `events` alternate between introduced and fixed.
+pub fn entry(id: &str, name: &str, events: &[&str]) -> Value {
+    let kinds = ["introduced", "fixed"].into_iter().cycle();
+    let events: Vec<_> = kinds.zip(events).map(|(kind, version)| json!({ kind: version })).collect();
+    let package = json!({ "name": format!("example.com/{name}"), "ecosystem": "Go" });
+    let affected = json!([{ "package": package, "ranges": [{ "type": "SEMVER", "events": events }] }]);
+    json!({ "id": id, "modified": "2024-01-01T00:00:00Z", "affected": affected })
 }
 
 /// `ID STATUS` for each advisory of a report.

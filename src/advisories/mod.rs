@@ -134,7 +134,7 @@ impl Database {
         }
     }
 
-    fn note_unread(&self, why: String) {
+    pub fn note_unread(&self, why: String) {
         let mut unread = lock(&self.unread);
         if !unread.contains(&why) {
             unread.push(why);

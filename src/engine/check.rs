@@ -26,7 +26,7 @@ pub fn check_holders(session: &Session, files: &[PathBuf]) -> Result<Report> {
 
 pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
     let mut repository = Repository::open_for_change(session)?;
-    repository.advisories = security::configured(session, &session.config_for(&session.folder)?)?;
+    repository.advisories = security::configured(session, &repository)?;
     let present = repository.resolve(session, &|_| true)?;
     let parts = std::thread::scope(|threads| {
         threads.spawn(|| present.iter().take(1).for_each(|part| api_break::warm_up(part.subject())));

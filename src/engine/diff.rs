@@ -26,7 +26,7 @@ pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Re
     let is_touched = |project: &Project| lists_all || session.settings.deep || base.touches(project);
     let is_any_touched = repository.parts.iter().any(|part| is_touched(&part.project));
     if is_any_touched {
-        repository.advisories = security::configured(session, &session.config_for(&session.folder)?)?;
+        repository.advisories = security::configured(session, &repository)?;
     }
     let heads = repository.resolve(session, &is_touched)?;
     let parts = heads

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::followers::{self, Follower};
+use super::security;
 use super::session::{Session, Settings, present};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::io::files;
 use crate::resolve::project::needed_first;
 use crate::resolve::{Outcome, Project, saved_project};
-use crate::rules::policy::Acceptance;
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,20 +67,6 @@ pub fn skip_members(project: &mut Project, config: &Config) {
     for (index, member) in project.members.iter_mut().enumerate() {
         member.is_skipped = project.active != Some(index) && config.skips(&member.path, member.folder());
     }
-}
-
-/// The configuration beside go.work speaks for all members, and that of a member only for itself.
-fn acceptances_in_workspace(session: &Session, project: &Project) -> Result<Vec<Acceptance>> {
-    let shared = session.config_for(project.home())?;
-    let mut acceptances = shared.policy.accepted_advisories;
-    for member in &project.members {
-        let own = session.config_for(member.folder())?;
-        if own.path != shared.path {
-            let of_member = |acceptance| Acceptance { member: Some(member.path), ..acceptance };
-            acceptances.extend(own.policy.accepted_advisories.into_iter().map(of_member));
-        }
-    }
-    Ok(acceptances)
 }
 
 impl Repository {
@@ -284,7 +270,7 @@ impl Repository {
         for part in std::mem::take(&mut self.parts) {
             let mut analyzer = session.analyzer(&part.project, &part.config, with_types(&part.project))?;
             if self.advisories.is_some() && part.project.work.is_some() {
-                analyzer.policy.accepted_advisories = acceptances_in_workspace(session, &part.project)?;
+                security::heed_members(session, &part, &mut analyzer)?;
             }
             let analyzer = Arc::new(Analyzer {
                 aligns_members: self.is_whole,

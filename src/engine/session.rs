@@ -79,17 +79,24 @@ impl Session {
         })
     }
 
-    pub(super) fn analyzer(&self, project: &Project, config: &Config, with_types: bool) -> Result<Analyzer> {
-        let Settings { platform, tags, deep, no_types, .. } = &self.settings;
+    /// The flags, or else what the configuration names, or else the host.
+    fn targets(&self, config: &Config) -> Vec<Target> {
+        let Settings { platform, tags, .. } = &self.settings;
         let named = platform.iter().map(|system| Target { system: Some(system.clone()), tags: Vec::new() });
         let lists = [named.collect(), config.platforms.clone(), vec![Target::default()]];
         let mut targets: Vec<Target> = lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default();
         targets.iter_mut().filter(|_| !tags.is_empty()).for_each(|target| target.tags.clone_from(tags));
-        let platforms = project
-            .go
-            .iter()
-            .flat_map(|go| targets.iter().map(|target| go.platform(target)))
-            .collect::<Result<Vec<_>>>()?;
+        targets
+    }
+
+    pub(super) fn platforms(&self, project: &Project, config: &Config) -> Result<Vec<Platform>> {
+        let Some(go) = &project.go else { return Ok(Vec::new()) };
+        self.targets(config).iter().map(|target| go.platform(target)).collect()
+    }
+
+    pub(super) fn analyzer(&self, project: &Project, config: &Config, with_types: bool) -> Result<Analyzer> {
+        let Settings { deep, no_types, .. } = &self.settings;
+        let (targets, platforms) = (self.targets(config), self.platforms(project, config)?);
         let is_switched_off = *no_types || config.policy.is_off(Rule::ApiBreak);
         let checks_types = with_types && !is_switched_off && project.saved().is_none();
         let analyzer = Analyzer {

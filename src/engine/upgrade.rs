@@ -41,7 +41,7 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     repository.parts.iter_mut().for_each(Part::adopt_bans_of_members);
     let config = session.config_for(&session.folder)?;
     if let Aim::Security(sources) = aim {
-        repository.advisories = Some(sources.open(session, &config)?);
+        repository.advisories = Some(sources.open(session, &repository)?);
     }
     let present = repository.resolve(session, &|_| true)?;
     repository.check_not_empty()?;

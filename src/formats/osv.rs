@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::advisory::{self, Advisory, AffectedPackage, Block, Doubt, Interval};
+use super::module::is_fetchable;
 use super::text::excerpt;
 use super::{Name, Version};
 
@@ -55,7 +56,8 @@ struct Event {
 impl Entry {
     /// One advisory for each name of Go's ecosystem that it has, and none once it is withdrawn.
     pub fn advisories(&self) -> Vec<Advisory> {
-        if self.withdrawn.is_some_and(|time| time <= Timestamp::now()) {
+        // A Go program writes the year 1 for a time that is not set.
+        if self.withdrawn.is_some_and(|time| Timestamp::UNIX_EPOCH < time && time <= Timestamp::now()) {
             return Vec::new();
         }
         let mut advisories: Vec<Advisory> = Vec::new();
@@ -87,13 +89,16 @@ impl Affected {
         if package.ecosystem.as_ref().is_some_and(|ecosystem| !is_go_ecosystem(ecosystem)) {
             return None;
         }
-        // Where the list of packages cannot be read, all of them count.
-        let packages = Vec::<AffectedPackage>::deserialize(&self.ecosystem_specific["imports"]);
-        Some(Block {
-            name: Name::from(package.name.trim_end_matches('/')),
-            intervals: self.intervals(),
-            packages: packages.unwrap_or_default(),
-        })
+        let name = Name::from(package.name.trim_end_matches('/'));
+        let mut packages =
+            Vec::<AffectedPackage>::deserialize(&self.ecosystem_specific["imports"]).unwrap_or_default();
+        // Where the list cannot be read, or has something else than import paths, every package counts.
+        let is_import_path =
+            |listed: &AffectedPackage| is_fetchable(&listed.path) && !listed.path.contains("...");
+        if !packages.iter().all(is_import_path) {
+            packages.clear();
+        }
+        Some(Block { name, intervals: self.intervals(), packages })
     }
 
     fn intervals(&self) -> Vec<Interval> {
@@ -360,6 +365,16 @@ mod tests {
         assert_eq!(judged("+once -1.0.0 +2.0.0 -2.1.0", "0.5.0 2.0.0 2.1.0"), "?x.");
         assert_eq!(judged("+0 -1.0.0 +later", "0.5.0 2.0.0"), "x?");
         assert_eq!(judged("-1.0.0", "0.5.0 1.0.0"), "?.");
+    }
+
+    #[test]
+    fn a_list_of_packages_that_names_none_for_sure_stands_for_all() {
+        for (path, names_others) in [("a.b/c/html", false), ("html", true), ("a.b/c/...", true)] {
+            let block = json!({ "package": { "name": "a.b/c" }, "ecosystem_specific": { "imports": [{ "path": path }] } });
+            let entry = json!({ "id": "A", "withdrawn": "0001-01-01T00:00:00Z", "affected": [block] });
+            let advisories = Entry::deserialize(entry).unwrap().advisories();
+            assert_eq!(advisories[0].blocks[0].names("a.b/c/other", None), names_others, "{path}");
+        }
     }
 
     #[test]

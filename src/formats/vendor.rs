@@ -7,6 +7,7 @@ use super::{GoVersion, Map, Module, Name, Version};
 #[derive(Debug, Default)]
 pub struct VendorList {
     pub for_workspace: bool,
+    /// One for each path, at the version that the folder has.
     pub modules: Vec<Module>,
     /// The modules that go.mod listed when the folder was made.
     pub explicit: Vec<Module>,
@@ -29,7 +30,20 @@ impl VendorList {
                 list.packages.insert(line.trim().into(), module);
             }
         }
+        list.drop_unselected();
         list
+    }
+
+    /// A path has a further header for each lower version that a workspace's member requires, and for each
+    /// `replace` of a version that is not in use.
+    fn drop_unselected(&mut self) {
+        let mut selected: Map<Name, Module> = Map::default();
+        // The last to be entered counts: a provider before the highest requirement, and that before the first line.
+        let providers = self.packages.values();
+        for module in self.modules.iter().rev().chain(&self.explicit).chain(providers) {
+            selected.insert(module.path, *module);
+        }
+        self.modules.retain(|module| selected[&module.path] == *module);
     }
 
     pub fn provides_packages(&self, path: Name) -> bool {

@@ -15,6 +15,8 @@ pub const SEEN_ELSEWHERE: &str =
 pub const NOT_REPORTED: &str = "the report has its entry, which covers this version, and no finding for it";
 pub const IGNORED: &str = "the scanner's own settings set it aside";
 pub const OWN_MODULE: &str = "it is a module of this project, and no dependency";
+pub const UNREAD_PACKAGES: &str = "some packages could not be read, and one of them may import it";
+pub const DATABASE_UNUSED: &str = "--db was not read, since --report takes its place.";
 pub const FORK: &str = "a replace takes the code from elsewhere, so it may or may not have the flaw";
 pub const NO_FIX: &str = "no fixed version is known";
 pub const STILL_THERE: &str = "the plan does not get the build to a fixed version";
@@ -79,8 +81,12 @@ pub fn go_line_untried(minor: u32, why: &str) -> String {
     format!("--go 1.{minor} would allow that, and could not be tried: {why}")
 }
 
+pub fn retracted(fix: Version) -> String {
+    format!("{fix} is retracted, and no other release has the fix")
+}
+
 pub fn go_in_use(go: GoVersion) -> String {
-    format!("the Go in use is {go}")
+    format!("it takes a newer Go than {go}, or GOTOOLCHAIN=auto")
 }
 
 pub fn migrate_command(old: Name, new: Module, is_recursive: bool) -> String {

@@ -10,7 +10,7 @@ use crate::formats::advisory::{Advisory, Block, Doubt};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::{Replaced, Source};
 use crate::formats::module::relative_to;
-use crate::formats::{Map, Module, Name, Set, distinct};
+use crate::formats::{Map, Module, Name, Set, Version, distinct};
 use crate::resolve::{Found, Loaded, Outcome, View};
 
 /// An advisory that covers a selected version.
@@ -18,7 +18,7 @@ use crate::resolve::{Found, Loaded, Outcome, View};
 pub struct Exposure {
     /// If any of its packages is built, it has only the blocks that name one.
     pub advisory: Advisory,
-    /// The release whose code the module has, or for a fork the version that is required.
+    /// The release whose code the module has, or for a fork a version of the original.
     pub module: Module,
     /// The module as the build selects it, and the `replace` that applies to that.
     pub selected: Module,
@@ -30,6 +30,8 @@ pub struct Exposure {
     pub is_in_other_builds: bool,
     /// A `replace` takes the code from elsewhere, so nobody knows whether it has the flaw.
     pub is_forked: bool,
+    /// It is a member of the workspace, which is no dependency however it is reached.
+    pub is_own: bool,
     /// The position of a view that has it.
     pub view: usize,
 }
@@ -54,7 +56,7 @@ impl Exposure {
     pub fn is_continued_by(&self, later: &Self) -> bool {
         (later.advisory.id, later.module.path, later.is_forked)
             == (self.advisory.id, self.module.path, self.is_forked)
-            && later.module.version >= self.module.version
+            && (later.module.version >= self.module.version || self.is_forked)
             && later.is_imported()
     }
 
@@ -73,7 +75,7 @@ impl Exposure {
     /// A shortest chain of imports from the project to an affected package, in a build that counts.
     pub fn chain(&self, analyzer: &Analyzer, outcome: &Outcome) -> Vec<Name> {
         let view = &outcome.views[self.view];
-        let chains = analyzer.platforms.iter();
+        let chains = analyzer.platforms_for_advisories();
         let chains = chains.filter_map(|platform| evidence::chain_in_build(view, platform, &self.packages));
         if let Some(shortest) = chains.min_by_key(Vec::len) {
             return shortest;
@@ -183,8 +185,9 @@ struct Build<'a> {
 
 impl<'a> Build<'a> {
     fn new(analyzer: &'a Analyzer, database: &'a Database, position: usize, view: &'a View) -> Self {
-        let built =
-            analyzer.platforms.iter().map(|platform| (platform, evidence::built(view, platform, true)));
+        let built = analyzer
+            .platforms_for_advisories()
+            .map(|platform| (platform, evidence::built(view, platform, true)));
         let mut provided: Map<Module, Vec<Name>> = Map::default();
         for loaded in view.packages.list.iter().filter(|loaded| loaded.in_all) {
             // A module that cannot be read is taken to provide what is imported from below its path.
@@ -201,33 +204,42 @@ impl<'a> Build<'a> {
 
     fn exposures(&self) -> Vec<Exposure> {
         let scope = self.view.scope();
-        // Each module comes with the release whose advisories count. A fork's own count too.
-        let mut judged: Vec<(Module, Module)> = Vec::new();
-        for selected in self.view.graph().build_list() {
-            if scope.project.member(selected.path).is_some() {
-                continue;
-            }
-            judged.push((selected, scope.in_effect(selected)));
-            if let Some(fork) = scope.release(selected).filter(|fork| fork.path != selected.path) {
-                judged.push((selected, fork));
-            }
-        }
-        self.database.fetch(&judged.iter().map(|(_, code)| code.path).collect::<Vec<_>>());
+        let modules = self.view.graph().build_list();
+        let forks = modules.iter().filter_map(|selected| scope.release(*selected));
+        self.database
+            .fetch(&modules.iter().copied().chain(forks).map(|module| module.path).collect::<Vec<_>>());
         let mut found = Vec::new();
-        for (selected, code) in judged {
-            let advisories =
-                self.database.advisories_for(code.path, &|package| self.has_package(selected, code, package));
-            for advisory in advisories.into_iter().filter(|advisory| advisory.covers(code.version)) {
-                found.push(self.exposure(advisory, selected, code));
+        for selected in modules {
+            let mut versions = vec![scope.in_effect(selected).version];
+            if let Some(fork) = scope.release(selected).filter(|fork| fork.path != selected.path) {
+                // A fork's own advisories count too.
+                found.extend(self.of_module(selected, fork.path, &[fork.version]));
+                // Most forks keep the numbers of the original, and another module may have raised the require line.
+                if !fork.version.as_str().starts_with("v0.0.0-") {
+                    versions.push(fork.version);
+                }
+            }
+            found.extend(self.of_module(selected, selected.path, &versions));
+        }
+        found
+    }
+
+    /// Each advisory of `path` counts at the first of these versions that it covers.
+    fn of_module(&self, selected: Module, path: Name, versions: &[Version]) -> Vec<Exposure> {
+        let mut found = Vec::new();
+        for advisory in
+            self.database.advisories_for(path, &|package| self.has_package(selected, path, package))
+        {
+            if let Some(&version) = versions.iter().find(|version| advisory.covers(**version)) {
+                found.push(self.exposure(advisory, selected, Module::new(path, version)));
             }
         }
         found
     }
 
     /// The source of a module from which nothing is imported is not downloaded to find that out.
-    fn has_package(&self, selected: Module, code: Module, package: Name) -> bool {
-        let (Some(imported), Some(folder)) =
-            (self.provided.get(&selected), relative_to(&package, &code.path))
+    fn has_package(&self, selected: Module, root: Name, package: Name) -> bool {
+        let (Some(imported), Some(folder)) = (self.provided.get(&selected), relative_to(&package, &root))
         else {
             return false;
         };
@@ -239,7 +251,12 @@ impl<'a> Build<'a> {
     fn exposure(&self, mut advisory: Advisory, selected: Module, code: Module) -> Exposure {
         let sightings = self.database.sightings_of(advisory.id, code.path);
         let is_seen_in_use = sightings.map(|sighting| sighting.evidence).max() > Some(Evidence::Required);
-        let provided = self.provided.get(&selected).map_or(&[][..], Vec::as_slice);
+        let scope = self.view.scope();
+        let is_own = scope.project.member(selected.path).is_some();
+        let provided: &[Name] = match self.provided.get(&selected) {
+            Some(packages) if !is_own => packages,
+            _ => &[],
+        };
         let names = |block: &Block, package: Name, platform: Option<&Platform>| {
             block.names(&package.replacen(&*selected.path, &code.path, 1), platform)
         };
@@ -258,8 +275,8 @@ impl<'a> Build<'a> {
         if !packages.is_empty() {
             advisory.blocks.retain(|block| provided.iter().any(|package| counts(block, *package)));
         }
-        let scope = self.view.scope();
         Exposure {
+            is_own,
             advisory,
             module: code,
             selected,

@@ -54,6 +54,8 @@ pub struct Analyzer {
     /// One for each target, unless there is no go command.
     pub platforms: Vec<Platform>,
     pub advisories: Option<Arc<Database>>,
+    /// Those that the members of a workspace configure for themselves.
+    pub member_platforms: Vec<Platform>,
     pub targets: Vec<Target>,
     /// They have no targets if compilation is not checked.
     pub checkers: Arc<Checkers>,
@@ -63,6 +65,10 @@ pub struct Analyzer {
 }
 
 impl Analyzer {
+    fn platforms_for_advisories(&self) -> impl Iterator<Item = &Platform> {
+        self.platforms.iter().chain(&self.member_platforms)
+    }
+
     pub fn notice(&self, notice: Notice) {
         let mut notices = lock(&self.notices);
         if !notices.contains(&notice) {

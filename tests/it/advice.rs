@@ -161,3 +161,52 @@ fn a_move_does_what_its_line_says() {
     assert!(line.contains("fixed only in example.com/lib/v2; it is imported by example.com/user"), "{line}");
     assert!(!line.contains("migrate"), "{line}");
 }
+
+#[test]
+fn an_importer_rises_also_where_the_fix_is_out_of_reach() {
+    let uses_old = importing(&["old"]);
+    let releases = [
+        needing("1.21", plain("old@v1.0.0")),
+        needing("1.999", plain("old@v1.1.0")),
+        needing("1.21", module("user@v1.0.0", &["old@v1.0.0"], &[("a.go", &uses_old)])),
+        needing("1.22", plain("user@v1.1.0")),
+    ];
+    let world = World::app(&["user@v1.0.0"], &[("a.go", &importing(&["user"]))], &releases);
+    world.sh("go mod edit -go=1.21").exits(0);
+    for events in [&["0", "1.1.0"][..], &["0"]] {
+        world.write("../db/1.json", entry("GO-1", "old", events).to_string());
+        let said = line(&world, "");
+        let flag = said.strip_suffix(" clears it").and_then(|start| start.rsplit("; ").next()).expect(&said);
+        assert_eq!(line(&world, flag), "no longer in the build");
+    }
+}
+
+#[test]
+fn a_fix_that_is_retracted_is_called_so() {
+    let retracting = plain("lib@v1.1.0").replace("go 1.24", "go 1.24\nretract v1.1.0");
+    let world =
+        World::app(&["lib@v1.0.0"], &[("a.go", &importing(&["lib"]))], &[plain("lib@v1.0.0"), retracting]);
+    world.write("../db/1.json", entry("GO-1", "lib", &["0", "1.1.0"]).to_string());
+    assert!(line(&world, "").starts_with("v1.1.0 is retracted"));
+}
+
+/// mid v1.1.0 has a fix too, and brings a release of low that requires a newer Go.
+#[test]
+fn an_advisory_is_cleared_that_is_within_reach_once_the_others_have_moved() {
+    let requiring = |release: &str, requires: &[&str]| module(release, requires, &[("a.go", "package a")]);
+    let releases = [
+        plain("mid@v1.0.0"),
+        needing("1.16", requiring("mid@v1.1.0", &["low@v1.1.0"])),
+        plain("mid@v1.2.0"),
+        plain("low@v1.0.0"),
+        requiring("low@v1.1.0", &["new@v1.0.0"]),
+        plain("low@v1.2.0"),
+        needing("1.999", plain("new@v1.0.0")),
+    ];
+    let world =
+        World::app(&["mid@v1.0.0", "low@v1.0.0"], &[("a.go", &importing(&["mid", "low"]))], &releases);
+    world.write("../db/1.json", entry("GO-1", "mid", &["0", "1.1.0"]).to_string());
+    world.write("../db/2.json", entry("GO-2", "low", &["0", "1.1.0"]).to_string());
+    world.sh(&format!("modclash {SECURITY} --write")).exits(0);
+    assert_eq!(world.still_broken(&world.project), None);
+}

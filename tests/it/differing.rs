@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, archive, entry};
+use crate::support::{World, archive, entry, statuses};
 
 /// Releases of `lib`. `Old` is gone from v1.2.0 on, and `user` v1.0.0 and v1.0.1 call it.
 const LIB: [&str; 6] = ["v1.0.0", "v1.0.1", "v1.1.0", "v1.1.1", "v1.2.0", "v1.3.0"];
@@ -283,4 +283,41 @@ fn a_way_out_may_lead_through_the_projects_own_directive() {
     world.sh("go -C x vet .").exits(1);
     let said = world.modclash("-C x check").exits(1).says("not in example.com/fork v0.9.0");
     said.says("raise the fork").says("-replace=example.com/lib=example.com/fork@v1.0.0");
+}
+
+#[test]
+fn each_members_configuration_counts_for_advisories() {
+    let world = repository(&[("x", AT_0, "lib.Kept"), ("y", AT_0, "lib.Kept")]);
+    advise(&world, "lib", &["0", "1.0.1"]);
+    world.write("y/modclash.toml", "[[platform]]\ntarget = \"plan9/amd64\"\n[security]\ndb = \"../db\"\n");
+    world
+        .sh("mv y/app.go y/app_plan9.go && echo 'package app' | tee x/app.go > y/doc.go && go work init x y")
+        .exits(0);
+    let report = || world.report("upgrade --security --no-types");
+    assert_eq!(
+        (statuses(&report()), &report()["complete"]),
+        (vec!["GO-2099-0001 fixed".into()], &json!(true))
+    );
+    world.write("x/modclash.toml", "[security]\ndb = \"../copy\"\n");
+    world.sh("cp -r db copy").exits(0);
+    assert!(report()["findings"].to_string().contains("y/modclash.toml names a further database"));
+}
+
+#[test]
+fn a_fork_stays_unknown_when_the_require_line_passes_the_fix() {
+    let lines = "require example.com/lib v1.1.0\nreplace example.com/lib => example.com/fork v1.0.0";
+    let world = repository(&[("x", lines, "lib.Kept")]);
+    advise(&world, "lib", &["0", "1.0.1"]);
+    assert_eq!(statuses(&world.report("upgrade --recursive --security --db db")), ["GO-2099-0001 unknown"]);
+}
+
+#[test]
+fn an_advisory_behind_a_module_that_cannot_be_read_is_unknown() {
+    let world = repository(&[("x", "require example.com/user v1.0.0", "user.Name")]);
+    advise(&world, "lib", &["0", "1.0.1"]);
+    world
+        .sh("rm -r ../modcache/example.com/user* ../modcache/cache/download/example.com/user/@v/*.zip*")
+        .exits(0);
+    let report = world.report("upgrade --recursive --security --db db --offline");
+    assert_eq!(statuses(&report), ["GO-2099-0001 unknown"]);
 }

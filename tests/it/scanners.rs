@@ -115,3 +115,34 @@ fn each_report_in_a_file_is_read_by_its_own_content() {
         run(&world, format!("{grype}\n{second}")).exits(2).says(said);
     }
 }
+
+#[test]
+fn a_file_is_named_from_the_folder_that_was_scanned() {
+    let world = world();
+    for (root, said) in
+        [("tools", "for tools/go.mod"), ("tools/go.mod", "for tools/go.mod"), ("/src/b", "/src/b/go.mod")]
+    {
+        let mut by_trivy = trivy("go.mod", "example.com/net@v1.0.0", "1.0.1");
+        (by_trivy["ArtifactName"], by_trivy["ArtifactType"]) = (json!(root), json!("filesystem"));
+        let artifact = json!({
+            "type": "go-module", "name": "example.com/net", "version": "v1.0.0", "locations": [{ "path": "/go.mod" }],
+        });
+        let matches = json!([{ "artifact": artifact, "vulnerability": { "id": "CVE-1" } }]);
+        for report in [by_trivy, json!({ "matches": matches, "source": { "target": root } })] {
+            assert_eq!(run(&world, report).says(said).json()["complete"], false);
+        }
+    }
+}
+
+#[test]
+fn a_module_in_a_binary_counts_on_any_platform() {
+    let world = world();
+    world.sh("mv app.go app_plan9.go && echo 'package app' > doc.go").exits(0);
+    let frame = json!({ "module": "example.com/net", "version": "v1.1.0" });
+    let finding = json!({ "finding": { "osv": "GO-1", "fixed_version": "v1.2.0", "trace": [frame] } });
+    for (mode, status) in [("binary", "GO-1 fixed"), ("source", "GO-1 not-imported")] {
+        let config = json!({ "config": { "scan_mode": mode } });
+        assert_eq!(statuses(&run(&world, format!("{config}{finding}")).json()), [status]);
+    }
+    world.modclash("upgrade --security --no-types --report ../report --db ../db").says("--db was not read");
+}

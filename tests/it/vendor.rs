@@ -202,3 +202,18 @@ fn a_folder_of_another_language_is_never_offered_to_go() {
     world.sh("go mod edit -go=1.12 -require example.com/lib@v1.0.0").exits(0);
     world.modclash("upgrade --go local --write").exits(2).says("which it did not write");
 }
+
+#[test]
+fn a_second_line_for_one_path_in_the_list_is_no_edit() {
+    let other = folder_of_module("project/other", "other", &["lib@v1.1.0"], &[("a.go", APP)]);
+    for setup in [
+        "go mod edit -replace example.com/lib@v0.9.0=example.com/lib@v1.1.0 && go mod vendor",
+        "go -C other mod tidy && go work init . other && go work vendor",
+    ] {
+        let world = vendored(&[other.clone(), module("lib@v1.2.0", &[], &[("lib.go", "package lib")])]);
+        world.sh(setup).exits(0);
+        assert_eq!(world.read("vendor/modules.txt").matches("# example.com/lib ").count(), 2);
+        world.sh("modclash upgrade --write && go build ./...").exits(0).never_says("edits");
+        assert!(world.read("vendor/modules.txt").contains("lib v1.2.0"));
+    }
+}

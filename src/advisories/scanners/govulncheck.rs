@@ -74,6 +74,7 @@ struct Frame {
 
 #[derive(Default)]
 pub struct Run {
+    is_of_binary: bool,
     progress: Vec<String>,
     sbom: Sbom,
     entries: Vec<Value>,
@@ -82,7 +83,8 @@ pub struct Run {
 
 impl Run {
     pub fn start(document: Document) -> Result<Self> {
-        if document.parse::<Start>()?.config.scan_mode.as_deref() == Some("query") {
+        let mode = document.parse::<Start>()?.config.scan_mode.unwrap_or_default();
+        if mode == "query" {
             return Err(Error::advised(
                 format!(
                     "{}: govulncheck only answered a query, and scanned nothing",
@@ -91,7 +93,7 @@ impl Run {
                 "run `govulncheck -format json ./...`",
             ));
         }
-        Ok(Self::default())
+        Ok(Self { is_of_binary: mode == "binary", ..Self::default() })
     }
 
     pub fn add(&mut self, document: Document) -> Result<()> {
@@ -149,6 +151,7 @@ impl Run {
         let entries: Vec<_> = self.entries.iter().filter_map(|value| reader.entry(file, value)).collect();
         entries.iter().for_each(|entry| reader.database.add_entry(entry));
         let scanned = self.scanned();
+        let least = if self.is_of_binary { Evidence::Linked } else { Evidence::Required };
         for finding in self.findings {
             let frame = finding.trace.into_iter().next().unwrap_or_default();
             let entry = entries.iter().find(|entry| entry.id == finding.osv);
@@ -158,7 +161,7 @@ impl Run {
                 path: Name::from(&frame.module),
                 version: installed(&frame.version),
                 fixes: Vec::from_iter(finding.fixed_version),
-                evidence: frame.evidence(),
+                evidence: frame.evidence().max(least),
                 package: (!frame.package.is_empty()).then(|| Name::from(&frame.package)),
                 scanned: scanned.clone(),
                 ..Sighting::default()

@@ -1,6 +1,7 @@
 //! `grype -o json`.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Document, Evidence, Reader, Scanned, Sighting, first_line, installed};
 use crate::error::Result;
@@ -11,6 +12,9 @@ use crate::formats::Name;
 struct Report {
     matches: Option<Vec<Match>>,
     ignored_matches: Option<Vec<Match>>,
+    /// Its `target` is a path for a folder or a file, and an object for an image.
+    #[serde(default)]
+    source: Value,
 }
 
 #[derive(Deserialize)]
@@ -50,10 +54,11 @@ struct Location {
 }
 
 pub fn read(document: Document, reader: &mut Reader) -> Result<()> {
-    let Report { matches, ignored_matches } = document.parse()?;
+    let Report { matches, ignored_matches, source } = document.parse()?;
+    let root = source["target"].as_str().unwrap_or_default();
     for (list, is_ignored) in [(matches, false), (ignored_matches, true)] {
         for found in list.into_iter().flatten().filter(|found| found.artifact.kind == "go-module") {
-            for sighting in found.sightings() {
+            for sighting in found.sightings(root) {
                 reader.add(document.file, Sighting { is_ignored, ..sighting });
             }
         }
@@ -63,7 +68,7 @@ pub fn read(document: Document, reader: &mut Reader) -> Result<()> {
 
 impl Match {
     /// One for each file that has the module.
-    fn sightings(self) -> Vec<Sighting> {
+    fn sightings(self, root: &str) -> Vec<Sighting> {
         let Self { vulnerability, related_vulnerabilities, artifact } = self;
         let is_of_binary = artifact.metadata_type.as_deref() == Some("GolangBinMetadata");
         let sighting = Sighting {
@@ -80,7 +85,8 @@ impl Match {
         if locations.is_empty() {
             return vec![sighting];
         }
-        let in_file = |Location { path }| Sighting { scanned: Scanned::File(path), ..sighting.clone() };
+        let in_file =
+            |Location { path }| Sighting { scanned: Scanned::below(root, &path), ..sighting.clone() };
         locations.into_iter().map(in_file).collect()
     }
 }

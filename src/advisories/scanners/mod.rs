@@ -72,6 +72,25 @@ pub enum Scanned {
     Module(Name),
 }
 
+impl Scanned {
+    /// Trivy and Grype name a file from `root`, the folder or the file that they were given.
+    fn below(root: &str, file: &str) -> Self {
+        let file = file.trim_start_matches(['/', '\\']);
+        if file.is_empty() {
+            return Self::Unnamed;
+        }
+        if root.is_empty() || root == "." {
+            return Self::File(file.to_owned());
+        }
+        let is_the_file = root.rsplit(['/', '\\']).next() == Some(file);
+        Self::File(if is_the_file {
+            root.to_owned()
+        } else {
+            format!("{}/{file}", root.trim_end_matches('/'))
+        })
+    }
+}
+
 /// What has been read of all reports so far.
 #[derive(Default)]
 struct Reader {

@@ -13,6 +13,8 @@ const SCHEMA: u64 = 2;
 #[serde(rename_all = "PascalCase")]
 struct Report {
     schema_version: Option<u64>,
+    artifact_name: Option<String>,
+    artifact_type: Option<String>,
     results: Option<Vec<Target>>,
     /// `trivy k8s` has a report for each resource, under one of these two names.
     #[serde(alias = "Findings")]
@@ -69,8 +71,12 @@ impl Report {
         if let Some(error) = self.error.filter(|error| !error.is_empty()) {
             reader.database.note_unread(format!("{}: Trivy failed: {error}", document.file.display()));
         }
+        let root = match self.artifact_type.as_deref() {
+            Some("filesystem" | "repository") => self.artifact_name.unwrap_or_default(),
+            _ => String::new(),
+        };
         for target in self.results.into_iter().flatten() {
-            target.read(document, reader);
+            target.read(&root, document, reader);
         }
         for resource in self.resources.into_iter().flatten() {
             resource.read(document, reader);
@@ -79,13 +85,13 @@ impl Report {
 }
 
 impl Target {
-    fn read(self, document: Document, reader: &mut Reader) {
+    fn read(self, root: &str, document: Document, reader: &mut Reader) {
         let evidence = match self.kind.as_deref() {
             Some("gomod") => Evidence::Required,
             Some("gobinary") => Evidence::Linked,
             _ => return,
         };
-        let scanned = self.target.filter(|file| !file.is_empty()).map_or(Scanned::Unnamed, Scanned::File);
+        let scanned = Scanned::below(root, &self.target.unwrap_or_default());
         for found in self.vulnerabilities.into_iter().flatten() {
             reader.add(document.file, Sighting { evidence, scanned: scanned.clone(), ..found.sighting() });
         }

@@ -23,9 +23,9 @@ fn needed_go(item: &Item) -> Option<GoVersion> {
     }
 }
 
-fn go_lines(parts: &[Analysis]) -> impl Iterator<Item = GoVersion> {
+fn lowest_go_line(parts: &[Analysis]) -> Option<GoVersion> {
     let manifests = parts.iter().flat_map(|part| &part.outcome.state.manifests);
-    manifests.map(|manifest| manifest.go.unwrap_or_else(GoVersion::undeclared))
+    manifests.map(|manifest| manifest.go.unwrap_or_else(GoVersion::undeclared)).min()
 }
 
 /// Goes on from the plan, one release of Go at a time. It stops at the one in use, since a newer one would
@@ -36,49 +36,45 @@ pub fn try_higher(rounds: &Rounds, items: &mut [Item]) {
     let state = State::of(&rounds.current);
     let mut open = Vec::new();
     for item in items {
-        if item.dead_end.is_some() && !status::has_no_fix(item) && item.left_in(&state).is_some() {
+        if item.is_to_be_cleared() && item.left_in(&state).is_some() {
             open.push(Blocked { copy: item.clone(), item });
         }
     }
     let mut further = rounds.clone();
-    let mut limit = rounds.go_limit().max(go_lines(rounds.base).min().unwrap_or(in_use));
+    let mut limit = rounds.go_limit().max(lowest_go_line(rounds.base).unwrap_or(in_use));
     let mut failed_look_up = None;
     while limit < in_use && !open.is_empty() {
         let needed = open.iter().filter_map(|blocked| needed_go(&blocked.copy)).filter(|go| *go > limit);
         limit = GoVersion::last_patch_of(needed.min().unwrap_or(in_use).minor()).min(in_use);
         further.limits.go = Some(GoLimit::Release(limit));
-        let copies = open.iter_mut().map(|blocked| &mut blocked.copy).collect();
+        let mut copies: Vec<&mut Item> = open.iter_mut().map(|blocked| &mut blocked.copy).collect();
         let ((), misses) = store.with_own_misses(|| {
             progress::during(format!("trying --go 1.{}", limit.minor()), || {
-                search::raise(&mut further, copies)
+                search::clear(&mut further, &mut copies)
             });
         });
         let failure = misses.iter().find(|miss| !miss.failure.is_certain());
         failed_look_up = failed_look_up.or(failure.map(|miss| miss.failure.message));
-        // The last step may allow more than the search takes.
-        let taken = go_lines(&further.current).max().map_or(limit, |line| line.min(limit));
         let state = State::of(&further.current);
         for cleared in open.extract_if(.., |blocked| blocked.copy.left_in(&state).is_none()) {
-            cleared.item.advice = Some(words::go_line_clears(taken.minor()));
+            cleared.item.advice.push(words::go_line_clears(limit.minor()));
         }
     }
     let state = State::of(&further.current);
     for Blocked { item, copy } in open {
-        item.advice = needed_go(item).map(|needed| why_not(needed, in_use, &copy, &state, failed_look_up));
+        let Some(needed) = needed_go(item) else { continue };
+        if needed <= in_use {
+            item.advice.push(why_not(needed, &copy, &state, failed_look_up));
+        } else if needed <= rounds.go_limit() {
+            item.advice.push(words::go_in_use(in_use));
+        } else {
+            item.advice.push(words::go_line_untried(needed.minor(), &words::go_in_use(in_use)));
+        }
     }
 }
 
 /// For an item that needs a newer Go, and that no `--go` has cleared.
-fn why_not(
-    needed: GoVersion,
-    in_use: GoVersion,
-    item: &Item,
-    state: &State,
-    failure: Option<Name>,
-) -> String {
-    if needed > in_use {
-        return words::go_line_untried(needed.minor(), &words::go_in_use(in_use));
-    }
+fn why_not(needed: GoVersion, item: &Item, state: &State, failure: Option<Name>) -> String {
     if let Some(why) = failure {
         return words::go_line_untried(needed.minor(), &why);
     }

@@ -22,7 +22,7 @@ pub struct Item {
     /// How the search for a way to do without the affected code has failed.
     pub keeping: Option<Keeping>,
     /// What a flag or a command does about it, as found by trying.
-    pub advice: Option<String>,
+    pub advice: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -80,7 +80,7 @@ impl Occurrence {
 impl Item {
     pub fn new(mut occurrences: Vec<Occurrence>, is_reported: bool) -> Self {
         occurrences.sort_by_key(|found| (!found.is_open(), !found.exposure.is_imported()));
-        Self { occurrences, is_reported, dead_end: None, keeping: None, advice: None }
+        Self { occurrences, is_reported, dead_end: None, keeping: None, advice: Vec::new() }
     }
 
     /// The occurrence that speaks for all.

@@ -99,6 +99,9 @@ impl<'a> Ledger<'a> {
         let acceptances = self.base.iter().flat_map(|part| &part.analyzer.policy.accepted_advisories);
         let expired = acceptances.filter(|acceptance| acceptance.has_expired()).map(words::expired);
         report.notices.extend(expired.collect::<BTreeSet<String>>());
+        if self.database().sightings.is_some() && session.settings.database.is_some() {
+            report.notices.push(words::DATABASE_UNUSED.to_owned());
+        }
         report.notices.extend(self.database().modified.map(words::age));
     }
 

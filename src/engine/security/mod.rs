@@ -19,15 +19,14 @@ mod status;
 pub(super) use ledger::Ledger;
 pub(super) use moves::try_moves;
 pub use sources::Sources;
-pub(super) use sources::{admit_gaps, configured};
+pub(super) use sources::{admit_gaps, configured, heed_members};
 
 use super::rounds::Rounds;
 
 /// Clears what can be cleared, and leaves that state in `rounds`.
 pub(super) fn search<'a>(rounds: &mut Rounds<'a>, sources: &'a Sources) -> Ledger<'a> {
     let mut ledger = Ledger::open(rounds.repository, rounds.base, &sources.ids);
-    search::raise(rounds, ledger.items.iter_mut().collect());
-    search::do_without(rounds, &mut ledger.items);
+    search::clear(rounds, &mut ledger.items.iter_mut().collect::<Vec<_>>());
     go_lines::try_higher(rounds, &mut ledger.items);
     ledger
 }

@@ -43,7 +43,7 @@ pub(in crate::engine) fn try_moves(session: &Session, ledger: &mut Ledger, after
     for ((old, new), items) in moves {
         let (planned, _) = session.store.with_own_misses(|| plan_move(session, database, old, new, &items));
         for item in items {
-            item.advice = Some(match &planned {
+            item.advice.push(match &planned {
                 Ok((command, planned)) => {
                     after_move(item, command, planned, &after[item.first().part].analyzer)
                 }

@@ -1,7 +1,6 @@
 //! The searches that clear advisories: raise the affected module, or else do without its affected code.
 
 use super::item::{Item, Keeping, State};
-use super::status;
 use crate::engine::rounds::Rounds;
 use crate::findings::Rule;
 use crate::formats::advisory::Advisory;
@@ -27,8 +26,31 @@ fn to_be_passed(item: &Item) -> Option<Advisory> {
     [advisory, sure].into_iter().find(|advisory| advisory.ends_above(version))
 }
 
+/// Clears what it can of the items, and notes on each that stays why it does.
+pub fn clear(rounds: &mut Rounds, items: &mut [&mut Item]) {
+    raise(rounds, items);
+    raise_again(rounds, items);
+    do_without(rounds, items);
+}
+
+/// A search for all at once may give up on an item that is within reach once the others have moved.
+fn raise_again(rounds: &mut Rounds, items: &mut [&mut Item]) {
+    if rounds.current.iter().all(|part| part.outcome.scenario.steps.is_empty()) {
+        return;
+    }
+    // The first dead ends stay, since they explain the project as it is.
+    let mut copies: Vec<Item> = Vec::new();
+    let state = State::of(&rounds.current);
+    for item in items.iter().filter(|item| item.left_in(&state).is_some()) {
+        if item.dead_end.as_ref().is_some_and(|dead_end| !dead_end.is_cut_short) {
+            copies.push(Item::clone(item));
+        }
+    }
+    raise(rounds, &mut copies.iter_mut().collect::<Vec<_>>());
+}
+
 /// Raises the affected modules as little as clears the most, and gives each item that stays its dead end.
-pub fn raise(rounds: &mut Rounds, mut items: Vec<&mut Item>) {
+fn raise(rounds: &mut Rounds, items: &mut [&mut Item]) {
     let (mut demands, mut owners, mut forks) = (Vec::new(), Vec::new(), Vec::new());
     for (owner, item) in items.iter_mut().enumerate() {
         item.dead_end = None;
@@ -90,14 +112,11 @@ fn move_fork(rounds: &mut Rounds, item: &Item, advisory: &Advisory) -> Option<De
 type Attempt = (usize, Module, Vec<Name>);
 
 /// Where no raise of the affected module helps, looks for releases of its importers that do without it.
-pub fn do_without(rounds: &mut Rounds, items: &mut [Item]) {
+fn do_without(rounds: &mut Rounds, items: &mut [&mut Item]) {
     let mut failed: Vec<(Attempt, Keeping)> = Vec::new();
     let mut parts = rounds.current.clone();
     let mut state = State::of(&parts);
     for item in items.iter_mut().filter(|item| item.is_to_be_cleared()) {
-        if item.dead_end.is_some() && !status::has_no_fix(item) {
-            continue;
-        }
         let mut keeping = None;
         for occurrence in item.counted() {
             let Some(left) = occurrence.left_in(&state).filter(|left| left.doubt().is_none()) else {

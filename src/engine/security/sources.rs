@@ -1,15 +1,17 @@
-//! Where advisories come from.
+//! Where advisories come from, and what the configuration of each module says about them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::advisories::{Database, PUBLIC_DATABASE};
-use crate::engine::config::Config;
-use crate::engine::repository::Repository;
+use crate::engine::repository::{Coverage, Part, Repository};
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::findings::{Finding, Gap, Note, Report};
-use crate::rules::not_checked;
+use crate::io::files;
+use crate::resolve::member::Member;
+use crate::rules::policy::Acceptance;
+use crate::rules::{Analyzer, not_checked};
 
 const SHOWN_UNREAD: usize = 3;
 
@@ -20,7 +22,11 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub(in crate::engine) fn open(&self, session: &Session, config: &Config) -> Result<Arc<Database>> {
+    pub(in crate::engine) fn open(
+        &self,
+        session: &Session,
+        repository: &Repository,
+    ) -> Result<Arc<Database>> {
         if !self.reports.is_empty() {
             let paths: Vec<PathBuf> = self
                 .reports
@@ -29,7 +35,7 @@ impl Sources {
                 .collect();
             return Database::of_reports(&paths).map(Arc::new);
         }
-        if let Some(database) = configured(session, config)? {
+        if let Some(database) = configured(session, repository)? {
             return Ok(database);
         }
         let place = std::env::var("GOVULNDB").unwrap_or_default();
@@ -41,15 +47,58 @@ fn open(session: &Session, place: &str, folder: &Path) -> Result<Arc<Database>> 
     Database::open(place, folder, session.settings.offline, session.settings.timeout).map(Arc::new)
 }
 
-/// The database that `--db` or the configuration names. Without one, no request is made.
-pub(in crate::engine) fn configured(session: &Session, config: &Config) -> Result<Option<Arc<Database>>> {
+/// The database that `--db` names, or else the first configuration that has one. Without any, no request is made.
+pub(in crate::engine) fn configured(
+    session: &Session,
+    repository: &Repository,
+) -> Result<Option<Arc<Database>>> {
     if let Some(place) = &session.settings.database {
         return open(session, place, &session.folder).map(Some);
     }
-    match (&config.database, config.path.parent()) {
-        (Some(place), Some(folder)) => open(session, place, folder).map(Some),
-        _ => Ok(None),
+    let parts = repository.parts.iter().filter(|part| part.role == Coverage::Covered);
+    let members = parts.flat_map(|part| &part.project.members).filter(|member| !member.is_skipped);
+    let mut places: Vec<(String, PathBuf)> = Vec::new();
+    for folder in [session.folder.as_path()].into_iter().chain(members.map(Member::folder)) {
+        let config = session.config_for(folder)?;
+        let (Some(place), Some(home)) = (&config.database, config.path.parent()) else { continue };
+        let place = match place.contains("://") {
+            true => place.clone(),
+            false => files::real_path(&home.join(place)).display().to_string(),
+        };
+        if places.iter().all(|(known, _)| *known != place) {
+            places.push((place, config.path));
+        }
     }
+    let Some(((place, _), others)) = places.split_first() else { return Ok(None) };
+    let database = open(session, place, &session.folder)?;
+    for (_, file) in others {
+        let file = files::relative(file, &session.folder);
+        database.note_unread(format!(
+            "{file} names a further database, and a run reads one; use -C for its module"
+        ));
+    }
+    Ok(Some(database))
+}
+
+/// In a workspace, the suppressions beside go.work hold for all members, and those of a member only for itself.
+/// Advisories count on the platforms of each.
+pub(in crate::engine) fn heed_members(session: &Session, part: &Part, analyzer: &mut Analyzer) -> Result<()> {
+    let shared = session.config_for(part.project.home())?;
+    analyzer.policy.accepted_advisories = shared.policy.accepted_advisories;
+    for member in part.project.members.iter().filter(|member| !member.is_skipped) {
+        let own = session.config_for(member.folder())?;
+        if own.path != part.config.path && !own.platforms.is_empty() {
+            analyzer.member_platforms.extend(session.platforms(&part.project, &own)?);
+        }
+        if own.path != shared.path {
+            let of_member = |acceptance| Acceptance { member: Some(member.path), ..acceptance };
+            analyzer
+                .policy
+                .accepted_advisories
+                .extend(own.policy.accepted_advisories.into_iter().map(of_member));
+        }
+    }
+    Ok(())
 }
 
 /// Fails if the database could not be read, and names the entries that could not be understood.

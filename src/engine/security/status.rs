@@ -7,7 +7,7 @@ use crate::formats::module::{major_fits, path_for_major, split_major};
 use crate::formats::{Module, Name, Version};
 use crate::io::Lack;
 use crate::report::{advisories as words, holds};
-use crate::resolve::Outcome;
+use crate::resolve::{Found, Outcome, versions};
 use crate::rules::Analysis;
 use crate::rules::exposure::{Exposure, builds};
 use crate::solve::newest::Hold;
@@ -37,7 +37,7 @@ impl Fate {
 pub fn of(item: &Item, database: &Database, base: &[Analysis], after: &State) -> Fate {
     let Occurrence { part, exposure, acceptance } = item.first();
     if !exposure.is_imported() {
-        return not_imported(exposure, database);
+        return not_imported(item, database, base);
     }
     let Some((left_part, left)) = item.left_in(after) else {
         return Fate::new(AdvisoryStatus::Fixed, words::cleared(cleared_at(item, after)));
@@ -59,13 +59,22 @@ pub fn of(item: &Item, database: &Database, base: &[Analysis], after: &State) ->
         Some(dead_end) => blocked(hold(item, dead_end, &base[*part].outcome)),
         None => Fate::new(AdvisoryStatus::Blocked, words::STILL_THERE),
     };
-    if let Some(advice) = &item.advice {
+    for advice in &item.advice {
         fate.message += &format!("; {advice}");
     }
     fate
 }
 
-fn not_imported(exposure: &Exposure, database: &Database) -> Fate {
+fn not_imported(item: &Item, database: &Database, base: &[Analysis]) -> Fate {
+    let exposure = &item.first().exposure;
+    if exposure.is_own {
+        return Fate::new(AdvisoryStatus::NotImported, words::OWN_MODULE);
+    }
+    let views = item.occurrences.iter().flat_map(|found| builds(&base[found.part].outcome));
+    let mut packages = views.flat_map(|(_, view)| &view.packages.list);
+    if packages.any(|loaded| loaded.in_all && matches!(loaded.found, Found::Unknown(..))) {
+        return Fate::new(AdvisoryStatus::Unknown, words::UNREAD_PACKAGES);
+    }
     let mut sightings = database.sightings_of(exposure.advisory.id, exposure.module.path);
     let is_seen_imported = sightings.any(|sighting| {
         let is_this_version =
@@ -147,7 +156,13 @@ pub fn hold(item: &Item, dead_end: &DeadEnd, outcome: &Outcome) -> Held {
         obstacle: dead_end.obstacle.clone(),
         is_cut_short: dead_end.is_cut_short,
     };
-    holds::without_command(&hold, &[outcome])
+    let mut row = holds::without_command(&hold, &[outcome]);
+    if let (Obstacle::NoRelease, Some(fix)) = (&hold.obstacle, hold.next)
+        && let Ok(Some(_)) = versions::retraction(&outcome.project.store, module.at(fix))
+    {
+        row.message = words::retracted(fix);
+    }
+    row
 }
 
 fn blocked(Held { reason, by, message, .. }: Held) -> Fate {

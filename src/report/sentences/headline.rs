@@ -175,7 +175,9 @@ impl Display for Gap {
             }
             Self::Package(package) => write!(f, "{package} could not be type-checked"),
             Self::Syntax(file) => write!(f, "{file} has a syntax error, so it was not type-checked"),
-            Self::Advisories(number) => write!(f, "{number} of the advisories could not be understood"),
+            Self::Advisories(number) => {
+                write!(f, "{} of the advisories could not be read", count(*number, "part"))
+            }
             Self::PassedOver { findings, scanned } => {
                 let place = scanned.as_ref().map_or(String::new(), |scanned| format!(" for {scanned}"));
                 let verb = if *findings == 1 { "was" } else { "were" };

@@ -89,7 +89,7 @@ impl Affected {
         if package.ecosystem.as_ref().is_some_and(|ecosystem| !is_go_ecosystem(ecosystem)) {
             return None;
         }
-        let name = Name::from(package.name.trim_end_matches('/'));
+        let name = Name::from(package.name.trim().trim_end_matches('/'));
         let mut packages =
             Vec::<AffectedPackage>::deserialize(&self.ecosystem_specific["imports"]).unwrap_or_default();
         // Where the list cannot be read, or has something else than import paths, every package counts.
@@ -140,7 +140,7 @@ impl Affected {
 
 /// An ecosystem may have a registry or a release after a colon.
 pub fn is_go_ecosystem(ecosystem: &str) -> bool {
-    ecosystem.split(':').next().is_some_and(|name| name.eq_ignore_ascii_case("Go"))
+    ecosystem.split(':').next().is_some_and(|name| name.trim().eq_ignore_ascii_case("Go"))
 }
 
 /// A value that should be a list and is none counts as its only item.

@@ -228,6 +228,11 @@ fn check_commands(proposal: &Proposal, base: &Analysis, outcome: &Outcome) -> Re
     if let Some(module) = base.named.iter().find(is_lost) {
         return Err(Obstacle::Stays(module.path, Some(module.version)));
     }
+    if let Some(module) =
+        excluded_by_a_sibling(outcome).filter(|_| excluded_by_a_sibling(&base.outcome).is_none())
+    {
+        return Err(Obstacle::Refused(format!("a member would require {module}, which another excludes")));
+    }
     if old_go(outcome) && outcome.scenario != base.outcome.scenario {
         return Err(Obstacle::Refused("with `go 1.17`, tidy would fail its check for Go 1.16".into()));
     }
@@ -235,4 +240,16 @@ fn check_commands(proposal: &Proposal, base: &Analysis, outcome: &Outcome) -> Re
         true => Err(Obstacle::Refused("a member could no longer be tidied".into())),
         false => Ok(()),
     }
+}
+
+/// A requirement that the workspace drops for an `exclude`, and is then left with less of that module.
+fn excluded_by_a_sibling(outcome: &Outcome) -> Option<Module> {
+    let view = outcome.view();
+    if !view.scope().is_workspace {
+        return None;
+    }
+    let mut required = outcome.state.manifests.iter().flat_map(|manifest| manifest.required());
+    required.find(|module| {
+        view.scope().is_excluded(*module) && view.graph().selected(module.path) < Some(module.version)
+    })
 }

@@ -321,3 +321,14 @@ fn an_advisory_behind_a_module_that_cannot_be_read_is_unknown() {
     let report = world.report("upgrade --recursive --security --db db --offline");
     assert_eq!(statuses(&report), ["GO-2099-0001 unknown"]);
 }
+
+#[test]
+fn no_member_is_raised_to_a_version_that_its_workspace_excludes() {
+    let world = repository(&[
+        ("x", "require example.com/user v1.0.0", "user.Name"),
+        ("y", &format!("{AT_0}\nexclude example.com/lib v1.2.0"), "lib.Kept"),
+    ]);
+    world.sh("go work init x y && echo 'package app' > y/app.go && go -C y mod tidy").exits(0);
+    world.sh("modclash upgrade --write").exits(0).never_says("bug");
+    world.sh("go build ./x/... ./y/...").exits(0);
+}

@@ -146,3 +146,13 @@ fn a_module_in_a_binary_counts_on_any_platform() {
     }
     world.modclash("upgrade --security --no-types --report ../report --db ../db").says("--db was not read");
 }
+
+#[test]
+fn a_target_of_trivy_without_a_type_is_known_by_its_file_or_named() {
+    let world = world();
+    for (target, said) in [("go.mod", "cleared at v1.2.0"), ("app", "have no Type")] {
+        let mut report = trivy(target, "example.com/net@v1.1.0", "1.2.0");
+        report["Results"][0]["Type"].take();
+        run(&world, report).says(said);
+    }
+}

@@ -86,12 +86,18 @@ impl Report {
 
 impl Target {
     fn read(self, root: &str, document: Document, reader: &mut Reader) {
-        let evidence = match self.kind.as_deref() {
-            Some("gomod") => Evidence::Required,
-            Some("gobinary") => Evidence::Linked,
+        let file = self.target.unwrap_or_default();
+        let evidence = match self.kind.as_deref().unwrap_or_default() {
+            "gomod" => Evidence::Required,
+            "gobinary" => Evidence::Linked,
+            _ if file.ends_with("go.mod") => Evidence::Required,
+            "" if self.vulnerabilities.is_some() => {
+                let why = format!("{}: the findings for {file:?} have no Type", document.file.display());
+                return reader.database.note_unread(why);
+            }
             _ => return,
         };
-        let scanned = Scanned::below(root, &self.target.unwrap_or_default());
+        let scanned = Scanned::below(root, &file);
         for found in self.vulnerabilities.into_iter().flatten() {
             reader.add(document.file, Sighting { evidence, scanned: scanned.clone(), ..found.sighting() });
         }

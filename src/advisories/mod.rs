@@ -52,7 +52,9 @@ impl Database {
             return files::open(&folder.join(place));
         }
         let refuse = |why: &str| {
-            let problem = format!("{} is no address of a database: {why}", redact_settings(place, place));
+            // Where the address is malformed, a password may hold any character.
+            let shown = place.rsplit_once('@').map_or(place.to_owned(), |(_, rest)| format!("…://{rest}"));
+            let problem = format!("{} is no address of a database: {why}", redact_settings(&shown, place));
             Error::advised(problem, "it may be https://HOST/PATH, file:///PATH, or a plain path")
         };
         let address = Url::parse(place).map_err(|error| refuse(&error.to_string()))?;
@@ -143,7 +145,8 @@ impl Database {
 
     fn add_file(&self, name: &str, bytes: &[u8]) {
         match index::parse::<osv::Entry>(name, bytes) {
-            Ok(entry) => self.add_entry(&entry),
+            Ok(entry) if entry.is_osv() => self.add_entry(&entry),
+            Ok(_) => self.note_unread(format!("{name}: it has an id, and is no OSV entry")),
             Err(why) => self.note_unread(why),
         }
     }

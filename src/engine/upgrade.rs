@@ -42,6 +42,10 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let config = session.config_for(&session.folder)?;
     if let Aim::Security(sources) = aim {
         repository.advisories = Some(sources.open(session, &repository)?);
+        // The rule is what keeps the plan from bringing advisories in.
+        for part in &mut repository.parts {
+            part.config.policy.severities.remove(&Rule::VulnerableVersion);
+        }
     }
     let present = repository.resolve(session, &|_| true)?;
     repository.check_not_empty()?;
@@ -69,17 +73,16 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
             (take_newest(&mut rounds, &targets, Some(patterns.as_slice()).filter(|_| *indirect)), None)
         }),
         Aim::AtLeast(floors) => (reach_floors(&mut rounds, floors)?, None),
-        Aim::Security(sources) => (Vec::new(), Some(security::search(&mut rounds, sources))),
+        Aim::Security(sources) => (Vec::new(), Some(security::search(&mut rounds, sources)?)),
     };
     let misses = session.store.misses();
     let is_unread = !repository.unread.is_empty()
         || base.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
-    let is_unsure = is_unread || misses.iter().any(|miss| !miss.failure.is_certain());
+    let has_failed_look_up = misses.iter().any(|miss| !miss.failure.is_certain());
     let superseded = matches!(aim, Aim::Newest { .. }).then(|| superseded(session, &covered, &targets));
-    let is_unsure = is_unsure || misses::outage(&session.store.misses()).is_some();
+    let is_unsure = is_unread || has_failed_look_up || misses::outage(&session.store.misses()).is_some();
 
     let parts = rounds.explained();
-    repository.advisories.iter().try_for_each(|database| database.check())?;
     let extent = if is_unsure { Extent::Predict } else { Extent::asked(session, writes) };
     let Done { plan, notices } = Work::of(&parts).carry_out(session, &repository, extent)?;
     let mut report = summary::of_repository(
@@ -104,7 +107,9 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let held: Vec<_> = holds.iter().map(|hold| holds::row(hold, &covered)).collect();
     report.complete &= !is_unsure && held.iter().all(|row| row.reason < HoldReason::Unknown);
     report.falls_short = Some(matches!(aim, Aim::AtLeast(_)) && !held.is_empty());
-    (report.held, report.superseded, report.is_undecided) = (Some(held), superseded, is_unsure);
+    report.held = Some(held);
+    report.superseded = superseded;
+    report.is_undecided = is_unsure;
     if let Some(mut ledger) = ledger {
         security::try_moves(session, &mut ledger, &parts);
         ledger.settle(session, &mut report, &parts, !plan.written.is_empty());

@@ -204,7 +204,7 @@ fn without_prefix(text: &str) -> &str {
 /// A version with or without its `v`, or a release of Go.
 pub fn version(text: &str) -> Option<Version> {
     let number = without_prefix(text);
-    Version::parse(&format!("v{number}")).or_else(|| GoVersion::parse(number)?.semantic())
+    Version::parse(&format!("v{number}")).or_else(|| GoVersion::parse(number).map(GoVersion::semantic))
 }
 
 /// The two versions between which one such as `1.6.0b1` or `19.03` lies, going by the numbers that it starts with.

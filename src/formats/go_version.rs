@@ -92,13 +92,14 @@ impl GoVersion {
     }
 
     /// The spelling that advisories have: `1.21rc2` is v1.21.0-rc.2.
-    pub fn semantic(self) -> Option<Version> {
+    pub fn semantic(self) -> Version {
         let Self { major, minor, stage, .. } = self;
-        Version::parse(&match stage {
+        let text = match stage {
             Stage::Language => format!("v{major}.{minor}.0"),
             Stage::Prerelease(kind, serial) => format!("v{major}.{minor}.0-{kind}.{serial}"),
             Stage::Patch(patch) => format!("v{major}.{minor}.{patch}"),
-        })
+        };
+        Version::parse(&text).expect("numbers and small letters make a semantic version")
     }
 
     pub fn minor(self) -> u32 {

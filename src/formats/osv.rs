@@ -5,6 +5,7 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::advisory::{self, Advisory, AffectedPackage, Block, Doubt, Interval};
@@ -17,6 +18,7 @@ pub struct Entry {
     pub id: String,
     pub aliases: Option<Vec<String>>,
     summary: Option<String>,
+    modified: Option<IgnoredAny>,
     withdrawn: Option<Timestamp>,
     affected: Option<Vec<Affected>>,
 }
@@ -54,6 +56,11 @@ struct Event {
 }
 
 impl Entry {
+    /// False for a record of another format that happens to have an `id`.
+    pub fn is_osv(&self) -> bool {
+        self.affected.is_some() || self.modified.is_some()
+    }
+
     /// One advisory for each name of Go's ecosystem that it has, and none once it is withdrawn.
     pub fn advisories(&self) -> Vec<Advisory> {
         // A Go program writes the year 1 for a time that is not set.
@@ -247,6 +254,8 @@ impl Range {
 }
 
 impl Timeline {
+    /// Pairs each start with the first end above it. `0, fixed 1.2.0, 2.0.0b1, fixed soon` gives the sure
+    /// interval below v1.2.0, and one in doubt from v2.0.0-0 on, since `soon` may be anywhere above that.
     fn intervals(&self) -> Vec<Interval> {
         let mut intervals = Vec::new();
         let mut last_used = None;

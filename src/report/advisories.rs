@@ -11,7 +11,7 @@ pub const NOT_IMPORTED: &str = "no affected package is in the build";
 pub const IN_OTHER_BUILDS: &str =
     "it applies only to builds for other platforms or tags, which --platform and --tags add";
 pub const SEEN_ELSEWHERE: &str =
-    "the scanner saw an affected package imported, and no file of the project leads to one";
+    "the scanner saw it in a build, and no file of the project leads to an affected package";
 pub const NOT_REPORTED: &str = "the report has its entry, which covers this version, and no finding for it";
 pub const IGNORED: &str = "the scanner's own settings set it aside";
 pub const OWN_MODULE: &str = "it is a module of this project, and no dependency";
@@ -122,6 +122,10 @@ pub fn expired(Acceptance { id, until, .. }: &Acceptance) -> String {
     format!("The suppression of {id} ended on {}.", until.map(|last| last.to_string()).unwrap_or_default())
 }
 
+pub fn applies_to_go(id: Name) -> String {
+    format!("{id} is one of Go's own, which only a newer Go clears.")
+}
+
 pub fn does_not_apply(id: &str) -> String {
     format!("{id} covers no version of this project's modules.")
 }
@@ -136,12 +140,12 @@ pub fn age(modified: Timestamp) -> String {
 }
 
 /// `cleared_by` is absent if some have no fix.
-pub fn standard_library(go: Version, ids: &[Name], cleared_by: Option<Version>) -> String {
+pub fn standard_library(go: Version, ids: &[Name], shown: usize, cleared_by: Option<Version>) -> String {
     let release = |version: Version| version.as_str()[1..].replace(".0-rc.", "rc");
     let number = if ids.len() == 1 { "1 advisory".to_owned() } else { format!("{} advisories", ids.len()) };
     let end = match cleared_by {
         Some(version) => format!("Go {} has none of them", release(version)),
         None => "not all have a fix yet".to_owned(),
     };
-    format!("The standard library of Go {} has {number} ({}); {end}.", release(go), listing(ids, 2))
+    format!("The standard library of Go {} has {number} ({}); {end}.", release(go), listing(ids, shown))
 }

@@ -248,35 +248,49 @@ impl<'a> Build<'a> {
             || self.view.scope().tree(selected).is_ok_and(|tree| tree.provides(folder))
     }
 
+    /// The platforms on which a package is built. `None` stands for any, where a scanner has seen the
+    /// advisory in a build of its own, which may have had any platform and tags.
+    fn platforms_of(&self, package: Name, is_seen_in_use: bool) -> Vec<Option<&Platform>> {
+        if is_seen_in_use {
+            return vec![None];
+        }
+        let building = self.built.iter().filter(|(_, built)| built.contains(&package));
+        building.map(|(platform, _)| Some(*platform)).collect()
+    }
+
     fn exposure(&self, mut advisory: Advisory, selected: Module, code: Module) -> Exposure {
-        let sightings = self.database.sightings_of(advisory.id, code.path);
-        let is_seen_in_use = sightings.map(|sighting| sighting.evidence).max() > Some(Evidence::Required);
         let scope = self.view.scope();
         let is_own = scope.project.member(selected.path).is_some();
         let provided: &[Name] = match self.provided.get(&selected) {
             Some(packages) if !is_own => packages,
             _ => &[],
         };
-        let names = |block: &Block, package: Name, platform: Option<&Platform>| {
-            block.names(&package.replacen(&*selected.path, &code.path, 1), platform)
-        };
-        // A scanner's build may have had any platform and tags.
-        let counts = |block: &Block, package: Name| {
-            let mut builds = self.built.iter().filter(|(_, built)| built.contains(&package));
-            (is_seen_in_use && names(block, package, None))
-                || builds.any(|(platform, _)| names(block, package, Some(platform)))
-        };
-        let covering: Vec<&Block> =
-            advisory.blocks.iter().filter(|block| block.covers(code.version)).collect();
-        let mut packages = provided.to_vec();
-        packages.retain(|package| covering.iter().any(|block| names(block, *package, None)));
-        let is_in_any_build = !packages.is_empty();
-        packages.retain(|package| covering.iter().any(|block| counts(block, *package)));
+        let sightings = self.database.sightings_of(advisory.id, code.path);
+        let is_seen_in_use = sightings.map(|sighting| sighting.evidence).max() > Some(Evidence::Required);
+        let mut packages = Vec::new();
+        let mut built_blocks: Vec<Block> = Vec::new();
+        let mut is_in_any_build = false;
+        for &package in provided {
+            // A fork's advisory names the package under the fork's path.
+            let name = package.replacen(&*selected.path, &code.path, 1);
+            for block in advisory.blocks.iter().filter(|block| block.names(&name, None)) {
+                is_in_any_build |= block.covers(code.version);
+                let platforms = self.platforms_of(package, is_seen_in_use);
+                if !platforms.into_iter().any(|platform| block.names(&name, platform)) {
+                    continue;
+                }
+                if !built_blocks.contains(block) {
+                    built_blocks.push(block.clone());
+                }
+                if block.covers(code.version) && packages.last() != Some(&package) {
+                    packages.push(package);
+                }
+            }
+        }
         if !packages.is_empty() {
-            advisory.blocks.retain(|block| provided.iter().any(|package| counts(block, *package)));
+            advisory.blocks = built_blocks;
         }
         Exposure {
-            is_own,
             advisory,
             module: code,
             selected,
@@ -284,6 +298,7 @@ impl<'a> Build<'a> {
             is_in_other_builds: is_in_any_build && packages.is_empty(),
             packages,
             is_forked: scope.release(selected) != Some(code),
+            is_own,
             view: self.position,
         }
     }

@@ -54,7 +54,7 @@ pub struct Analyzer {
     /// One for each target, unless there is no go command.
     pub platforms: Vec<Platform>,
     pub advisories: Option<Arc<Database>>,
-    /// Those that the members of a workspace configure for themselves.
+    /// The further ones that a workspace or its members configure.
     pub member_platforms: Vec<Platform>,
     pub targets: Vec<Target>,
     /// They have no targets if compilation is not checked.

@@ -175,9 +175,8 @@ fn an_importer_rises_also_where_the_fix_is_out_of_reach() {
     world.sh("go mod edit -go=1.21").exits(0);
     for events in [&["0", "1.1.0"][..], &["0"]] {
         world.write("../db/1.json", entry("GO-1", "old", events).to_string());
-        let said = line(&world, "");
-        let flag = said.strip_suffix(" clears it").and_then(|start| start.rsplit("; ").next()).expect(&said);
-        assert_eq!(line(&world, flag), "no longer in the build");
+        assert!(line(&world, "").ends_with("; --go 1.22 clears it"));
+        assert_eq!(line(&world, "--go 1.22"), "no longer in the build");
     }
 }
 
@@ -209,4 +208,22 @@ fn an_advisory_is_cleared_that_is_within_reach_once_the_others_have_moved() {
     world.write("../db/2.json", entry("GO-2", "low", &["0", "1.1.0"]).to_string());
     world.sh(&format!("modclash {SECURITY} --write")).exits(0);
     assert_eq!(world.still_broken(&world.project), None);
+}
+
+#[test]
+fn a_module_that_leaves_the_build_raises_nothing_on_its_way() {
+    let releases = [
+        plain("text@v1.0.0"),
+        plain("text@v1.5.0"),
+        plain("old@v1.0.0"),
+        module("old@v1.1.0", &["text@v1.5.0"], &[("a.go", "package a")]),
+        module("user@v1.0.0", &["old@v1.0.0"], &[("a.go", &importing(&["old"]))]),
+        plain("user@v1.1.0"),
+    ];
+    let world =
+        World::app(&["user@v1.0.0", "text@v1.0.0"], &[("a.go", &importing(&["user", "text"]))], &releases);
+    world.write("../db/1.json", entry("GO-1", "old", &["0"]).to_string());
+    world.write("../db/2.json", entry("GO-2", "old", &["0", "1.1.0"]).to_string());
+    world.sh(&format!("modclash {SECURITY} --write")).exits(0);
+    world.sh("go list -m all").says("user v1.1.0").says("text v1.0.0");
 }

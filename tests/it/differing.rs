@@ -298,6 +298,9 @@ fn each_members_configuration_counts_for_advisories() {
         (statuses(&report()), &report()["complete"]),
         (vec!["GO-2099-0001 fixed".into()], &json!(true))
     );
+    // From a member that builds only for another platform, the host's files of the others still count.
+    world.sh("mv y/app_plan9.go x/app.go").exits(0);
+    assert_eq!(statuses(&world.report("upgrade -C y --security --no-types")), ["GO-2099-0001 fixed"]);
     world.write("x/modclash.toml", "[security]\ndb = \"../copy\"\n");
     world.sh("cp -r db copy").exits(0);
     assert!(report()["findings"].to_string().contains("y/modclash.toml names a further database"));

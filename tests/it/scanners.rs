@@ -156,3 +156,32 @@ fn a_target_of_trivy_without_a_type_is_known_by_its_file_or_named() {
         run(&world, report).says(said);
     }
 }
+
+#[test]
+fn osv_scanners_twins_and_binaries_count_in_full() {
+    let world = world();
+    world.sh("mv app.go app_plan9.go && echo 'package app' > doc.go").exits(0);
+    let package = json!({
+        "package": { "ecosystem": "Go", "name": "example.com/net", "version": "1.1.0" },
+        "vulnerabilities": [entry("GO-1", "net", &["0", "1.1.1"]), entry("GHSA-1", "net", &["0"])],
+        "groups": [{ "ids": ["GO-1", "GHSA-1"] }],
+    });
+    let report =
+        json!({ "results": [{ "source": { "path": "/app", "type": "artifact" }, "packages": [package] }] });
+    assert_eq!(statuses(&run(&world, &report).exits(1).json()), ["GO-1 no-fix"]);
+    // Now the module is only in the graph, so the binary is not of this project as it is.
+    world.write("tools/empty/a.go", "package empty");
+    world.write("app_plan9.go", "package app\nimport _ \"example.com/app/tools/empty\"");
+    world.sh("go -C tools get example.com/net@v1.1.0").exits(0);
+    world.sh("go mod edit -replace example.com/app/tools=./tools && go mod tidy").exits(0);
+    assert_eq!(statuses(&run(&world, &report).json()), ["GO-1 unknown"]);
+    run(&world, r#"{"results": [{"vulns": [{"id": "GO-1"}]}]}"#).exits(2).says("no report of a scanner");
+}
+
+#[test]
+fn the_token_of_a_scanned_repository_is_not_shown() {
+    let mut report = trivy("go.mod", "example.com/other@v1.0.0", "");
+    report["ArtifactName"] = json!("https://bob:hunter2@example.com/repository");
+    report["ArtifactType"] = json!("repository");
+    run(&world(), report).says("passed over").never_says("hunter2");
+}

@@ -200,7 +200,7 @@ fn a_malformed_entry_is_named_and_hides_no_other() {
     let report = reaches(&world, "--db ../db", "v0.4.0");
     assert_eq!(report["complete"], false);
     assert_eq!(statuses(&report), ["GO-2099-0001 fixed", "GO-2099-0003 unknown"]);
-    world.write("../db/odd.json", "{\"id\": 3}");
+    world.write("../db/odd.json", r#"{"id": "CVE-1", "containers": {}}"#);
     world.write("../db/more/GO-2099-0004.yaml", "id: GO-2099-0004");
     world.write("../db/.github/settings.json", "[]");
     let report = reaches(&world, "--db ../db", "v0.4.0");
@@ -300,9 +300,32 @@ fn a_plan_goes_past_a_version_that_only_may_be_affected() {
 }
 
 #[test]
-fn what_a_plan_brings_in_with_the_rule_off_still_has_a_row() {
+fn what_a_plan_brings_in_has_a_row_and_only_a_suppression_lets_it() {
     let world = world();
     world.write("modclash.toml", "[rules]\nvulnerable-version = \"off\"\n");
+    reaches(&world, "--db ../db", "v0.4.0");
+    world.write("modclash.toml", "[[suppress]]\nrule = \"vulnerable-version\"\nreason = \"none\"\n");
     let done = world.sh("modclash upgrade --security --no-types --db ../db --write --format json").exits(1);
     assert_eq!(statuses(&done.json()), ["GO-2099-0001 fixed", "GO-2099-0002 blocked"]);
+}
+
+#[test]
+fn the_advisories_of_go_itself_are_a_notice() {
+    let world = world();
+    for (number, name) in [(3, "stdlib"), (4, "toolchain")] {
+        let text = entry(number, "0", "1.999.0").to_string().replace("example.com/net", name);
+        world.write(&format!("../db/{name}.json"), text);
+    }
+    world
+        .modclash("upgrade --security --no-types --db ../db --id CVE-2099-4")
+        .exits(0)
+        .says("has 2 advisories (GO-2099-0003 and GO-2099-0004); Go 1.999.0 has none")
+        .says("GO-2099-0004 is one of Go's own");
+}
+
+#[test]
+fn the_password_of_a_malformed_address_is_not_shown() {
+    for address in ["http://bob:hunter2#x@127.0.0.1:1/db", "http://bob:a hunter2@127.0.0.1:port/db"] {
+        world().modclash(&format!("upgrade --security --db '{address}'")).exits(2).never_says("hunter2");
+    }
 }

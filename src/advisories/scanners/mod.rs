@@ -20,6 +20,7 @@ use super::Database;
 use crate::error::{Error, Place, Result, SyntaxError};
 use crate::formats::text::is_go_chatter;
 use crate::formats::{Name, Version, advisory, osv};
+use crate::io::credentials::redact;
 use crate::io::files;
 
 /// One finding of a scanner.
@@ -44,6 +45,10 @@ pub struct Sighting {
 }
 
 impl Sighting {
+    pub fn may_be_of(&self, version: Version) -> bool {
+        self.version.is_none_or(|seen| seen.precedence(version).is_eq())
+    }
+
     /// Whether this is its id or one of its aliases.
     pub fn goes_by(&self, name: &str) -> bool {
         advisory::is_among(name, &self.id, &self.aliases)
@@ -82,6 +87,8 @@ impl Scanned {
         if root.is_empty() || root == "." {
             return Self::File(file.to_owned());
         }
+        // It may be the address of a repository.
+        let root = &redact(root);
         let is_the_file = root.rsplit(['/', '\\']).next() == Some(file);
         Self::File(if is_the_file {
             root.to_owned()
@@ -152,7 +159,7 @@ impl Reader {
             } else if has("matches") {
                 grype::read(document, self)?;
             } else {
-                return Err(unknown_format(&format!("{}:{}", file.display(), document.place())));
+                return Err(document.unknown_format());
             }
         }
         if self.reports == reports_before {
@@ -189,6 +196,10 @@ fn unknown_format(place: &str) -> Error {
 impl<'a> Document<'a> {
     fn place(self) -> Place {
         Place::of(self.text, self.value.as_ptr().addr() - self.text.as_ptr().addr())
+    }
+
+    fn unknown_format(self) -> Error {
+        unknown_format(&format!("{}:{}", self.file.display(), self.place()))
     }
 
     fn parse<T: Deserialize<'a>>(self) -> Result<T> {

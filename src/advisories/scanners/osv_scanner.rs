@@ -21,9 +21,11 @@ struct Source {
     packages: Option<Vec<Scan>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct File {
     path: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -57,24 +59,32 @@ struct Analysis {
 
 pub fn read(document: Document, reader: &mut Reader) -> Result<()> {
     for Source { source, packages } in document.parse::<Report>()?.results.into_iter().flatten() {
-        let scanned = source.and_then(|file| file.path).map_or(Scanned::Unnamed, Scanned::File);
+        if source.is_none() && packages.is_none() {
+            return Err(document.unknown_format());
+        }
+        let File { path, kind } = source.unwrap_or_default();
+        let target = Sighting {
+            scanned: path.map_or(Scanned::Unnamed, Scanned::File),
+            evidence: if kind.as_deref() == Some("artifact") { Evidence::Linked } else { Evidence::Required },
+            ..Sighting::default()
+        };
         for scan in packages.iter().flatten().filter(|scan| is_go_ecosystem(&scan.package.ecosystem)) {
-            scan.read(document, &scanned, reader);
+            scan.read(document, &target, reader);
         }
     }
     Ok(())
 }
 
 impl Scan {
-    fn read(&self, document: Document, scanned: &Scanned, reader: &mut Reader) {
+    /// `target` has what all findings of one file share.
+    fn read(&self, document: Document, target: &Sighting, reader: &mut Reader) {
         let (path, version) = (Name::from(&self.package.name), installed(&self.package.version));
         let sighting = |id: &str| Sighting {
             id: id.into(),
             path,
             version,
-            evidence: if self.is_called(id) { Evidence::Called } else { Evidence::Required },
-            scanned: scanned.clone(),
-            ..Sighting::default()
+            evidence: if self.is_called(id) { Evidence::Called } else { target.evidence },
+            ..target.clone()
         };
         let mut entries = Vec::new();
         for value in self.vulnerabilities.iter().flatten() {
@@ -92,6 +102,9 @@ impl Scan {
                 continue;
             }
             reader.database.add_entry(entry);
+            for twin in twins.iter().filter(|twin| leads(entry) && !leads(twin)) {
+                add_versions_of_twin(entry, twin, path, reader);
+            }
             reader.add(document.file, Sighting { aliases: aliases(entry, &twins), ..sighting(&entry.id) });
         }
     }
@@ -114,6 +127,17 @@ impl Group {
     fn has(&self, id: &str) -> bool {
         self.ids.iter().flatten().any(|member| member == id)
     }
+}
+
+/// Go's entry says which packages count, and its twin may cover more versions, which the scanner would report.
+fn add_versions_of_twin(entry: &osv::Entry, twin: &osv::Entry, path: Name, reader: &Reader) {
+    let of_module =
+        |entry: &osv::Entry| entry.advisories().into_iter().find(|advisory| advisory.path == path);
+    let (Some(mut advisory), Some(other)) = (of_module(entry), of_module(twin)) else { return };
+    for block in &mut advisory.blocks {
+        block.intervals = other.blocks.iter().flat_map(|block| block.intervals.clone()).collect();
+    }
+    reader.database.add(advisory);
 }
 
 fn covers(entry: &osv::Entry, path: Name, version: Option<Version>) -> bool {

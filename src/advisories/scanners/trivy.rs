@@ -102,11 +102,16 @@ impl Target {
             reader.add(document.file, Sighting { evidence, scanned: scanned.clone(), ..found.sighting() });
         }
         for Modified { kind, finding } in self.experimental_modified_findings.into_iter().flatten() {
-            if kind.as_deref() == Some("vulnerability")
-                && let Ok(found) = Vulnerability::deserialize(finding)
-            {
-                let sighting = Sighting { is_ignored: true, scanned: scanned.clone(), ..found.sighting() };
-                reader.add(document.file, sighting);
+            if kind.as_deref() != Some("vulnerability") {
+                continue;
+            }
+            match Vulnerability::deserialize(finding) {
+                Ok(found) => {
+                    let sighting =
+                        Sighting { is_ignored: true, scanned: scanned.clone(), ..found.sighting() };
+                    reader.add(document.file, sighting);
+                }
+                Err(error) => reader.database.note_unread(format!("{}: {error}", document.file.display())),
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use super::item::{Item, State};
 use super::{search, status};
+use crate::advisories::Database;
 use crate::engine::limits::GoLimit;
 use crate::engine::rounds::Rounds;
 use crate::formats::{GoVersion, Name};
@@ -30,7 +31,7 @@ fn lowest_go_line(parts: &[Analysis]) -> Option<GoVersion> {
 
 /// Goes on from the plan, one release of Go at a time. It stops at the one in use, since a newer one would
 /// have to be downloaded. An item that another obstacle blocks takes part too, as a way round that may need it.
-pub fn try_higher(rounds: &Rounds, items: &mut [Item]) {
+pub fn try_higher(rounds: &Rounds, database: &Database, items: &mut [Item]) {
     let store = &rounds.session.store;
     let Some(in_use) = store.go.as_ref().map(|go| go.version) else { return };
     let state = State::of(&rounds.current);
@@ -44,8 +45,10 @@ pub fn try_higher(rounds: &Rounds, items: &mut [Item]) {
     let mut limit = rounds.go_limit().max(lowest_go_line(rounds.base).unwrap_or(in_use));
     let mut failed_look_up = None;
     while limit < in_use && !open.is_empty() {
-        let needed = open.iter().filter_map(|blocked| needed_go(&blocked.copy)).filter(|go| *go > limit);
-        limit = GoVersion::last_patch_of(needed.min().unwrap_or(in_use).minor()).min(in_use);
+        // Before 1.21 a dependency's go line binds nobody.
+        let minor =
+            if limit < GoVersion::last_patch_of(limit.minor()) { limit.minor() } else { limit.minor() + 1 };
+        limit = GoVersion::last_patch_of(minor.max(21)).min(in_use);
         further.limits.go = Some(GoLimit::Release(limit));
         let mut copies: Vec<&mut Item> = open.iter_mut().map(|blocked| &mut blocked.copy).collect();
         let ((), misses) = store.with_own_misses(|| {
@@ -56,6 +59,11 @@ pub fn try_higher(rounds: &Rounds, items: &mut [Item]) {
         let failure = misses.iter().find(|miss| !miss.failure.is_certain());
         failed_look_up = failed_look_up.or(failure.map(|miss| miss.failure.message));
         let state = State::of(&further.current);
+        // Without every entry, a trial may have brought in an advisory unseen.
+        if let Err(error) = database.check() {
+            failed_look_up = Some(Name::from(&error.headline()));
+            break;
+        }
         for cleared in open.extract_if(.., |blocked| blocked.copy.left_in(&state).is_none()) {
             cleared.item.advice.push(words::go_line_clears(limit.minor()));
         }

@@ -10,9 +10,9 @@ use crate::advisories::{Database, Evidence, Sighting};
 use crate::engine::repository::Repository;
 use crate::engine::session::Session;
 use crate::findings::{AdvisoryRow, AdvisoryStatus, Gap, Hint, Note, Report};
-use crate::formats::advisory::{is_among, is_part_of_go};
+use crate::formats::advisory::{Advisory, is_among, is_part_of_go};
 use crate::formats::text::listing;
-use crate::formats::{Module, Name, Version};
+use crate::formats::{GoVersion, Module, Name, Version};
 use crate::report::advisories as words;
 use crate::rules::exposure::{Exposure, Key, builds};
 use crate::rules::{Analysis, not_checked, vulnerable_version};
@@ -85,17 +85,16 @@ impl<'a> Ledger<'a> {
             let fate = status::of(item, self.database(), self.base, &after);
             rows.push(self.enter(item, self.base, fate, report, is_written));
         }
-        // The search brings in none unless the rule is off, but a fork may take a version that has one.
+        // The search brings in none, unless the rule is suppressed or the module is forked.
         for item in self.items_of(&after).iter().filter(|item| self.is_brought_in(item)) {
             let fate = status::of(item, self.database(), after.parts, &after);
             rows.push(self.enter(item, after.parts, fate, report, is_written));
         }
         self.settle_sightings(session, report, &mut rows);
-        self.admit_unmatched_ids(report, &rows);
+        let of_go = self.settle_standard_library(report);
+        self.admit_unmatched_ids(report, &rows, &of_go);
         report.advisories = Some(rows);
         report.findings.extend(sources::unread(self.database()));
-        let sightings: Vec<&Sighting> = self.sightings().collect();
-        report.notices.extend(standard_library::notices(self.database(), &sightings, &self.base[0].outcome));
         let acceptances = self.base.iter().flat_map(|part| &part.analyzer.policy.accepted_advisories);
         let expired = acceptances.filter(|acceptance| acceptance.has_expired()).map(words::expired);
         report.notices.extend(expired.collect::<BTreeSet<String>>());
@@ -103,6 +102,18 @@ impl<'a> Ledger<'a> {
             report.notices.push(words::DATABASE_UNUSED.to_owned());
         }
         report.notices.extend(self.database().modified.map(words::age));
+    }
+
+    /// Returns the advisories that its notices count.
+    fn settle_standard_library(&self, report: &mut Report) -> Vec<Advisory> {
+        let go = self.base[0].outcome.project.go.as_ref().map_or_else(GoVersion::undeclared, |go| go.version);
+        let sightings: Vec<&Sighting> = self.sightings().collect();
+        let mut counted = Vec::new();
+        for (release, open) in standard_library::open(self.database(), &sightings, go.semantic()) {
+            report.notices.push(standard_library::notice(self.database(), release, &open));
+            counted.extend(open);
+        }
+        counted
     }
 
     fn is_brought_in(&self, later: &Item) -> bool {
@@ -192,14 +203,25 @@ impl<'a> Ledger<'a> {
         if let Origin::Uncovered(file) = origin {
             return Entry::PassedOver(Some(file), Hint::CoverModule);
         }
-        let is_seen = |version: Version| sighting.version.is_none_or(|seen| seen.precedence(version).is_eq());
-        let mut items: Vec<&Exposure> = self.items.iter().map(|item| &item.first().exposure).collect();
-        items.retain(|found| found.advisory.id == sighting.id && found.module.path == sighting.path);
         // A scanner may go by the require line where a replace decides the code.
-        if items.iter().any(|found| is_seen(found.module.version) || is_seen(found.selected.version)) {
+        let is_seen = |found: &Exposure| {
+            sighting.may_be_of(found.module.version) || sighting.may_be_of(found.selected.version)
+        };
+        if self.exposures_for(sighting).any(is_seen) {
             return Entry::Item;
         }
-        // From here on, the scanner saw a version that no covered project has.
+        self.entry_for_another_version(sighting, origin, origins)
+    }
+
+    /// The exposures of the same advisory and module, at whatever version.
+    fn exposures_for(&self, sighting: &Sighting) -> impl Iterator<Item = &Exposure> {
+        let all = self.items.iter().flat_map(|item| &item.occurrences).map(|found| &found.exposure);
+        all.filter(|found| found.advisory.id == sighting.id && found.module.path == sighting.path)
+    }
+
+    /// For a finding at a version that no covered project has. Only one that is surely about an earlier
+    /// state of this project is settled by its present version.
+    fn entry_for_another_version(&self, sighting: &Sighting, origin: Origin, origins: &Origins) -> Entry {
         let Some(version) = sighting.version else {
             return Entry::PassedOver(origin.name(), Hint::ScanAgain);
         };
@@ -210,7 +232,7 @@ impl<'a> Ledger<'a> {
             return Entry::PassedOver(Some(file), Hint::CoverModule);
         }
         match (origin, self.present_version(sighting.path)) {
-            (Origin::Project, Some(_)) if !items.is_empty() => Entry::Item,
+            (Origin::Project, Some(_)) if self.exposures_for(sighting).next().is_some() => Entry::Item,
             (Origin::Project, Some(present)) => {
                 Entry::Row(AdvisoryStatus::NotImported, version, words::outdated(present))
             }
@@ -226,10 +248,14 @@ impl<'a> Ledger<'a> {
     }
 
     /// An id that nothing knows may be mistyped, or newer than the database, so it is no clean result.
-    fn admit_unmatched_ids(&self, report: &mut Report, rows: &[AdvisoryRow]) {
+    fn admit_unmatched_ids(&self, report: &mut Report, rows: &[AdvisoryRow], of_go: &[Advisory]) {
         let mut unknown = Vec::new();
         for id in self.ids {
             let has_row = rows.iter().any(|row| is_among(id, &row.id, &row.aliases));
+            if let Some(advisory) = of_go.iter().find(|advisory| !has_row && advisory.goes_by(id)) {
+                report.notices.push(words::applies_to_go(advisory.id));
+                continue;
+            }
             if has_row || self.sightings().any(|seen| seen.goes_by(id)) {
                 continue;
             }

@@ -7,6 +7,7 @@
 //! They only add to an item what they have learned, and take none out.
 
 mod go_lines;
+mod importers;
 mod item;
 mod ledger;
 mod moves;
@@ -22,11 +23,14 @@ pub use sources::Sources;
 pub(super) use sources::{admit_gaps, configured, heed_members};
 
 use super::rounds::Rounds;
+use crate::error::Result;
 
-/// Clears what can be cleared, and leaves that state in `rounds`.
-pub(super) fn search<'a>(rounds: &mut Rounds<'a>, sources: &'a Sources) -> Ledger<'a> {
+/// Clears what can be cleared, and leaves that state in `rounds`. Fails if an entry that the plan rests on
+/// could not be fetched.
+pub(super) fn search<'a>(rounds: &mut Rounds<'a>, sources: &'a Sources) -> Result<Ledger<'a>> {
     let mut ledger = Ledger::open(rounds.repository, rounds.base, &sources.ids);
     search::clear(rounds, &mut ledger.items.iter_mut().collect::<Vec<_>>());
-    go_lines::try_higher(rounds, &mut ledger.items);
-    ledger
+    ledger.database().check()?;
+    go_lines::try_higher(rounds, ledger.database(), &mut ledger.items);
+    Ok(ledger)
 }

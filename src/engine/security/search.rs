@@ -1,20 +1,17 @@
 //! The searches that clear advisories: raise the affected module, or else do without its affected code.
 
-use super::item::{Item, Keeping, State};
+use std::collections::BTreeSet;
+
+use super::importers::do_without;
+use super::item::{Item, State};
 use crate::engine::rounds::Rounds;
-use crate::findings::Rule;
 use crate::formats::advisory::Advisory;
 use crate::formats::modfile::Source;
-use crate::formats::{Module, Name};
-use crate::io::progress;
-use crate::report::holds;
-use crate::resolve::{Outcome, versions};
+use crate::resolve::versions;
 use crate::rules::exposure::Exposure;
-use crate::rules::{Subject, vulnerable_version};
 use crate::solve::focus::{Cohort, Focus};
 use crate::solve::least::Demand;
-use crate::solve::newest::Hold;
-use crate::solve::{DeadEnd, Obstacle, RuledOut};
+use crate::solve::{DeadEnd, Obstacle};
 
 /// The versions to get past: with those in doubt, unless that leaves no way out.
 fn to_be_passed(item: &Item) -> Option<Advisory> {
@@ -28,39 +25,61 @@ fn to_be_passed(item: &Item) -> Option<Advisory> {
 
 /// Clears what it can of the items, and notes on each that stays why it does.
 pub fn clear(rounds: &mut Rounds, items: &mut [&mut Item]) {
+    let start = rounds.clone();
     raise(rounds, items);
     raise_again(rounds, items);
+    let left_by_raises = left(rounds, items);
     do_without(rounds, items);
+    let left_now = left(rounds, items);
+    let dropped: Vec<usize> = left_by_raises.difference(&left_now).copied().collect();
+    if dropped.is_empty() {
+        return;
+    }
+    // A module that has left the build needed no raise, so the other order may move less.
+    let (mut other, mut copies) = (start, copies_of(items, dropped));
+    do_without(&mut other, &mut copies.iter_mut().collect::<Vec<_>>());
+    let mut copies = copies_of(items, left(&other, items).difference(&left_now).copied());
+    raise(&mut other, &mut copies.iter_mut().collect::<Vec<_>>());
+    if left(&other, items).is_subset(&left_now) {
+        *rounds = other;
+    }
+}
+
+/// The positions of the items that the projects still have.
+fn left(rounds: &Rounds, items: &[&mut Item]) -> BTreeSet<usize> {
+    let state = State::of(&rounds.current);
+    (0..items.len()).filter(|index| items[*index].left_in(&state).is_some()).collect()
+}
+
+/// For a further search, which is to leave the dead ends of the first. Those explain the project as it is.
+fn copies_of(items: &[&mut Item], positions: impl IntoIterator<Item = usize>) -> Vec<Item> {
+    positions.into_iter().map(|index| items[index].clone()).collect()
 }
 
 /// A search for all at once may give up on an item that is within reach once the others have moved.
-fn raise_again(rounds: &mut Rounds, items: &mut [&mut Item]) {
+fn raise_again(rounds: &mut Rounds, items: &[&mut Item]) {
     if rounds.current.iter().all(|part| part.outcome.scenario.steps.is_empty()) {
         return;
     }
-    // The first dead ends stay, since they explain the project as it is.
-    let mut copies: Vec<Item> = Vec::new();
-    let state = State::of(&rounds.current);
-    for item in items.iter().filter(|item| item.left_in(&state).is_some()) {
-        if item.dead_end.as_ref().is_some_and(|dead_end| !dead_end.is_cut_short) {
-            copies.push(Item::clone(item));
-        }
-    }
+    let mut copies = copies_of(items, left(rounds, items));
+    copies.retain(|item| item.dead_end.as_ref().is_some_and(|dead_end| !dead_end.is_cut_short));
     raise(rounds, &mut copies.iter_mut().collect::<Vec<_>>());
 }
 
 /// Raises the affected modules as little as clears the most, and gives each item that stays its dead end.
 fn raise(rounds: &mut Rounds, items: &mut [&mut Item]) {
+    // For each demand, `owners` has the position of its item.
     let (mut demands, mut owners, mut forks) = (Vec::new(), Vec::new(), Vec::new());
     for (owner, item) in items.iter_mut().enumerate() {
         item.dead_end = None;
-        let (Some(advisory), exposure) = (to_be_passed(item), &item.first().exposure) else { continue };
-        if exposure.selected.path != exposure.module.path {
+        let Some(advisory) = to_be_passed(item) else { continue };
+        let Exposure { module, selected, .. } = item.first().exposure;
+        if selected.path != module.path {
             forks.push((owner, advisory));
             continue;
         }
         for (focus, is_pin) in members_with(rounds, item) {
-            demands.push((focus, Demand::Clear(exposure.module, advisory.clone()), is_pin));
+            demands.push((focus, Demand::Clear(module, advisory.clone()), is_pin));
             owners.push(owner);
         }
     }
@@ -106,79 +125,4 @@ fn move_fork(rounds: &mut Rounds, item: &Item, advisory: &Advisory) -> Option<De
         dead_end = stays.or(dead_end);
     }
     dead_end
-}
-
-/// A search that has failed: in which project, and for which packages of which module.
-type Attempt = (usize, Module, Vec<Name>);
-
-/// Where no raise of the affected module helps, looks for releases of its importers that do without it.
-fn do_without(rounds: &mut Rounds, items: &mut [&mut Item]) {
-    let mut failed: Vec<(Attempt, Keeping)> = Vec::new();
-    let mut parts = rounds.current.clone();
-    let mut state = State::of(&parts);
-    for item in items.iter_mut().filter(|item| item.is_to_be_cleared()) {
-        let mut keeping = None;
-        for occurrence in item.counted() {
-            let Some(left) = occurrence.left_in(&state).filter(|left| left.doubt().is_none()) else {
-                continue;
-            };
-            let attempt = (occurrence.part, left.module, left.packages.clone());
-            if let Some((_, earlier)) = failed.iter().find(|(earlier, _)| *earlier == attempt) {
-                keeping = Some(earlier.clone());
-                continue;
-            }
-            match drop_from_build(rounds, occurrence.part, left) {
-                Ok(()) => {
-                    parts = rounds.current.clone();
-                    state = State::of(&parts);
-                }
-                Err(why) => {
-                    failed.push((attempt, why.clone()));
-                    keeping = Some(why);
-                }
-            }
-        }
-        item.keeping = keeping;
-    }
-}
-
-/// A look-up that fails here takes nothing from the rest of the plan, so it is only told in the advisory's line.
-fn drop_from_build(rounds: &mut Rounds, part: usize, exposure: &Exposure) -> Result<(), Keeping> {
-    let subject = Subject { explains: false, ..rounds.current[part].subject() };
-    let target = vulnerable_version::diagnose(subject, exposure);
-    let (store, activity) =
-        (&rounds.session.store, format!("looking for a way without {}", exposure.module.path));
-    let (ended, misses) = store.with_own_misses(|| progress::during(activity, || rounds.end(part, &target)));
-    let Err(dead_end) = ended else { return Ok(()) };
-    let outcome = &rounds.current[part].outcome;
-    let importers = exposure.importers(outcome);
-    // No release of a dependency changes what the project imports itself.
-    let is_own = importers.iter().any(|importer| importer.is_main());
-    match misses.iter().find(|miss| !miss.failure.is_certain()) {
-        Some(miss) if !is_own => Err(Keeping::LookUpFailed(miss.failure)),
-        _ if dead_end.is_cut_short => Err(Keeping::CutShort),
-        _ => Err(blocked_importer(&dead_end, &importers, outcome).unwrap_or(Keeping::NoWay)),
-    }
-}
-
-/// The first release of an importer that the search got past the advisory with, and that failed otherwise.
-fn blocked_importer(dead_end: &DeadEnd, importers: &[Module], outcome: &Outcome) -> Option<Keeping> {
-    for RuledOut { from, versions, .. } in &dead_end.ruled_out {
-        if importers.iter().all(|importer| importer.path != from.path) {
-            continue;
-        }
-        for (version, obstacle) in versions {
-            if let (Some(version), Obstacle::Conflict(conflict)) = (version, obstacle)
-                && conflict.cause.rule != Rule::VulnerableVersion
-            {
-                let (next, obstacle) = (Some(*version), obstacle.clone());
-                let hold = Hold { module: *from, latest: None, next, obstacle, is_cut_short: false };
-                return Some(Keeping::Blocked(
-                    from.at(*version),
-                    holds::without_command(&hold, &[outcome]).message,
-                ));
-            }
-        }
-    }
-    None
 }

@@ -84,18 +84,22 @@ pub(in crate::engine) fn configured(
 /// Advisories count on the platforms of each.
 pub(in crate::engine) fn heed_members(session: &Session, part: &Part, analyzer: &mut Analyzer) -> Result<()> {
     let shared = session.config_for(part.project.home())?;
+    let mut platforms = session.platforms(&part.project, &shared)?;
     analyzer.policy.accepted_advisories = shared.policy.accepted_advisories;
     for member in part.project.members.iter().filter(|member| !member.is_skipped) {
         let own = session.config_for(member.folder())?;
-        if own.path != part.config.path && !own.platforms.is_empty() {
-            analyzer.member_platforms.extend(session.platforms(&part.project, &own)?);
-        }
         if own.path != shared.path {
+            platforms.extend(session.platforms(&part.project, &own)?);
             let of_member = |acceptance| Acceptance { member: Some(member.path), ..acceptance };
             analyzer
                 .policy
                 .accepted_advisories
                 .extend(own.policy.accepted_advisories.into_iter().map(of_member));
+        }
+    }
+    for platform in platforms {
+        if !analyzer.platforms.contains(&platform) && !analyzer.member_platforms.contains(&platform) {
+            analyzer.member_platforms.push(platform);
         }
     }
     Ok(())

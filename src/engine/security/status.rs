@@ -7,7 +7,7 @@ use crate::formats::module::{major_fits, path_for_major, split_major};
 use crate::formats::{Module, Name, Version};
 use crate::io::Lack;
 use crate::report::{advisories as words, holds};
-use crate::resolve::{Found, Outcome, versions};
+use crate::resolve::{Found, Outcome, View, versions};
 use crate::rules::Analysis;
 use crate::rules::exposure::{Exposure, builds};
 use crate::solve::newest::Hold;
@@ -70,18 +70,20 @@ fn not_imported(item: &Item, database: &Database, base: &[Analysis]) -> Fate {
     if exposure.is_own {
         return Fate::new(AdvisoryStatus::NotImported, words::OWN_MODULE);
     }
-    let views = item.occurrences.iter().flat_map(|found| builds(&base[found.part].outcome));
-    let mut packages = views.flat_map(|(_, view)| &view.packages.list);
+    let outcomes = item.occurrences.iter().map(|found| &base[found.part].outcome);
+    let views: Vec<&View> = outcomes.flat_map(builds).map(|(_, view)| view).collect();
+    let mut packages = views.iter().flat_map(|view| &view.packages.list);
     if packages.any(|loaded| loaded.in_all && matches!(loaded.found, Found::Unknown(..))) {
         return Fate::new(AdvisoryStatus::Unknown, words::UNREAD_PACKAGES);
     }
-    let mut sightings = database.sightings_of(exposure.advisory.id, exposure.module.path);
-    let is_seen_imported = sightings.any(|sighting| {
-        let is_this_version =
-            sighting.version.is_none_or(|seen| seen.precedence(exposure.module.version).is_eq());
-        is_this_version && sighting.evidence >= Evidence::Imported
-    });
-    if is_seen_imported {
+    let sightings = database.sightings_of(exposure.advisory.id, exposure.module.path);
+    let of_this_version = sightings.filter(|sighting| sighting.may_be_of(exposure.module.version));
+    let is_contradicted = match of_this_version.map(|sighting| sighting.evidence).max() {
+        Some(Evidence::Imported | Evidence::Called) => true,
+        Some(Evidence::Linked) => !views.iter().any(|view| view.uses(exposure.selected.path)),
+        Some(Evidence::Required) | None => false,
+    };
+    if is_contradicted {
         return Fate::new(AdvisoryStatus::Unknown, words::SEEN_ELSEWHERE);
     }
     let message = if exposure.is_in_other_builds { words::IN_OTHER_BUILDS } else { words::NOT_IMPORTED };

@@ -3,6 +3,8 @@
 //! What cannot be understood in one `affected` block becomes a [`Doubt`] about that block's module, so it
 //! hides no other range and troubles no project without that module.
 
+use std::cmp::Ordering;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -247,8 +249,8 @@ impl Range {
         if timeline.starts.is_empty() && timeline.lost_starts.is_empty() {
             timeline.lost_starts.push(unreadable("a range without an `introduced` event"));
         }
-        timeline.starts.sort_by_key(|start| start.low);
-        timeline.ends.sort_by_key(|end| end.high);
+        timeline.starts.sort_by(|a, b| order(a.low, b.low));
+        timeline.ends.sort_by(|a, b| order(a.high, b.high));
         timeline
     }
 }
@@ -263,7 +265,8 @@ impl Timeline {
             let end = self.ends.iter().find(|end| is_closed_by(start, end, last_used));
             last_used = end.map(|end| end.position);
             let next_start = self.starts.get(index + 1);
-            let is_paired = end.is_some_and(|end| next_start.is_none_or(|next| end.low <= next.low));
+            let is_paired =
+                end.is_some_and(|end| next_start.is_none_or(|next| order(end.low, next.low).is_le()));
             // A start without an end of its own may have one that could not be placed.
             let lost_end = if is_paired { None } else { self.lost_ends.first().copied() };
             if lost_end.is_none() {
@@ -282,13 +285,21 @@ impl Timeline {
     }
 }
 
+/// One range may spell a version with `+incompatible` and without it.
+fn order(a: Option<Version>, b: Option<Version>) -> Ordering {
+    match (a, b) {
+        (Some(a), Some(b)) => a.precedence(b),
+        _ => a.cmp(&b),
+    }
+}
+
 /// Where an end and a start have one version, the end belongs to the interval before, if there is one.
 fn is_closed_by(start: &Mark, end: &Mark, last_used: Option<usize>) -> bool {
-    if end.low > start.low {
+    if order(end.low, start.low).is_gt() {
         return true;
     }
     let is_free = last_used != Some(end.position);
-    end.high >= start.low && is_free && (end.is_last_affected || end.position >= start.position)
+    order(end.high, start.low).is_ge() && is_free && (end.is_last_affected || end.position >= start.position)
 }
 
 fn narrowest(start: &Mark, end: Option<&Mark>) -> Interval {
@@ -361,6 +372,7 @@ mod tests {
 
     #[test]
     fn incompatible_counts_for_nothing() {
+        assert_eq!(judged("+2.0.0+incompatible =2.0.0", "2.0.0+incompatible 2.0.1+incompatible"), "x.");
         assert_eq!(judged("+0 =2.0.0", "2.0.0+incompatible 2.0.1+incompatible"), "x.");
         assert_eq!(judged("+2.0.0+incompatible -2.1.0+incompatible", "2.0.0 2.1.0"), "x.");
     }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use crate::support::flaws::{Flaw, Member, Repository, Use};
-use crate::support::random::{Dice, seeds};
+use crate::support::random::{Dice, faults, seeds};
 use crate::support::{findings, for_all, http, list, text};
 
 const OPEN: [&str; 2] = ["blocked", "no-fix"];
@@ -80,7 +80,7 @@ fn each_advisory_of_a_database_has_the_status_that_go_bears_out() {
         let (database, before) = (publish(&mut dice, &repository), applying(&repository));
         let (report, code) = secure(&repository, &format!("--db {database}"));
         let after = applying(&repository);
-        let mut faults = Vec::new();
+        let mut wrong = Vec::new();
         for flaw in &repository.flaws {
             let statuses = statuses(&report, flaw);
             let (applied, applies) = (before.contains(&flaw.id), after.contains(&flaw.id));
@@ -91,16 +91,19 @@ fn each_advisory_of_a_database_has_the_status_that_go_bears_out() {
                 (false, true) => false,
             };
             if !is_right {
-                faults.push(format!(
+                wrong.push(format!(
                     "{} applied {applied} and applies {applies}, but is {statuses:?}",
                     flaw.id
                 ));
             }
         }
-        if report["complete"] != true || code != i32::from(!after.is_empty()) {
-            faults.push(format!("exit {code} with {after:?} left, and complete is {}", report["complete"]));
+        if !wrong.is_empty() {
+            wrong.push(report["advisories"].to_string());
         }
-        faults.into_iter().map(|fault| format!("seed {seed}: {fault}")).collect()
+        if report["complete"] != true || code != i32::from(!after.is_empty()) {
+            wrong.push(format!("exit {code} with {after:?} left, and complete is {}", report["complete"]));
+        }
+        faults(seed, &repository.world, wrong)
     });
 }
 
@@ -209,7 +212,7 @@ fn each_finding_of_a_scanner_has_a_status_or_is_named() {
         };
         let counted: Vec<bool> = found.iter().map(counts).collect();
         let (report, code) = secure(&repository, &format!("--report {}/report.json", world.root.display()));
-        let mut faults = Vec::new();
+        let mut wrong = Vec::new();
         for (found, is_counted) in found.iter().zip(counted) {
             let statuses = statuses(&report, found.flaw);
             let is_right = if !found.member.is_covered {
@@ -224,12 +227,12 @@ fn each_finding_of_a_scanner_has_a_status_or_is_named() {
             };
             if !is_right {
                 let (id, folder, version) = (&found.flaw.id, found.member.folder, &found.used.version);
-                faults.push(format!("{id} at {version} in {folder} is {statuses:?}, with exit {code}"));
+                wrong.push(format!("{id} at {version} in {folder} is {statuses:?}, with exit {code}"));
             }
         }
         if report["complete"] == false && found.iter().all(|found| found.member.is_covered) {
-            faults.push(format!("the report is incomplete: {}", report["findings"]));
+            wrong.push(format!("the report is incomplete: {}", report["findings"]));
         }
-        faults.into_iter().map(|fault| format!("seed {seed}: {fault}")).collect()
+        faults(seed, &repository.world, wrong)
     });
 }

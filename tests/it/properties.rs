@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
-use crate::support::random::{Dice, MODULES, VERSIONS, outgrow_go, seeds};
+use crate::support::random::{Dice, MODULES, VERSIONS, faults, outgrow_go, seeds};
 use crate::support::{World, for_all, list, text, versions};
 
 const TIDY: &str = "for round in 1 2 3 4 5 6; do old=$(cat go.mod); go mod tidy || exit; [ \"$old\" = \"$(cat go.mod)\" ] && break; done; true";
@@ -20,14 +20,6 @@ fn errors(report: &Value) -> Vec<&Value> {
         .filter(|finding| finding["status"] != "resolved")
         .filter(fails_tidy)
         .collect()
-}
-
-/// `MODCLASH_KEEP=FOLDER` keeps a copy of each world in which something is wrong.
-fn faults(seed: u64, world: &World, fault: Option<String>) -> Vec<String> {
-    if let (Some(_), Ok(folder)) = (&fault, std::env::var("MODCLASH_KEEP")) {
-        world.sh(&format!("mkdir -p {folder} && cp -r ../.. {folder}/{seed}"));
-    }
-    fault.map(|fault| format!("seed {seed}: {fault}")).into_iter().collect()
 }
 
 fn import_assumed(report: &Value, project: &Path) {

@@ -6,18 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::json;
 
 use crate::support::apis::path;
-use crate::support::random::{Dice, seeds};
+use crate::support::random::{Dice, faults, seeds};
 use crate::support::solvable::{RELEASES, State, Universe, state_in, version};
 use crate::support::{World, for_all, list, snapshot};
 
 const IS_SOUND: &str = "cp go.mod go.old && go mod tidy && diff go.mod go.old && rm go.old && go build ./...";
-
-fn fault(seed: u64, world: &World, fault: Option<String>) -> Vec<String> {
-    if let (Some(_), Ok(folder)) = (&fault, std::env::var("MODCLASH_KEEP")) {
-        world.sh(&format!("mkdir -p {folder} && cp -r ../.. {folder}/{seed}"));
-    }
-    Vec::from_iter(fault.map(|fault| format!("seed {seed}: {fault}")))
-}
 
 /// Whether no module of `low` is absent from `high` or newer than there, and one is older.
 fn is_below(low: &State, high: &State) -> bool {
@@ -84,7 +77,7 @@ fn fix_finds_a_least_state_whenever_there_is_one() {
                     .or_else(|| is_unsound(&world, &project, &ways))
             }
         };
-        fault(seed, &world, why.map(|why| format!("m{module} to {release}: {why}")))
+        faults(seed, &world, why.map(|why| format!("m{module} to {release}: {why}")))
     });
     eprintln!("{mended:?} of {broken:?} broken raises have a way out");
     assert!(mended.into_inner() > 0);
@@ -123,7 +116,7 @@ fn no_working_state_is_newer_than_an_upgrade() {
         let why = why.or((list(&report["held"]).len() != held || report["complete"] != true)
             .then(|| format!("{:#}", report["held"])));
         let why = why.or((!again.stdout.contains("nothing to change")).then_some(again.stdout));
-        fault(seed, &world, why.or_else(|| is_unsound(&world, &project, &working)))
+        faults(seed, &world, why.or_else(|| is_unsound(&world, &project, &working)))
     });
     eprintln!("{beaten:?} of {} upgrades go further than one module at a time", seeds(30).len());
 }
@@ -170,7 +163,7 @@ fn a_security_plan_clears_the_most_with_the_least() {
         let why = better
             .map(|better| format!("{better:?} is better than {found:?} for {advisories:?}: {}", done.stdout));
         let why = why.or((done.code != i32::from(left(&found) > 0)).then(|| format!("{done:?}")));
-        fault(seed, &world, why.or_else(|| is_unsound(&world, &project, &allowed)))
+        faults(seed, &world, why.or_else(|| is_unsound(&world, &project, &allowed)))
     });
 }
 
@@ -257,7 +250,7 @@ fn a_change_to_a_repository_agrees_with_go_in_every_member() {
             _ => (done.code != 1 || builds || snapshot(&project) != snapshot(&world.project))
                 .then(|| format!("{done:?}")),
         });
-        fault(seed, &world, why.map(|why| format!("{target}: {why}")))
+        faults(seed, &world, why.map(|why| format!("{target}: {why}")))
     });
     eprintln!("{broken:?} of {} changes break a member", seeds(16).len());
 }
@@ -307,7 +300,7 @@ fn members_that_differ_each_get_a_newest_state() {
             (!again.contains("nothing to change")).then_some(again),
             members.iter().find_map(|member| is_unsound(&world, &project.join(member), &working)),
         ];
-        fault(
+        faults(
             seed,
             &world,
             why.into_iter().flatten().next().map(|why| format!("{starts:?} to {ends:?}: {why}")),

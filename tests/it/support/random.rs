@@ -4,6 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::World;
 use super::archive::Files;
 
 /// Packages import only from later modules, so there is no import cycle. Requirements go anywhere.
@@ -28,6 +29,15 @@ pub fn seeds(quick: u64) -> Vec<u64> {
         None => part.parse().unwrap()..part.parse::<u64>().unwrap() + 1,
     };
     range.split(',').flat_map(numbers).collect()
+}
+
+/// What is wrong in the world of a seed. `MODCLASH_KEEP=FOLDER` then keeps a copy of it.
+pub fn faults(seed: u64, world: &World, found: impl IntoIterator<Item = String>) -> Vec<String> {
+    let faults: Vec<String> = found.into_iter().map(|fault| format!("seed {seed}: {fault}")).collect();
+    if let (false, Ok(folder)) = (faults.is_empty(), std::env::var("MODCLASH_KEEP")) {
+        world.sh(&format!("mkdir -p {folder} && cp -r ../.. {folder}/{seed}"));
+    }
+    faults
 }
 
 /// Makes the newest release of a module need a Go that does not exist.

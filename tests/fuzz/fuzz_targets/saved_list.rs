@@ -3,5 +3,7 @@
 use modclash_fuzz::formats::{saved_list, text};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = saved_list::parse(&text::decode(bytes));
+    if let Ok(text) = text::decode(bytes) {
+        let _ = saved_list::parse(&text);
+    }
 });

@@ -11,6 +11,7 @@ use url::Url;
 
 use super::{Database, MAX_SIZE, at_or_below, index};
 use crate::error::{Error, Result};
+use crate::formats::advisory::is_among;
 use crate::formats::text::decode;
 use crate::formats::{Name, Set, lock};
 use crate::io::cache::Cache;
@@ -115,8 +116,7 @@ impl Remote {
             return Ok(true);
         }
         let entries = self.aliases.get_or_init(|| self.read_aliases()).as_ref().map_err(String::clone)?;
-        let mut names = entries.iter().flat_map(|entry| entry.aliases.iter().flatten().chain([&entry.id]));
-        Ok(names.any(|name| name.eq_ignore_ascii_case(id)))
+        Ok(entries.iter().any(|entry| is_among(id, &entry.id, entry.aliases.as_deref().unwrap_or_default())))
     }
 
     fn read_aliases(&self) -> Result<Vec<index::Entry>, String> {

@@ -10,6 +10,7 @@ use super::session::{Session, Settings, present};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::io::files;
+use crate::resolve::member::Member;
 use crate::resolve::project::needed_first;
 use crate::resolve::{Outcome, Project, saved_project};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
@@ -74,6 +75,12 @@ impl Repository {
     pub fn covered<'a>(&self, parts: &'a [Analysis]) -> Vec<(usize, &'a Outcome)> {
         let all = parts.iter().map(|part| &part.outcome).enumerate();
         all.filter(|(index, _)| self.parts[*index].role == Coverage::Covered).collect()
+    }
+
+    /// The main modules that the command is for.
+    pub fn covered_members(&self) -> impl Iterator<Item = &Member> {
+        let parts = self.parts.iter().filter(|part| part.role == Coverage::Covered);
+        parts.flat_map(|part| &part.project.members).filter(|member| !member.is_skipped)
     }
 
     pub fn open(session: &Session) -> Result<Self> {

@@ -62,8 +62,11 @@ impl<'a> Rounds<'a> {
         focus: &Focus,
         search: impl FnOnce(&mut Solver, &Goal) -> (Option<Trial>, T),
     ) -> T {
-        let start = self.current.clone();
-        self.run_with(&Evaluator::new(&start, []).strict(), focus, search)
+        let (trial, answer) = self.search_with(&Evaluator::new(&self.current, []).strict(), focus, search);
+        if let Some(trial) = trial {
+            self.adopt(trial);
+        }
+        answer
     }
 
     /// Makes the least change that ends a finding in one project.
@@ -75,19 +78,18 @@ impl<'a> Rounds<'a> {
             1 => Focus::All,
             _ => Focus::Members(members.map(|member| (part, member)).collect()),
         };
-        self.run_with(&Evaluator::new(&start, [target]).strict(), &focus, |solver, goal| {
-            match solver.solve(goal) {
-                Ok(trial) => (Some(trial), Ok(())),
-                Err(dead_end) => (None, Err(dead_end)),
-            }
-        })
+        let evaluator = Evaluator::new(&start, [target]).strict();
+        let trial = self.search_with(&evaluator, &focus, |solver, goal| solver.solve(goal))?;
+        self.adopt(trial);
+        Ok(())
     }
 
-    fn run_with<T>(
-        &mut self,
+    /// Searches within the limits of the command and of the projects in focus.
+    fn search_with<T>(
+        &self,
         evaluator: &Evaluator,
         focus: &Focus,
-        search: impl FnOnce(&mut Solver, &Goal) -> (Option<Trial>, T),
+        search: impl FnOnce(&mut Solver, &Goal) -> T,
     ) -> T {
         let mut solver = Solver::focused(evaluator, focus.clone());
         let mut limits = self.limits.clone();
@@ -103,12 +105,12 @@ impl<'a> Rounds<'a> {
             let by_settings = limits.against(module, versions.get(&module.path).copied());
             by_settings.or_else(|| projects.iter().find_map(|project| patches::against(project, module)))
         };
-        let (trial, answer) = search(&mut solver, &Goal { limit: Some(&limit), ..self.goal() });
-        if let Some(trial) = trial {
-            let settled = |part: Analysis| Analysis { before: None, ..part };
-            self.current = trial.parts.into_iter().map(settled).collect();
-        }
-        answer
+        search(&mut solver, &Goal { limit: Some(&limit), ..self.goal() })
+    }
+
+    fn adopt(&mut self, trial: Trial) {
+        let settled = |part: Analysis| Analysis { before: None, ..part };
+        self.current = trial.parts.into_iter().map(settled).collect();
     }
 
     /// Makes the least change that meets the demands, and returns the positions of those that it cannot.

@@ -77,7 +77,7 @@ impl Lack {
         match http_status(message) {
             _ if message.contains("checksum mismatch") => Self::Mismatch,
             _ if message.contains(LOOKUP_DISABLED) => Self::Offline,
-            Some(408 | 425 | 429 | 500..) => Self::Outage,
+            Some(status) if is_passing(status) => Self::Outage,
             None if has(&BROKEN_OFF) && !message.contains("parsing go.mod") => Self::Outage,
             _ if has(&NO_WAY) => Self::Unreachable,
             Some(403) => Self::Refused,
@@ -87,6 +87,11 @@ impl Lack {
             _ => Self::Unreachable,
         }
     }
+}
+
+/// Whether a server that answers with this HTTP status may well give the file next time.
+pub(super) fn is_passing(status: u16) -> bool {
+    matches!(status, 408 | 425 | 429 | 500..)
 }
 
 /// go's own words. It goes by the status of an answer, and a body may quote any error of the server's.
@@ -103,10 +108,6 @@ fn http_status(message: &str) -> Option<u16> {
 impl Failure {
     pub fn new(lack: Lack, message: &str) -> Self {
         Self { lack, message: message.into() }
-    }
-
-    pub(super) fn offline() -> Self {
-        Self::new(Lack::Offline, "it is not in the module cache, and downloads are off")
     }
 
     fn says(self, sign: &str) -> bool {

@@ -148,7 +148,7 @@ impl Proxy {
         let go =
             self.go.as_ref().ok_or(Failure::new(Lack::Offline, "there is no go command to download it"))?;
         if go.offline {
-            return Err(Failure::offline());
+            return Err(Failure::new(Lack::Offline, "it is not in the module cache, and downloads are off"));
         }
         if let Some(failure) = self.stalled.get() {
             return Err(*failure);

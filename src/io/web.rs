@@ -68,7 +68,7 @@ impl Server {
         match status.as_u16() {
             200 => {}
             404 | 410 => return Err(Fault::Absent),
-            408 | 425 | 429 | 500.. => return Err(Fault::Passing(status.to_string())),
+            code if failure::is_passing(code) => return Err(Fault::Passing(status.to_string())),
             _ => return Err(Fault::Lasting(status.to_string())),
         }
         let mut bytes = Vec::new();

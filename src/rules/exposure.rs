@@ -9,7 +9,7 @@ use crate::advisories::{Database, Evidence};
 use crate::formats::advisory::{Advisory, Block, Doubt};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::{Replaced, Source};
-use crate::formats::module::relative_to;
+use crate::formats::module::{is_within, relative_to};
 use crate::formats::{Map, Module, Name, Set, Version, distinct};
 use crate::resolve::{Found, Loaded, Outcome, View};
 
@@ -244,7 +244,7 @@ impl<'a> Build<'a> {
             return false;
         };
         let path = format!("{}/{folder}", selected.path);
-        imported.iter().any(|other| relative_to(other, &path).is_some())
+        imported.iter().any(|other| is_within(other, &path))
             || self.view.scope().tree(selected).is_ok_and(|tree| tree.provides(folder))
     }
 

@@ -127,13 +127,11 @@ impl<'a> Evaluator<'a> {
 
     /// The rule sees only the advisories that a change brings in, and one to be rid of may be older than that.
     fn add_lasting_advisories(&self, part: &mut Analysis, base: &Analysis) {
-        let found = severities(&part.diagnoses);
-        let mut causes: Vec<Cause> = base.diagnoses.iter().flat_map(|old| old.causes.clone()).collect();
-        causes.retain(|cause| {
-            cause.rule == Rule::VulnerableVersion
-                && self.ends.contains_key(cause)
-                && !found.contains_key(cause)
-        });
+        let old = base.diagnoses.iter().flat_map(|old| old.causes.iter().copied());
+        let mut causes: Vec<Cause> = old
+            .filter(|cause| cause.rule == Rule::VulnerableVersion && self.ends.contains_key(cause))
+            .collect();
+        causes.retain(|cause| part.diagnoses.iter().all(|found| !found.causes.contains(cause)));
         let lasting = vulnerable_version::check_for(Subject { explains: false, ..part.subject() }, &causes);
         part.diagnoses.extend(lasting);
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::advisories::{Scanned, Sighting};
 use crate::engine::followers;
-use crate::engine::repository::{Coverage, Repository};
+use crate::engine::repository::Repository;
 use crate::engine::session::Session;
 use crate::formats::modfile::ModFile;
 use crate::formats::{Module, Name};
@@ -82,10 +82,10 @@ fn folder_of(scanned: &Scanned) -> Option<Vec<&str>> {
 
 impl<'a> Origins<'a> {
     pub fn find(session: &'a Session, repository: &Repository, sightings: &[Sighting]) -> Self {
-        let projects = repository.parts.iter().filter(|part| part.role == Coverage::Covered);
-        let members = projects.flat_map(|part| &part.project.members).filter(|member| !member.is_skipped);
-        let covered: BTreeMap<PathBuf, Name> =
-            members.map(|member| (files::real_path(member.folder()), member.path)).collect();
+        let covered: BTreeMap<PathBuf, Name> = repository
+            .covered_members()
+            .map(|member| (files::real_path(member.folder()), member.path))
+            .collect();
         let mut uncovered = BTreeMap::new();
         for other in followers::candidates(session, repository.parts.iter().map(|part| part.project.home())) {
             if !covered.contains_key(&other.folder)

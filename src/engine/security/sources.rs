@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::advisories::{Database, PUBLIC_DATABASE};
-use crate::engine::repository::{Coverage, Part, Repository};
+use crate::engine::repository::{Part, Repository};
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::findings::{Finding, Gap, Note, Report};
@@ -55,10 +55,10 @@ pub(in crate::engine) fn configured(
     if let Some(place) = &session.settings.database {
         return open(session, place, &session.folder).map(Some);
     }
-    let parts = repository.parts.iter().filter(|part| part.role == Coverage::Covered);
-    let members = parts.flat_map(|part| &part.project.members).filter(|member| !member.is_skipped);
     let mut places: Vec<(String, PathBuf)> = Vec::new();
-    for folder in [session.folder.as_path()].into_iter().chain(members.map(Member::folder)) {
+    for folder in
+        [session.folder.as_path()].into_iter().chain(repository.covered_members().map(Member::folder))
+    {
         let config = session.config_for(folder)?;
         let (Some(place), Some(home)) = (&config.database, config.path.parent()) else { continue };
         let place = match place.contains("://") {

@@ -162,20 +162,21 @@ fn is_closed_by(start: &Mark, end: &Mark, last_used: Option<usize>) -> bool {
 
 fn narrowest(start: &Mark, end: Option<&Mark>) -> Interval {
     let open = Interval { introduced: start.high, ..Interval::default() };
-    match end {
-        None => open,
-        Some(end) if end.doubt.is_some() => Interval { limit: end.low, ..open },
-        Some(end) if end.is_last_affected => Interval { last_affected: end.high, ..open },
-        Some(end) => Interval { fixed: end.high, ..open },
-    }
+    end.map_or(open, |end| close(open, end, end.low))
 }
 
 fn widest(introduced: Option<Version>, end: Option<&Mark>, doubt: Doubt) -> Interval {
     let open = Interval { introduced, doubt: Some(doubt), ..Interval::default() };
-    match end {
-        None => open,
-        Some(end) if end.doubt.is_some() => Interval { limit: end.high, ..open },
-        Some(end) if end.is_last_affected => Interval { last_affected: end.high, ..open },
-        Some(end) => Interval { fixed: end.high, ..open },
+    end.map_or(open, |end| close(open, end, end.high))
+}
+
+/// An end in doubt names no release, so the interval then stops at `limit`, one of its bounds.
+fn close(open: Interval, end: &Mark, limit: Option<Version>) -> Interval {
+    if end.doubt.is_some() {
+        Interval { limit, ..open }
+    } else if end.is_last_affected {
+        Interval { last_affected: end.high, ..open }
+    } else {
+        Interval { fixed: end.high, ..open }
     }
 }

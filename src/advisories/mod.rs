@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 use crate::formats::advisory::Advisory;
 use crate::formats::module::split_major;
 use crate::formats::{Name, Set, lock, osv};
-use crate::io::credentials::redact_settings;
+use crate::io::web::credentials::redact_settings;
 
 pub const PUBLIC_DATABASE: &str = "https://vuln.go.dev";
 /// For a whole database after unpacking, and for one file from a server.

@@ -15,8 +15,8 @@ use crate::formats::advisory::is_among;
 use crate::formats::text::decode;
 use crate::formats::{Name, Set, lock};
 use crate::io::cache::Cache;
-use crate::io::credentials::redact_settings;
 use crate::io::web::Server;
+use crate::io::web::credentials::redact_settings;
 use crate::io::{crash, progress};
 
 const REQUESTS_AT_ONCE: usize = 8;

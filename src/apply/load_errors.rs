@@ -8,7 +8,7 @@ use super::prove::{Proved, copy_of, own_patterns, workspace};
 use crate::error::{Error, Result};
 use crate::formats::Name;
 use crate::formats::constraint::Target;
-use crate::io::dry_run::DryRun;
+use crate::io::go::dry_run::DryRun;
 use crate::resolve::{Project, State};
 
 #[derive(Deserialize)]

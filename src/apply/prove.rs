@@ -7,9 +7,10 @@ use crate::error::{Error, Result};
 use crate::formats::constraint::Target;
 use crate::formats::modfile::{Source, quote};
 use crate::formats::{Module, Name, Version};
-use crate::io::dry_run::{DryRun, Said, Workspace};
 use crate::io::files;
-use crate::resolve::{Edit, MAX_TIDIES, Outcome, Project, State, commands};
+use crate::io::go::dry_run::{DryRun, Said, Workspace};
+use crate::resolve::scenario::commands;
+use crate::resolve::{Edit, MAX_TIDIES, Outcome, Project, State};
 
 pub struct Proved<'a> {
     pub outcome: &'a Outcome,

@@ -8,10 +8,11 @@ use super::write::Written;
 use crate::error::{Error, Result};
 use crate::formats::Name;
 use crate::io::Origin;
-use crate::io::dry_run::vendor_workspace;
-use crate::io::transaction::Transaction;
-use crate::resolve::vendor::Vendor;
-use crate::resolve::{Outcome, commands};
+use crate::io::go::dry_run::vendor_workspace;
+use crate::io::write::transaction::Transaction;
+use crate::resolve::Outcome;
+use crate::resolve::project::vendor::Vendor;
+use crate::resolve::scenario::commands;
 
 /// Fails if the plan cannot be carried out without harm to a vendor folder.
 pub fn check(outcome: &Outcome, sources: &[SourceEdit]) -> Result<()> {

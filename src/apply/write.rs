@@ -11,9 +11,10 @@ use crate::formats::modfile::comments;
 use crate::formats::modfile::edit::{Wanted, adopt, rewrite};
 use crate::formats::text::with_line_endings_of;
 use crate::io::files;
-use crate::io::transaction::Transaction;
-use crate::resolve::member::Document;
-use crate::resolve::{Manifest, Outcome, commands};
+use crate::io::write::transaction::Transaction;
+use crate::resolve::project::member::Document;
+use crate::resolve::scenario::commands;
+use crate::resolve::{Manifest, Outcome};
 
 /// A go.mod or go.work with its new text, and the new checksums if go has made them.
 pub struct Revision<'a> {

@@ -16,7 +16,7 @@ use crate::formats::modfile::{Replaced, Replacement, Source, is_folder_path};
 use crate::formats::module::{check_path, major_fits};
 use crate::formats::{Module, Name};
 use crate::report::text::Detail;
-use crate::resolve::versions::Selector;
+use crate::resolve::releases::versions::Selector;
 use crate::resolve::{Query, Request};
 
 const EXIT_STATUS: &str =

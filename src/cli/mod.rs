@@ -13,13 +13,15 @@ use args::{Cli, Command, FailOn, Format, GraphArgs, Options};
 use clap::FromArgMatches;
 use output::{Outputs, PICTURES, REPORTS};
 
+use crate::engine;
+use crate::engine::Session;
 use crate::engine::draw::Drawing;
 use crate::engine::migrate::Migration;
-use crate::engine::{self, Session};
 use crate::error::{Error, Result};
 use crate::findings::{Report, Severity};
 use crate::formats::text::printable;
-use crate::io::{crash, credentials, process, progress};
+use crate::io::web::credentials;
+use crate::io::{crash, process, progress};
 use crate::report::{ci_log, explain, misses};
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,8 @@ use crate::findings::{Advice, Finding, Fix, Report, Severity};
 use crate::formats::Module;
 use crate::formats::module::split_major;
 use crate::report::{fixes, plans};
-use crate::resolve::{Edit, commands};
+use crate::resolve::Edit;
+use crate::resolve::scenario::commands;
 use crate::rules::Analysis;
 use crate::solve::plan::Plan;
 

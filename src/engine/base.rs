@@ -13,7 +13,7 @@ use crate::io::git::{self, Blob, WorkTree};
 use crate::io::process::Scratch;
 use crate::io::{Store, files};
 use crate::resolve::Project;
-use crate::resolve::member::Document;
+use crate::resolve::project::member::Document;
 
 const MODULE_FILES: [&str; 6] =
     ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt", "modclash.toml"];

@@ -11,8 +11,8 @@ use crate::apply::{SourceEdit, vendor};
 use crate::error::{Error, Result};
 use crate::findings::{FixPlan, Notice, Report};
 use crate::io::files;
-use crate::io::journal::{self, Recovery};
-use crate::resolve::commands;
+use crate::io::write::journal::{self, Recovery};
+use crate::resolve::scenario::commands;
 use crate::rules::Analysis;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

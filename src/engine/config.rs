@@ -14,7 +14,7 @@ use crate::formats::constraint::{Platform, Target};
 use crate::formats::module::check_path;
 use crate::formats::text::nearest;
 use crate::io::files;
-use crate::resolve::versions::Selector;
+use crate::resolve::releases::versions::Selector;
 use crate::rules::Policy;
 use crate::rules::policy::{Acceptance, Ban, Family, Pattern, Suppression};
 

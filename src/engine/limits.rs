@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 use crate::formats::module::check_path;
 use crate::formats::{GoVersion, Module, Version, pattern};
 use crate::io::Store;
-use crate::resolve::versions::Selector;
+use crate::resolve::releases::versions::Selector;
 use crate::solve::{Limit, Obstacle};
 
 #[derive(Clone, Default)]

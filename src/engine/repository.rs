@@ -10,9 +10,9 @@ use super::session::{Session, Settings, present};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::io::files;
-use crate::resolve::member::Member;
-use crate::resolve::project::needed_first;
-use crate::resolve::{Outcome, Project, saved_project};
+use crate::resolve::project::member::Member;
+use crate::resolve::project::{needed_first, saved_project};
+use crate::resolve::{Outcome, Project};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,10 +9,11 @@ use crate::error::{Error, Result};
 use crate::findings::{Notice, Report, Rule};
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::lock;
-use crate::io::{Go, Lack, Store, files, journal};
+use crate::io::write::journal;
+use crate::io::{Go, Lack, Store, files};
 use crate::report::misses;
-use crate::resolve::project::Basis;
-use crate::resolve::{Outcome, Project, Scenario, sums};
+use crate::resolve::project::{Basis, sums};
+use crate::resolve::{Outcome, Project, Scenario};
 use crate::rules::{Analyzer, Unreadable, unreadable};
 use crate::types::Checkers;
 

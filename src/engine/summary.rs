@@ -9,7 +9,8 @@ use crate::findings::{Assumed, Change, Culprit, Finding, Note, Notice, Report, R
 use crate::formats::text::{count, listing};
 use crate::formats::{Name, Set, lock};
 use crate::io::files;
-use crate::resolve::{Found, Outcome, Project, commands};
+use crate::resolve::scenario::commands;
+use crate::resolve::{Found, Outcome, Project};
 use crate::rules::{Analysis, Diagnosis, Problem, api_break, changes, overlaps};
 
 /// The report of one project.

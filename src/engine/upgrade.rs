@@ -15,7 +15,8 @@ use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Supe
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, pattern};
 use crate::report::{holds, misses, plans};
-use crate::resolve::{Outcome, successors};
+use crate::resolve::Outcome;
+use crate::resolve::releases::successors;
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
 use crate::solve::Obstacle;

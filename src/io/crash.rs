@@ -46,7 +46,7 @@ mod tests {
     use rayon::prelude::*;
 
     use super::*;
-    use crate::io::transaction::Transaction;
+    use crate::io::write::transaction::Transaction;
 
     #[test]
     fn a_panic_on_any_thread_is_one_error_and_takes_a_write_back() {

@@ -4,9 +4,9 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::credentials::redact;
 use super::files;
 use super::process::{self, Output, Scratch};
+use super::web::credentials::redact;
 use crate::error::{Error, Result};
 
 pub struct WorkTree {

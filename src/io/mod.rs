@@ -1,42 +1,26 @@
-//! Input and output: the only layer that starts processes or writes files.
+//! Input and output: the only layer that starts processes or touches files.
+//!
+//! Most callers need only the [`Store`] of `modules`, and the [`Tree`]s of `source` that it hands out. `go`
+//! runs the go command, `write` and `vendor` change the project, and `cache` keeps results between runs.
 
 pub mod archive;
-mod bundle;
 pub mod cache;
-mod checksum;
 pub mod crash;
-pub mod credentials;
-pub mod dry_run;
-mod failure;
 pub mod files;
 pub mod git;
-mod go;
-mod go_env;
-pub mod gofmt;
+pub mod go;
 pub mod graphviz;
-mod http_proxy;
-pub mod journal;
-mod listings;
-#[cfg(test)]
-pub mod memory;
-mod module_cache;
 pub mod modules;
 pub mod process;
-pub mod program;
 pub mod progress;
-mod proxy;
-mod scan;
-pub mod shelves;
-mod store;
-pub mod transaction;
-mod tree;
+mod source;
 pub mod vendor;
 pub mod web;
+pub mod write;
 
-pub use failure::{Failure, Fetched, Lack};
-pub use go::Go;
-pub use go_env::GoEnv;
+pub use go::{Go, GoEnv};
 pub use modules::Origin;
-pub use scan::{Package, Use, claims};
-pub use store::{Miss, Store};
-pub use tree::Tree;
+pub use modules::failure::{Failure, Fetched, Lack};
+pub use modules::store::{Miss, Store};
+pub use source::scan::{Package, Use, claims};
+pub use source::tree::Tree;

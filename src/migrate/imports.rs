@@ -10,7 +10,7 @@ use crate::formats::module::relative_to;
 use crate::formats::{Module, Name, declarations, header, tokens};
 use crate::io::files;
 use crate::resolve::Outcome;
-use crate::resolve::member::is_walked;
+use crate::resolve::project::member::is_walked;
 use crate::rules::overlaps::provides;
 
 pub struct Importer {

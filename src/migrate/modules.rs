@@ -7,8 +7,9 @@ use crate::error::{Error, Result};
 use crate::formats::modfile::ModFile;
 use crate::formats::{Module, Name, Set, distinct};
 use crate::io::Store;
-use crate::resolve::versions::{self, Directives, Selector};
-use crate::resolve::{Edit, Outcome, Query, Request, Step, Wish, successors};
+use crate::resolve::releases::successors;
+use crate::resolve::releases::versions::{self, Directives, Selector};
+use crate::resolve::{Edit, Outcome, Query, Request, Step, Wish};
 use crate::rules::Analysis;
 
 /// How many major numbers in a row a module may have skipped.

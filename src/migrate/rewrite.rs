@@ -7,7 +7,8 @@ use super::rows::Row;
 use crate::error::{Error, Result};
 use crate::formats::text::line_ending;
 use crate::formats::{declarations, tokens};
-use crate::io::{files, gofmt};
+use crate::io::files;
+use crate::io::go::gofmt;
 use crate::resolve::Project;
 
 const HEAD: &str = "package p\n\n";

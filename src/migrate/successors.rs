@@ -11,7 +11,7 @@ use super::surface::Candidate;
 use crate::formats::module::{is_within, join, split_major};
 use crate::formats::{Map, Module, Name};
 use crate::io::{Fetched, Store, Tree};
-use crate::resolve::member::is_walked;
+use crate::resolve::project::member::is_walked;
 
 pub enum Successor {
     Found(Arc<Candidate>, Likeness),

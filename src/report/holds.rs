@@ -7,7 +7,7 @@ use crate::formats::module::split_major;
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{GoVersion, Module, Name, Set, Version, distinct};
 use crate::io::Lack;
-use crate::resolve::member::Document;
+use crate::resolve::project::member::Document;
 use crate::resolve::{Outcome, Project};
 use crate::solve::newest::Hold;
 use crate::solve::{Conflict, Limit, Obstacle, Role};

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::member::{Document, Member};
 use super::project::Basis;
+use super::project::member::{Document, Member};
 use super::{Edit, Outcome, Project, Query, Request, Scenario, Step};
 use crate::formats::modfile::{self, Dialect};
-use crate::io::memory::{self, Release};
+use crate::io::modules::memory::{self, Release};
 
 /// The first line is the project, and the others are the published releases.
 pub fn project(lines: &[&str]) -> Arc<Project> {

@@ -8,7 +8,8 @@ use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity};
 use crate::formats::modfile::Replacement;
 use crate::formats::module::{join, looks_standard, relative_to, split_major};
 use crate::formats::{Module, Name, Set, Version, distinct};
-use crate::resolve::{Found, Loaded, Lookup, Outcome, Stage, Trouble, View, versions};
+use crate::resolve::releases::versions;
+use crate::resolve::{Found, Loaded, Lookup, Outcome, Stage, Trouble, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     // An unread go.mod may require the very version that has the package.

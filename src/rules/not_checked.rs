@@ -6,7 +6,7 @@ use super::unreadable::{Unreadable, unreadable, user_with_replace};
 use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Gap, Headline, Hint, Label, Note, Rule, Severity, Stopped};
 use crate::formats::{Module, Name, distinct};
-use crate::io::credentials::redact;
+use crate::io::web::credentials::redact;
 use crate::io::{Failure, Lack};
 use crate::resolve::{Found, Lookup, Outcome, Trouble};
 

@@ -13,12 +13,11 @@ use crate::formats::modfile::Replacement;
 use crate::formats::module::looks_standard;
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::graph::Pruning;
-use crate::resolve::packages::{Tests, Walk};
-use crate::resolve::roots::Roots;
-use crate::resolve::vendor::{Vendor, builds_from_vendor};
-use crate::resolve::{
-    Edit, Found, Loaded, Lookup, Scope, Stage, State, Step, Trouble, View, commands, loader,
-};
+use crate::resolve::graph::roots::Roots;
+use crate::resolve::packages::{Tests, Walk, loader};
+use crate::resolve::project::vendor::{Vendor, builds_from_vendor};
+use crate::resolve::scenario::commands;
+use crate::resolve::{Edit, Found, Loaded, Lookup, Scope, Stage, State, Step, Trouble, View};
 
 /// What is out of step, and the modules concerned.
 type Drifted = (Drift, Vec<Module>);

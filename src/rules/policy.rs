@@ -9,7 +9,7 @@ use crate::findings::{Finding, Rule, Severity};
 use crate::formats::advisory::Advisory;
 use crate::formats::module::is_within;
 use crate::formats::{Map, Module, Name};
-use crate::resolve::versions::Selector;
+use crate::resolve::releases::versions::Selector;
 
 /// A module or package path, or with `/...` everything below it too.
 #[derive(Debug, Clone)]

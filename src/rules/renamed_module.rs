@@ -3,7 +3,8 @@
 use super::{Diagnosis, Problem, Subject, evidence, ignored_replace};
 use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity, Stopped};
 use crate::formats::{Map, Module, Name, Set, Version, distinct};
-use crate::resolve::{Fault, Scope, Trouble, versions};
+use crate::resolve::releases::versions;
+use crate::resolve::{Fault, Scope, Trouble};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut seen = Set::default();

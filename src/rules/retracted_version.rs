@@ -4,7 +4,7 @@ use super::{Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Headline, Label, Note, Notice, Rule, Severity};
 use crate::formats::{Module, Name};
 use crate::io::Fetched;
-use crate::resolve::versions;
+use crate::resolve::releases::versions;
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let (view, store) = (subject.outcome.view(), &subject.project().store);

@@ -5,8 +5,9 @@ use crate::findings::{Finding, Fix, FixKind, FixSummary, Headline, Label, Note, 
 use crate::formats::modfile::{Replacement, Source, Span};
 use crate::formats::{Module, Name, Set, Version};
 use crate::io::Origin;
-use crate::resolve::member::Document;
-use crate::resolve::{Edit, Outcome, Step, View, commands};
+use crate::resolve::project::member::Document;
+use crate::resolve::scenario::commands;
+use crate::resolve::{Edit, Outcome, Step, View};
 
 /// Each trial resolves the project again, and may download.
 const MAX_TRIALS: usize = 10;

@@ -12,9 +12,10 @@ use crate::formats::constraint::Platform;
 use crate::formats::modfile::ModFile;
 use crate::formats::module::{is_within, relative_to};
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
-use crate::io::shelves::{Key, key_of};
+use crate::io::cache::shelves::{Key, key_of};
 use crate::io::{Failure, Fetched, Lack, Store};
-use crate::resolve::{Manifest, Outcome, View, versions};
+use crate::resolve::releases::versions;
+use crate::resolve::{Manifest, Outcome, View};
 use crate::rules::{Analyzer, known_splits};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

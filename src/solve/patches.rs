@@ -4,8 +4,9 @@ use super::{Limit, Obstacle};
 use crate::formats::Module;
 use crate::io::Origin;
 use crate::io::vendor::ModuleEdits;
-use crate::resolve::vendor::Vendor;
-use crate::resolve::{Outcome, Project, commands};
+use crate::resolve::project::vendor::Vendor;
+use crate::resolve::scenario::commands;
+use crate::resolve::{Outcome, Project};
 
 /// What is against a release, by its version alone.
 pub fn against(project: &Project, release: Module) -> Option<Obstacle> {

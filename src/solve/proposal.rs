@@ -6,8 +6,9 @@ use super::focus::{Focus, Place};
 use crate::error::Result;
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::{Module, Name, Set, Version};
-use crate::resolve::versions::Selector;
-use crate::resolve::{Edit, Manifest, Outcome, Query, Request, Scenario, Step, Wish, repository};
+use crate::resolve::releases::versions::Selector;
+use crate::resolve::scenario::repository;
+use crate::resolve::{Edit, Manifest, Outcome, Query, Request, Scenario, Step, Wish};
 use crate::rules::Analysis;
 use crate::rules::overlaps::provides;
 

@@ -6,7 +6,8 @@ use super::{Role, Trial};
 use crate::findings::{Cost, Fix, FixKind, FixSummary, Overlap, Proof, Removal};
 use crate::formats::modfile::Replacement;
 use crate::formats::{Module, Name, Set, Version, distinct};
-use crate::resolve::{Edit, Outcome, commands};
+use crate::resolve::scenario::commands;
+use crate::resolve::{Edit, Outcome};
 use crate::rules::{Analysis, Diagnosis, changes};
 
 /// What a fix does, besides the versions of its proposal.

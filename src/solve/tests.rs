@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::newest;
 use super::plan::Plan;
-use super::{Budget, Evaluator, Goal, Obstacle, Solver};
-use crate::io::memory;
+use super::{Budget, Evaluator, Goal, Obstacle, Solver, newest};
+use crate::io::modules::memory;
 use crate::resolve::Scenario;
 use crate::resolve::tests::{project, required};
 use crate::rules::{Analysis, Analyzer};

@@ -9,7 +9,7 @@ use super::source::{self, Files};
 use super::test_variants;
 use super::verdict::Exclusion;
 use crate::formats::{Map, Module, Name, Set};
-use crate::io::shelves::{Key, key_of};
+use crate::io::cache::shelves::{Key, key_of};
 use crate::io::{Package, Tree};
 
 /// What an import stands for, outside the standard library.

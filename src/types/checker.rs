@@ -18,8 +18,8 @@ use crate::error::Result;
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::text::count;
 use crate::formats::{GoVersion, Map, Module, Name, Set, distinct, lock};
-use crate::io::program::Program;
-use crate::io::shelves::{Key, Shelves, key_of};
+use crate::io::cache::shelves::{Key, Shelves, key_of};
+use crate::io::go::program::Program;
 use crate::io::{Go, Store, progress};
 use crate::resolve::Project;
 

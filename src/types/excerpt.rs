@@ -10,7 +10,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::declarations::{self, Declaration};
 use crate::formats::tokens::{self, Token};
 use crate::formats::{Map, Name, Set};
-use crate::io::shelves::{Key, key_of};
+use crate::io::cache::shelves::{Key, key_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Excerpt {

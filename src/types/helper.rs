@@ -8,7 +8,7 @@ use super::verdict::{ErrorKind, Involved, Symbol};
 use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::io::cache::Cache;
-use crate::io::program::{Program, SourceFiles};
+use crate::io::go::program::{Program, SourceFiles};
 use crate::io::{Go, GoEnv, progress};
 
 const SOURCES: SourceFiles = &[

@@ -8,7 +8,8 @@ use super::{Files, helper, source};
 use crate::formats::constraint::Platform;
 use crate::formats::{Map, Name, lock};
 use crate::io::cache::Cache;
-use crate::io::{Go, program, progress};
+use crate::io::go::program;
+use crate::io::{Go, progress};
 
 /// The release whose linker began to look at them.
 const FIRST_STRICT: u32 = 23;

@@ -14,7 +14,7 @@ use super::verdict::{Position, Pull, TypeError};
 use crate::formats::declarations::{self, Declaration, Import, Sort};
 use crate::formats::tokens::{self, Kind, Token, Tokens};
 use crate::formats::{Map, Name, Set, distinct};
-use crate::io::shelves::{Key, key_of};
+use crate::io::cache::shelves::{Key, key_of};
 
 /// A name of an imported package. A dot import refers to all of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use crate::formats::module::{looks_standard, split_major};
 use crate::formats::{Map, Name, lock};
 use crate::io::Go;
 use crate::io::cache::Cache;
-use crate::io::shelves::{Key, Shelves, key_of};
+use crate::io::cache::shelves::{Key, Shelves, key_of};
 
 /// A package of a build, or one of the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::formats::constraint::{self, Platform};
 use crate::formats::language::Language;
 use crate::formats::{Name, embed, header};
+use crate::io::cache::shelves::{Key, key_of};
 use crate::io::files;
-use crate::io::shelves::{Key, key_of};
 
 /// Which files of a folder make up a unit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

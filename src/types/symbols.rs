@@ -14,7 +14,7 @@ use super::outline::{Outline, Reference};
 use super::outlines::{Outlines, PackageId};
 use super::verdict::{Doubt, Involved, Symbol};
 use crate::formats::{Map, Name, Set};
-use crate::io::shelves::{Key, key_of};
+use crate::io::cache::shelves::{Key, key_of};
 
 #[derive(Clone, Copy)]
 pub struct Fingerprint {

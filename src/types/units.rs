@@ -10,9 +10,8 @@ use super::source::{self, Files};
 use crate::formats::constraint::Platform;
 use crate::formats::module::relative_to;
 use crate::formats::{GoVersion, Map, Module, Name, Set};
-use crate::io::Origin;
-use crate::io::{Package, Tree, Use};
-use crate::resolve::locate::locate;
+use crate::io::{Origin, Package, Tree, Use};
+use crate::resolve::packages::locate::locate;
 use crate::resolve::{Found, Loaded, View};
 
 /// For an experiment: the code of one module is taken from somewhere else.

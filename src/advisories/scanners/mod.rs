@@ -20,8 +20,8 @@ use super::Database;
 use crate::error::{Error, Place, Result, SyntaxError};
 use crate::formats::text::is_go_chatter;
 use crate::formats::{Name, Version, advisory, osv};
-use crate::io::credentials::redact;
 use crate::io::files;
+use crate::io::web::credentials::redact;
 
 /// One finding of a scanner.
 #[derive(Debug, Clone, Default)]

@@ -7,7 +7,7 @@ use super::item::{Item, State};
 use crate::engine::rounds::Rounds;
 use crate::formats::advisory::Advisory;
 use crate::formats::modfile::Source;
-use crate::resolve::versions;
+use crate::resolve::releases::versions;
 use crate::rules::exposure::Exposure;
 use crate::solve::focus::{Cohort, Focus};
 use crate::solve::least::Demand;

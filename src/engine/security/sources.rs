@@ -9,7 +9,7 @@ use crate::engine::session::Session;
 use crate::error::Result;
 use crate::findings::{Finding, Gap, Note, Report};
 use crate::io::files;
-use crate::resolve::member::Member;
+use crate::resolve::project::member::Member;
 use crate::rules::policy::Acceptance;
 use crate::rules::{Analyzer, not_checked};
 

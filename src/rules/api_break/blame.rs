@@ -8,7 +8,7 @@ use crate::findings::ChangedDeclaration;
 use crate::formats::modfile::Replacement;
 use crate::formats::{Module, Version, distinct};
 use crate::io::Origin;
-use crate::resolve::versions;
+use crate::resolve::releases::versions;
 use crate::rules::ignored_replace;
 use crate::types::{ErrorKind, Files, Swap, Symbol, TypeError, Unit, Units};
 

@@ -10,10 +10,9 @@ use crate::formats::modfile::Source;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::io::files;
-use crate::resolve::versions;
+use crate::resolve::releases::versions;
 use crate::rules::{BrokenPackage, Diagnosis, Problem, Provider, evidence, ignored_replace};
-use crate::types::Unit;
-use crate::types::{ErrorKind, Exclusion, Files, Symbol, TypeError};
+use crate::types::{ErrorKind, Exclusion, Files, Symbol, TypeError, Unit};
 
 /// How many packages of a finding, and errors of each, the search learns from at a time.
 const TELLING: usize = 4;

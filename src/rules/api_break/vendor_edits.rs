@@ -3,10 +3,9 @@
 use super::{Break, Check};
 use crate::findings::{Finding, Fix, FixKind, FixSummary, Headline, Label, Note, Rule, Severity, Status};
 use crate::formats::{Set, distinct};
-use crate::resolve::commands;
+use crate::resolve::scenario::commands;
 use crate::rules::{Diagnosis, Problem};
-use crate::types::TypeError;
-use crate::types::Units;
+use crate::types::{TypeError, Units};
 
 impl Check<'_> {
     /// Takes the breaks that the modules themselves do not have, and makes one finding of them.

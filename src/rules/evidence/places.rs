@@ -6,7 +6,7 @@ use crate::error::Place;
 use crate::findings::{Label, Location};
 use crate::formats::Module;
 use crate::formats::modfile::Span;
-use crate::resolve::member::Document;
+use crate::resolve::project::member::Document;
 use crate::resolve::{Graph, Project};
 use crate::rules::Subject;
 

@@ -140,7 +140,7 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
             },
         )?,
         Command::Diff { base } => engine::diff::run(session, base.as_deref(), outputs.has(Format::Sarif))?,
-        Command::Check { files } => engine::check::check_holders(session, files)?,
+        Command::Check { files } => engine::check::check_files(session, files)?,
         Command::Audit(change) => engine::check::audit(session, &change.edits())?,
         _ => engine::check::check(session)?,
     };

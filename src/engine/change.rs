@@ -198,10 +198,12 @@ fn surprises(outcome: &Outcome) -> Vec<Notice> {
     let mut notices = Vec::from_iter(outcome.refusal.clone().map(Notice::GetRefuses));
     for module in outcome.named.iter().filter_map(|named| named.module) {
         if let Some((_, new)) = scope.replacement(module).filter(|(_, new)| new.release() != Some(module)) {
-            notices.push(Notice::HeldByReplace(module.path, new));
+            notices.push(Notice::PinnedByReplace(module.path, new));
         } else if let Some(kept) = graph.selection(module.path).filter(|kept| kept.version > module.version) {
-            notices
-                .push(Notice::StillRequired(kept, graph.requirers(kept).map(|holder| holder.path).collect()));
+            notices.push(Notice::StillRequired(
+                kept,
+                graph.requirers(kept).map(|requirer| requirer.path).collect(),
+            ));
         } else if graph.selected(module.path) < Some(module.version) {
             notices.push(Notice::NotImported(module));
         }

@@ -14,11 +14,11 @@ use crate::rules::Analysis;
 use crate::rules::api_break::{self, Reach};
 
 pub fn check(session: &Session) -> Result<Report> {
-    check_holders(session, &[])
+    check_files(session, &[])
 }
 
-pub fn check_holders(session: &Session, files: &[PathBuf]) -> Result<Report> {
-    let mut repository = Repository::holding(session, files)?;
+pub fn check_files(session: &Session, files: &[PathBuf]) -> Result<Report> {
+    let mut repository = Repository::containing(session, files)?;
     let present = repository.resolve(session, &|_| true)?;
     let parts = Edits::default().analyse(&repository, present, Reach::All)?;
     Ok(Report { is_of_files: !files.is_empty(), ..finish(session, &repository, parts, "check")? })

@@ -122,7 +122,7 @@ impl Repository {
 
     /// The modules and workspaces that hold these files, as far as they lie in the analysed folder.
     /// Without any, or with `--recursive`, it is what `open` gives.
-    pub fn holding(session: &Session, paths: &[PathBuf]) -> Result<Self> {
+    pub fn containing(session: &Session, paths: &[PathBuf]) -> Result<Self> {
         if session.settings.is_saved() && !paths.is_empty() {
             return Err(Error::Refused("check takes either files or saved output, and not both".into()));
         }

@@ -11,7 +11,7 @@ pub enum Label {
     BringsIn(Module),
     Changed,
     /// With the folders.
-    AlsoHolds(Vec<Name>),
+    AlsoContains(Vec<Name>),
     FolderIsModule(Name),
     AlsoInProject,
     StandardName,

@@ -20,7 +20,7 @@ pub use fix::{Cost, Dropped, Fix, FixKind, FixSummary, OwnImport, Proof, Removal
 pub use headline::{Blamed, Drift, Gap, Headline, Merger, ModuleFile};
 pub use label::Label;
 pub use migration::{HandEdit, Mention, Moved};
-pub use note::{Binary, Consequence, Failing, Hint, Holder, Mover, Need, Note, Staleness, Stopped};
+pub use note::{Binary, Consequence, Failing, Hint, Mover, Need, Note, RequirerName, Staleness, Stopped};
 pub use notice::Notice;
 pub use report::{Advice, Assumed, Change, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;

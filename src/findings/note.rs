@@ -8,7 +8,7 @@ use crate::formats::{GoVersion, Module, Name, Version};
 #[derive(Debug, Clone)]
 pub enum Note {
     // Why a module has its version.
-    RequiredBy(Module, Vec<(Holder, Version)>),
+    RequiredBy(Module, Vec<(RequirerName, Version)>),
     Moved {
         module: Module,
         from: Option<Version>,
@@ -107,7 +107,7 @@ impl Note {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Holder {
+pub enum RequirerName {
     /// Its only module.
     Project,
     Module(Name),

@@ -38,7 +38,7 @@ pub enum Notice {
 
     // Of `audit`.
     GetRefuses(String),
-    HeldByReplace(Name, Source),
+    PinnedByReplace(Name, Source),
     StillRequired(Module, Vec<Name>),
     StillImported(Module),
     NotImported(Module),

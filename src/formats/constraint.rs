@@ -108,12 +108,12 @@ pub fn is_well_formed(condition: &str) -> bool {
 }
 
 /// Whether tidy loads a file: each tag takes whichever value helps, except `ignore`.
-pub fn holds_for_tidy(condition: &str) -> bool {
+pub fn is_true_for_tidy(condition: &str) -> bool {
     condition.is_empty() || evaluate(condition, &|tag, wanted| tag != "ignore" && wanted).unwrap_or(false)
 }
 
 /// Whether some choice of tags and platform builds a file with this release of Go.
-pub fn holds_with_some_tags(condition: &str, go_minor: u32) -> bool {
+pub fn is_true_with_some_tags(condition: &str, go_minor: u32) -> bool {
     let value =
         |tag: &str, wanted| release_tag(tag).map_or(tag != "ignore" && wanted, |minor| minor <= go_minor);
     condition.is_empty() || evaluate(condition, &value).unwrap_or(false)
@@ -220,10 +220,10 @@ mod tests {
     #[test]
     fn tidy_loads_all_but_ignored_files() {
         for loaded in ["a && !a", "ignore || x", "!ignore", "!(a || b) && a"] {
-            assert!(holds_for_tidy(loaded), "{loaded}");
+            assert!(is_true_for_tidy(loaded), "{loaded}");
         }
         for skipped in ["ignore", "ignore && x", "a &&", "!!a", "(a"] {
-            assert!(!holds_for_tidy(skipped), "{skipped}");
+            assert!(!is_true_for_tidy(skipped), "{skipped}");
         }
     }
 

@@ -56,7 +56,7 @@ impl Surface {
         {
             let text = files::read_source(&folder.join(name)).unwrap_or_default();
             let header = header::scan(text.as_bytes());
-            if !constraint::holds_for_tidy(&header.constraint) {
+            if !constraint::is_true_for_tidy(&header.constraint) {
                 continue;
             }
             let list = tokens::scan(&text).list;

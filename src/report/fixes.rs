@@ -113,7 +113,7 @@ fn remark(role: Role, step: Move, rule: Option<Rule>) -> &'static str {
         (Role::User, Some(Rule::ApiBreak | Rule::MissingPackage)) => {
             ", the first release that works with the rest"
         }
-        (Role::Holder | Role::Bystander, Some(_)) => {
+        (Role::Requirer | Role::Bystander, Some(_)) => {
             ", the first release that no longer leads to the problem"
         }
         _ => "",

@@ -57,7 +57,7 @@ fn explain(subject: Subject, view: &View, pair: &Pair, finding: &mut Finding) {
     let folder = |path: &Name| relative_to(path, &pair.parent.path).map(Name::from);
     let label = match Vec::from_iter(finding.packages.iter().filter_map(folder)) {
         folders if folders.is_empty() => Label::FolderIsModule(folder(&pair.child.path).unwrap_or_default()),
-        folders => Label::AlsoHolds(folders),
+        folders => Label::AlsoContains(folders),
     };
     finding.location = match pair.parent.is_main() {
         true => subject.locate(graph, pair.child, Label::AlsoInProject),
@@ -65,7 +65,7 @@ fn explain(subject: Subject, view: &View, pair: &Pair, finding: &mut Finding) {
     };
     for &module in finding.modules.iter().filter(|module| !module.is_main()).take(4) {
         finding.notes.extend(subject.movement(graph, module));
-        finding.notes.extend(subject.held_by(graph, module));
+        finding.notes.extend(subject.required_by(graph, module));
         let replacement = view.scope().replacement(module);
         finding.notes.extend(replacement.map(|(_, new)| Note::Replaced(module.path, new)));
     }

@@ -34,7 +34,7 @@ fn rows_for(parent: Name, child: Name) -> impl Iterator<Item = Row> {
 }
 
 /// Whether this version of the parent has packages in the child's folder, if the table knows.
-pub fn holds(parent: Module, child: Name) -> Option<bool> {
+pub fn contains(parent: Module, child: Name) -> Option<bool> {
     let covers =
         |row: &Row| row.from <= parent.version && row.through.is_none_or(|last| parent.version <= last);
     rows_for(parent.path, child).find(covers).map(|row| row.holds)

@@ -57,7 +57,7 @@ fn missing_versions(subject: Subject) -> Option<Diagnosis> {
         location: subject.locate(graph, first, Label::DoesNotExist),
         notes: [Note::Failed(failure.message)]
             .into_iter()
-            .chain(subject.held_by(graph, first))
+            .chain(subject.required_by(graph, first))
             .chain([Note::Hint(Hint::SetPrivate)])
             .collect(),
         required_by: evidence::requirers(subject.outcome, graph, first.path),
@@ -179,7 +179,7 @@ fn explain(
         let folders = finding.packages.iter().filter_map(|path| relative_to(path, &home.path));
         finding.location = subject.locate(graph, home, Label::Lacks(folders.map(Name::from).collect()));
         let why_this_version = evidence::pin(view.scope(), home).or_else(|| subject.movement(graph, home));
-        finding.notes.extend(why_this_version.or_else(|| subject.held_by(graph, home)));
+        finding.notes.extend(why_this_version.or_else(|| subject.required_by(graph, home)));
         finding.required_by = evidence::requirers(subject.outcome, graph, home.path);
         let code = view.scope().in_effect(home);
         finding.notes.extend(good.map(|good| match good < code.version {

@@ -58,7 +58,7 @@ fn modules(subject: Subject) -> Vec<Diagnosis> {
         let modules: Vec<Module> = group.iter().map(|unread| unread.module).collect();
         let Unreadable { module: first, failure, graph, .. } = group[0];
         let mut notes = vec![Note::Unread(first, failure.message)];
-        notes.extend(subject.held_by(graph, first).filter(|_| failure.is_certain()));
+        notes.extend(subject.required_by(graph, first).filter(|_| failure.is_certain()));
         notes.push(advice(lack));
         let is_fatal = lack != Lack::Offline && group.iter().any(|unread| unread.stops_go(subject.outcome));
         let mut diagnosis =
@@ -117,7 +117,7 @@ fn too_new(subject: Subject) -> Option<Diagnosis> {
         Some(Err(failure)) => Note::NoToolchain(failure.message),
         _ => Note::Hint(Hint::InstallGo(needed)),
     };
-    let notes = subject.held_by(graph, module).into_iter().chain([advice]);
+    let notes = subject.required_by(graph, module).into_iter().chain([advice]);
     let mut diagnosis = gap(Gap::NewerGo { module, needed, installed }, notes.collect(), [module.path], true);
     diagnosis.finding.location = subject.locate(graph, module, Label::NeedsGo(needed));
     diagnosis.finding.modules = vec![module];

@@ -23,7 +23,7 @@ pub struct Pair {
 }
 
 /// The packages that `parent` has in the folder of the module path `child`.
-fn held_for(scope: &Scope, parent: Module, child: Name) -> Fetched<Vec<Name>> {
+fn packages_below(scope: &Scope, parent: Module, child: Name) -> Fetched<Vec<Name>> {
     let folder = relative_to(&child, &parent.path).unwrap_or_default();
     Ok(scope
         .tree(parent)?
@@ -40,7 +40,7 @@ pub fn provides(scope: &Scope, module: Module, package: Name) -> Fetched<bool> {
 
 fn shared(scope: &Scope, parent: Module, child: Module) -> Fetched<Vec<Name>> {
     let mut shared = Vec::new();
-    for package in held_for(scope, parent, child.path)? {
+    for package in packages_below(scope, parent, child.path)? {
         shared.extend(provides(scope, child, package)?.then_some(package));
     }
     Ok(shared)
@@ -111,7 +111,7 @@ pub fn find(subject: Subject) -> Vec<Pair> {
         judged.retain(|(parent, child)| !pairs.contains_key(&(parent.path, child.path)));
         view.scope().fetch_trees(judged.iter().map(|(parent, _)| *parent), &[]);
         judged.retain(|(parent, child)| {
-            !held_for(view.scope(), *parent, child.path).is_ok_and(|held| held.is_empty())
+            !packages_below(view.scope(), *parent, child.path).is_ok_and(|packages| packages.is_empty())
         });
         view.scope().fetch_trees(judged.iter().map(|(_, child)| *child), &[]);
         let found = judged.into_iter().filter_map(|(parent, child)| judge(subject, view, parent, child));
@@ -125,10 +125,10 @@ fn judge(subject: Subject, view: &View, parent: Module, child: Module) -> Option
     let (shared, unread) = match shared(scope, parent, child) {
         Ok(shared) if shared.is_empty() => return None,
         Ok(shared) => (shared, None),
-        Err(failure) => (held_for(scope, parent, child.path).unwrap_or_default(), Some(failure)),
+        Err(failure) => (packages_below(scope, parent, child.path).unwrap_or_default(), Some(failure)),
     };
     let by_table = scope.release(parent).filter(|release| release.path == parent.path);
-    let by_table = by_table.and_then(|release| known_splits::holds(release, child.path));
+    let by_table = by_table.and_then(|release| known_splits::contains(release, child.path));
     if unread.is_some() && shared.is_empty() && !by_table.unwrap_or_else(|| !have_parted(view, parent, child))
     {
         return None;

@@ -40,7 +40,7 @@ fn diagnose(subject: Subject, scope: &Scope, fault: &Fault, declared: Name) -> D
         let users: Vec<Name> =
             users.iter().map(|user| user.path).filter(|path| *path != module.path).collect();
         finding.notes.extend(match users.is_empty() {
-            true => subject.held_by(graph, module),
+            true => subject.required_by(graph, module),
             false => Some(Note::OldPathImportedBy(users.clone())),
         });
         let is_own = |path: &Name| subject.project().member(*path).is_some();
@@ -99,7 +99,7 @@ fn case_collisions(subject: Subject) -> Vec<Diagnosis> {
                 location: subject.locate(view.graph(), module, Label::CollidesWith(other.path)),
                 notes: [module, other]
                     .iter()
-                    .filter_map(|m| subject.held_by(view.graph(), *m))
+                    .filter_map(|m| subject.required_by(view.graph(), *m))
                     .chain([Note::Stops(Stopped::Build)])
                     .collect(),
                 import_chain: evidence::import_chain(view, &[path]),

@@ -24,11 +24,12 @@ fn two_paths(subject: Subject, scope: &Scope, fault: &Fault, other: Module) -> D
     let module = fault.module;
     let replacement = scope.replacement(module).map(|(_, new)| new);
     let message = Headline::TwoPaths { module, replacement, other: other.path };
-    let held = [module, other].into_iter().filter_map(|module| subject.held_by(&fault.graph, module));
+    let requirers =
+        [module, other].into_iter().filter_map(|module| subject.required_by(&fault.graph, module));
     let finding = Finding {
         modules: vec![module, other],
         location: subject.locate(&fault.graph, module, Label::SameCodeAs(other.path)),
-        notes: held.chain([Note::Stops(Stopped::BuildAndTidy)]).collect(),
+        notes: requirers.chain([Note::Stops(Stopped::BuildAndTidy)]).collect(),
         ..Finding::new(Rule::ReplaceConflict, Severity::Error, message)
     };
     Diagnosis::about(finding, [module.path], Problem::BadVersions(vec![module], fault.graph.clone()))

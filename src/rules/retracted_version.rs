@@ -67,7 +67,7 @@ fn diagnose(subject: Subject, module: Module, message: Headline, why: Note) -> D
         location: subject.locate(graph, module, Label::Selects(module.version)),
         notes: [why]
             .into_iter()
-            .chain(subject.movement(graph, module).or_else(|| subject.held_by(graph, module)))
+            .chain(subject.movement(graph, module).or_else(|| subject.required_by(graph, module)))
             .collect(),
         required_by: evidence::requirers(subject.outcome, graph, module.path),
         ..Finding::new(Rule::RetractedVersion, Severity::Warning, message)

@@ -392,7 +392,7 @@ impl<'a> Catalog<'a> {
 
     /// What the table of known splits rules out needs no download. What it recommends is still looked at.
     fn holds(&self, module: Module, child: Name, package_folder: Option<&str>) -> Fetched<bool> {
-        let by_table = known_splits::holds(module, child);
+        let by_table = known_splits::contains(module, child);
         if by_table == Some(true) {
             return Ok(true);
         }

@@ -50,7 +50,7 @@ pub enum Role {
     Provider,
     User,
     /// Its requirement keeps a provider in the graph.
-    Holder,
+    Requirer,
     /// It only leads to the problem, or is behind it. Its releases are tried after those of the others.
     Bystander,
 }

@@ -285,7 +285,7 @@ impl Case<'_> {
         let by_module = modules.iter().filter(|module| self.is_free(module.path));
         let mut options: Vec<_> =
             by_module.map(|module| (Cut::for_module(outcome, module.path), Some(*module))).collect();
-        // The parent's holders answer the question that people have, so they stay first if they are few.
+        // The parent's requirers answer the question that people have, so they stay first if they are few.
         options.sort_by_key(|(cut, module)| {
             (*module != modules.first().copied() || cut.dependencies.len() > 3, cut.dependencies.len())
         });

@@ -78,7 +78,7 @@ pub fn conflicts(
             modules.iter().map(|module| lesson.bad_version(*module, graph)).collect()
         }
         Problem::Unpublished { user, needed } => {
-            vec![Vec::from_iter(lesson.term(*user, Aspect::Requires(needed[0].path), Role::Holder))]
+            vec![Vec::from_iter(lesson.term(*user, Aspect::Requires(needed[0].path), Role::Requirer))]
         }
         Problem::Skew(aligned) => {
             aligned.iter().for_each(|module| catalog.hint(*module));
@@ -157,7 +157,7 @@ impl Lesson<'_> {
     }
 
     /// A module that go.mod does not list is in the graph only as long as its requirers want it.
-    fn holders(&self, module: Module, graph: &Graph) -> Vec<Term> {
+    fn requirers(&self, module: Module, graph: &Graph) -> Vec<Term> {
         let is_listed = |path: Name| {
             self.start
                 .project
@@ -177,7 +177,7 @@ impl Lesson<'_> {
             chain.windows(2).rev().take_while(|link| !is_listed(link[1].path) || !graph.is_selected(link[1]));
         links
             .filter(|link| graph.is_selected(link[0]))
-            .filter_map(|link| self.term(link[0], Aspect::Requires(link[1].path), Role::Holder))
+            .filter_map(|link| self.term(link[0], Aspect::Requires(link[1].path), Role::Requirer))
             .collect()
     }
 
@@ -219,9 +219,9 @@ impl Lesson<'_> {
             };
             // A later child seldom loses its packages, and often requires a parent that has.
             let providers =
-                [(parent, Role::Provider), (child, Role::Holder)].into_iter().filter_map(provider);
-            let holders =
-                [parent, child].into_iter().flat_map(|module| self.holders(module, self.view.graph()));
+                [(parent, Role::Provider), (child, Role::Requirer)].into_iter().filter_map(provider);
+            let keepers =
+                [parent, child].into_iter().flat_map(|module| self.requirers(module, self.view.graph()));
             let requirers = evidence::requirers(self.outcome, self.view.graph(), parent.path)
                 .into_iter()
                 .filter(|requirer| requirer.direct);
@@ -229,7 +229,7 @@ impl Lesson<'_> {
                 .filter_map(|requirer| self.term(requirer.by, Aspect::Any, Role::Bystander))
                 .take(TELLING);
             providers
-                .chain(holders)
+                .chain(keepers)
                 .chain(package.into_iter().flat_map(|package| self.imports_of(package, Role::Bystander)))
                 .chain(requirers)
                 .collect()
@@ -376,6 +376,6 @@ impl Lesson<'_> {
             may_go: !self.outcome.is_direct(module.path) || !self.is_needed(module),
             ..term
         });
-        own.into_iter().chain(self.holders(module, graph)).collect()
+        own.into_iter().chain(self.requirers(module, graph)).collect()
     }
 }

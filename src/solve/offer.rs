@@ -68,7 +68,7 @@ pub fn role_in(solver: &Solver, trial: &Trial) -> Role {
             .iter()
             .any(|module| module.path == path && Some(module.version) > solver.catalog.present(path))
     };
-    terms.filter(|term| is_raised(term.module.path)).map(|term| term.role).min().unwrap_or(Role::Holder)
+    terms.filter(|term| is_raised(term.module.path)).map(|term| term.role).min().unwrap_or(Role::Requirer)
 }
 
 pub struct Offers<'a> {

@@ -113,10 +113,10 @@ impl Cut {
             true => roots.direct.contains(&root.path),
             false => !brought.contains(&root.path),
         };
-        let holders =
+        let requirers =
             roots.list.iter().filter(|root| root.path != path && leading.contains(root)).filter(is_direct);
         Self {
-            dependencies: holders.map(|root| (*root, BTreeSet::new())).collect(),
+            dependencies: requirers.map(|root| (*root, BTreeSet::new())).collect(),
             own_imports: BTreeSet::new(),
         }
     }

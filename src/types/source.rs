@@ -73,7 +73,7 @@ pub fn exclusion(condition: &str, platform: &Platform) -> Option<Exclusion> {
     if (1..platform.go_minor).any(builds_with) {
         return Some(Exclusion::GoRelease);
     }
-    constraint::holds_with_some_tags(condition, platform.go_minor).then_some(Exclusion::Tags)
+    constraint::is_true_with_some_tags(condition, platform.go_minor).then_some(Exclusion::Tags)
 }
 
 /// A hash of all that a local folder gives to its packages, on any platform.

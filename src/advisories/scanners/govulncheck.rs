@@ -123,8 +123,8 @@ impl Run {
         let Sbom { modules, roots } = &self.sbom;
         let mut mains: Vec<&str> = Vec::new();
         for root in roots {
-            let holders = modules.iter().filter(|module| is_within(root, &module.path));
-            mains.extend(holders.map(|module| module.path.as_str()).max());
+            let owners = modules.iter().filter(|module| is_within(root, &module.path));
+            mains.extend(owners.map(|module| module.path.as_str()).max());
         }
         if roots.is_empty() {
             let unversioned = modules.iter().filter(|module| module.version.is_empty());

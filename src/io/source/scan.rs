@@ -90,7 +90,7 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
     for file in &files {
         match read_header(file, &mut buffer) {
             Ok(header) => {
-                if constraint::holds_for_tidy(&header.constraint) {
+                if constraint::is_true_for_tidy(&header.constraint) {
                     let name = header.package.as_str();
                     names.insert(name.strip_suffix("_test").unwrap_or(name));
                 }
@@ -154,7 +154,7 @@ pub fn is_vendored_as_is(original: &Path, copy: &Path) -> io::Result<bool> {
     for file in go_files(original)?.iter().filter(|file| !is_test(file)) {
         let is_as_released = match copies.next_if(|copy| copy.file_name() == file.file_name()) {
             Some(copy) => fs::read(copy)? == fs::read(file)?,
-            None => !constraint::holds_for_tidy(&read_header(file, &mut Vec::new())?.constraint),
+            None => !constraint::is_true_for_tidy(&read_header(file, &mut Vec::new())?.constraint),
         };
         if !is_as_released {
             return Ok(false);
@@ -183,7 +183,7 @@ fn add_file(package: &mut Package, name: &str, header: &Header, keep_places: boo
     let in_test = name.ends_with("_test.go");
     let in_external_test = in_test && header.package.ends_with("_test");
     let condition = Name::from(&header.condition(name));
-    let seen_by_tidy = constraint::holds_for_tidy(&header.constraint);
+    let seen_by_tidy = constraint::is_true_for_tidy(&header.constraint);
     package.has_inner_tests |= in_test && !in_external_test;
     package.has_external_tests |= in_external_test;
     if !in_test && seen_by_tidy {

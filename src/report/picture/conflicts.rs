@@ -24,16 +24,22 @@ pub fn draw<'a>(report: &Report, fresh: impl Fn() -> Canvas<'a>) -> Picture {
         return fresh().direct_dependencies(report);
     }
     // Fewer requirers for each party first, and only then fewer findings.
-    let sizes = [4, 3, 2, 1].map(|holders| (findings.len(), holders)).into_iter();
+    let sizes = [4, 3, 2, 1].map(|requirers| (findings.len(), requirers)).into_iter();
     let sizes = sizes.chain((1..findings.len().min(MAX_NODES / 2)).rev().map(|shown| (shown, 1)));
-    let mut pictures = sizes.map(|(shown, holders)| fresh().conflicts(report, &findings, shown, holders));
+    let mut pictures = sizes.map(|(shown, requirers)| fresh().conflicts(report, &findings, shown, requirers));
     pictures
         .find(|picture| picture.nodes.len() <= MAX_NODES)
         .unwrap_or_else(|| fresh().conflicts(report, &findings, 1, 1))
 }
 
 impl Canvas<'_> {
-    fn conflicts(mut self, report: &Report, findings: &[&Finding], shown: usize, holders: usize) -> Picture {
+    fn conflicts(
+        mut self,
+        report: &Report,
+        findings: &[&Finding],
+        shown: usize,
+        requirers: usize,
+    ) -> Picture {
         self.picture.title = verdict::of(report);
         let drops = findings[..shown]
             .iter()
@@ -47,14 +53,14 @@ impl Canvas<'_> {
         self.module(self.graph.mains[0]);
         for (index, finding) in findings[..shown].iter().enumerate() {
             let number = if shown > 1 { format!("{}. ", index + 1) } else { String::new() };
-            self.conflict(finding, &number, holders);
+            self.conflict(finding, &number, requirers);
             let best = finding.fixes.first().map_or("none was found".into(), |fix| fix.summary.to_string());
             self.picture.caption.push(format!("{number}Fix: {best}"));
             let drop = finding.fixes.iter().skip(1).find(|fix| fix.removal.is_some() && shown == 1);
             self.picture.caption.extend(drop.map(|fix| format!("Or: {}", fix.summary)));
         }
         let broken = findings[..shown].iter().filter(|finding| finding.rule == Rule::ApiBreak);
-        broken.for_each(|finding| self.drawn_holders(finding.modules[0]));
+        broken.for_each(|finding| self.drawn_requirers(finding.modules[0]));
         self.picture.caption.extend(
             (shown < findings.len())
                 .then(|| format!("Not drawn: {}", count(findings.len() - shown, "more finding"))),
@@ -62,7 +68,7 @@ impl Canvas<'_> {
         self.picture
     }
 
-    fn conflict(&mut self, finding: &Finding, number: &str, holders: usize) {
+    fn conflict(&mut self, finding: &Finding, number: &str, requirers: usize) {
         let folder = |path: &Name| {
             finding
                 .modules
@@ -85,7 +91,7 @@ impl Canvas<'_> {
         let lines = [packages, words::within(&finding.members), assumed].into_iter().flatten().collect();
         let problem = self.picture.add(Shape::Problem, format!("{number}{what}"), lines);
         let importer = evidence::first_dependency(self.outcome.view(), &finding.import_chain);
-        for (position, &party) in finding.modules.iter().enumerate().take(1 + holders) {
+        for (position, &party) in finding.modules.iter().enumerate().take(1 + requirers) {
             let node = self.module(party);
             let (label, is_provider) = match (finding.rule, position) {
                 (Rule::AmbiguousPackage, _) => ("provides", true),
@@ -106,9 +112,8 @@ impl Canvas<'_> {
             if self.picture.nodes[node].shape != Shape::Project {
                 self.picture.nodes[node].shape = Shape::Party;
                 match is_provider {
-                    true => {
-                        self.holders(party, if finding.rule == Rule::AmbiguousPackage { holders } else { 1 })
-                    }
+                    true => self
+                        .requirers(party, if finding.rule == Rule::AmbiguousPackage { requirers } else { 1 }),
                     false => self.anchor(party, importer),
                 }
             }
@@ -116,7 +121,7 @@ impl Canvas<'_> {
     }
 
     /// Draws who requires a party: whoever decides its version, the set to drop, and a few more.
-    fn holders(&mut self, party: Module, limit: usize) {
+    fn requirers(&mut self, party: Module, limit: usize) {
         let cause = self.before.and_then(|before| changes::cause(before, self.outcome, self.graph, party));
         let (own, mut others): (Vec<_>, Vec<_>) = evidence::requirers(self.outcome, self.graph, party.path)
             .into_iter()
@@ -159,7 +164,7 @@ impl Canvas<'_> {
     }
 
     /// For a module whose code the change moves, connects those of its requirers that are drawn anyway.
-    fn drawn_holders(&mut self, module: Module) {
+    fn drawn_requirers(&mut self, module: Module) {
         let has_moved = self.before.is_some_and(|before| !before.graph().is_selected(module));
         if has_moved && self.outcome.view().scope().replacement(module).is_none() {
             for requirer in evidence::requirers(self.outcome, self.graph, module.path) {

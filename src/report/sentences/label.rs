@@ -10,7 +10,7 @@ impl Display for Label {
             Self::None => Ok(()),
             Self::BringsIn(module) => write!(f, "brings in {module}"),
             Self::Changed => write!(f, "changed here"),
-            Self::AlsoHolds(folders) => write!(f, "also holds {}", listing(folders, 2)),
+            Self::AlsoContains(folders) => write!(f, "also holds {}", listing(folders, 2)),
             Self::FolderIsModule(folder) => write!(f, "its folder {folder} is also a module"),
             Self::AlsoInProject => write!(f, "its packages are in the project too"),
             Self::StandardName => write!(f, "has the name of a standard package"),

@@ -1,8 +1,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::findings::{
-    Binary, ChangedDeclaration, Consequence, Failing, Hint, Holder, ImportLink, Mover, Need, Note, Staleness,
-    Stopped,
+    Binary, ChangedDeclaration, Consequence, Failing, Hint, ImportLink, Mover, Need, Note, RequirerName,
+    Staleness, Stopped,
 };
 use crate::formats::modfile::Source;
 use crate::formats::text::{count, excerpt, listing};
@@ -14,12 +14,13 @@ const REPLACE_IGNORED: &str = "go applies only the replace lines of the main mod
 impl Display for Note {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::RequiredBy(module, holders) => {
-                let holder = |(holder, version): &(Holder, Version)| match *version == module.version {
-                    true => holder.to_string(),
-                    false => format!("{holder} (at {version})"),
-                };
-                write!(f, "{module} is required by {}", listing(holders.iter().map(holder), 4))
+            Self::RequiredBy(module, requirers) => {
+                let requirer =
+                    |(requirer, version): &(RequirerName, Version)| match *version == module.version {
+                        true => requirer.to_string(),
+                        false => format!("{requirer} (at {version})"),
+                    };
+                write!(f, "{module} is required by {}", listing(requirers.iter().map(requirer), 4))
             }
             Self::Moved { module, from, mover } => f.write_str(&movement(*module, *from, *mover)),
             Self::Pinned(path, new) => write!(f, "a replace holds {path} at {}", new.name_for(*path)),
@@ -179,7 +180,7 @@ impl Display for ImportLink {
     }
 }
 
-impl Display for Holder {
+impl Display for RequirerName {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Project => "your go.mod",

@@ -68,14 +68,14 @@ impl Display for Notice {
                 listing(changed, 3)
             ),
             Self::GetRefuses(why) => write!(f, "go get itself would fail and change nothing: {why}."),
-            Self::HeldByReplace(path, new) => {
+            Self::PinnedByReplace(path, new) => {
                 write!(f, "A replace holds {path} at {}, so its code would not change.", new.name_for(*path))
             }
-            Self::StillRequired(kept, holders) => {
-                let holders = listing(holders, 3);
+            Self::StillRequired(kept, requirers) => {
+                let requirers = listing(requirers, 3);
                 write!(
                     f,
-                    "The build would still have {kept}, which {holders} requires, so it would not change as asked."
+                    "The build would still have {kept}, which {requirers} requires, so it would not change as asked."
                 )
             }
             Self::StillImported(Module { path, version }) => {

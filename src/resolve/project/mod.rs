@@ -233,9 +233,9 @@ impl Project {
 
     /// What another revision calls a package, if a member that holds it has another path there.
     pub fn renamed_in(&self, other: &Self, package: Name) -> Option<Name> {
-        let holders =
+        let owners =
             self.members.iter().filter_map(|member| Some((member, relative_to(&package, &member.path)?)));
-        let (member, folder) = holders.min_by_key(|(_, folder)| folder.len())?;
+        let (member, folder) = owners.min_by_key(|(_, folder)| folder.len())?;
         if other.member(member.path).is_some() {
             return None;
         }

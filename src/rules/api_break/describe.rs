@@ -186,7 +186,8 @@ impl Check<'_> {
         for blame in blames {
             let module = blame.module;
             finding.notes.extend(pin(module).or_else(|| subject.movement(graph, module)).or_else(|| {
-                let raisers = graph.requirers(module).map(|raiser| (subject.holder(raiser), module.version));
+                let raisers =
+                    graph.requirers(module).map(|raiser| (subject.requirer_name(raiser), module.version));
                 Some(Note::RequiredBy(module, raisers.collect()))
             }));
             let declarations = finding.declarations.iter().filter(|changed| changed.module == module);

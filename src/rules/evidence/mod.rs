@@ -2,12 +2,12 @@
 
 mod builds;
 mod consequence;
-mod holders;
 mod imports;
 mod places;
+mod requirers;
 
 pub use builds::{built, chain_in_build};
 pub use consequence::consequence;
-pub use holders::{pin, requirers};
 pub use imports::{first_dependency, import_chain, links, own_file};
 pub use places::{line_for, location, location_in};
+pub use requirers::{pin, requirers};

@@ -1,28 +1,28 @@
 //! Who requires a module, and why it has moved.
 
-use crate::findings::{Holder, Mover, Note, Requirer};
+use crate::findings::{Mover, Note, Requirer, RequirerName};
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Graph, Outcome, Scope};
 use crate::rules::{Subject, changes};
 
 impl Subject<'_> {
     /// Who requires the module, unless the requirements are only guessed.
-    pub fn held_by(&self, graph: &Graph, module: Module) -> Option<Note> {
+    pub fn required_by(&self, graph: &Graph, module: Module) -> Option<Note> {
         let requirers = requirers(self.outcome, graph, module.path);
         let is_guessed =
             self.project().saved().is_some_and(|saved| !saved.has_graph) || self.is_vendor_only();
-        let holders = requirers.iter().map(|requirer| (self.holder(requirer.by), requirer.version));
-        (!requirers.is_empty() && !is_guessed).then(|| Note::RequiredBy(module, holders.collect()))
+        let named = requirers.iter().map(|requirer| (self.requirer_name(requirer.by), requirer.version));
+        (!requirers.is_empty() && !is_guessed).then(|| Note::RequiredBy(module, named.collect()))
     }
 
     fn is_vendor_only(&self) -> bool {
         !self.project().has_modules() && self.project().saved().is_none()
     }
 
-    pub fn holder(&self, module: Module) -> Holder {
+    pub fn requirer_name(&self, module: Module) -> RequirerName {
         match module.is_main() && self.project().members.len() == 1 {
-            true => Holder::Project,
-            false => Holder::Module(module.path),
+            true => RequirerName::Project,
+            false => RequirerName::Module(module.path),
         }
     }
 

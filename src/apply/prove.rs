@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use super::SourceEdit;
 use crate::error::{Error, Result};
 use crate::formats::constraint::Target;
 use crate::formats::modfile::{Source, quote};
@@ -20,8 +19,8 @@ pub struct Proved<'a> {
 }
 
 /// Runs the edits, tidy until it changes nothing, and a load of all packages, in each project in turn.
-pub fn prove<'a>(outcomes: &[&'a Outcome], sources: &[SourceEdit]) -> Result<Vec<Proved<'a>>> {
-    let mut all = outcomes.iter().map(|outcome| prepare(outcome, sources)).collect::<Result<Vec<_>>>()?;
+pub fn prove<'a>(outcomes: &[&'a Outcome]) -> Result<Vec<Proved<'a>>> {
+    let mut all = outcomes.iter().map(|outcome| prepare(outcome)).collect::<Result<Vec<_>>>()?;
     let rewritten = |proved: &Proved| {
         commands::rewritten(proved.outcome)
             .into_iter()
@@ -60,7 +59,7 @@ pub(super) fn copy_of(project: &Project) -> Result<DryRun<'_>> {
     Ok(dry_run)
 }
 
-fn prepare<'a>(outcome: &'a Outcome, sources: &[SourceEdit]) -> Result<Proved<'a>> {
+fn prepare<'a>(outcome: &'a Outcome) -> Result<Proved<'a>> {
     let project = &outcome.project;
     let mut dry_run = copy_of(project)?;
     for (index, assumption) in outcome.scenario.assumed.iter().enumerate() {
@@ -70,7 +69,9 @@ fn prepare<'a>(outcome: &'a Outcome, sources: &[SourceEdit]) -> Result<Proved<'a
             project.members[assumption.member].folder().join(format!("modclash_assumed/imports{index}.go"));
         dry_run.pretend(file, &format!("package assumed\n\n{imports}"))?;
     }
-    sources.iter().try_for_each(|source| dry_run.pretend(source.path.clone(), &source.new))?;
+    for file in outcome.scenario.sources.files() {
+        dry_run.pretend(file.path.clone(), &file.new)?;
+    }
     Ok(Proved { outcome, dry_run, result: Ok(Vec::new()) })
 }
 

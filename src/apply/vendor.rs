@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::SourceEdit;
 use super::prove::Proved;
 use super::write::Written;
 use crate::error::{Error, Result};
@@ -15,7 +14,7 @@ use crate::resolve::project::vendor::Vendor;
 use crate::resolve::scenario::commands;
 
 /// Fails if the plan cannot be carried out without harm to a vendor folder.
-pub fn check(outcome: &Outcome, sources: &[SourceEdit]) -> Result<()> {
+pub fn check(outcome: &Outcome) -> Result<()> {
     let project = &outcome.project;
     if let Some((vendor, edits)) = commands::lost_patches(outcome).first() {
         return Err(edits.would_be_lost(&project.name_of(&vendor.folder)));
@@ -23,7 +22,7 @@ pub fn check(outcome: &Outcome, sources: &[SourceEdit]) -> Result<()> {
     for (_, vendor) in to_write(outcome) {
         for edits in vendor.patched_modules() {
             if let Origin::Folder(folder) = &edits.origin
-                && sources.iter().any(|source| source.path.starts_with(folder))
+                && outcome.scenario.sources.files().any(|file| file.path.starts_with(folder))
             {
                 return Err(edits.would_be_lost(&project.name_of(&vendor.folder)));
             }
@@ -52,7 +51,6 @@ fn to_write(outcome: &Outcome) -> Vec<(Option<usize>, &Vendor)> {
 pub(super) fn write_again(
     transaction: &mut Transaction,
     proofs: &[Proved],
-    sources: &[SourceEdit],
     successors: &[(Name, Name)],
     written: &mut Written,
 ) -> Result<()> {
@@ -63,7 +61,10 @@ pub(super) fn write_again(
         folders.extend(found.map(|(member, vendor)| (proved, member, vendor, vendor.read_edits())));
     }
     // go vendors a workspace only from its real files, and copies real files from a local folder.
-    if folders.iter().any(|(_, member, ..)| member.is_none() || !sources.is_empty()) {
+    if folders
+        .iter()
+        .any(|(proved, member, ..)| member.is_none() || !proved.outcome.scenario.sources.is_empty())
+    {
         transaction.apply()?;
     }
     for (proved, member, vendor, edits) in folders {

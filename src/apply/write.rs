@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::prove::Proved;
-use super::{SourceEdit, vendor};
+use super::vendor;
 use crate::error::{Result, SyntaxError};
 use crate::formats::Name;
 use crate::formats::modfile::comments;
 use crate::formats::modfile::edit::{Wanted, adopt, rewrite};
 use crate::formats::text::with_line_endings_of;
-use crate::io::files;
 use crate::io::write::transaction::Transaction;
+use crate::io::{EditedFile, SourceEdits, files};
 use crate::resolve::project::member::Document;
 use crate::resolve::scenario::commands;
 use crate::resolve::{Manifest, Outcome};
@@ -66,7 +66,7 @@ pub fn revisions<'a>(
 }
 
 /// A unified diff, with files named as seen from `folder`.
-pub fn diff(folder: &Path, revisions: &[Vec<Revision>], sources: &[SourceEdit]) -> String {
+pub fn diff(folder: &Path, revisions: &[Vec<Revision>], sources: &SourceEdits) -> String {
     let of_file = |(path, old, new): (&PathBuf, &String, &String)| {
         let (name, old, new) =
             (files::relative(path, folder), old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
@@ -81,7 +81,7 @@ pub fn diff(folder: &Path, revisions: &[Vec<Revision>], sources: &[SourceEdit]) 
         .flatten()
         .map(|revision| (&revision.document.path, &revision.document.text, &revision.text));
     sources
-        .iter()
+        .files()
         .map(|source| (&source.path, &source.old, &source.new))
         .chain(modules)
         .map(of_file)
@@ -102,7 +102,6 @@ pub struct Written {
 pub fn commit(
     proofs: &[Proved],
     revisions: &[Vec<Revision>],
-    sources: &[SourceEdit],
     successors: &[(Name, Name)],
     is_vendor_stale: bool,
     patience: Duration,
@@ -114,7 +113,7 @@ pub fn commit(
         transaction.expect(&document.path, Some(&document.text));
         transaction.expect(&document.sums_path(), document.sums.as_deref());
     }
-    for SourceEdit { path, old, new } in sources {
+    for EditedFile { path, old, new } in first.outcome.scenario.sources.files() {
         transaction.expect(path, Some(old));
         transaction.write(path, new)?;
         written.paths.push(path.clone());
@@ -123,7 +122,7 @@ pub fn commit(
         written.paths.extend(stage(&mut transaction, revision)?);
     }
     if is_vendor_stale || !written.paths.is_empty() {
-        vendor::write_again(&mut transaction, proofs, sources, successors, &mut written)?;
+        vendor::write_again(&mut transaction, proofs, successors, &mut written)?;
     }
     transaction.commit()?;
     Ok(written)

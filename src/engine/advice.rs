@@ -9,6 +9,7 @@ use crate::report::{fixes, plans};
 use crate::resolve::Edit;
 use crate::resolve::scenario::commands;
 use crate::rules::Analysis;
+use crate::solve::Task;
 use crate::solve::plan::Plan;
 
 pub fn find(
@@ -45,7 +46,7 @@ fn of_fix(fix: &Fix) -> Advice {
 }
 
 fn joint_plan(session: &Session, parts: &[Analysis]) -> Option<Advice> {
-    let plan = Plan::by_versions_alone(parts, session.settings.budget)?;
+    let plan = Plan::by_versions_alone(parts, Task::new(session.settings.budget))?;
     let outcomes: Vec<_> = plan.parts.iter().map(|part| &part.outcome).collect();
     let summary = fixes::with_cost(&fixes::fix(plan.steps.first()?, None));
     Some(Advice { summary, commands: commands::for_outcomes(&outcomes) })

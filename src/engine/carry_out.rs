@@ -6,8 +6,8 @@ use super::followers;
 use super::repository::Repository;
 use super::session::Session;
 use crate::apply::prove::{Proved, prove};
+use crate::apply::vendor;
 use crate::apply::write::{self, Remarks, Written};
-use crate::apply::{SourceEdit, vendor};
 use crate::error::{Error, Result};
 use crate::findings::{FixPlan, Notice, Report};
 use crate::io::files;
@@ -25,7 +25,6 @@ pub enum Extent {
 pub struct Work<'a> {
     /// The projects that change.
     pub parts: Vec<&'a Analysis>,
-    pub sources: &'a [SourceEdit],
     pub remarks: Remarks<'a>,
     pub is_vendor_stale: bool,
     /// The report lists errors that the user has agreed to mend afterwards.
@@ -72,13 +71,13 @@ impl<'a> Work<'a> {
     pub fn of(parts: &'a [Analysis]) -> Self {
         let parts = parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty()).collect();
         let remarks = Remarks { reason: &|_| "added with modclash".to_owned(), successors: &[] };
-        Self { parts, sources: &[], remarks, is_vendor_stale: false, leaves_errors: false }
+        Self { parts, remarks, is_vendor_stale: false, leaves_errors: false }
     }
 
     pub fn carry_out(&self, session: &Session, repository: &Repository, extent: Extent) -> Result<Done> {
         let outcomes: Vec<_> = self.parts.iter().map(|part| &part.outcome).collect();
-        outcomes.iter().try_for_each(|outcome| vendor::check(outcome, self.sources))?;
-        let proofs = if extent >= Extent::Prove { prove(&outcomes, self.sources)? } else { Vec::new() };
+        outcomes.iter().try_for_each(|outcome| vendor::check(outcome))?;
+        let proofs = if extent >= Extent::Prove { prove(&outcomes)? } else { Vec::new() };
         for (proved, part) in proofs.iter().zip(&self.parts) {
             self.check_proof(session, proved, part)?;
         }
@@ -89,14 +88,8 @@ impl<'a> Work<'a> {
         let mut written = Written::default();
         if extent == Extent::Write {
             let patience = session.settings.timeout;
-            written = write::commit(
-                &proofs,
-                &revisions,
-                self.sources,
-                self.remarks.successors,
-                self.is_vendor_stale,
-                patience,
-            )?;
+            written =
+                write::commit(&proofs, &revisions, self.remarks.successors, self.is_vendor_stale, patience)?;
         }
         let names = |paths: &[_]| -> Vec<String> {
             paths.iter().map(|path: &PathBuf| files::relative(path, &session.folder)).collect()
@@ -108,11 +101,12 @@ impl<'a> Work<'a> {
         if !written.refreshed.is_empty() {
             notices.push(Notice::CopiesRefreshed(names(&written.refreshed)));
         }
+        let sources = outcomes.first().map(|outcome| outcome.scenario.sources.clone()).unwrap_or_default();
         let plan = FixPlan {
             complete: true,
             steps: Vec::new(),
             commands: commands::for_outcomes(&outcomes),
-            diff: write::diff(&session.folder, &revisions, self.sources),
+            diff: write::diff(&session.folder, &revisions, &sources),
             written: names(&written.paths),
         };
         Ok(Done { plan, notices: notices.iter().map(Notice::to_string).collect() })

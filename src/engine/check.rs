@@ -12,6 +12,7 @@ use crate::findings::{Report, Severity};
 use crate::report::picture::{self, Scene, mermaid};
 use crate::rules::Analysis;
 use crate::rules::api_break::{self, Reach};
+use crate::solve::OwnErrors;
 
 pub fn check(session: &Session) -> Result<Report> {
     check_files(session, &[])
@@ -49,7 +50,7 @@ pub(super) fn finish(
 ) -> Result<Report> {
     let settings = &session.settings;
     if !settings.no_fixes {
-        search::add_fixes(session, repository, &mut parts, settings.verify)?;
+        search::add_fixes(session, repository, &mut parts, OwnErrors::Count, settings.verify)?;
     }
     let mut reports: Vec<Report> = parts.iter().map(|part| summary::of_project(part, command)).collect();
     if settings.verify || settings.build {
@@ -57,7 +58,7 @@ pub(super) fn finish(
         let outcomes: Vec<_> = parts.iter().map(|part| &part.outcome).collect();
         // Only a change is handed on from one project to the next.
         let groups = outcomes.chunks(if command == "audit" { together.max(1) } else { 1 });
-        let proofs = groups.map(|group| prove(group, &[])).collect::<Result<Vec<_>>>()?;
+        let proofs = groups.map(|group| prove(group)).collect::<Result<Vec<_>>>()?;
         for ((part, report), proved) in parts.iter().zip(&mut reports).zip(proofs.iter().flatten()) {
             verify::verify(part, proved, report, settings.build)?;
         }

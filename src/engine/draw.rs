@@ -12,6 +12,7 @@ use crate::formats::Name;
 use crate::formats::text::{listing, nearest};
 use crate::report::picture::{self, Picture, Scene};
 use crate::rules::api_break::Reach;
+use crate::solve::OwnErrors;
 
 /// Without `focus` and `all`, the conflicts are drawn.
 pub struct Drawing {
@@ -31,7 +32,7 @@ pub fn run(session: &Session, drawing: &Drawing) -> Result<(Picture, bool)> {
     let present = repository.resolve(session, &|_| is_about_conflicts)?;
     let mut parts = drawing.edits.analyse(&repository, present, Reach::Mismatched)?;
     if is_about_conflicts && !session.settings.no_fixes {
-        search::add_fixes(session, &repository, &mut parts, false)?;
+        search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, false)?;
     }
     let analysis = &parts[0];
     let report = summary::of_project(analysis, if drawing.edits.is_empty() { "check" } else { "audit" });

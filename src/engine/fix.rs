@@ -14,6 +14,8 @@ use crate::io::{Lack, Miss};
 use crate::report::{fixes, misses, plans};
 use crate::rules::api_break::Reach;
 use crate::rules::{Analysis, Diagnosis};
+use crate::solve::OwnErrors;
+use crate::solve::Task;
 use crate::solve::plan::Plan;
 
 pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -> Result<Report> {
@@ -42,7 +44,7 @@ fn fix(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -
     }
 
     session.store.forget_misses(|_| true);
-    let plan = Plan::make(&parts, session.settings.budget);
+    let plan = Plan::make(&parts, Task::new(session.settings.budget), &[Rule::StartupConflict]);
     let misses = session.store.misses();
     let is_unread = !repository.unread.is_empty()
         || plan.parts.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
@@ -52,7 +54,7 @@ fn fix(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -
     let Done { plan: answer, notices } = answer(session, &repository, &parts, &plan, extent)?;
     let answer = FixPlan { complete: is_complete, ..answer };
     if !is_complete {
-        search::add_fixes(session, &repository, &mut parts, false)?;
+        search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, false)?;
     }
 
     let reports = parts.iter().map(|part| summary::of_project(part, "fix")).collect();

@@ -2,29 +2,27 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::carry_out::{self, Done, Extent, Work};
 use super::change::check_basis;
 use super::repository::{Coverage, Repository};
 use super::session::Session;
 use super::{search, summary};
-use crate::apply::SourceEdit;
 use crate::error::{Error, Result};
-use crate::findings::{FixPlan, Report};
+use crate::findings::{FixPlan, Report, Rule};
+use crate::formats::Name;
 use crate::formats::text::{listing, nearest};
-use crate::formats::{Module, Name};
 use crate::io::go::gofmt;
-use crate::io::{files, progress};
-use crate::migrate::copy::Copy;
+use crate::io::{EditedFile, SourceEdits, files, progress};
 use crate::migrate::imports::{self, Importer};
-use crate::migrate::{leftovers, modules, rewrite, rows};
+use crate::migrate::{leftovers, modules, partners, rewrite, rows};
 use crate::report::{fixes, migration, misses, plans};
 use crate::resolve::{Outcome, Query, Scenario};
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
-use crate::solve::plan::Plan;
+use crate::solve::plan::{self, Plan};
 use crate::solve::proposal::{Form, Proposal};
+use crate::solve::{OwnErrors, Task};
 
 pub struct Migration {
     pub old: Name,
@@ -50,7 +48,7 @@ pub fn run(session: &Session, migration: &Migration) -> Result<Report> {
 }
 
 pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planned> {
-    let mut repository = Repository { moves_imports: true, ..Repository::open_for_change(session)? };
+    let mut repository = Repository::open_for_change(session)?;
     let present = repository.resolve(session, &|_| true)?;
     repository.check_not_empty()?;
     present.iter().try_for_each(|part| check_basis(&part.outcome))?;
@@ -66,16 +64,9 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
     let rows = progress::during("comparing packages", || {
         rows::map(outcome, old, &new, importers.iter().flatten(), &migration.map)
     })?;
-    let sources: Vec<SourceEdit> = rewrite::rewrite(&outcome.project, &importers, &rows)?
-        .into_iter()
-        .map(|(file, new)| SourceEdit { path: file.path.clone(), old: file.text.clone(), new })
-        .collect();
+    let sources = rewrite::rewrite(&outcome.project, &importers, &rows)?;
     check_links(session, &sources, &repository, &importers)?;
 
-    let copy = Copy::of(
-        &present.iter().map(|part| &part.outcome).collect::<Vec<_>>(),
-        &sources.iter().map(|edit| (edit.path.as_path(), edit.new.as_str())).collect(),
-    )?;
     let audit = |outcomes: Vec<Outcome>| -> Vec<Analysis> {
         let analyse = |(now, changed): (&Analysis, Outcome)| Analysis {
             named: new.clone(),
@@ -83,32 +74,27 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
         };
         present.iter().zip(outcomes).map(analyse).collect()
     };
-    let make = |partners: &[Module]| {
-        let resolve = |(now, importers): (&Analysis, &Vec<Importer>)| {
-            let steps = modules::steps(&now.outcome, importers, &rows, old.path, &new, partners);
-            let project = Arc::new(copy.open(&now.outcome.project)?);
-            Ok(Analysis::new(
-                &now.analyzer,
-                Scenario { steps, ..Scenario::default() }.resolve(&project)?,
-                None,
-            ))
-        };
-        let asked = present.iter().zip(&importers).map(resolve).collect::<Result<Vec<_>>>()?;
-        Ok::<_, Error>(audit(Proposal::default().resolve(&asked, Form::Get)?))
-    };
+    let mut asked = Vec::new();
+    for (now, importers) in present.iter().zip(&importers) {
+        let steps = modules::steps(&now.outcome, importers, &rows, old.path, &new);
+        let scenario = Scenario { steps, sources: sources.clone(), ..Scenario::default() };
+        asked.push(Analysis::new(&now.analyzer, now.outcome.instead(&scenario)?, None));
+    }
+    let task = Task { budget: session.settings.budget, own_errors: OwnErrors::Left };
     let mend = |moved: Vec<Analysis>| {
-        let plan = Plan::make(&moved, session.settings.budget);
+        // The new imports may open an overlap.
+        let plan = Plan::make(&moved, task, &[Rule::StartupConflict, Rule::AmbiguousPackage]);
         let outcomes = || plan.parts.iter().map(|part| part.outcome.clone()).collect();
         let parts = if plan.steps.is_empty() { moved } else { audit(outcomes()) };
         (plan, parts)
     };
-    let moved = make(&[])?;
+    let moved = audit(Proposal::default().resolve(&asked, Form::Get)?);
     session.store.forget_misses(|_| true);
-    let (mut plan, mut parts) = mend(moved);
-    let partners = modules::partners(&session.store, &parts, old.path, &new);
-    // A partner that go cannot get is no reason to give up the move.
-    if let Some(Ok(moved)) = (!partners.is_empty()).then(|| make(&partners)) {
-        let (other_plan, other_parts) = mend(moved);
+    let (mut plan, mut parts) = mend(moved.clone());
+    let partners = partners::floors(&session.store, &parts, old.path, &new);
+    if let Some(raised) = plan::raise(&moved, &partners, task) {
+        let (other_plan, other_parts) =
+            mend(audit(raised.parts.into_iter().map(|part| part.outcome).collect()));
         if left_to_do(&other_plan, &other_parts) < left_to_do(&plan, &parts) {
             (plan, parts) = (other_plan, other_parts);
         }
@@ -118,7 +104,7 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
         || parts.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
     let is_unsure = is_unread || misses.iter().any(|miss| !miss.failure.is_certain());
     if plan.errors_left() > 0 && migration.offers_fixes {
-        search::add_fixes(session, &repository, &mut parts, false)?;
+        search::add_fixes(session, &repository, &mut parts, OwnErrors::Left, false)?;
     }
 
     let mut report = summary::of_repository(
@@ -138,9 +124,6 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
             folder: &session.folder,
         },
     );
-    for location in report.findings.iter_mut().filter_map(|finding| finding.location.as_mut()) {
-        location.path = files::join_lexically(&session.folder, &location.file);
-    }
     let others: Vec<Name> = report.modules.iter().chain(&new).map(|module| module.path).collect();
     let folders = repository
         .parts
@@ -159,12 +142,9 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
         && rows.iter().all(|row| row.successor.package().is_some());
     let is_fit =
         !is_unsure && (is_done || (migration.partial && !parts.iter().any(|part| part.outcome.stops_go())));
-    for (part, now) in parts.iter_mut().zip(&present) {
-        part.outcome = part.outcome.clone().for_original(&now.outcome.project);
-    }
     let extent = if is_fit { Extent::asked(session, migration.writes) } else { Extent::Predict };
     let successors = rows::successors_in_go_mod(&rows, &new);
-    let mut work = Work { sources: &sources, leaves_errors: report.summary.errors > 0, ..Work::of(&parts) };
+    let mut work = Work { leaves_errors: report.summary.errors > 0, ..Work::of(&parts) };
     work.remarks.successors = &successors;
     let Done { plan: answer, notices } = work.carry_out(session, &repository, extent)?;
     report.notices.extend(notices.into_iter().chain(misses::in_a_search(&misses)));
@@ -230,7 +210,7 @@ fn importers(repository: &Repository, present: &[Analysis], old: Name) -> Result
 /// A file that is a link is rewritten only if what it points at is in a module that moves too.
 fn check_links(
     session: &Session,
-    sources: &[SourceEdit],
+    sources: &SourceEdits,
     repository: &Repository,
     importers: &[Vec<Importer>],
 ) -> Result<()> {
@@ -238,7 +218,7 @@ fn check_links(
     for (part, files) in repository.parts.iter().zip(importers) {
         moving.extend(files.iter().map(|file| files::real_path(part.project.members[file.member].folder())));
     }
-    for SourceEdit { path, .. } in sources {
+    for EditedFile { path, .. } in sources.files() {
         let real = files::real_path(path);
         let go_mod = real.parent().and_then(|folder| files::find_upward(folder, "go.mod"));
         if !go_mod.as_deref().and_then(Path::parent).is_some_and(|module| moving.contains(module)) {

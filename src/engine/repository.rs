@@ -59,7 +59,6 @@ pub struct Repository {
     pub left_out: Vec<Follower>,
     /// A change goes to every module that has its target, and not to the one that the user is in.
     pub is_whole: bool,
-    pub moves_imports: bool,
     pub advisories: Option<Arc<Database>>,
 }
 
@@ -281,7 +280,6 @@ impl Repository {
             }
             let analyzer = Arc::new(Analyzer {
                 aligns_members: self.is_whole,
-                moves_imports: self.moves_imports,
                 advisories: self.advisories.clone(),
                 ..analyzer
             });

@@ -11,12 +11,14 @@ use crate::report::{fixes, misses};
 use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
 use crate::solve::offer::{Attempt, Offer, Offers, is_searched};
+use crate::solve::{OwnErrors, Task};
 
 /// With `proves`, only the fixes that the real go accepts are kept.
 pub fn add_fixes(
     session: &Session,
     repository: &Repository,
     parts: &mut [Analysis],
+    own_errors: OwnErrors,
     proves: bool,
 ) -> Result<()> {
     session.store.forget_misses(|_| true);
@@ -35,7 +37,7 @@ pub fn add_fixes(
                     .push(found);
             }
         }
-        let offers = Offers::new(group, session.settings.budget);
+        let offers = Offers::new(group, Task { budget: session.settings.budget, own_errors });
         for (key, (part, same)) in findings {
             if let std::collections::btree_map::Entry::Vacant(e) = known.entry(key) {
                 let (mut offer, mut finding) = (offers.for_finding(part, &same), same[0].finding.clone());
@@ -84,7 +86,7 @@ fn keep_proved(offer: &mut Offer) -> Result<()> {
 /// What go says against the changed projects of a trial, if anything.
 fn rejection(changed: &[&Analysis]) -> Result<Option<String>> {
     let outcomes: Vec<&Outcome> = changed.iter().map(|part| &part.outcome).collect();
-    for (proved, part) in prove(&outcomes, &[])?.iter().zip(changed) {
+    for (proved, part) in prove(&outcomes)?.iter().zip(changed) {
         if let Err(why) = &proved.result {
             return Ok(Some(why.clone()));
         }

@@ -65,7 +65,7 @@ pub fn verify(analysis: &Analysis, proved: &Proved, report: &mut Report, builds:
     if let Some(targets) = targets {
         go_error = proved.compile(targets)?;
         let earlier =
-            || analysis.before.as_ref().map(|before| prove(&[before], &[])?[0].compile(targets)).transpose();
+            || analysis.before.as_ref().map(|before| prove(&[before])?[0].compile(targets)).transpose();
         differences.extend(follow_build(report, outcome, go_error.as_deref(), earlier)?);
     }
     report.verification = Some(Verification {

@@ -61,14 +61,22 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>> {
     }
 }
 
+pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    read(path, MAX_SAVED_SIZE)
+}
+
+/// Valid UTF-8 is not copied.
+pub(super) fn lossy_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
 /// A source file, which go itself complains about if it is not UTF-8.
-pub fn read_source(path: &Path) -> Result<String> {
-    let text = String::from_utf8(read(path, MAX_SAVED_SIZE)?);
-    Ok(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+pub(super) fn read_source(path: &Path) -> Result<String> {
+    read_bytes(path).map(lossy_text)
 }
 
 /// The names of the files in a folder that go does not pass over, sorted.
-pub fn source_names(folder: &Path) -> Result<Vec<String>> {
+pub(super) fn source_names(folder: &Path) -> Result<Vec<String>> {
     let entries = std::fs::read_dir(folder).map_err(Error::io("read", folder))?.flatten();
     let files =
         entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file());
@@ -79,7 +87,7 @@ pub fn source_names(folder: &Path) -> Result<Vec<String>> {
 }
 
 /// The regular files at or below a folder and outside nested modules, by their paths from it, sorted.
-pub fn names_below(folder: &Path) -> Vec<String> {
+pub(super) fn names_below(folder: &Path) -> Vec<String> {
     let is_inside = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_type().is_dir() || !entry.path().join("go.mod").exists()
     };

@@ -143,9 +143,18 @@ impl Output {
 
 /// Runs a command to its end, or to the time limit, which gives `ErrorKind::TimedOut`.
 pub fn run(command: &mut Command, input: Vec<u8>, limit: Duration) -> io::Result<Output> {
+    run_fed(command, move |stdin| stdin.write_all(&input), limit)
+}
+
+/// The same for input that `feed` writes while the command runs.
+pub fn run_fed(
+    command: &mut Command,
+    feed: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+    limit: Duration,
+) -> io::Result<Output> {
     let started = Instant::now();
     let (running, Pipes { input: mut stdin, output: stdout, errors: stderr }) = Running::start(command)?;
-    thread::spawn(move || stdin.write_all(&input));
+    thread::spawn(move || feed(&mut stdin));
     let [stdout, stderr] = [drain(stdout), drain(stderr)].map(|pipe| {
         pipe.recv_timeout(limit.saturating_sub(started.elapsed())).map_err(|_| {
             let message = format!("no answer within {} s (--timeout sets the limit)", limit.as_secs());

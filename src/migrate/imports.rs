@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::formats::constraint::Platform;
 use crate::formats::module::relative_to;
 use crate::formats::{Module, Name, declarations, header, tokens};
-use crate::io::files;
+use crate::io::Folder;
 use crate::resolve::Outcome;
 use crate::resolve::project::member::is_walked;
 use crate::rules::overlaps::provides;
@@ -22,23 +22,19 @@ pub struct Importer {
     pub packages: Vec<Name>,
 }
 
-/// All Go files of a member that go could build, under any constraint.
-pub fn go_files(outcome: &Outcome, member: usize) -> Result<Vec<PathBuf>> {
+/// The folders of a member that go could build, under any constraint.
+fn package_folders(outcome: &Outcome, member: usize) -> Vec<Folder> {
     let (project, view) = (&outcome.project, outcome.view_of(member).unwrap_or(outcome.view()));
     let member = &project.members[member];
-    let mut folders = BTreeSet::from_iter(project.store.local_tree(member.folder()).folders("", &is_walked));
+    let tree = project.store.local_tree(member.folder());
+    let mut folders = BTreeSet::from_iter(tree.folders("", &is_walked));
     // An import also reaches the folders that `./...` passes over.
     for loaded in
         view.packages.list.iter().filter(|loaded| loaded.module() == Some(Module::main(member.path)))
     {
         folders.extend(relative_to(&loaded.path, &member.path).map(str::to_owned));
     }
-    let mut paths = Vec::new();
-    for folder in folders.iter().map(|folder| member.folder().join(folder)) {
-        let names = files::source_names(&folder)?;
-        paths.extend(names.iter().filter(|name| name.ends_with(".go")).map(|name| folder.join(name)));
-    }
-    Ok(paths)
+    folders.iter().map(|folder| tree.folder(folder)).collect()
 }
 
 /// The files that so much as mention the old path, since one that cannot be parsed may hide an import.
@@ -51,16 +47,15 @@ pub fn mentioning(outcome: &Outcome, member: usize, old: Module) -> Result<Vec<I
             relative_to(package, &old.path).is_some() && provides(view.scope(), old, *package) == Ok(true)
         }
     };
-    for path in go_files(outcome, member)? {
-        let text = files::read_source(&path)?;
-        if text.contains(&*old.path) {
-            let imports = declarations::read(&tokens::scan(&text).list)
-                .0
-                .iter()
-                .map(declarations::Import::package)
-                .filter(is_old)
-                .collect();
-            importers.push(Importer { path, text, member, packages: imports });
+    for folder in package_folders(outcome, member) {
+        for name in folder.names()?.iter().filter(|name| name.ends_with(".go")) {
+            let text = folder.read(name)?;
+            if !text.contains(&*old.path) {
+                continue;
+            }
+            let (imports, _) = declarations::read(&tokens::scan(&text).list);
+            let packages = imports.iter().map(declarations::Import::package).filter(is_old).collect();
+            importers.push(Importer { path: folder.path().join(name), text, member, packages });
         }
     }
     Ok(importers)

@@ -34,14 +34,14 @@ pub fn exposed_types(view: &View, old: Name) -> BTreeMap<Module, Vec<String>> {
         else {
             continue;
         };
-        let folder = tree.root.join(relative_to(&loaded.path, &module.path).unwrap_or_default());
-        for name in files::source_names(&folder)
+        let folder = tree.folder(relative_to(&loaded.path, &module.path).unwrap_or_default());
+        for name in folder
+            .names()
             .unwrap_or_default()
             .iter()
             .filter(|name| name.ends_with(".go") && !name.ends_with("_test.go"))
         {
-            let found =
-                mentions_in_api(view, &files::read_source(&folder.join(name)).unwrap_or_default(), old);
+            let found = mentions_in_api(view, &folder.read(name).unwrap_or_default(), old);
             let package = loaded.path.rsplit('/').next().unwrap_or_default();
             found
                 .into_iter()

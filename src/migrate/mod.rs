@@ -1,11 +1,11 @@
 //! What only `modclash migrate` needs: the imports of the old module, their successors, and the new source.
 
-pub mod copy;
 pub mod hand_edits;
 pub mod imports;
 pub mod leftovers;
 pub mod likeness;
 pub mod modules;
+pub mod partners;
 pub mod rewrite;
 pub mod rows;
 pub mod successors;

@@ -4,18 +4,14 @@ use super::imports::Importer;
 use super::rows::Row;
 use super::{leftovers, unread};
 use crate::error::{Error, Result};
-use crate::formats::modfile::ModFile;
-use crate::formats::{Module, Name, Set, distinct};
+use crate::formats::{Module, Name, distinct};
 use crate::io::Store;
 use crate::resolve::releases::successors;
 use crate::resolve::releases::versions::{self, Directives, Selector};
 use crate::resolve::{Edit, Outcome, Query, Request, Step, Wish};
-use crate::rules::Analysis;
 
 /// How many major numbers in a row a module may have skipped.
 const SKIPPED_MAJORS: u64 = 3;
-/// How many go.mod files of one module are fetched at a time.
-const BATCH: usize = 16;
 
 /// Those that the queries name, or without any the successor of `old`.
 pub fn targets(store: &Store, old: Module, queries: &[Query]) -> Result<Vec<Module>> {
@@ -59,33 +55,6 @@ pub fn targets(store: &Store, old: Module, queries: &[Query]) -> Result<Vec<Modu
     })
 }
 
-/// For each dependency whose old types the project's code now trips over, its first release that has made the same move.
-pub fn partners(store: &Store, moved: &[Analysis], old: Name, new: &[Module]) -> Vec<Module> {
-    let tripped = moved.iter().flat_map(|part| {
-        let (view, findings) = (part.outcome.view(), part.diagnoses.iter().map(|found| &found.finding));
-        let errors =
-            findings.filter(|finding| finding.is_in_own_code()).flat_map(|finding| &finding.compile_errors);
-        let involved: Set<Module> = errors
-            .flat_map(|error| &error.involved)
-            .filter_map(|[package, ..]| view.packages.get(*package)?.module())
-            .collect();
-        let keepers = leftovers::keepers(view, old).into_iter();
-        keepers.filter(move |keeper| involved.contains(keeper) && view.scope().replacement(*keeper).is_none())
-    });
-    let has_moved = |release: &Module| {
-        let fits = |file: &ModFile, new: &Module| {
-            file.required_version(new.path).is_some_and(|needed| needed <= new.version)
-        };
-        store.mod_file(*release).is_ok_and(|file| new.iter().any(|new| fits(&file, new)))
-    };
-    let first_moved = |keeper: Module| {
-        let later = versions::later_releases(store, keeper).ok()?;
-        later.chunks(BATCH).inspect(|batch| store.fetch_mod_files(batch)).flatten().copied().find(has_moved)
-    };
-    let named = |module: &Module| new.iter().any(|new| new.path == module.path);
-    distinct(tripped).into_iter().filter(|keeper| !named(keeper)).filter_map(first_moved).collect()
-}
-
 /// What each member has to get. Tidy could not remove the old module while it overlaps a new one, so its line goes first.
 pub fn steps(
     outcome: &Outcome,
@@ -93,7 +62,6 @@ pub fn steps(
     rows: &[Row],
     old: Name,
     new: &[Module],
-    partners: &[Module],
 ) -> Vec<Step> {
     let mut steps = Vec::new();
     for member in distinct(importers.iter().map(|importer| importer.member)) {
@@ -115,8 +83,7 @@ pub fn steps(
         });
         let is_lower =
             |module: &&Module| view.graph().selected(module.path).is_some_and(|now| now < module.version);
-        let modules =
-            distinct(modules.into_iter().chain(new.iter().chain(partners).filter(is_lower).copied()));
+        let modules = distinct(modules.into_iter().chain(new.iter().filter(is_lower).copied()));
         let is_tool = |row: &&Row| outcome.state.manifests[member].tools.contains(&row.old.path);
         let tools = rows
             .iter()

@@ -7,8 +7,8 @@ use super::rows::Row;
 use crate::error::{Error, Result};
 use crate::formats::text::line_ending;
 use crate::formats::{declarations, tokens};
-use crate::io::files;
 use crate::io::go::gofmt;
+use crate::io::{EditedFile, SourceEdits, TextEdit, files};
 use crate::resolve::Project;
 
 const HEAD: &str = "package p\n\n";
@@ -52,34 +52,38 @@ fn changed_declarations(importer: &Importer, rows: &[Row]) -> Vec<(Range<usize>,
     tokens::statements(&list).filter(|statement| statement[0].text == "import").filter_map(changed).collect()
 }
 
-/// The files that change, each with its new text. gofmt sorts the declarations that change, and sees nothing else.
-pub fn rewrite<'a>(
-    project: &Project,
-    importers: &'a [Vec<Importer>],
-    rows: &[Row],
-) -> Result<Vec<(&'a Importer, String)>> {
-    let Some(go) = &project.go else { return Ok(Vec::new()) };
-    let mut changes: Vec<_> =
-        importers.iter().flatten().map(|importer| (importer, changed_declarations(importer, rows))).collect();
-    changes.retain(|(_, declarations)| !declarations.is_empty());
-    let pieces = changes
-        .iter()
-        .flat_map(|(_, declarations)| declarations)
-        .map(|(_, new)| ("an import declaration".to_owned(), format!("{HEAD}{new}\n")));
-    let mut formatted = gofmt::format(go, &pieces.collect::<Vec<_>>())?.into_iter();
-    let rewritten = |(importer, declarations): (&'a Importer, Vec<(Range<usize>, String)>)| {
-        let mut text = importer.text.clone();
+/// The edits that move the imports. gofmt sorts the declarations that change, and sees nothing else.
+pub fn rewrite(project: &Project, importers: &[Vec<Importer>], rows: &[Row]) -> Result<SourceEdits> {
+    let Some(go) = &project.go else { return Ok(SourceEdits::default()) };
+    let mut changes = Vec::new();
+    let mut pieces = Vec::new();
+    for importer in importers.iter().flatten() {
+        let declarations = changed_declarations(importer, rows);
+        if declarations.is_empty() {
+            continue;
+        }
         // Bytes that are not UTF-8 would not survive being written back.
-        if text.contains(char::REPLACEMENT_CHARACTER) && files::read_mod_file(&importer.path).is_err() {
+        if importer.text.contains(char::REPLACEMENT_CHARACTER)
+            && files::read_mod_file(&importer.path).is_err()
+        {
             return Err(Error::Refused(format!("{} is not UTF-8", project.name_of(&importer.path))));
         }
-        let pieces: Vec<String> = formatted.by_ref().take(declarations.len()).collect();
-        for ((span, _), piece) in declarations.into_iter().zip(pieces).rev() {
-            let old = &importer.text[span.clone()];
-            let newline = line_ending(if old.contains('\n') { old } else { &importer.text });
-            text.replace_range(span, &piece.trim_start_matches(HEAD).trim_end().replace('\n', newline));
+        for (_, new) in &declarations {
+            pieces.push(("an import declaration".to_owned(), format!("{HEAD}{new}\n")));
         }
-        Ok((importer, text))
-    };
-    changes.into_iter().map(rewritten).collect()
+        changes.push((importer, declarations));
+    }
+    let mut formatted = gofmt::format(go, &pieces)?.into_iter();
+    let mut edited = Vec::new();
+    for (importer, declarations) in changes {
+        let mut edits = Vec::new();
+        for ((range, _), piece) in declarations.into_iter().zip(&mut formatted) {
+            let old = &importer.text[range.clone()];
+            let newline = line_ending(if old.contains('\n') { old } else { &importer.text });
+            let text = piece.trim_start_matches(HEAD).trim_end().replace('\n', newline);
+            edits.push(TextEdit { range, text });
+        }
+        edited.push(EditedFile::new(importer.path.clone(), importer.text.clone(), edits));
+    }
+    Ok(SourceEdits::new(edited))
 }

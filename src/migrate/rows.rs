@@ -53,7 +53,7 @@ pub fn map<'a>(
     let mut candidates =
         NewPackages::new(&outcome.project.store, old, &tree, new).map_err(unread(listing(new, 3)))?;
     let row = |(path, importers): (Name, Vec<&Importer>)| {
-        let old = Candidate::read(old, &tree.root, relative_to(&path, &old.path).unwrap_or_default());
+        let old = Candidate::read(old, &tree, relative_to(&path, &old.path).unwrap_or_default());
         let used: BTreeSet<String> =
             importers.iter().flat_map(|importer| importer.uses(path, &old.surface)).collect();
         let successor = match given.iter().find(|(from, _)| *from == path) {

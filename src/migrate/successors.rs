@@ -53,7 +53,7 @@ impl<'a> NewPackages<'a> {
         let required = lines.filter(|line| !line.indirect).map(|line| line.module).filter(is_other).collect();
         let folders = old_tree.folders("", &is_walked);
         let mut siblings: Vec<Candidate> =
-            folders.par_iter().map(|folder| Candidate::read(old, &old_tree.root, folder)).collect();
+            folders.par_iter().map(|folder| Candidate::read(old, old_tree, folder)).collect();
         siblings.retain(|sibling| !sibling.surface.name.is_empty());
         Ok(Self { store, siblings, new: new.to_vec(), required, read: Map::default() })
     }
@@ -73,7 +73,7 @@ impl<'a> NewPackages<'a> {
             let mut folders = tree.folders("", &is_walked);
             folders.retain(|folder| is_wanted(module, folder));
             let read = |folder: &String| {
-                ((module, folder.clone()), Arc::new(Candidate::read(module, &tree.root, folder)))
+                ((module, folder.clone()), Arc::new(Candidate::read(module, &tree, folder)))
             };
             let unread: Vec<_> = folders
                 .par_iter()

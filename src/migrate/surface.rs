@@ -1,12 +1,11 @@
 //! What a package declares, as far as that tells it from others.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use crate::formats::module::join;
 use crate::formats::tokens::{Kind, Token};
 use crate::formats::{Module, Name, Set, constraint, declarations, header, tokens};
-use crate::io::files;
+use crate::io::{Folder, Tree};
 
 /// What a package declares, on any platform.
 #[derive(Default)]
@@ -23,14 +22,14 @@ pub struct Surface {
 pub struct Candidate {
     pub path: Name,
     pub module: Module,
-    pub folder: PathBuf,
+    pub folder: Folder,
     pub surface: Surface,
 }
 
 impl Candidate {
-    /// The package in a folder of the module at `root`.
-    pub fn read(module: Module, root: &Path, folder: &str) -> Self {
-        let (path, folder) = (join(&module.path, folder), root.join(folder));
+    /// The package in a folder of the module.
+    pub fn read(module: Module, tree: &Tree, folder: &str) -> Self {
+        let (path, folder) = (join(&module.path, folder), tree.folder(folder));
         Self { path, module, surface: Surface::read(&folder), folder }
     }
 }
@@ -47,14 +46,15 @@ impl Surface {
         self.marks.iter().filter(move |mark| mark.starts_with('"') || is_unexported(mark))
     }
 
-    fn read(folder: &Path) -> Self {
+    fn read(folder: &Folder) -> Self {
         let mut surface = Self::default();
-        for name in files::source_names(folder)
+        for name in folder
+            .names()
             .unwrap_or_default()
             .iter()
             .filter(|name| name.ends_with(".go") && !name.ends_with("_test.go"))
         {
-            let text = files::read_source(&folder.join(name)).unwrap_or_default();
+            let text = folder.read(name).unwrap_or_default();
             let header = header::scan(text.as_bytes());
             if !constraint::is_true_for_tidy(&header.constraint) {
                 continue;

@@ -28,6 +28,7 @@ pub fn project(lines: &[&str]) -> Arc<Project> {
         idle_vendor: None,
         member_vendors: Default::default(),
         basis: Basis::ModuleCache,
+        sources: Default::default(),
         stands_for: None,
     })
 }

@@ -1,6 +1,5 @@
 //! A finding with its causes, which is how a change is known to introduce or resolve it.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::overlaps;
@@ -8,6 +7,7 @@ use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version, distinct};
+use crate::io::Folder;
 use crate::resolve::{Graph, View};
 use crate::types::{Symbol, TypeError};
 
@@ -98,7 +98,7 @@ pub enum Deed {
 pub struct BrokenPackage {
     /// The imports that lead to it, and last the package itself.
     pub chain: Vec<Name>,
-    pub folder: PathBuf,
+    pub folder: Folder,
     /// The modules of all the declarations that it reaches.
     pub used: Vec<Module>,
     /// The modules of an import cycle that it is in. Any of them may have closed it.

@@ -49,8 +49,6 @@ pub struct Analyzer {
     pub deep: bool,
     /// Whether a change goes to the whole repository, so that members which agree on a version keep doing so.
     pub aligns_members: bool,
-    /// Whether the project's imports are being moved. Every new error in its code then counts, as an edit to make by hand.
-    pub moves_imports: bool,
     /// One for each target, unless there is no go command.
     pub platforms: Vec<Platform>,
     pub advisories: Option<Arc<Database>>,
@@ -98,6 +96,11 @@ impl Subject<'_> {
     /// Whether the outcome is that of a change which has not been made.
     pub fn is_predicted(&self) -> bool {
         !self.outcome.scenario.steps.is_empty()
+    }
+
+    /// Whether the change edits the project's source. Every new error there then comes from the change.
+    fn edits_source(&self) -> bool {
+        !self.outcome.scenario.sources.is_empty()
     }
 
     /// Runs every rule that needs no type check. While fixes are tried, those that cannot fail

@@ -4,8 +4,6 @@ mod binaries;
 mod claims;
 mod schema_urls;
 
-use std::path::PathBuf;
-
 use binaries::Linked;
 
 use super::diagnosis::add_build;
@@ -13,6 +11,7 @@ use super::{Deed, Diagnosis, Party, Problem, Subject};
 use crate::findings::Finding;
 use crate::formats::Name;
 use crate::formats::module::relative_to;
+use crate::io::Folder;
 use crate::resolve::{Loaded, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
@@ -36,7 +35,7 @@ fn diagnosis(
     Diagnosis::new(finding, binaries.iter().map(|linked| (between, linked.package)), problem)
 }
 
-fn folder_of(view: &View, loaded: &Loaded) -> Option<PathBuf> {
+fn folder_of(view: &View, loaded: &Loaded) -> Option<Folder> {
     let module = loaded.module()?;
-    Some(view.scope().tree(module).ok()?.root.join(relative_to(&loaded.path, &module.path)?))
+    Some(view.scope().tree(module).ok()?.folder(relative_to(&loaded.path, &module.path)?))
 }

@@ -370,7 +370,7 @@ impl<'a> Catalog<'a> {
             }
             Aspect::Source { package, excerpt } => {
                 return Ok(
-                    excerpt.digest(&store.tree(module)?.root.join(folder(package)), &self.platform(target))
+                    excerpt.digest(&store.tree(module)?.folder(folder(package)), &self.platform(target))
                 );
             }
         };

@@ -1,7 +1,7 @@
 //! Judges one proposal: the whole analysis again, on the edited repository.
 
-use super::Obstacle;
 use super::proposal::{Form, Proposal};
+use super::{Obstacle, OwnErrors};
 use crate::findings::{Overlap, Rule, Severity, Status};
 use crate::formats::{Map, Module};
 use crate::io::Lack;
@@ -26,6 +26,7 @@ pub struct Evaluator<'a> {
     /// The causes to be rid of, each with the severity that it has.
     ends: Map<Cause, Severity>,
     is_strict: bool,
+    own_errors: OwnErrors,
     present: Vec<Map<Cause, Severity>>,
 }
 
@@ -43,12 +44,16 @@ impl<'a> Evaluator<'a> {
     /// A proposal passes if the `targets` are gone and no error has come.
     pub fn new<'d>(base: &'a [Analysis], targets: impl IntoIterator<Item = &'d Diagnosis>) -> Self {
         let present = base.iter().map(|part| severities(&part.diagnoses)).collect();
-        Self { base, ends: severities(targets), is_strict: false, present }
+        Self { base, ends: severities(targets), is_strict: false, own_errors: OwnErrors::Count, present }
     }
 
     /// Then a proposal may not bring in an overlap, a skew or an advisory either.
     pub fn strict(self) -> Self {
         Self { is_strict: true, ..self }
+    }
+
+    pub fn with_own_errors(self, own_errors: OwnErrors) -> Self {
+        Self { own_errors, ..self }
     }
 
     /// Fails where go cannot carry the proposal out at all.
@@ -157,11 +162,7 @@ impl<'a> Evaluator<'a> {
                 // A rule that the configuration has made milder still stands for a go command that fails.
                 let counts = match finding.rule {
                     Rule::NotChecked => !excuses_gaps,
-                    _ if finding.suppressed.is_some()
-                        || (part.analyzer.moves_imports && finding.is_in_own_code()) =>
-                    {
-                        false
-                    }
+                    _ if finding.suppressed.is_some() || self.own_errors.excuses(finding) => false,
                     Rule::ApiBreak | Rule::MissingPackage | Rule::StartupConflict => true,
                     rule => {
                         found.is_error()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::Obstacle;
+use crate::findings::Finding;
 use crate::formats::{GoVersion, Module, Name, Set, Version};
 
 /// Without `wanted` versions, the least change is preferred.
@@ -68,4 +69,32 @@ impl Budget {
 pub enum Direction {
     Up,
     Down,
+}
+
+/// What a command asks of every search for fixes.
+#[derive(Clone, Copy)]
+pub struct Task {
+    /// The value of `--budget`.
+    pub budget: usize,
+    pub own_errors: OwnErrors,
+}
+
+/// What becomes of errors in the project's own code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OwnErrors {
+    Count,
+    /// The user is to mend them by hand, so they are against no version.
+    Left,
+}
+
+impl Task {
+    pub fn new(budget: usize) -> Self {
+        Self { budget, own_errors: OwnErrors::Count }
+    }
+}
+
+impl OwnErrors {
+    pub fn excuses(self, finding: &Finding) -> bool {
+        self == Self::Left && finding.is_in_own_code()
+    }
 }

@@ -28,6 +28,6 @@ pub mod why;
 
 pub use conflict::{Conflict, Limit, Obstacle, Role};
 pub use evaluate::{Evaluator, Trial};
-pub use goal::{Budget, Direction, Goal};
+pub use goal::{Budget, Direction, Goal, OwnErrors, Task};
 pub use propose::{DeadEnd, RuledOut};
 pub use solver::Solver;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::goal::Budget;
 use super::proposal::Proposal;
 use super::remedy::{self, Action, Remedy, effective};
-use super::{DeadEnd, Evaluator, Goal, Obstacle, Role, RuledOut, Solver, Trial};
+use super::{DeadEnd, Evaluator, Goal, Obstacle, OwnErrors, Role, RuledOut, Solver, Task, Trial};
 use crate::findings::Severity;
 use crate::formats::{GoVersion, Name, Set, distinct};
 use crate::io::progress;
@@ -74,6 +74,7 @@ pub fn role_in(solver: &Solver, trial: &Trial) -> Role {
 pub struct Offers<'a> {
     base: &'a [Analysis],
     budget: usize,
+    own_errors: OwnErrors,
     retreats: bool,
     /// A hold that ends all the errors of the user's change.
     common_hold: OnceCell<Option<Trial>>,
@@ -92,8 +93,8 @@ pub(super) struct Case<'a> {
 }
 
 impl<'a> Offers<'a> {
-    pub fn new(base: &'a [Analysis], budget: usize) -> Self {
-        Self { base, budget, retreats: true, common_hold: OnceCell::new() }
+    pub fn new(base: &'a [Analysis], Task { budget, own_errors }: Task) -> Self {
+        Self { base, budget, own_errors, retreats: true, common_hold: OnceCell::new() }
     }
 
     /// Then nothing that the user asked for is held, and no dependency is dropped.
@@ -108,7 +109,8 @@ impl<'a> Offers<'a> {
     /// `targets` are one finding, as each project of the repository has it.
     pub fn for_finding(&self, part: usize, targets: &[&Diagnosis]) -> Offer {
         progress::during(format!("searching for fixes: {}", targets[0].finding.message), || {
-            let evaluator = &Evaluator::new(self.base, targets.iter().copied());
+            let evaluator =
+                &Evaluator::new(self.base, targets.iter().copied()).with_own_errors(self.own_errors);
             let (base, target, goal) = (self.base, targets[0], least_change(self.base, self.budget));
             let offer = Offer {
                 ends: targets.iter().flat_map(|found| found.causes.clone()).collect(),
@@ -158,7 +160,8 @@ impl<'a> Offers<'a> {
         let errors = || self.diagnoses().filter(|found| found.is_error() && found.finding.counts());
         let together = |also: Option<&Diagnosis>| {
             self.newest_that_work(
-                &Evaluator::new(self.base, errors().map(|error| error as &Diagnosis).chain(also)),
+                &Evaluator::new(self.base, errors().map(|error| error as &Diagnosis).chain(also))
+                    .with_own_errors(self.own_errors),
                 go,
             )?
             .ok()

@@ -12,9 +12,6 @@ use crate::formats::{Map, Module, Name, Version};
 /// A version for each path. Without one, go.mod no longer requires it.
 pub type Moves = BTreeMap<Name, Option<Version>>;
 
-/// How many go.mod files of one module are fetched together at most.
-const LARGEST_BATCH: usize = 16;
-
 #[derive(Clone, Default)]
 pub struct Selection {
     /// What a proposal has to name.
@@ -158,10 +155,8 @@ impl Chooser<'_> {
     }
 
     pub fn fetch_ahead(&self, path: Name, versions: &[Version], index: usize) {
-        if index.is_power_of_two() || (index > 0 && index.is_multiple_of(LARGEST_BATCH)) {
-            let batch = versions[index..].iter().take(index.min(LARGEST_BATCH));
-            self.catalog.fetch_mod_files(batch.map(|version| Module::new(path, *version)));
-        }
+        let releases: Vec<Module> = versions.iter().map(|version| Module::new(path, *version)).collect();
+        self.catalog.store().read_mod_files_ahead(&releases, index);
     }
 
     fn settle(&self, mut selection: Selection) -> Result<Selection, Obstacle> {

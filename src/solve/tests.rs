@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::plan::Plan;
-use super::{Budget, Evaluator, Goal, Obstacle, Solver, newest};
+use super::{Budget, Evaluator, Goal, Obstacle, Solver, Task, newest};
 use crate::io::modules::memory;
 use crate::resolve::Scenario;
 use crate::resolve::tests::{project, required};
@@ -16,7 +16,7 @@ fn analysed(lines: &[&str]) -> [Analysis; 1] {
 fn fixed(lines: &[&str]) -> Option<String> {
     let base = analysed(lines);
     assert!(base[0].diagnoses.iter().any(|found| found.is_error()));
-    Plan::by_versions_alone(&base, 400).map(|plan| required(&plan.parts[0].outcome))
+    Plan::by_versions_alone(&base, Task::new(400)).map(|plan| required(&plan.parts[0].outcome))
 }
 
 #[test]

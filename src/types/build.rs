@@ -1,6 +1,5 @@
 //! What one platform compiles: each package with its folder, and a key that covers all that it imports.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,7 +9,7 @@ use super::test_variants;
 use super::verdict::Exclusion;
 use crate::formats::{Map, Module, Name, Set};
 use crate::io::cache::shelves::{Key, key_of};
-use crate::io::{Package, Tree};
+use crate::io::{Folder, Package, Tree};
 
 /// What an import stands for, outside the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,8 +86,8 @@ impl Unit {
         }
     }
 
-    pub fn dir(&self) -> PathBuf {
-        self.tree.root.join(self.folder)
+    pub fn folder(&self) -> Folder {
+        self.tree.folder(self.folder)
     }
 
     pub(super) fn package(&self) -> Option<Arc<Package>> {
@@ -125,7 +124,7 @@ impl Build {
             match &unit.tree.extraction {
                 Some(copy) => hasher.update(copy.identity.as_bytes()).update(unit.folder.as_bytes()),
                 None => {
-                    unit.content = source::content_of(&unit.dir());
+                    unit.content = source::content_of(&unit.folder());
                     hasher
                         .update(&unit.content)
                         .update(&[u8::from(unit.has_only_go_files && !unit.module.is_main())])

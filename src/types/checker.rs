@@ -315,8 +315,9 @@ fn weigh(symbols: &mut Symbols, build: &Build, index: usize, print: Fingerprint,
         };
         errors.push(error);
     }
-    let has_changed = unit.tree.extraction.is_none() && source::content_of(&unit.dir()) != unit.content;
-    let changed = has_changed.then(|| format!("{} changed while it was being checked", unit.dir().display()));
+    let has_changed = unit.tree.extraction.is_none() && source::content_of(&unit.folder()) != unit.content;
+    let changed =
+        has_changed.then(|| format!("{} changed while it was being checked", unit.folder().path().display()));
     let failure = changed.or(Some(answer.failure).filter(|why| !why.is_empty()));
     Verdict {
         errors,

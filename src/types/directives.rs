@@ -1,7 +1,5 @@
 //! What the compiler asks of `//go:embed` and `//go:linkname`, and of a function without a body.
 
-use std::path::Path;
-
 use super::outline::Parsed;
 use super::source;
 use super::verdict::{ErrorKind, Position, Pull, Symbol, TypeError};
@@ -9,7 +7,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::declarations::Sort;
 use crate::formats::module::looks_standard;
 use crate::formats::{Name, embed};
-use crate::io::files;
+use crate::io::Folder;
 
 pub const LINKNAME: &str = "//go:linkname ";
 
@@ -27,11 +25,11 @@ impl Parsed<'_> {
     }
 }
 
-pub fn faults(files: &[Parsed], folder: &Path, platform: &Platform) -> Vec<TypeError> {
+pub fn faults(files: &[Parsed], folder: &Folder, platform: &Platform) -> Vec<TypeError> {
     let mut faults = missing_bodies(files);
     let uses_cgo = files.iter().flat_map(|file| &file.imports).any(|import| import.path.text == "\"C\"");
     let has_foreign_code = || {
-        let names = files::source_names(folder).unwrap_or_default();
+        let names = folder.names().unwrap_or_default();
         !source::foreign_files(folder, &names, platform).is_empty()
     };
     if !faults.is_empty() && (uses_cgo || has_foreign_code()) {
@@ -61,8 +59,8 @@ fn missing_bodies(files: &[Parsed]) -> Vec<TypeError> {
     faults
 }
 
-fn empty_embeds(files: &[Parsed], folder: &Path) -> Vec<TypeError> {
-    let present = std::cell::LazyCell::new(|| files::names_below(folder));
+fn empty_embeds(files: &[Parsed], folder: &Folder) -> Vec<TypeError> {
+    let present = std::cell::LazyCell::new(|| folder.names_below());
     let mut faults = Vec::new();
     for file in files.iter().filter(|file| file.imports.iter().any(|import| import.path.text == "\"embed\""))
     {

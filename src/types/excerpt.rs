@@ -1,8 +1,5 @@
 //! The part of a package that an error rests on. A release with the same excerpt has the same error.
 
-use std::collections::BTreeSet;
-use std::path::Path;
-
 use super::outline::{Outline, Parsed};
 use super::source::{self, File};
 use super::{ErrorKind, Files, TypeError};
@@ -10,7 +7,9 @@ use crate::formats::constraint::Platform;
 use crate::formats::declarations::{self, Declaration};
 use crate::formats::tokens::{self, Token};
 use crate::formats::{Map, Name, Set};
+use crate::io::Folder;
 use crate::io::cache::shelves::{Key, key_of};
+use std::collections::BTreeSet;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Excerpt {
@@ -22,7 +21,7 @@ pub enum Excerpt {
     Code { receiver: Name, name: Name },
 }
 
-fn read(folder: &Path, platform: &Platform) -> Vec<File> {
+fn read(folder: &Folder, platform: &Platform) -> Vec<File> {
     source::read(folder, Files::Library, &|condition| platform.builds(condition)).unwrap_or_default()
 }
 
@@ -36,7 +35,7 @@ fn declared_by(statement: &[Token]) -> Option<Excerpt> {
 
 impl Excerpt {
     /// What the package in `folder` does to get this error. `None` if more than its Go source has a part in it.
-    pub fn behind(error: &TypeError, folder: &Path, platform: &Platform) -> Option<Self> {
+    pub fn behind(error: &TypeError, folder: &Folder, platform: &Platform) -> Option<Self> {
         if !matches!(error.kind, ErrorKind::Missing | ErrorKind::Mismatch) || error.text.contains("go1.") {
             return None;
         }
@@ -58,7 +57,7 @@ impl Excerpt {
     }
 
     /// Equal for two folders in which the excerpt is the same.
-    pub fn digest(self, folder: &Path, platform: &Platform) -> Key {
+    pub fn digest(self, folder: &Folder, platform: &Platform) -> Key {
         let files = read(folder, platform);
         let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
         let mut hasher = blake3::Hasher::new();
@@ -146,7 +145,7 @@ fn referred_to<'a>(files: &'a [Parsed<'a>], mut words: Vec<&'a str>) -> BTreeSet
 }
 
 /// How the package in a folder declares an exported name, or one of its members, in one line.
-pub fn declaration_in(folder: &Path, platform: &Platform, name: Name, member: Name) -> Option<String> {
+pub fn declaration_in(folder: &Folder, platform: &Platform, name: Name, member: Name) -> Option<String> {
     let files = read(folder, platform);
     Outline::new(&files.iter().map(Parsed::new).collect::<Vec<_>>(), &|_| Name::default())
         .declaration(name, member)

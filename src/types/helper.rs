@@ -1,6 +1,7 @@
 //! The Go program in `helper/`, which runs `go/types`, and what is said to it.
 
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +10,7 @@ use crate::formats::Name;
 use crate::formats::constraint::Platform;
 use crate::io::cache::Cache;
 use crate::io::go::program::{Program, SourceFiles};
-use crate::io::{Go, GoEnv, progress};
+use crate::io::{Folder, Go, GoEnv, progress};
 
 const SOURCES: SourceFiles = &[
     ("main.go", include_str!("helper/main.go")),
@@ -17,6 +18,9 @@ const SOURCES: SourceFiles = &[
     ("involved.go", include_str!("helper/involved.go")),
     ("certain.go", include_str!("helper/certain.go")),
 ];
+
+/// What a pipe takes in one write.
+const PIPE_SIZE: usize = 64 << 10;
 
 #[derive(Serialize)]
 pub struct Api {
@@ -30,7 +34,9 @@ pub struct Api {
 pub struct Task {
     pub path: String,
     pub language: String,
-    pub files: Vec<String>,
+    #[serde(skip)]
+    pub folder: Folder,
+    pub files: Vec<Name>,
     pub imports: BTreeMap<Name, usize>,
 }
 
@@ -78,18 +84,31 @@ impl Batch {
 
     /// One answer for each unit, in order.
     pub fn send(self, program: &Program, go: &Go) -> Result<Vec<Checked>, String> {
-        let input = serde_json::to_vec(&self).expect("a request has only string keys");
-        tracing::debug!(
-            packages = self.units.len(),
-            imports = self.apis.len(),
-            bytes = input.len(),
-            "type-checking"
-        );
-        drop(self);
-        let answers = program
-            .run(go, input)
-            .and_then(|output| serde_json::from_slice(&output).map_err(|error| error.to_string()));
-        answers.map_err(|why| format!("the type checker stopped: {why}"))
+        tracing::debug!(packages = self.units.len(), imports = self.apis.len(), "type-checking");
+        let stopped = |why: String| format!("the type checker stopped: {why}");
+        let output = program.run(go, |input| self.write_to(input)).map_err(stopped)?;
+        serde_json::from_slice(&output).map_err(|error| stopped(error.to_string()))
+    }
+
+    /// One line of JSON, and then the files of each unit. They are read as the helper gets to them, so that
+    /// neither side has them all in memory. Each starts with a line that says whether it could be read, and
+    /// how many bytes of text or of error follow.
+    fn write_to(self, input: &mut dyn Write) -> io::Result<()> {
+        let mut input = BufWriter::with_capacity(PIPE_SIZE, input);
+        serde_json::to_writer(&mut input, &self)?;
+        writeln!(input)?;
+        drop(self.apis);
+        for unit in &self.units {
+            for name in &unit.files {
+                let (kind, bytes) = match unit.folder.bytes(name) {
+                    Ok(text) => ("text", text),
+                    Err(error) => ("error", error.to_string().into_bytes()),
+                };
+                writeln!(input, "{kind} {}", bytes.len())?;
+                input.write_all(&bytes)?;
+            }
+        }
+        input.flush()
     }
 }
 

@@ -82,7 +82,7 @@ pub fn explain_exclusions(build: &Build, outlines: &Outlines, unit: usize, error
 fn names_left_out(build: &Build, outlines: &Outlines, package: PackageId) -> Map<(Name, Name), Exclusion> {
     let (platform, mut names) = (&outlines.platform, Map::default());
     let Some(unit) = build.unit(package) else { return names };
-    let files = source::read(&unit.dir(), unit.files, &|_| true).unwrap_or_default();
+    let files = source::read(&unit.folder(), unit.files, &|_| true).unwrap_or_default();
     for file in files.iter().filter(|file| !platform.builds(&file.condition)) {
         let Some(exclusion) = source::exclusion(&file.condition, platform) else { continue };
         for declaration in Parsed::new(file).declarations {

@@ -9,7 +9,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::{Map, Name, lock};
 use crate::io::cache::Cache;
 use crate::io::go::program;
-use crate::io::{Go, progress};
+use crate::io::{Folder, Go, progress};
 
 /// The release whose linker began to look at them.
 const FIRST_STRICT: u32 = 23;
@@ -53,7 +53,7 @@ impl Linker {
 
     fn marks(&self, package: Name) -> Arc<Vec<String>> {
         let read = || {
-            let folder = self.go.settings.root.join("src").join(package);
+            let folder = Folder::on_disk(self.go.settings.root.join("src").join(package));
             let files = source::read(&folder, Files::Library, &|condition| self.platform.builds(condition));
             let lines = files
                 .iter()

@@ -1,7 +1,5 @@
 //! What makes go refuse a package before it compiles anything. Mirrors go/build and cmd/go/internal/load.
 
-use std::path::Path;
-
 use super::build::Unit;
 use super::outline::Outline;
 use super::source;
@@ -9,11 +7,11 @@ use super::verdict::{ErrorKind, Exclusion, Position, Symbol, TypeError};
 use crate::formats::constraint::{self, Platform};
 use crate::formats::language::Language;
 use crate::formats::{Name, header};
-use crate::io::files;
+use crate::io::Folder;
 
 pub fn faults(unit: &Unit, outline: &Outline, platform: &Platform) -> Vec<TypeError> {
-    let (folder, mut faults) = (unit.dir(), Vec::new());
-    let names = files::source_names(&folder).unwrap_or_default();
+    let (folder, mut faults) = (unit.folder(), Vec::new());
+    let names = folder.names().unwrap_or_default();
     // The import scan has seen the start of every Go file, which saves reading the tests of a sound package.
     if unit.package().is_some_and(|package| package.has_odd_file) {
         faults.extend(bad_headers(&folder, &names, unit.name, platform));
@@ -53,13 +51,13 @@ fn fault(file: &str, text: String) -> TypeError {
 
 /// go reads the start of the test files even of a package that is only imported, and stops at a bad one.
 /// The type checker reports the same faults in the other files.
-fn bad_headers(folder: &Path, names: &[String], package: Name, platform: &Platform) -> Vec<TypeError> {
+fn bad_headers(folder: &Folder, names: &[String], package: Name, platform: &Platform) -> Vec<TypeError> {
     let mut faults = Vec::new();
     for name in names {
         if !name.ends_with(".go") || !platform.builds(&constraint::of_file_name(name)) {
             continue;
         }
-        let Ok(text) = files::read_source(&folder.join(name)) else { continue };
+        let Ok(text) = folder.read(name) else { continue };
         let header = header::scan(text.as_bytes());
         if header.has_bad_constraint {
             faults.push(fault(name, "parsing //go:build line: it is malformed, or there are several".into()));
@@ -80,7 +78,7 @@ fn bad_headers(folder: &Path, names: &[String], package: Name, platform: &Platfo
     faults
 }
 
-fn code_that_needs_cgo(folder: &Path, names: &[String], platform: &Platform) -> Vec<TypeError> {
+fn code_that_needs_cgo(folder: &Folder, names: &[String], platform: &Platform) -> Vec<TypeError> {
     let files = source::foreign_files(folder, names, platform);
     if platform.cgo && files.iter().any(|(_, language)| *language == Language::Swig) {
         return Vec::new();

@@ -9,9 +9,9 @@ use super::{Files, directives, loading, source};
 use crate::formats::constraint::Platform;
 use crate::formats::module::{looks_standard, split_major};
 use crate::formats::{Map, Name, lock};
-use crate::io::Go;
 use crate::io::cache::Cache;
 use crate::io::cache::shelves::{Key, Shelves, key_of};
+use crate::io::{Folder, Go};
 
 /// A package of a build, or one of the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -96,10 +96,10 @@ impl Outlines {
         }
     }
 
-    pub fn folder(&self, build: &Build, package: PackageId) -> PathBuf {
+    pub fn folder(&self, build: &Build, package: PackageId) -> Folder {
         match package {
-            PackageId::Unit(index) => build.units[index].dir(),
-            PackageId::Standard(path) => self.standard_library.join(path),
+            PackageId::Unit(index) => build.units[index].folder(),
+            PackageId::Standard(path) => Folder::on_disk(self.standard_library.join(path)),
         }
     }
 
@@ -150,7 +150,7 @@ impl Outlines {
             };
             outline.faults.extend(loading::faults(unit, &outline, platform));
             if unit.tree.extraction.is_none() && source::content_of(&folder) != unit.content {
-                return Err(format!("{} changed while it was being read", folder.display()));
+                return Err(format!("{} changed while it was being read", folder.path().display()));
             }
         }
         Ok(outline)

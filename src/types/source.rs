@@ -1,14 +1,12 @@
 //! The files of a folder that go selects for a build. Mirrors go/build.
 
-use std::path::Path;
-
 use super::verdict::Exclusion;
 use crate::error::Result;
 use crate::formats::constraint::{self, Platform};
 use crate::formats::language::Language;
 use crate::formats::{Name, embed, header};
+use crate::io::Folder;
 use crate::io::cache::shelves::{Key, key_of};
-use crate::io::files;
 
 /// Which files of a folder make up a unit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,16 +24,16 @@ pub struct File {
 }
 
 /// The Go files of this kind for which `is_wanted` accepts the condition of the name, and then the whole.
-pub fn read(folder: &Path, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>> {
+pub fn read(folder: &Folder, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>> {
     let mut found = Vec::new();
-    for name in files::source_names(folder)?.iter().filter(|name| name.ends_with(".go")) {
+    for name in folder.names()?.iter().filter(|name| name.ends_with(".go")) {
         let is_test = name.ends_with("_test.go");
         if kind == if is_test { Files::Library } else { Files::ExternalTests }
             || !is_wanted(&constraint::of_file_name(name))
         {
             continue;
         }
-        let text = files::read_source(&folder.join(name))?;
+        let text = folder.read(name)?;
         let header = header::scan(text.as_bytes());
         let (condition, is_external) = (header.condition(name), is_test && header.package.ends_with("_test"));
         if is_external == (kind == Files::ExternalTests) && is_wanted(&condition) {
@@ -47,7 +45,7 @@ pub fn read(folder: &Path, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Res
 
 /// Of the `names` in a folder, the files in other languages that the build has.
 pub fn foreign_files<'a>(
-    folder: &Path,
+    folder: &Folder,
     names: &'a [String],
     platform: &Platform,
 ) -> Vec<(&'a str, Language)> {
@@ -59,7 +57,7 @@ pub fn foreign_files<'a>(
         {
             continue;
         }
-        let text = files::read_source(&folder.join(name));
+        let text = folder.read(name);
         if text.is_ok_and(|text| platform.builds(&header::scan(text.as_bytes()).constraint)) {
             found.push((name.as_str(), language));
         }
@@ -77,15 +75,15 @@ pub fn exclusion(condition: &str, platform: &Platform) -> Option<Exclusion> {
 }
 
 /// A hash of all that a local folder gives to its packages, on any platform.
-pub fn content_of(folder: &Path) -> Key {
+pub fn content_of(folder: &Folder) -> Key {
     let (mut hasher, mut embeds) = (blake3::Hasher::new(), false);
-    for name in files::source_names(folder).unwrap_or_default() {
+    for name in folder.names().unwrap_or_default() {
         if Language::of(&name).is_some() {
-            let text = files::read_source(&folder.join(&name)).unwrap_or_else(|error| error.to_string());
+            let text = folder.read(&name).unwrap_or_else(|error| error.to_string());
             hasher.update(name.as_bytes()).update(&text.len().to_le_bytes()).update(text.as_bytes());
             embeds |= text.contains(embed::DIRECTIVE);
         }
     }
-    hasher.update(if embeds { files::names_below(folder).join("\0") } else { String::new() }.as_bytes());
+    hasher.update(if embeds { folder.names_below().join("\0") } else { String::new() }.as_bytes());
     key_of(&hasher)
 }

@@ -273,11 +273,8 @@ impl<'a> Symbols<'a> {
                     if unit.files == Files::ExternalTests { "_test" } else { "" }
                 ),
                 language: format!("go1.{}", unit.language),
-                files: outline
-                    .files
-                    .iter()
-                    .map(|file| unit.dir().join(file.name).to_string_lossy().into_owned())
-                    .collect(),
+                folder: unit.folder(),
+                files: outline.files.iter().map(|file| file.name).collect(),
                 imports,
             });
         }

@@ -1,6 +1,7 @@
 //! Small Go programs of modclash's own, built with the go in use.
 
 use std::env;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -65,12 +66,16 @@ impl Program {
         Ok(Self { path, _scratch: Some(scratch) })
     }
 
-    /// Its output, or why it stopped.
-    pub fn run(&self, go: &Go, input: Vec<u8>) -> Result<Vec<u8>, String> {
+    /// Its output, or why it stopped. `feed` writes its input.
+    pub fn run(
+        &self,
+        go: &Go,
+        feed: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+    ) -> Result<Vec<u8>, String> {
         let mut command = process::command(&self.path);
         // GODEBUG changes how go/types works in this program, and not what the compiler accepts.
         command.env_remove("GODEBUG");
-        let output = process::run(&mut command, input, go.timeout);
+        let output = process::run_fed(&mut command, feed, go.timeout);
         let output = output.map_err(|error| error.to_string())?;
         let why = || {
             output.stderr.lines().next().map_or("it was killed, perhaps for lack of memory".into(), excerpt)

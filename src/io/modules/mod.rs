@@ -11,6 +11,7 @@ mod listings;
 pub mod memory;
 mod module_cache;
 mod proxy;
+mod read_ahead;
 pub(super) mod store;
 
 use std::path::PathBuf;

@@ -1,16 +1,18 @@
 //! Reads the Go files of one folder, as far as their imports.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::folder::Folder;
 use crate::formats::constraint::{self, Platform};
-use crate::formats::header::{self, Header};
+use crate::formats::header::Header;
 use crate::formats::startup::{self, Claim, GoFile, Startup};
 use crate::formats::{Name, Set};
-use crate::io::files::{is_absence, read_source};
+use crate::io::files::is_absence;
 
 /// One import of a package.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -76,19 +78,21 @@ fn go_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// `None` if the folder has no Go file.
-pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
+pub fn package(folder: &Folder, keep_places: bool) -> Option<Package> {
     let unreadable = |path: &Path, error| Some(format!("cannot read {}: {error}", path.display()));
-    let files = match go_files(folder) {
+    let files = match go_files(folder.path()) {
         Ok(files) if files.is_empty() => return None,
         Ok(files) => files,
         Err(error) if is_absence(&error) => return None,
-        Err(error) => return Some(Package { unreadable: unreadable(folder, error), ..Package::default() }),
+        Err(error) => {
+            return Some(Package { unreadable: unreadable(folder.path(), error), ..Package::default() });
+        }
     };
     let mut package = Package::default();
     let mut buffer = Vec::new();
     let mut names = Set::default();
     for file in &files {
-        match read_header(file, &mut buffer) {
+        match folder.header(file_name(file), &mut buffer) {
             Ok(header) => {
                 if constraint::is_true_for_tidy(&header.constraint) {
                     let name = header.package.as_str();
@@ -103,7 +107,7 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
                     &header,
                     keep_places,
                 );
-                package.startup.extend(with_source(file, &header, &files, Startup::of));
+                package.startup.extend(with_source(folder, file, &header, &files, Startup::of));
             }
             Err(error) => package.unreadable = unreadable(file, error),
         }
@@ -117,31 +121,38 @@ pub fn package(folder: &Path, keep_places: bool) -> Option<Package> {
     Some(package)
 }
 
+fn file_name(file: &Path) -> &OsStr {
+    file.file_name().unwrap_or_default()
+}
+
 fn is_test(file: &Path) -> bool {
     file.as_os_str().as_encoded_bytes().ends_with(b"_test.go")
 }
 
 /// Reads a file in full, if its imports suggest that it registers something.
 fn with_source<T>(
+    folder: &Folder,
     file: &Path,
     header: &Header,
     package: &[PathBuf],
     work: impl FnOnce(&GoFile, Name, &dyn Fn() -> Vec<String>) -> Option<T>,
 ) -> Option<T> {
     let is_telling = !is_test(file) && header.imports.iter().any(|import| startup::is_telling(&import.path));
-    let (text, name) = (is_telling.then(|| read_source(file))?.ok()?, file.file_name()?.to_string_lossy());
-    let texts = || {
-        package.iter().filter(|other| !is_test(other)).filter_map(|other| read_source(other).ok()).collect()
-    };
+    if !is_telling {
+        return None;
+    }
+    let read = |file: &Path| folder.read(&file_name(file).to_string_lossy()).ok();
+    let (text, name) = (read(file)?, file_name(file).to_string_lossy());
+    let texts = || package.iter().filter(|other| !is_test(other)).filter_map(|other| read(other)).collect();
     work(&GoFile { name: Name::from(&name), text: &text }, Name::from(&header.condition(&name)), &texts)
 }
 
 /// What the package in a folder claims on a platform, spelled out, by file.
-pub fn claims(folder: &Path, platform: &Platform) -> Vec<Vec<Claim>> {
-    let files = go_files(folder).unwrap_or_default();
+pub fn claims(folder: &Folder, platform: &Platform) -> Vec<Vec<Claim>> {
+    let files = go_files(folder.path()).unwrap_or_default();
     let of_file = |file: &PathBuf| {
-        let header = read_header(file, &mut Vec::new()).ok()?;
-        with_source(file, &header, &files, |source, condition, texts| {
+        let header = folder.header(file_name(file), &mut Vec::new()).ok()?;
+        with_source(folder, file, &header, &files, |source, condition, texts| {
             platform.builds(&condition).then(|| startup::claims(source, texts))
         })
     };
@@ -154,29 +165,16 @@ pub fn is_vendored_as_is(original: &Path, copy: &Path) -> io::Result<bool> {
     for file in go_files(original)?.iter().filter(|file| !is_test(file)) {
         let is_as_released = match copies.next_if(|copy| copy.file_name() == file.file_name()) {
             Some(copy) => fs::read(copy)? == fs::read(file)?,
-            None => !constraint::is_true_for_tidy(&read_header(file, &mut Vec::new())?.constraint),
+            None => {
+                let header = Folder::on_disk(original.into()).header(file_name(file), &mut Vec::new())?;
+                !constraint::is_true_for_tidy(&header.constraint)
+            }
         };
         if !is_as_released {
             return Ok(false);
         }
     }
     Ok(copies.next().is_none())
-}
-
-fn read_header(path: &Path, buffer: &mut Vec<u8>) -> io::Result<Header> {
-    let mut file = File::open(path)?;
-    let mut filled = 0;
-    let mut wanted = 4096;
-    loop {
-        buffer.resize(wanted, 0);
-        let read = file.read(&mut buffer[filled..])?;
-        filled += read;
-        let header = header::scan(&buffer[..filled]);
-        if !header.reached_end || read == 0 {
-            return Ok(header);
-        }
-        wanted = wanted.max(filled * 4);
-    }
 }
 
 fn add_file(package: &mut Package, name: &str, header: &Header, keep_places: bool) {
@@ -238,7 +236,9 @@ mod tests {
         let mut compared = 0;
         for line in listing.lines() {
             let [dir, files, imports] = line.split('|').collect::<Vec<_>>()[..] else { continue };
-            let Some(package) = package(Path::new(dir), false).filter(|_| !files.trim().is_empty()) else {
+            let Some(package) =
+                package(&Folder::on_disk(dir.into()), false).filter(|_| !files.trim().is_empty())
+            else {
                 continue;
             };
             let ours: BTreeSet<&str> = package

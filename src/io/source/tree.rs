@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::edits::EditedFiles;
+use super::folder::Folder;
 use super::scan::{self, Package, has_go_files, is_go_file};
 use crate::formats::{Map, Module, Name, Set, lock};
 use crate::io::cache::Cache;
@@ -50,6 +52,7 @@ pub struct Tree {
     pub root: PathBuf,
     /// A local folder has none, and is never cached.
     pub extraction: Option<Extraction>,
+    edits: EditedFiles,
     packages: Mutex<Packages>,
     grown: AtomicBool,
     was_read: AtomicBool,
@@ -57,8 +60,12 @@ pub struct Tree {
 
 impl Tree {
     pub fn local(root: PathBuf) -> Self {
+        Self::edited(root, EditedFiles::default())
+    }
+
+    pub(super) fn edited(root: PathBuf, edits: EditedFiles) -> Self {
         let (extraction, packages, grown, was_read) = Default::default();
-        Self { root, extraction, packages, grown, was_read }
+        Self { root, extraction, edits, packages, grown, was_read }
     }
 
     #[cfg(test)]
@@ -109,6 +116,11 @@ impl Tree {
         Some(Scanned { sum: copy.sum, extraction: copy.identity.clone(), packages })
     }
 
+    /// The files at this path below the root.
+    pub fn folder(&self, folder: &str) -> Folder {
+        Folder::edited(self.root.join(folder), self.edits.clone())
+    }
+
     /// The package in `folder`, if this module provides one there.
     pub fn package(&self, folder: &str) -> Option<Arc<Package>> {
         if let Some(known) = lock(&self.packages).get(folder) {
@@ -116,7 +128,7 @@ impl Tree {
         }
         let package = match self.extraction.is_none() && self.in_nested_module(folder) {
             true => None,
-            false => scan::package(&self.root.join(folder), self.extraction.is_none()).map(Arc::new),
+            false => scan::package(&self.folder(folder), self.extraction.is_none()).map(Arc::new),
         };
         self.grown.store(true, Ordering::Relaxed);
         lock(&self.packages).insert(folder.into(), package.clone());

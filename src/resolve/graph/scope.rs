@@ -244,21 +244,25 @@ impl Scope {
         }
     }
 
+    /// The source of a module, with the scenario's edits.
     pub fn tree(&self, module: Module) -> Fetched<Arc<Tree>> {
-        match self.origin(module) {
+        let tree = match self.origin(module) {
             Origin::Folder(folder) if module.is_main() && self.project.saved().is_none() => {
-                Ok(self.store().local_tree(&folder))
+                self.store().local_tree(&folder)
             }
-            origin => self.project.modules().tree(module, &origin),
-        }
+            origin => self.project.modules().tree(module, &origin)?,
+        };
+        Ok(self.project.sources.laid_over(tree))
     }
 
     /// The package in a folder of a module.
     pub fn package(&self, module: Module, folder: &str) -> Fetched<Option<Arc<Package>>> {
-        match module.is_main() {
-            true => Ok(self.tree(module)?.package(folder)),
-            false => self.project.modules().package(module, &self.origin(module), folder),
+        let origin = self.origin(module);
+        let may_be_edited = matches!(origin, Origin::Folder(_)) && !self.project.sources.is_empty();
+        if module.is_main() || may_be_edited {
+            return Ok(self.tree(module)?.package(folder));
         }
+        self.project.modules().package(module, &origin, folder)
     }
 
     /// Notes something that would stop the go command. The model goes on.

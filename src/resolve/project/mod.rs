@@ -23,7 +23,7 @@ use crate::error::{Error, Result, SyntaxError};
 use crate::formats::module::{join, relative_to};
 use crate::formats::{GoVersion, Name};
 use crate::io::modules::Modules;
-use crate::io::{Go, Store, files};
+use crate::io::{Go, SourceEdits, Store, files};
 use member::{Document, Member};
 use saved::Saved;
 use state::Siblings;
@@ -58,6 +58,8 @@ pub struct Project {
     /// Those that members of a workspace keep for building without it.
     pub member_vendors: BTreeMap<usize, Vendor>,
     pub basis: Basis,
+    /// The edits with which a scenario sees its Go files.
+    pub sources: SourceEdits,
     /// For an exported revision: its root, and the root of the work tree.
     pub stands_for: Option<(PathBuf, PathBuf)>,
 }
@@ -121,6 +123,7 @@ impl Project {
             idle_vendor,
             member_vendors,
             basis: Basis::ModuleCache,
+            sources: SourceEdits::default(),
             stands_for: None,
         };
         let state = project.state();

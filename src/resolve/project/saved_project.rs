@@ -11,7 +11,7 @@ use crate::formats::modfile::{ModFile, Replaced, Replacement, Requirement, Sourc
 use crate::formats::saved_graph::{self, SavedGraph};
 use crate::formats::saved_list::{self, Entry};
 use crate::formats::{Map, Module, Name, Set, Version};
-use crate::io::{Store, files};
+use crate::io::{SourceEdits, Store, files};
 use crate::resolve::Project;
 
 pub fn open(graph: Option<&Path>, list: Option<&Path>, folder: &Path, store: Arc<Store>) -> Result<Project> {
@@ -124,6 +124,7 @@ fn assemble(
         vendor: None,
         idle_vendor: None,
         member_vendors: Default::default(),
+        sources: SourceEdits::default(),
         stands_for: None,
         basis: Basis::SavedOutput(Arc::new(saved)),
     }

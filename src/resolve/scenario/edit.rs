@@ -2,6 +2,7 @@
 
 use crate::formats::modfile::{Replaced, Replacement, Requirement};
 use crate::formats::{Module, Name, Set};
+use crate::io::SourceEdits;
 use crate::resolve::project::state::Siblings;
 use crate::resolve::releases::versions::Selector;
 use crate::resolve::{Manifest, Request, Wish};
@@ -41,6 +42,8 @@ pub struct Step {
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Scenario {
     pub steps: Vec<Step>,
+    /// Edits of Go files. All the projects of a repository have the same, since one may import another.
+    pub sources: SourceEdits,
     pub assumed: Vec<Assumption>,
     /// Packages that the project's own files are taken not to import any more.
     pub given_up: Set<Name>,

@@ -31,6 +31,9 @@ impl Scenario {
     /// Fails only where an argument of `go get` stands for nothing or contradicts another.
     pub fn resolve(&self, project: &Arc<Project>) -> Result<Outcome> {
         let (original, mut project) = (project.clone(), project.clone());
+        if !self.sources.is_empty() {
+            project = Arc::new(Project { sources: self.sources.clone(), ..Project::clone(&project) });
+        }
         loop {
             let outcome = self.resolve_with_one_go(&project)?;
             // Where go may switch to a newer release, it starts again with that one.

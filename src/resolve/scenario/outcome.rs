@@ -123,11 +123,6 @@ impl Outcome {
         scenario.resolve(&self.original)
     }
 
-    /// The same result for the project of which the resolved one is a copy.
-    pub fn for_original(self, project: &Project) -> Self {
-        Self { project: Arc::new(Project { go: self.project.go.clone(), ..project.clone() }), ..self }
-    }
-
     pub fn view(&self) -> &View {
         &self.views[0]
     }

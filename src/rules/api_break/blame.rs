@@ -240,7 +240,7 @@ impl Inquirer<'_> {
         for error in self.open.iter().filter(|error| self.found.errors.contains(error)) {
             let is_plain = error.kind != ErrorKind::Mismatch || self.unit.module.is_main();
             let mut owners: Vec<Module> = self.check.dependencies_in(self.unit, error).collect();
-            if self.check.subject.analyzer.moves_imports && self.unit.module.is_main() {
+            if self.check.subject.edits_source() && self.unit.module.is_main() {
                 owners.extend(self.check.dependencies_behind(self.unit, error));
             }
             let changed = self

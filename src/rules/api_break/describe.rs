@@ -9,7 +9,6 @@ use crate::findings::{
 use crate::formats::modfile::Source;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name, Set, Version, distinct};
-use crate::io::files;
 use crate::resolve::releases::versions;
 use crate::rules::{BrokenPackage, Diagnosis, Problem, Provider, evidence, ignored_replace};
 use crate::types::{ErrorKind, Exclusion, Files, Symbol, TypeError, Unit};
@@ -122,7 +121,7 @@ impl Check<'_> {
         let mut seen = Set::default();
         BrokenPackage {
             chain: self.build.chain_to(found.unit).iter().map(|unit| unit.path).collect(),
-            folder: unit.dir(),
+            folder: unit.folder(),
             used: self.checker.modules_behind(&self.build, found.unit, None),
             cycle: self.modules_in_cycles(unit),
             errors: found
@@ -155,7 +154,7 @@ impl Check<'_> {
     pub(super) fn compile_errors(&self, found: &Break) -> Vec<CompileError> {
         let unit = &self.build.units[found.unit];
         let file = |name: Name| match unit.module.is_main() {
-            true => self.subject.project().name_of(&unit.dir().join(name)),
+            true => self.subject.project().name_of(&unit.folder().path().join(name)),
             false => join(relative_to(&unit.path, &unit.module.path).unwrap_or_default(), &name).to_string(),
         };
         let error = |m: &TypeError| CompileError {
@@ -227,8 +226,8 @@ impl Check<'_> {
     }
 
     fn source_line(&self, unit: &Unit, message: &TypeError) -> Option<Location> {
-        let path = unit.dir().join(message.file);
-        let text = files::read_if_present(&path).ok()??;
+        let path = unit.folder().path().join(message.file);
+        let text = unit.folder().read(&message.file).ok()?;
         let line_start: usize =
             text.split_inclusive('\n').take((message.line as usize).checked_sub(1)?).map(str::len).sum();
         let start = line_start + (message.column as usize).saturating_sub(1);

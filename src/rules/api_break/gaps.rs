@@ -50,7 +50,7 @@ impl Check<'_> {
             .iter()
             .find(|error| self.dependencies_behind(unit, error).any(|module| modules.contains(&module)))?;
         let gap = Gap::UntriedReleases {
-            file: self.subject.project().name_of(&unit.dir().join(error.file)),
+            file: self.subject.project().name_of(&unit.folder().path().join(error.file)),
             line: error.line,
             modules: modules.iter().map(|module| module.path).collect(),
         };
@@ -76,7 +76,9 @@ impl Check<'_> {
                 .errors
                 .iter()
                 .filter(|message| unit.module.is_main() && message.kind == ErrorKind::Syntax);
-            unparsed.extend(errors.map(|error| self.subject.project().name_of(&unit.dir().join(error.file))));
+            unparsed.extend(
+                errors.map(|error| self.subject.project().name_of(&unit.folder().path().join(error.file))),
+            );
         }
         for file in &unparsed {
             gaps.push(not_checked::gap(Gap::Syntax(file.clone()), Vec::new(), [file.into()], false));

@@ -137,7 +137,7 @@ impl Check<'_> {
             _ if is_foreign && error.exclusion.is_some() => self.in_dependency(error, was_there, earlier),
             (ErrorKind::Syntax, _) | (_, Some(Doubt::Broken)) => Weight::Ignored,
             _ if was_there => Weight::Ignored,
-            _ if is_same || self.subject.analyzer.moves_imports => Weight::Real,
+            _ if is_same || self.subject.edits_source() => Weight::Real,
             (ErrorKind::Missing | ErrorKind::Mismatch, None) if has_baseline && involves_dependency => {
                 Weight::Real
             }

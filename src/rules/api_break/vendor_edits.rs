@@ -42,7 +42,8 @@ impl Check<'_> {
         let edited: Vec<_> = units.filter(|unit| self.units.patched.contains(&unit.path)).collect();
         let modules = distinct(edited.iter().map(|unit| unit.module));
         let packages = distinct(breaks.iter().map(|found| self.build.units[found.unit].path));
-        let folders = edited.iter().map(|unit| self.subject.project().name_of(&unit.dir())).collect();
+        let folders =
+            edited.iter().map(|unit| self.subject.project().name_of(unit.folder().path())).collect();
         let commands = commands::vendor(self.subject.outcome).into_iter().collect();
         let message = Headline::EditedVendor(modules.clone());
         let graph = self.units.view.graph();

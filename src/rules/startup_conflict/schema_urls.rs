@@ -7,7 +7,6 @@ use crate::findings::{
 use crate::formats::constraint::Platform;
 use crate::formats::startup::schema_url::{self, Merge};
 use crate::formats::{Name, Set};
-use crate::io::files;
 use crate::resolve::{Loaded, View};
 use crate::rules::{Diagnosis, Subject, evidence};
 
@@ -37,10 +36,10 @@ fn is_run(view: &View, index: usize, merge: &Merge) -> bool {
     let names_it = |loaded: &Loaded| {
         let Some(folder) = folder_of(view, loaded) else { return false };
         let has_it = |name: &String| {
-            files::read_source(&folder.join(name))
-                .is_ok_and(|text| text.contains(&format!(".{}(", merge.function)))
+            folder.read(name).is_ok_and(|text| text.contains(&format!(".{}(", merge.function)))
         };
-        files::source_names(&folder)
+        folder
+            .names()
             .unwrap_or_default()
             .iter()
             .filter(|name| name.ends_with(".go") && (loaded.is_own() || !name.ends_with("_test.go")))

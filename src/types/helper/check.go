@@ -7,8 +7,6 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -64,19 +62,17 @@ func (r *request) declarationsOf(a *api) *types.Package {
 var incidental = regexp.MustCompile(` \(but have [^)]*\)| \((declared at )?[^() ]*:\d+:\d+\)| \((declared at )?(-|\d+:\d+)\)`)
 
 func (r *request) check(u unit) verdict {
-	result := verdict{Errors: []compileError{}}
+	result := verdict{Errors: []compileError{}, Failure: u.failure}
+	if u.failure != "" {
+		return result
+	}
 	positions := token.NewFileSet()
 	var files []*ast.File
-	for _, path := range u.Files {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			result.Failure = err.Error()
-			return result
-		}
-		file, err := parser.ParseFile(positions, filepath.Base(path), text, parser.SkipObjectResolution)
+	for index, name := range u.Files {
+		file, err := parser.ParseFile(positions, name, u.texts[index], parser.SkipObjectResolution)
 		if syntax := (scanner.ErrorList{}); errors.As(err, &syntax) {
 			at := syntax[0].Pos
-			result.Errors = append(result.Errors, compileError{Kind: syntaxError, File: filepath.Base(path),
+			result.Errors = append(result.Errors, compileError{Kind: syntaxError, File: name,
 				Line: at.Line, Column: at.Column, Text: "syntax error: " + syntax[0].Msg, Involved: []symbol{}})
 		} else {
 			files = append(files, file)

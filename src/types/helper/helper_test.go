@@ -1,9 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -22,16 +22,17 @@ const Limit = 300
 
 func errorsOf(t *testing.T, language, code string) []compileError {
 	t.Helper()
-	file := filepath.Join(t.TempDir(), "app.go")
-	if err := os.WriteFile(file, []byte("package app\nimport \"x/lib\"\nvar _ = lib.New\n"+code), 0o666); err != nil {
-		t.Fatal(err)
-	}
+	text := "package app\nimport \"x/lib\"\nvar _ = lib.New\n" + code
 	asked := request{
 		Arch:  "amd64",
 		APIs:  []*api{{Path: "x/lib", Name: "lib", Files: []string{library}}},
-		Units: []unit{{Path: "x/app", Language: language, Files: []string{file}, Imports: imports{"x/lib": 0}}},
+		Units: []unit{{Path: "x/app", Language: language, Files: []string{"app.go"}, Imports: imports{"x/lib": 0}}},
 	}
-	return asked.answer()[0].Errors
+	verdicts, err := asked.answer(bufio.NewReader(strings.NewReader(fmt.Sprintf("text %d\n%s", len(text), text))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return verdicts[0].Errors
 }
 
 func TestAnErrorNamesItsDeclarations(t *testing.T) {
@@ -88,8 +89,8 @@ func TestAMessageDoesNotDependOnWhatElseWasSent(t *testing.T) {
 
 func TestAFileThatCannotBeReadIsAFailure(t *testing.T) {
 	var output bytes.Buffer
-	err := serve(strings.NewReader(`{"Arch": "amd64", "Units": [{"Path": "a", "Files": ["absent.go"]}]}`), &output)
-	if err != nil || !strings.Contains(output.String(), `"Failure":"open absent.go`) {
+	input := `{"Arch": "amd64", "Units": [{"Path": "x", "Files": ["a.go"]}]}` + "\nerror 6\nabsent"
+	if err := serve(strings.NewReader(input), &output); err != nil || !strings.Contains(output.String(), `"Failure":"absent"`) {
 		t.Errorf("got %v, %s", err, &output)
 	}
 }

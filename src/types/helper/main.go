@@ -1,10 +1,12 @@
 // Command helper type-checks Go packages for modclash.
 //
 // It reads one request from its input and writes the errors of each package. modclash has chosen the
-// files, and has cut each import down to the declarations that the checked packages can reach.
+// files and sends their text, so that edits need not be on the disk. It has cut each import down to the
+// declarations that the checked packages can reach.
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"go/types"
@@ -16,6 +18,9 @@ import (
 
 // ballastSize makes the collector start late in a small heap, and costs no memory since it is never touched.
 const ballastSize = 96 << 20
+
+// readAhead is how many units may wait for a worker with their texts in memory.
+const readAhead = 8
 
 // An api is a package as its importers see it: source without function bodies.
 type api struct {
@@ -33,9 +38,13 @@ type imports map[string]int
 // A unit is a package to check in full.
 type unit struct {
 	Path, Language string
-	// Files are paths.
+	// Files are names. Their texts follow the request.
 	Files   []string
 	Imports imports
+
+	texts [][]byte
+	// failure says why a file could not be read.
+	failure string
 }
 
 type request struct {
@@ -54,20 +63,45 @@ func main() {
 }
 
 func serve(input io.Reader, output io.Writer) error {
-	var asked request
-	if err := json.NewDecoder(input).Decode(&asked); err != nil {
+	reader := bufio.NewReaderSize(input, 64<<10)
+	line, err := reader.ReadBytes('\n')
+	if err != nil {
 		return err
 	}
-	return json.NewEncoder(output).Encode(asked.answer())
+	var asked request
+	if err := json.Unmarshal(line, &asked); err != nil {
+		return err
+	}
+	verdicts, err := asked.answer(reader)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(output).Encode(verdicts)
 }
 
-func (r *request) answer() []verdict {
-	verdicts := make([]verdict, len(r.Units))
-	pending := make(chan int, len(r.Units))
-	for index := range r.Units {
-		pending <- index
+// readTexts reads each file of the unit: a line with its kind and its length, and that many bytes.
+func (u *unit) readTexts(input *bufio.Reader) error {
+	for range u.Files {
+		var kind string
+		var length int
+		if _, err := fmt.Fscanf(input, "%s %d\n", &kind, &length); err != nil {
+			return err
+		}
+		text := make([]byte, length)
+		if _, err := io.ReadFull(input, text); err != nil {
+			return err
+		}
+		if kind == "error" {
+			u.failure = string(text)
+		}
+		u.texts = append(u.texts, text)
 	}
-	close(pending)
+	return nil
+}
+
+func (r *request) answer(input *bufio.Reader) ([]verdict, error) {
+	verdicts := make([]verdict, len(r.Units))
+	pending := make(chan int, readAhead)
 	var workers sync.WaitGroup
 	// One more than the processors, because a worker may wait for an import that another one is on.
 	for worker := 0; worker <= runtime.GOMAXPROCS(0); worker++ {
@@ -76,9 +110,17 @@ func (r *request) answer() []verdict {
 			defer workers.Done()
 			for index := range pending {
 				verdicts[index] = r.check(r.Units[index])
+				r.Units[index].texts = nil
 			}
 		}()
 	}
+	for index := range r.Units {
+		if err := r.Units[index].readTexts(input); err != nil {
+			return nil, err
+		}
+		pending <- index
+	}
+	close(pending)
 	workers.Wait()
-	return verdicts
+	return verdicts, nil
 }

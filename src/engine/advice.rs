@@ -10,7 +10,7 @@ use crate::resolve::Edit;
 use crate::resolve::scenario::commands;
 use crate::rules::Analysis;
 use crate::solve::Task;
-use crate::solve::plan::Plan;
+use crate::solve::fixes::plan::Plan;
 
 pub fn find(
     session: &Session,

@@ -12,7 +12,7 @@ use crate::resolve::scenario::assume;
 use crate::resolve::{Edit, Outcome, Query, Request, Scenario, Step, Wish};
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
-use crate::solve::proposal::{Form, Proposal};
+use crate::solve::search::proposal::{Form, Proposal};
 
 /// What the user asks to have changed.
 #[derive(Default)]

@@ -14,9 +14,8 @@ use crate::io::{Lack, Miss};
 use crate::report::{fixes, misses, plans};
 use crate::rules::api_break::Reach;
 use crate::rules::{Analysis, Diagnosis};
-use crate::solve::OwnErrors;
-use crate::solve::Task;
-use crate::solve::plan::Plan;
+use crate::solve::fixes::plan::Plan;
+use crate::solve::{OwnErrors, Task};
 
 pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -> Result<Report> {
     if session.settings.no_fixes {

@@ -20,8 +20,8 @@ use crate::report::{fixes, migration, misses, plans};
 use crate::resolve::{Outcome, Query, Scenario};
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
-use crate::solve::plan::{self, Plan};
-use crate::solve::proposal::{Form, Proposal};
+use crate::solve::fixes::plan::{self, Plan};
+use crate::solve::search::proposal::{Form, Proposal};
 use crate::solve::{OwnErrors, Task};
 
 pub struct Migration {

@@ -10,7 +10,6 @@ pub mod diff;
 pub mod draw;
 pub mod fix;
 mod followers;
-mod hold_patterns;
 pub mod limits;
 pub mod migrate;
 mod repository;

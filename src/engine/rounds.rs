@@ -10,9 +10,10 @@ use super::session::Session;
 use crate::findings::Status;
 use crate::formats::{GoVersion, Module, Name};
 use crate::rules::{Analysis, Diagnosis};
-use crate::solve::focus::{self, Cohort, Focus};
-use crate::solve::least::{self, Demand};
-use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial, patches};
+use crate::solve::search::focus::{self, Cohort, Focus};
+use crate::solve::search::patches;
+use crate::solve::upgrade::least::{self, Demand};
+use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial};
 
 #[derive(Clone)]
 pub struct Rounds<'a> {

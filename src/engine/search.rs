@@ -10,7 +10,7 @@ use crate::findings::{Headline, Notice, Proof, Rule};
 use crate::report::{fixes, misses};
 use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
-use crate::solve::offer::{Attempt, Offer, Offers, is_searched};
+use crate::solve::fixes::{Attempt, FixFinder, FoundFixes, is_searched};
 use crate::solve::{OwnErrors, Task};
 
 /// With `proves`, only the fixes that the real go accepts are kept.
@@ -37,7 +37,7 @@ pub fn add_fixes(
                     .push(found);
             }
         }
-        let offers = Offers::new(group, Task { budget: session.settings.budget, own_errors });
+        let offers = FixFinder::new(group, Task { budget: session.settings.budget, own_errors });
         for (key, (part, same)) in findings {
             if let std::collections::btree_map::Entry::Vacant(e) = known.entry(key) {
                 let (mut offer, mut finding) = (offers.for_finding(part, &same), same[0].finding.clone());
@@ -65,8 +65,8 @@ pub fn add_fixes(
 }
 
 /// Where another error remains, go would stop at that one, so such a fix stays unproved.
-fn keep_proved(offer: &mut Offer) -> Result<()> {
-    for mut remedy in std::mem::take(&mut offer.remedies) {
+fn keep_proved(offer: &mut FoundFixes) -> Result<()> {
+    for mut remedy in std::mem::take(&mut offer.fixes) {
         let changed: Vec<&Analysis> =
             remedy.trial.parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty()).collect();
         if !remedy.fix.commands.is_empty()
@@ -78,7 +78,7 @@ fn keep_proved(offer: &mut Offer) -> Result<()> {
             }
             remedy.fix.proof = Proof::Go;
         }
-        offer.remedies.push(remedy);
+        offer.fixes.push(remedy);
     }
     Ok(())
 }

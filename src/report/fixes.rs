@@ -8,13 +8,13 @@ use crate::formats::text::{count, listing};
 use crate::formats::{Module, Set, Version};
 use crate::io::Lack;
 use crate::rules::Cause;
-use crate::solve::offer::{Attempt, Offer};
-use crate::solve::remedy::{Action, Move, Remedy};
+use crate::solve::fixes::tried_fix::{Action, Move, TriedFix};
+use crate::solve::fixes::{Attempt, FoundFixes};
 use crate::solve::{Conflict, Direction, Limit, Obstacle, Role, RuledOut};
 
 /// Puts the result of a search into its finding.
-pub fn describe(offer: &Offer, budget: usize, finding: &mut Finding) {
-    finding.fixes.extend(offer.remedies.iter().map(|remedy| fix(remedy, Some(finding.rule))));
+pub fn describe(offer: &FoundFixes, budget: usize, finding: &mut Finding) {
+    finding.fixes.extend(offer.fixes.iter().map(|remedy| fix(remedy, Some(finding.rule))));
     finding.tried = offer.tried.iter().filter_map(|attempt| tried(attempt, &offer.ends)).collect();
     let at_their_newest = offer.tried.iter().filter_map(|attempt| match attempt {
         Attempt::Versions(RuledOut { from, versions, .. }) if versions.is_empty() => Some(from.path),
@@ -29,8 +29,8 @@ pub fn describe(offer: &Offer, budget: usize, finding: &mut Finding) {
 }
 
 /// `rule` is that of the finding, if the fix is for one alone.
-pub fn fix(remedy: &Remedy, rule: Option<Rule>) -> Fix {
-    let Remedy { action, moves, trial, .. } = remedy;
+pub fn fix(remedy: &TriedFix, rule: Option<Rule>) -> Fix {
+    let TriedFix { action, moves, trial, .. } = remedy;
     let summary = match (action, &moves[..]) {
         (Action::Move(role), [only]) => format!("{}{}", moved(moves), remark(*role, *only, rule)),
         (Action::Move(_), _) => moved(moves),

@@ -9,7 +9,7 @@ use crate::formats::{GoVersion, Module, Name, Set, Version, distinct};
 use crate::io::Lack;
 use crate::resolve::project::member::Document;
 use crate::resolve::{Outcome, Project};
-use crate::solve::newest::Hold;
+use crate::solve::upgrade::newest::Hold;
 use crate::solve::{Conflict, Limit, Obstacle, Role};
 
 /// `projects` are as they are before the plan.

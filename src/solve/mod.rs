@@ -5,29 +5,17 @@
 //! failure, until a proposal passes or none is left. The conflicts are then the explanation.
 
 mod catalog;
-mod conflict;
-mod directives;
-mod evaluate;
-pub mod focus;
-mod goal;
-mod learn;
-pub mod least;
-pub mod newest;
-pub mod offer;
-pub mod patches;
-pub mod plan;
-pub mod proposal;
+mod conflicts;
+pub mod fixes;
 mod propose;
-pub mod remedy;
-mod removal;
-mod select;
-mod solver;
+pub mod search;
 #[cfg(test)]
 mod tests;
+pub mod upgrade;
 pub mod why;
 
-pub use conflict::{Conflict, Limit, Obstacle, Role};
-pub use evaluate::{Evaluator, Trial};
-pub use goal::{Budget, Direction, Goal, OwnErrors, Task};
+pub use conflicts::{Conflict, Limit, Obstacle, Role};
 pub use propose::{DeadEnd, RuledOut};
-pub use solver::Solver;
+pub use search::Solver;
+pub use search::evaluate::{Evaluator, Trial};
+pub use search::goal::{Budget, Direction, Goal, OwnErrors, Task};

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::plan::Plan;
-use super::{Budget, Evaluator, Goal, Obstacle, Solver, Task, newest};
+use super::fixes::plan::Plan;
+use super::upgrade::newest;
+use super::{Budget, Evaluator, Goal, Obstacle, Solver, Task};
 use crate::io::modules::memory;
 use crate::resolve::Scenario;
 use crate::resolve::tests::{project, required};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::removal::Cut;
+use super::fixes::removal::Cut;
 use crate::error::{Error, Result};
 use crate::findings::{Chain, Notice, Requirer, SCHEMA, Why, WorkspaceMember};
 use crate::formats::module::check_path;

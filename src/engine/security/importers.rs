@@ -9,7 +9,7 @@ use crate::report::holds;
 use crate::resolve::Outcome;
 use crate::rules::exposure::Exposure;
 use crate::rules::{Subject, vulnerable_version};
-use crate::solve::newest::Hold;
+use crate::solve::upgrade::newest::Hold;
 use crate::solve::{DeadEnd, Obstacle, RuledOut};
 
 /// A search that has failed: in which project, and for which packages of which module.

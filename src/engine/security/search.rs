@@ -9,8 +9,8 @@ use crate::formats::advisory::Advisory;
 use crate::formats::modfile::Source;
 use crate::resolve::releases::versions;
 use crate::rules::exposure::Exposure;
-use crate::solve::focus::{Cohort, Focus};
-use crate::solve::least::Demand;
+use crate::solve::search::focus::{Cohort, Focus};
+use crate::solve::upgrade::least::Demand;
 use crate::solve::{DeadEnd, Obstacle};
 
 /// The versions to get past: with those in doubt, unless that leaves no way out.

@@ -11,7 +11,7 @@ use crate::resolve::releases::versions;
 use crate::resolve::{Found, Outcome, View};
 use crate::rules::Analysis;
 use crate::rules::exposure::{Exposure, builds};
-use crate::solve::newest::Hold;
+use crate::solve::upgrade::newest::Hold;
 use crate::solve::{DeadEnd, Obstacle};
 
 pub struct Fate {

@@ -3,12 +3,12 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::catalog::Standing;
-use super::{DeadEnd, Goal, Limit, Obstacle, Solver, Trial};
 use crate::formats::advisory::Advisory;
 use crate::formats::module::major_fits;
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::io::progress;
+use crate::solve::catalog::Standing;
+use crate::solve::{DeadEnd, Goal, Limit, Obstacle, Solver, Trial};
 
 /// How many sets of demands are compared for each trial of the budget.
 const SETS_PER_TRIAL: usize = 10;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::catalog::{Catalog, Standing};
-use super::conflict::{Aspect, Conflict, Role, Term};
+use super::{Aspect, Conflict, Role, Term};
 use crate::findings::{CompileError, Finding};
 use crate::formats::constraint::Platform;
 use crate::formats::{Module, Name, Set, Version};
@@ -11,6 +10,7 @@ use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
 use crate::rules::version_skew::is_behind;
 use crate::rules::{Analysis, BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, evidence, known_splits};
+use crate::solve::catalog::{Catalog, Standing};
 use crate::types::{ErrorKind, Excerpt, Symbol, TypeError};
 
 /// How many packages of one finding get a conflict of their own at a time.

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Trial;
-use super::conflict::{Aspect, Obstacle};
-use super::focus::Focus;
+use super::conflicts::{Aspect, Obstacle};
+use super::search::focus::Focus;
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::ModFile;
 use crate::formats::module::{is_within, relative_to};

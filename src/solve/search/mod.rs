@@ -1,17 +1,23 @@
 //! The loop of proposing, evaluating and learning.
 
+pub(super) mod evaluate;
+pub mod focus;
+pub(super) mod goal;
+pub mod patches;
+pub mod proposal;
+
 use std::sync::Arc;
 
 use super::catalog::{Catalog, Standing};
-use super::conflict::{Conflict, Obstacle};
-use super::focus::Focus;
-use super::proposal::Proposal;
+use super::conflicts::{Conflict, Obstacle, learn};
+use super::propose::select::{Chooser, Moves, Selection};
 use super::propose::{DeadEnd, Lessons, Proposer};
-use super::select::{Chooser, Moves, Selection};
-use super::{Direction, Evaluator, Goal, Trial, learn, patches};
+use super::{Direction, Evaluator, Goal, Trial};
 use crate::formats::{Map, Module, Name, Version, distinct};
 use crate::io::progress;
 use crate::resolve::Outcome;
+use focus::Focus;
+use proposal::Proposal;
 
 /// What it has learned for one goal serves the next.
 pub struct Solver<'a> {

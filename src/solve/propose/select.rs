@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::catalog::{Catalog, Standing};
-use super::{Direction, Goal, Limit, Obstacle};
 use crate::formats::modfile::ModFile;
 use crate::formats::{Map, Module, Name, Version};
+use crate::solve::catalog::{Catalog, Standing};
+use crate::solve::{Direction, Goal, Limit, Obstacle};
 
 /// A version for each path. Without one, go.mod no longer requires it.
 pub type Moves = BTreeMap<Name, Option<Version>>;

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::focus::Focus;
-use super::least::{self, Demand};
-use super::offer::{Offers, least_change, role_in};
-use super::remedy::{Action, Remedy};
-use super::{Evaluator, Goal, OwnErrors, Solver, Task, Trial};
+use super::tried_fix::{Action, TriedFix};
+use super::{FixFinder, least_change, role_in};
 use crate::findings::{Rule, Severity};
 use crate::formats::{Module, Set};
 use crate::rules::api_break::Reach;
 use crate::rules::{Analysis, Diagnosis, Problem, compile_errors};
+use crate::solve::search::focus::Focus;
+use crate::solve::upgrade::least::{self, Demand};
+use crate::solve::{Evaluator, Goal, OwnErrors, Solver, Task, Trial};
 
 /// How often the planner may take back a directive that led nowhere.
 const MAX_RETREATS: usize = 6;
@@ -18,7 +18,7 @@ const MAX_RETREATS: usize = 6;
 const SHORT_SEARCH: usize = 8;
 
 pub struct Plan {
-    pub steps: Vec<Remedy>,
+    pub steps: Vec<TriedFix>,
     /// The projects after it, with the findings that are left.
     pub parts: Vec<Analysis>,
     own_errors: OwnErrors,
@@ -95,13 +95,13 @@ impl Plan {
                 return best;
             }
         }
-        let offers = Offers::new(base, task).without_retreats();
+        let offers = FixFinder::new(base, task).without_retreats();
         let remedies = searched.iter().map(|(part, error)| {
             let same = searched
                 .iter()
                 .map(|(_, found)| *found)
                 .filter(|found| found.finding.message == error.finding.message);
-            offers.for_finding(*part, &same.collect::<Vec<_>>()).remedies
+            offers.for_finding(*part, &same.collect::<Vec<_>>()).fixes
         });
         for remedy in remedies.into_iter().find(|remedies| !remedies.is_empty()).unwrap_or_default() {
             let mut longer = Self::extend(&diagnosed(base, &remedy.trial), task, retreats);
@@ -140,7 +140,7 @@ fn by_versions(
     base: &[Analysis],
     targets: Vec<&Diagnosis>,
     Task { budget, own_errors }: Task,
-) -> Option<Remedy> {
+) -> Option<TriedFix> {
     let mut up = least_change(base, budget);
     up.budget.trials = budget.saturating_mul(targets.len());
     let parties: Vec<Module> = targets.iter().flat_map(|found| found.finding.modules.clone()).collect();
@@ -156,11 +156,11 @@ fn by_versions(
     if let Some(mut solver) = focus.map(|focus| Solver::focused(&evaluator, focus))
         && let Ok(trial) = solver.solve(&up)
     {
-        return Some(Remedy::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial));
+        return Some(TriedFix::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial));
     }
     let mut solver = Solver::new(&evaluator);
     let trial = solver.solve(&up).or_else(|_| solver.solve(&Goal { lowers: true, ..up })).ok()?;
-    Some(Remedy::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial))
+    Some(TriedFix::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial))
 }
 
 /// The projects after a trial, with their findings explained as those of `base` are.

@@ -6,11 +6,11 @@
 
 use std::collections::BTreeMap;
 
-use super::catalog::Standing;
-use super::select::Chooser;
-use super::{DeadEnd, Goal, Obstacle, Solver, Trial};
 use crate::formats::{Module, Name, Version};
 use crate::io::progress;
+use crate::solve::catalog::Standing;
+use crate::solve::propose::select::Chooser;
+use crate::solve::{DeadEnd, Goal, Obstacle, Solver, Trial};
 
 /// A module that is not at its newest release.
 pub struct Hold {

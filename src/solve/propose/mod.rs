@@ -4,6 +4,8 @@
 //! fails because of choices made for others, the finding joins a group that is solved first and together.
 //! So fifty findings cost fifty small searches, and a selection is still found whenever there is one.
 
+pub(super) mod select;
+
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,11 +13,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Direction;
-use super::conflict::{Aspect, Conflict, Obstacle, Role, Term};
-use super::select::{Chooser, Moves, Selection};
+use super::conflicts::{Aspect, Conflict, Obstacle, Role, Term};
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::rules::Cause;
 use crate::rules::version_skew::is_behind;
+use select::{Chooser, Moves, Selection};
 
 /// So few findings are solved together from the start, which finds the least change for all of them.
 const FEW_FINDINGS: usize = 3;

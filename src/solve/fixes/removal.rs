@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::proposal::{Form, Proposal};
 use crate::findings::{Dropped, OwnImport, Removal};
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Edit, Loaded, Outcome, Step};
 use crate::rules::evidence;
+use crate::solve::search::proposal::{Form, Proposal};
 
 /// Beyond this many dependencies, nobody will drop them, and trying each would only cost time.
 const MAX_MINIMISED: usize = 30;

@@ -1,18 +1,23 @@
 //! The fixes for one finding. The best is worked out in full, and little is spent on the alternatives.
 
+mod directives;
+pub mod plan;
+pub(super) mod removal;
+pub mod tried_fix;
+
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
-use super::goal::Budget;
-use super::proposal::Proposal;
-use super::remedy::{self, Action, Remedy, effective};
+use super::search::goal::Budget;
+use super::search::proposal::Proposal;
 use super::{DeadEnd, Evaluator, Goal, Obstacle, OwnErrors, Role, RuledOut, Solver, Task, Trial};
 use crate::findings::Severity;
 use crate::formats::{GoVersion, Name, Set, distinct};
 use crate::io::progress;
 use crate::resolve::{Edit, Wish};
 use crate::rules::{Analysis, Cause, Diagnosis, Problem, changes};
+use tried_fix::{Action, TriedFix, effective};
 
 /// With more findings than this, each gets only its best fix and the last resorts.
 const FEW_FINDINGS: usize = 3;
@@ -26,13 +31,13 @@ pub enum Attempt {
     Hold(Vec<Name>),
     Directive(Action, Obstacle),
     /// The real go fails on it, in these words.
-    Rejected(Box<Remedy>, String),
+    Rejected(Box<TriedFix>, String),
 }
 
 #[derive(Default)]
-pub struct Offer {
+pub struct FoundFixes {
     /// The best one first.
-    pub remedies: Vec<Remedy>,
+    pub fixes: Vec<TriedFix>,
     pub tried: Vec<Attempt>,
     /// The budget ended the search before it had found a plain fix, or shown that there is none.
     pub is_cut_short: bool,
@@ -71,7 +76,7 @@ pub fn role_in(solver: &Solver, trial: &Trial) -> Role {
     terms.filter(|term| is_raised(term.module.path)).map(|term| term.role).min().unwrap_or(Role::Requirer)
 }
 
-pub struct Offers<'a> {
+pub struct FixFinder<'a> {
     base: &'a [Analysis],
     budget: usize,
     own_errors: OwnErrors,
@@ -89,10 +94,10 @@ pub(super) struct Case<'a> {
     pub evaluator: &'a Evaluator<'a>,
     pub solver: Solver<'a>,
     pub goal: Goal<'a>,
-    pub offer: Offer,
+    pub offer: FoundFixes,
 }
 
-impl<'a> Offers<'a> {
+impl<'a> FixFinder<'a> {
     pub fn new(base: &'a [Analysis], Task { budget, own_errors }: Task) -> Self {
         Self { base, budget, own_errors, retreats: true, common_hold: OnceCell::new() }
     }
@@ -107,14 +112,14 @@ impl<'a> Offers<'a> {
     }
 
     /// `targets` are one finding, as each project of the repository has it.
-    pub fn for_finding(&self, part: usize, targets: &[&Diagnosis]) -> Offer {
+    pub fn for_finding(&self, part: usize, targets: &[&Diagnosis]) -> FoundFixes {
         progress::during(format!("searching for fixes: {}", targets[0].finding.message), || {
             let evaluator =
                 &Evaluator::new(self.base, targets.iter().copied()).with_own_errors(self.own_errors);
             let (base, target, goal) = (self.base, targets[0], least_change(self.base, self.budget));
-            let offer = Offer {
+            let offer = FoundFixes {
                 ends: targets.iter().flat_map(|found| found.causes.clone()).collect(),
-                ..Offer::default()
+                ..FoundFixes::default()
             };
             let mut case = Case {
                 base,
@@ -146,11 +151,11 @@ impl<'a> Offers<'a> {
             }
             if self.retreats && (target.is_error() || !is_hurried) {
                 self.hold(&mut case);
-                if !is_hurried || case.offer.remedies.is_empty() {
+                if !is_hurried || case.offer.fixes.is_empty() {
                     case.give_up();
                 }
             }
-            Offer { remedies: remedy::ranked(base, target, case.offer.remedies), ..case.offer }
+            FoundFixes { fixes: tried_fix::ranked(base, target, case.offer.fixes), ..case.offer }
         })
     }
 
@@ -231,7 +236,7 @@ impl<'a> Offers<'a> {
 
 impl Case<'_> {
     pub fn has_plain_fix(&self) -> bool {
-        self.offer.remedies.iter().any(|remedy| remedy.fix.cost.reaches_consumers)
+        self.offer.fixes.iter().any(|remedy| remedy.fix.cost.reaches_consumers)
     }
 
     pub fn is_free(&self, path: Name) -> bool {
@@ -239,7 +244,7 @@ impl Case<'_> {
     }
 
     pub fn keep(&mut self, action: Action, trial: Trial) {
-        self.offer.remedies.push(Remedy::new(self.base, &self.target.finding.modules, action, trial));
+        self.offer.fixes.push(TriedFix::new(self.base, &self.target.finding.modules, action, trial));
     }
 
     /// Keeps the solution, or else with `tells` the reasons why there is none.
@@ -275,11 +280,11 @@ impl Case<'_> {
         let has_pin = self.target.finding.modules.iter().any(|module| pins.contains(&module.path));
         let aligned = pins.iter().copied().filter(|path| floors.contains_key(path)).collect();
         self.solve(&Goal { floors, pins: aligned, ..up.clone() }, true);
-        let small = self.offer.remedies.first().map(|best| up.budget.small(best.fix.cost.modules_moved));
+        let small = self.offer.fixes.first().map(|best| up.budget.small(best.fix.cost.modules_moved));
         if let Some(budget) = small.filter(|_| wants_more) {
             let first =
                 self.solver.conflicts().first().map(|conflict| conflict.terms.clone()).unwrap_or_default();
-            let is_moved = |path: &Name| self.offer.remedies[0].moves.iter().any(|step| step.path == *path);
+            let is_moved = |path: &Name| self.offer.fixes[0].moves.iter().any(|step| step.path == *path);
             let others: Vec<Name> = distinct(
                 first
                     .iter()

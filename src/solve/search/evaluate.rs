@@ -1,13 +1,13 @@
 //! Judges one proposal: the whole analysis again, on the edited repository.
 
 use super::proposal::{Form, Proposal};
-use super::{Obstacle, OwnErrors};
 use crate::findings::{Overlap, Rule, Severity, Status};
 use crate::formats::{Map, Module};
 use crate::io::Lack;
 use crate::resolve::{Outcome, Trouble};
 use crate::rules::api_break::{self, Comparison, Reach};
 use crate::rules::{Analysis, Cause, Diagnosis, Subject, compile_errors, severities, vulnerable_version};
+use crate::solve::{Obstacle, OwnErrors};
 
 /// The warnings that a strict evaluation does not let a proposal bring in.
 const STRICT: [Rule; 3] = [Rule::AmbiguousPackage, Rule::VersionSkew, Rule::VulnerableVersion];

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Role, Trial};
 use crate::findings::{Cost, Fix, FixKind, FixSummary, Overlap, Proof, Removal};
 use crate::formats::modfile::Replacement;
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::scenario::commands;
 use crate::resolve::{Edit, Outcome};
 use crate::rules::{Analysis, Diagnosis, changes};
+use crate::solve::{Role, Trial};
 
 /// What a fix does, besides the versions of its proposal.
 #[derive(Clone)]
@@ -44,7 +44,7 @@ pub struct Move {
     pub is_pin: bool,
 }
 
-pub struct Remedy {
+pub struct TriedFix {
     pub action: Action,
     pub moves: Vec<Move>,
     /// Its summary is left for the report to write.
@@ -93,7 +93,7 @@ fn changed(
     changed
 }
 
-impl Remedy {
+impl TriedFix {
     pub fn new(base: &[Analysis], parties: &[Module], action: Action, trial: Trial) -> Self {
         let moves = moves(base, &action, &trial);
         let kind = kind_of(&action, &moves);
@@ -242,8 +242,8 @@ fn targets(base: &[Analysis], action: &Action, Trial { proposal, .. }: &Trial) -
     distinct(proposal.holds.iter().chain(&proposal.versions).copied().chain(of_edits))
 }
 
-pub fn ranked(base: &[Analysis], target: &Diagnosis, mut remedies: Vec<Remedy>) -> Vec<Remedy> {
-    remedies.sort_by_cached_key(|remedy @ Remedy { fix, trial, .. }| {
+pub fn ranked(base: &[Analysis], target: &Diagnosis, mut remedies: Vec<TriedFix>) -> Vec<TriedFix> {
+    remedies.sort_by_cached_key(|remedy @ TriedFix { fix, trial, .. }| {
         let loses_a_party = target
             .finding
             .modules

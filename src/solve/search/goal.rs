@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::Obstacle;
 use crate::findings::Finding;
 use crate::formats::{GoVersion, Module, Name, Set, Version};
+use crate::solve::Obstacle;
 
 /// Without `wanted` versions, the least change is preferred.
 #[derive(Clone, Default)]

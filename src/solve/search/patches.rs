@@ -1,12 +1,12 @@
 //! A module that is patched in vendor/ stays where it is.
 
-use super::{Limit, Obstacle};
 use crate::formats::Module;
 use crate::io::Origin;
 use crate::io::vendor::ModuleEdits;
 use crate::resolve::project::vendor::Vendor;
 use crate::resolve::scenario::commands;
 use crate::resolve::{Outcome, Project};
+use crate::solve::{Limit, Obstacle};
 
 /// What is against a release, by its version alone.
 pub fn against(project: &Project, release: Module) -> Option<Obstacle> {
@@ -24,7 +24,7 @@ pub fn against(project: &Project, release: Module) -> Option<Obstacle> {
 }
 
 /// Only the whole outcome shows that such a module leaves the build, or that a `replace` stops to apply.
-pub(super) fn check(start: &Outcome, outcome: &Outcome) -> Result<(), Obstacle> {
+pub(in crate::solve) fn check(start: &Outcome, outcome: &Outcome) -> Result<(), Obstacle> {
     let already_lost = commands::lost_patches(start);
     for (vendor, edits) in commands::lost_patches(outcome) {
         if already_lost.iter().all(|(_, lost)| lost.module != edits.module) {

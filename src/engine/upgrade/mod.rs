@@ -1,6 +1,8 @@
 //! `modclash upgrade`: the newest versions that compile, or the least change that reaches some floors.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod hold_patterns;
+mod search;
+mod targets;
 
 use super::carry_out::{self, Done, Extent, Work};
 use super::change::{Edits, check_basis};
@@ -9,21 +11,15 @@ use super::repository::{Coverage, Part, Repository};
 use super::rounds::Rounds;
 use super::security::{self, Sources};
 use super::session::Session;
-use super::{hold_patterns, summary};
-use crate::error::{Error, Result};
+use super::summary;
+use crate::error::Result;
 use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
-use crate::formats::text::{listing, nearest};
-use crate::formats::{Module, Name, pattern};
+use crate::formats::{Module, Name};
 use crate::report::{holds, misses, plans};
 use crate::resolve::Outcome;
 use crate::resolve::releases::successors;
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
-use crate::solve::Obstacle;
-use crate::solve::focus::Focus;
-use crate::solve::least::Demand;
-use crate::solve::newest::{self, Hold, Upgrade};
-use crate::solve::remedy::lowest;
 
 pub enum Aim {
     Newest { patterns: Vec<String>, indirect: bool },
@@ -54,7 +50,7 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let covered: Vec<&Outcome> =
         repository.covered(&present).into_iter().map(|(_, outcome)| outcome).collect();
     let targets = match aim {
-        Aim::Newest { patterns, indirect } => targets(&covered, patterns, *indirect)?,
+        Aim::Newest { patterns, indirect } => targets::matching(&covered, patterns, *indirect)?,
         _ => Vec::new(),
     };
     let unused_holds = hold_patterns::check(session, &repository, &present, flags)?;
@@ -71,9 +67,12 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
         Aim::Newest { patterns, indirect } => std::thread::scope(|threads| {
             threads
                 .spawn(|| successors::probe_next_majors(&session.store, &direct_among(&covered, &targets)));
-            (take_newest(&mut rounds, &targets, Some(patterns.as_slice()).filter(|_| *indirect)), None)
+            (
+                search::take_newest(&mut rounds, &targets, Some(patterns.as_slice()).filter(|_| *indirect)),
+                None,
+            )
         }),
-        Aim::AtLeast(floors) => (reach_floors(&mut rounds, floors)?, None),
+        Aim::AtLeast(floors) => (search::reach_floors(&mut rounds, floors)?, None),
         Aim::Security(sources) => (Vec::new(), Some(security::search(&mut rounds, sources)?)),
     };
     let misses = session.store.misses();
@@ -126,128 +125,6 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     report.plan = Some(FixPlan { complete: !is_unsure, ..plan });
     report.conclude();
     Ok(report)
-}
-
-/// With `indirect`, the modules that the plan adds and that match those patterns are upgraded too.
-fn take_newest(rounds: &mut Rounds, targets: &[Name], indirect: Option<&[String]>) -> Vec<Hold> {
-    let upgrade = |rounds: &mut Rounds, focus: &Focus, targets: &[Name]| {
-        rounds.run(focus, |solver, goal| {
-            let Upgrade { trial, holds } = newest::upgrade(solver, targets, goal);
-            (trial, holds)
-        })
-    };
-    let mut holds = upgrade(rounds, &Focus::All, targets);
-    let mut apart: BTreeMap<Focus, Vec<Name>> = BTreeMap::new();
-    for &path in targets {
-        let cohorts = Some(rounds.cohorts(path)).filter(|cohorts| cohorts.len() > 1).unwrap_or_default();
-        let is_held_by_work = |hold: &Hold| {
-            matches!(hold.obstacle, Obstacle::Replaced)
-                && cohorts.iter().all(|cohort| cohort.replacement.is_none())
-        };
-        holds.retain(|hold| hold.module.path != path || cohorts.is_empty() || is_held_by_work(hold));
-        for cohort in cohorts {
-            let is_published = cohort.replacement.is_none_or(|new| new.release().is_some());
-            apart.entry(cohort.focus).or_default().extend(is_published.then_some(path));
-        }
-    }
-    apart.iter().for_each(|(focus, paths)| holds.extend(upgrade(rounds, focus, paths)));
-    let mut known = BTreeSet::from_iter(targets.iter().copied());
-    while let Some(patterns) = indirect {
-        let outcomes: Vec<&Outcome> =
-            rounds.repository.covered(&rounds.current).into_iter().map(|(_, outcome)| outcome).collect();
-        let mut added = self::targets(&outcomes, patterns, true).unwrap_or_default();
-        added.retain(|path| known.insert(*path));
-        if added.is_empty() {
-            break;
-        }
-        holds.extend(upgrade(rounds, &Focus::All, &added));
-    }
-    holds.sort_by_key(|hold| hold.module);
-    holds.dedup_by_key(|hold| hold.module);
-    holds
-}
-
-/// The direct dependencies and tools that match, or with `indirect` all that go.mod lists.
-fn targets(projects: &[&Outcome], patterns: &[String], indirect: bool) -> Result<Vec<Name>> {
-    let (mut listed, mut direct) = (BTreeSet::new(), BTreeSet::new());
-    for outcome in projects {
-        let manifests = outcome
-            .project
-            .members
-            .iter()
-            .zip(&outcome.state.manifests)
-            .filter(|(member, _)| !member.is_skipped);
-        for manifest in manifests.map(|(_, manifest)| manifest) {
-            let scope = outcome.view().scope();
-            let is_published = |module: &Module| {
-                scope.release(outcome.graph().selection(module.path).unwrap_or(*module)).is_some()
-            };
-            let tools: Vec<Name> = manifest
-                .tools
-                .iter()
-                .filter_map(|tool| Some(outcome.view().packages.get(*tool)?.dependency()?.path))
-                .collect();
-            for path in manifest.required().filter(is_published).map(|module| module.path) {
-                listed.insert(path);
-                direct.extend((manifest.is_direct(path) || tools.contains(&path)).then_some(path));
-            }
-        }
-    }
-    let matches = |pattern: &String, path: &Name| pattern == "all" || pattern::matches(pattern, path);
-    // A path without a wildcard means that module, even an indirect one.
-    let is_meant = |pattern: &String, path: &Name| {
-        matches(pattern, path) && (indirect || direct.contains(path) || *path == pattern.as_str())
-    };
-    if let Some(pattern) = patterns.iter().find(|pattern| !listed.iter().any(|path| is_meant(pattern, path)))
-    {
-        let help = match nearest(pattern, listed.iter().map(|path| path.as_str())) {
-            _ if listed.iter().any(|path| matches(pattern, path)) => {
-                "it matches only indirect modules, which --indirect covers".to_owned()
-            }
-            near if near.is_empty() => {
-                "a pattern is a module path of go.mod, in which ... stands for anything".to_owned()
-            }
-            near => format!("go.mod has {}", listing(near, 3)),
-        };
-        return Err(Error::advised(format!("{pattern} matches no dependency that can be upgraded"), help));
-    }
-    let all = ["all".to_owned()];
-    let patterns = if patterns.is_empty() { &all } else { patterns };
-    Ok(listed.iter().copied().filter(|path| patterns.iter().any(|pattern| is_meant(pattern, path))).collect())
-}
-
-fn reach_floors(rounds: &mut Rounds, floors: &[Module]) -> Result<Vec<Hold>> {
-    if let Some(floor) = floors.iter().find(|floor| lowest(rounds.base, floor.path).is_none()) {
-        let help = format!("to add it, run `modclash fix {}`", floor.argument());
-        return Err(Error::advised(
-            format!("--at-least {}: the project has no such module", floor.argument()),
-            help,
-        ));
-    }
-    let mut demands = Vec::new();
-    for &floor in floors.iter().filter(|floor| lowest(rounds.base, floor.path) < Some(floor.version)) {
-        let mut apart: Vec<Focus> =
-            rounds.cohorts(floor.path).into_iter().map(|cohort| cohort.focus).collect();
-        apart.extend(apart.is_empty().then_some(Focus::All));
-        demands.extend(apart.into_iter().map(|focus| (focus, Demand::AtLeast(floor), false)));
-    }
-    let unmet = rounds.meet(&demands);
-    let hold = |floor: &Module| {
-        let module = floor.at(lowest(&rounds.current, floor.path).filter(|now| *now < floor.version)?);
-        let dead_end = unmet
-            .iter()
-            .find(|(index, _)| demands[**index].1.module() == *floor)
-            .map(|(_, dead_end)| dead_end);
-        let store = &rounds.base[0].outcome.project.store;
-        Some(Hold {
-            module,
-            latest: successors::newest_release(store, floor.path).map(|newest| newest.version),
-            next: Some(floor.version),
-            obstacle: dead_end.map_or(Obstacle::Undone(floor.path), |dead_end| dead_end.obstacle.clone()),
-            is_cut_short: dead_end.is_some_and(|dead_end| dead_end.is_cut_short),
-        })
-    };
-    Ok(floors.iter().filter_map(hold).collect())
 }
 
 fn direct_among(projects: &[&Outcome], targets: &[Name]) -> Vec<Module> {

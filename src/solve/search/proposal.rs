@@ -224,7 +224,7 @@ impl Proposal {
     }
 
     /// Directives come first, since the user's `go get` may work only with them.
-    pub(super) fn scenario(
+    pub(in crate::solve) fn scenario(
         &self,
         part: usize,
         base: &Outcome,

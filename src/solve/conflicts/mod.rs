@@ -1,5 +1,7 @@
 //! What the search learns: combinations of releases that cannot work.
 
+pub(super) mod learn;
+
 use std::sync::Arc;
 
 use crate::findings::{CompileError, Finding, Rule};

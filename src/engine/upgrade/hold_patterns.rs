@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::limits::{HoldRule, Limits};
-use super::repository::{Part, Repository};
-use super::session::Session;
+use crate::engine::limits::{HoldRule, Limits};
+use crate::engine::repository::{Part, Repository};
+use crate::engine::session::Session;
 use crate::error::{Error, Result};
 use crate::findings::Notice;
 use crate::formats::text::{listing, nearest};

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use super::offer::{Attempt, Case};
-use super::proposal::{Proposal, manifests};
-use super::remedy::Action;
 use super::removal::Cut;
-use super::{Conflict, Direction, Goal, Obstacle, Solver, Trial};
+use super::tried_fix::Action;
+use super::{Attempt, Case};
 use crate::findings::Rule;
 use crate::formats::{Module, Name, Version, distinct};
 use crate::resolve::graph::Pruning;
@@ -15,6 +13,8 @@ use crate::resolve::{Edit, Loaded};
 use crate::rules::missing_package::is_lost_to_a_sibling;
 use crate::rules::overlaps::Pair;
 use crate::rules::{Problem, Provider};
+use crate::solve::search::proposal::{Proposal, manifests};
+use crate::solve::{Conflict, Direction, Goal, Obstacle, Solver, Trial};
 
 /// Rounds in which an `exclude` may bring out another version that has to be excluded.
 const MAX_EXCLUDE_ROUNDS: usize = 6;
@@ -23,12 +23,12 @@ impl Case<'_> {
     pub fn edit_directives(&mut self) {
         let (base, target) = (self.base, self.target);
         for block in &target.replaces {
-            let known = self.offer.remedies.len();
+            let known = self.offer.fixes.len();
             self.attempt(
                 Action::CopyReplaces(block.clone()),
                 block.iter().map(|line| Proposal::replace(base, *line)).collect(),
             );
-            if self.offer.remedies.len() > known {
+            if self.offer.fixes.len() > known {
                 return;
             }
         }
@@ -76,7 +76,7 @@ impl Case<'_> {
             return self.keep(action, trial);
         };
         let frees_versions = matches!(action, Action::RemoveReplace(_) | Action::RemoveExclude(_));
-        let may_repair = self.offer.remedies.is_empty() && (frees_versions || !self.stays(&trial));
+        let may_repair = self.offer.fixes.is_empty() && (frees_versions || !self.stays(&trial));
         let repair =
             || Solver::starting_at(self.evaluator, trial.outcomes(), proposal).solve(&self.goal).ok();
         match may_repair.then(repair).flatten() {

@@ -1,0 +1,4 @@
+//! The goals of `modclash upgrade`.
+
+pub mod least;
+pub mod newest;

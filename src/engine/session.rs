@@ -103,6 +103,7 @@ impl Session {
         let analyzer = Analyzer {
             policy: config.policy.clone(),
             deep: *deep,
+            budget: self.settings.budget,
             checkers: self.checkers_for(if checks_types { &targets } else { &[] }),
             type_checked: platforms.iter().filter(|_| checks_types).map(Platform::name).collect(),
             targets,

@@ -3,7 +3,9 @@
 mod blame;
 mod describe;
 mod gaps;
+mod nearest_releases;
 mod real_errors;
+mod swaps;
 mod vendor_edits;
 
 use std::collections::BTreeMap;
@@ -11,13 +13,14 @@ use std::collections::BTreeMap;
 use blame::Blame;
 use rayon::prelude::*;
 use real_errors::Weighed;
+pub use swaps::has_error_with;
 
-use super::{Cause, Diagnosis, Subject, diagnosis, not_checked, out_of_sync};
+use super::{Cause, Diagnosis, Subject, TargetId, diagnosis, not_checked, out_of_sync};
 use crate::findings::{CompileError, Gap, Hint, Note, Rule};
 use crate::formats::{Map, Module, Name, Set};
 use crate::io::vendor::ModuleEdits;
 use crate::resolve::Outcome;
-use crate::types::{Build, Checker, Files, Symbol, TypeError, Unit, Units, Verdict, patched_in_vendor};
+use crate::types::{Build, Checker, Files, Symbol, TypeError, Unit, Units, patched_in_vendor};
 
 /// What a gap is about when no package at all could be checked.
 const WHOLE_CHECK: &str = "types";
@@ -91,7 +94,8 @@ fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
     let (outcome, patched) = (subject.outcome, &edited_in_vendor(subject));
     let mut diagnoses: Vec<Diagnosis> = Vec::new();
     for (target, checker) in checkers.iter().enumerate() {
-        let units = Units { view: outcome.view(), platform: checker.platform(), patched, swap: None };
+        let target = TargetId(target);
+        let units = Units { view: outcome.view(), platform: checker.platform(), patched, swaps: &[] };
         let build = units.whole(&outcome.scenario.given_up);
         let found = Check { subject, comparison, target, checker, units, build }.run();
         let found = found.unwrap_or_else(|why| not_run(Some(checker.platform().name()), why));
@@ -124,7 +128,7 @@ pub fn warm_up(subject: Subject) {
             view: subject.outcome.view(),
             platform: checker.platform(),
             patched: &Set::default(),
-            swap: None,
+            swaps: &[],
         };
         checker.warm_up(|| units.whole(&Set::default()));
     }
@@ -138,18 +142,10 @@ pub fn did_not_run(diagnosis: &Diagnosis) -> bool {
 struct Check<'a> {
     subject: Subject<'a>,
     comparison: Comparison<'a>,
-    /// The position of its platform among those of the run.
-    target: usize,
+    target: TargetId,
     checker: &'a Checker,
     units: Units<'a>,
     build: Build,
-}
-
-/// A unit in another build, with its verdict there.
-struct Recheck {
-    build: Build,
-    unit: usize,
-    verdict: Verdict,
 }
 
 impl Check<'_> {
@@ -210,13 +206,6 @@ impl Check<'_> {
             self.checker.keep_those_that_miss_no_name(&self.build, &mut unaffected);
         }
         unaffected
-    }
-
-    /// `None` if those units do not include it.
-    fn recheck(&self, units: Units, unit: &Unit) -> Result<Option<Recheck>, String> {
-        let build = units.only([(unit.path, unit.files)]);
-        let Some(unit) = build.position(unit.path, unit.files) else { return Ok(None) };
-        Ok(self.checker.verdicts(&build, &[unit])?.pop().map(|verdict| Recheck { build, unit, verdict }))
     }
 
     /// The module that declares a symbol, unless that is the standard library.

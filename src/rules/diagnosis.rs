@@ -9,7 +9,11 @@ use crate::formats::modfile::Replacement;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version, distinct};
 use crate::io::Folder;
 use crate::resolve::{Graph, View};
-use crate::types::{Symbol, TypeError};
+use crate::types::{Files, Symbol, TypeError};
+
+/// The position of a platform with its tags, among those of the run.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetId(pub usize);
 
 /// One indivisible reason for a finding. It names no version, so it can be compared across a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,8 +23,8 @@ pub struct Cause {
     pub subject: Name,
     /// The other party, if there is one.
     pub other: Name,
-    /// The position of its build among the targets, if it shows in one build and may not in another.
-    pub build: Option<usize>,
+    /// Its build, if it shows in one and may not in another.
+    pub build: Option<TargetId>,
     /// The compiler's message, so that an old error in a package does not excuse a new one.
     pub error: Name,
 }
@@ -49,6 +53,7 @@ pub enum Problem {
     },
     Compile {
         view: Box<View>,
+        target: TargetId,
         platform: Platform,
         broken: Vec<BrokenPackage>,
         providers: Vec<Provider>,
@@ -98,13 +103,26 @@ pub enum Deed {
 pub struct BrokenPackage {
     /// The imports that lead to it, and last the package itself.
     pub chain: Vec<Name>,
+    pub files: Files,
     pub folder: Folder,
+    /// The modules of all the packages that it needs, its own too.
+    pub imported: Vec<Module>,
     /// The modules of all the declarations that it reaches.
     pub used: Vec<Module>,
     /// The modules of an import cycle that it is in. Any of them may have closed it.
     pub cycle: Vec<Module>,
-    /// Errors that differ in what they involve, each with further declarations that it may rest on.
-    pub errors: Vec<(TypeError, Vec<Symbol>)>,
+    /// Errors that differ in what they involve.
+    pub errors: Vec<TracedError>,
+}
+
+/// An error with the declarations that it rests on without naming them.
+#[derive(Clone)]
+pub struct TracedError {
+    pub error: TypeError,
+    /// Those of the broken module, and of modules that have another version than it was released with.
+    pub suspects: Vec<Symbol>,
+    /// The rest. They are not the cause, but a later release of one may end the error.
+    pub others: Vec<Symbol>,
 }
 
 #[derive(Clone, Copy)]
@@ -164,7 +182,7 @@ impl Diagnosis {
 }
 
 /// Adds the findings of one more build. One that an earlier build has too is told once, with the causes of both.
-pub(super) fn add_build(known: &mut Vec<Diagnosis>, build: usize, found: Vec<Diagnosis>) {
+pub(super) fn add_build(known: &mut Vec<Diagnosis>, build: TargetId, found: Vec<Diagnosis>) {
     let in_any_build = |cause: &Cause| Cause { build: None, ..*cause };
     for mut new in found {
         let is_the_same = |old: &&mut Diagnosis| {

@@ -30,7 +30,8 @@ use std::sync::{Arc, Mutex};
 
 pub use analysis::Analysis;
 pub use diagnosis::{
-    BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, Provider, compile_errors, severities,
+    BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, Provider, TargetId, TracedError, compile_errors,
+    severities,
 };
 pub use policy::Policy;
 pub use unreadable::{Unreadable, unreadable};
@@ -47,6 +48,8 @@ use crate::types::Checkers;
 pub struct Analyzer {
     pub policy: Policy,
     pub deep: bool,
+    /// How many releases of a module may be tried for one error.
+    pub budget: usize,
     /// Whether a change goes to the whole repository, so that members which agree on a version keep doing so.
     pub aligns_members: bool,
     /// One for each target, unless there is no go command.
@@ -152,7 +155,7 @@ impl Subject<'_> {
         for (build, platform) in self.analyzer.platforms.iter().enumerate() {
             let built = evidence::built(self.outcome.view(), platform, true);
             if finding.packages.iter().any(|package| built.contains(package)) {
-                causes.extend(general.iter().map(|cause| Cause { build: Some(build), ..*cause }));
+                causes.extend(general.iter().map(|cause| Cause { build: Some(TargetId(build)), ..*cause }));
             }
         }
     }

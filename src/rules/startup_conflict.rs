@@ -7,7 +7,7 @@ mod schema_urls;
 use binaries::Linked;
 
 use super::diagnosis::add_build;
-use super::{Deed, Diagnosis, Party, Problem, Subject};
+use super::{Deed, Diagnosis, Party, Problem, Subject, TargetId};
 use crate::findings::Finding;
 use crate::formats::Name;
 use crate::formats::module::relative_to;
@@ -18,7 +18,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut diagnoses = Vec::new();
     for (build, platform) in subject.analyzer.platforms.iter().enumerate() {
         let found = [claims::check(subject, platform), schema_urls::check(subject, platform)].concat();
-        add_build(&mut diagnoses, build, found);
+        add_build(&mut diagnoses, TargetId(build), found);
     }
     diagnoses
 }

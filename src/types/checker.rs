@@ -12,7 +12,7 @@ use super::linker::Linker;
 use super::outline::Outline;
 use super::outlines::{Outlines, PackageId, Read};
 use super::symbols::{Fingerprint, Symbols};
-use super::verdict::{Doubt, ErrorKind, Involved, Symbol, TypeError, Verdict};
+use super::verdict::{Doubt, ErrorKind, Symbol, TypeError, Verdict};
 use super::{imports, loading, source};
 use crate::error::Result;
 use crate::formats::constraint::{Platform, Target};
@@ -268,17 +268,11 @@ impl Checker {
         distinct(packages.into_iter().filter_map(|package| Some(build.unit(package)?.module)))
     }
 
-    /// The nearest declarations of suspected modules that an error may rest on without naming them.
-    pub fn symbols_behind(
-        &self,
-        build: &Build,
-        unit: usize,
-        involved: &Involved,
-        is_suspect: &dyn Fn(Module) -> bool,
-    ) -> Vec<Symbol> {
-        const NEAREST: usize = 12;
-        let is_wanted = |package| build.unit(package).is_some_and(|unit| is_suspect(unit.module));
-        Symbols::new(build, &self.outlines).symbols_behind(unit, involved, &is_wanted).take(NEAREST).collect()
+    /// The declarations that an error rests on without naming them, the nearest first.
+    pub fn symbols_behind(&self, build: &Build, unit: usize, error: &TypeError) -> Vec<Symbol> {
+        let named: Vec<Symbol> = error.involved.iter().chain(&error.sources).copied().collect();
+        let further = Symbols::new(build, &self.outlines).passed_on_to(unit, &named);
+        [error.sources.clone(), further].concat()
     }
 
     /// How a symbol that an error of the unit involves is declared in this build, if it is.

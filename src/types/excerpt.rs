@@ -1,4 +1,7 @@
-//! The part of a package that an error rests on. A release with the same excerpt has the same error.
+//! The part of a package that an error rests on, as far as tokens show that.
+//!
+//! A use of a name that is not declared is an error whatever else changes, so there equal excerpts are a proof.
+//! For any other error they are a guess.
 
 use super::outline::{Outline, Parsed};
 use super::source::{self, File};
@@ -15,7 +18,7 @@ use std::collections::BTreeSet;
 pub enum Excerpt {
     /// A declaration with all that it refers to in its package. Or else, that no declaration has the member.
     Declaration { name: Name, member: Name },
-    /// Whether a file imports `package` and says `qualifier.name`.
+    /// Whether a file imports `package` and says `qualifier.name`, where the qualifier can be nothing else.
     Use { package: Name, qualifier: Name, name: Name },
     /// The whole text of what declares this name, with the declarations that it refers to.
     Code { receiver: Name, name: Name },
@@ -48,12 +51,16 @@ impl Excerpt {
             tokens::statements(&list).take_while(|statement| statement[0].text.as_ptr() <= place).last()?;
         let selector =
             statement.windows(3).find(|three| three[1].is(b'.') && three[2].text.as_ptr() == place);
-        match (error.missing_name(), selector) {
-            (Some(only), Some(three)) => {
-                Some(Self::Use { package: only.package, qualifier: three[0].text.into(), name: only.name })
-            }
-            _ => declared_by(statement),
+        if let (Some(missing), Some([qualifier, ..])) = (error.missing_name(), selector)
+            && surely_uses(statement, qualifier.text, &missing.name)
+        {
+            return Some(Self::Use {
+                package: missing.package,
+                qualifier: qualifier.text.into(),
+                name: missing.name,
+            });
         }
+        declared_by(statement)
     }
 
     /// Equal for two folders in which the excerpt is the same.
@@ -61,6 +68,8 @@ impl Excerpt {
         let files = read(folder, platform);
         let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
         let mut hasher = blake3::Hasher::new();
+        // A package that is gone may be in another module now, with the name that it lacked.
+        hasher.update(&[u8::from(files.is_empty())]);
         for text in self.texts(&parsed) {
             hasher.update(text.as_bytes()).update(b"\0");
         }
@@ -76,14 +85,8 @@ impl Excerpt {
                 if has_member { referred_to(files, vec![name.as_str()]) } else { BTreeSet::new() }
             }
             Self::Use { package, qualifier, name } => {
-                let uses = |file: &&Parsed| {
-                    let mut imports = file.imports.iter().filter(|import| package == import.package());
-                    imports.any(|import| import.name.is_none_or(|alias| qualifier == alias))
-                        && file.tokens.list.windows(3).any(|three| {
-                            qualifier == three[0].text && three[1].is(b'.') && name == three[2].text
-                        })
-                };
-                files.iter().find(uses).map(|_| name.to_string()).into_iter().collect()
+                let is_used = files.iter().any(|file| file_uses(file, package, qualifier, name));
+                if is_used { BTreeSet::from([name.to_string()]) } else { BTreeSet::new() }
             }
             Self::Code { .. } => {
                 let (mut texts, mut words) = (BTreeSet::new(), Vec::new());
@@ -99,6 +102,35 @@ impl Excerpt {
             }
         }
     }
+}
+
+fn file_uses(file: &Parsed, package: Name, qualifier: Name, name: Name) -> bool {
+    let is_imported = file
+        .imports
+        .iter()
+        .any(|import| package == import.package() && import.name.is_none_or(|alias| qualifier == alias));
+    // A file may import the package under its own name, and call another one by this qualifier.
+    let is_taken =
+        file.imports.iter().any(|import| package != import.package() && qualifier == import.qualifier());
+    is_imported
+        && !is_taken
+        && tokens::statements(&file.tokens.list).any(|statement| surely_uses(statement, &qualifier, &name))
+}
+
+/// Whether a top-level statement says `qualifier.name`, and cannot mean a field or a variable by the qualifier.
+/// Whatever declares one has the word without a dot behind it.
+fn surely_uses(statement: &[Token], qualifier: &str, name: &str) -> bool {
+    let mut is_used = false;
+    for (at, token) in statement.iter().enumerate() {
+        if token.text != qualifier || (at > 0 && statement[at - 1].is(b'.')) {
+            continue;
+        }
+        match statement.get(at + 1..at + 3) {
+            Some([dot, selected]) if dot.is(b'.') => is_used |= selected.text == name,
+            _ => return false,
+        }
+    }
+    is_used
 }
 
 /// The tokens, and the imports that their qualifiers may stand for.
@@ -149,4 +181,23 @@ pub fn declaration_in(folder: &Folder, platform: &Platform, name: Name, member: 
     let files = read(folder, platform);
     Outline::new(&files.iter().map(Parsed::new).collect::<Vec<_>>(), &|_| Name::default())
         .declaration(name, member)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_package_can_be_meant_by_a_sure_use() {
+        for (statement, is_sure) in [
+            ("func f() { log.Info() }", true),
+            ("func f(s S) { s.log.Info(); log.Info() }", true),
+            ("func f(s S) { s.log.Info() }", false),
+            ("func f(log *log.Logger) { log.Info() }", false),
+            ("func f() { log := log.New(); log.Info() }", false),
+            ("func f() { log.Warn(\"log.Info\") /* log.Info */ }", false),
+        ] {
+            assert_eq!(surely_uses(&tokens::scan(statement).list, "log", "Info"), is_sure, "{statement}");
+        }
+    }
 }

@@ -222,6 +222,16 @@ impl Outline {
         });
     }
 
+    /// Whether the group declares a type with this keyword in it, such as `struct`.
+    pub fn declares_type_with(&self, group: usize, keyword: &str) -> bool {
+        let pieces = &self.pieces[self.groups[group].pieces.clone()];
+        let mut types = pieces
+            .iter()
+            .map(|piece| &self.text[piece.text.clone()])
+            .filter(|text| text.starts_with("type "));
+        types.any(|text| tokens::scan(text).list.iter().any(|token| token.text == keyword))
+    }
+
     /// Go source that declares these groups, as one text for each file that has a part in them.
     pub fn slice(&self, package: Name, groups: impl Iterator<Item = usize> + Clone) -> Vec<String> {
         let used: Set<usize> =

@@ -13,7 +13,7 @@ use super::helper::{Api, Batch, Task};
 use super::outline::{Outline, Reference};
 use super::outlines::{Outlines, PackageId};
 use super::verdict::{Doubt, Involved, Symbol};
-use crate::formats::{Map, Name, Set};
+use crate::formats::{Map, Name, Set, distinct};
 use crate::io::cache::shelves::{Key, key_of};
 
 #[derive(Clone, Copy)]
@@ -215,22 +215,30 @@ impl<'a> Symbols<'a> {
         nodes.into_iter().map(|(package, _)| self.open[package].package).collect()
     }
 
-    /// The exported declarations of the wanted packages that the symbols lead to, the nearest first.
-    pub fn symbols_behind(
-        &mut self,
-        unit: usize,
-        involved: &Involved,
-        is_wanted: &dyn Fn(PackageId) -> bool,
-    ) -> impl Iterator<Item = Symbol> {
-        let start: Vec<_> = involved.iter().filter_map(|symbol| self.node_of(unit, *symbol)).collect();
-        let mut nodes = self.closure(start.clone());
-        nodes.retain(|node| !start.contains(node) && is_wanted(self.open[node.0].package));
-        nodes.into_iter().filter_map(|(package, group)| {
-            let Open { package, outline, .. } = &self.open[package];
-            let name =
-                outline.exported.iter().filter(|(_, at)| **at == group).map(|(name, _)| *name).min()?;
-            Some(Symbol { name, ..Symbol::whole(package.path(self.build)) })
-        })
+    /// The exported declarations from which these take their type or value, the nearest first. A struct ends
+    /// the way, since it is the same type whatever its fields become. So does an interface, past the first.
+    pub fn passed_on_to(&mut self, unit: usize, symbols: &[Symbol]) -> Vec<Symbol> {
+        let mut nodes = distinct(symbols.iter().filter_map(|symbol| self.node_of(unit, *symbol)));
+        let named = nodes.len();
+        let mut seen: Set<Node> = nodes.iter().copied().collect();
+        let mut next = 0;
+        while let Some(&(package, group)) = nodes.get(next) {
+            let outline = &self.open[package].outline;
+            let ends_the_way = outline.declares_type_with(group, "struct")
+                || (next >= named && outline.declares_type_with(group, "interface"));
+            if !ends_the_way {
+                let referred = self.referred((package, group));
+                nodes.extend(referred.into_iter().flatten().filter(|node| seen.insert(*node)));
+            }
+            next += 1;
+        }
+        nodes[named..].iter().filter_map(|node| self.exported_symbol(*node)).collect()
+    }
+
+    fn exported_symbol(&self, (package, group): Node) -> Option<Symbol> {
+        let Open { package, outline, .. } = &self.open[package];
+        let names = outline.exported.iter().filter(|(_, at)| **at == group).map(|(name, _)| *name);
+        Some(Symbol { name: names.min()?, ..Symbol::whole(package.path(self.build)) })
     }
 
     /// Asks for a check of these units, with each import cut down to what they can reach.

@@ -10,7 +10,7 @@ use super::source::{self, Files};
 use crate::formats::constraint::Platform;
 use crate::formats::module::relative_to;
 use crate::formats::{GoVersion, Map, Module, Name, Set};
-use crate::io::{Origin, Package, Tree, Use};
+use crate::io::{Origin, Package, Store, Tree, Use};
 use crate::resolve::packages::locate::locate;
 use crate::resolve::{Found, Loaded, View};
 
@@ -27,7 +27,7 @@ pub struct Units<'a> {
     pub platform: &'a Platform,
     /// The packages that are read from vendor/ and not from their module.
     pub patched: &'a Set<Name>,
-    pub swap: Option<&'a Swap>,
+    pub swaps: &'a [Swap],
 }
 
 /// The vendored packages that differ from their module. The others can share a release's cached verdict.
@@ -99,17 +99,23 @@ impl Units<'_> {
         declared.unwrap_or_else(GoVersion::undeclared).minor().min(self.platform.go_minor)
     }
 
-    /// The package as the swapped module has it, unless another module provides it.
+    /// The package as a swapped module has it, unless another module provides it.
     fn swapped(&self, path: Name, provider: Option<Module>) -> Option<(Code, Arc<Package>)> {
-        let Swap { module, origin } =
-            self.swap.filter(|swap| provider.is_none_or(|module| module.path == swap.module.path))?;
-        let (store, folder) = (self.view.scope().store(), relative_to(path.as_str(), &module.path)?);
-        let (tree, file) = match origin {
+        let may_provide = |swap: &&Swap| provider.is_none_or(|module| module.path == swap.module.path);
+        self.swaps.iter().filter(may_provide).find_map(|swap| swap.package(self.view.scope().store(), path))
+    }
+}
+
+impl Swap {
+    fn package(&self, store: &Store, path: Name) -> Option<(Code, Arc<Package>)> {
+        let folder = relative_to(path.as_str(), &self.module.path)?;
+        let (tree, file) = match &self.origin {
             Origin::Release(release) => (store.tree(*release).ok()?, store.mod_file(*release).ok()?),
             Origin::Folder(folder) => (store.local_tree(folder), store.local_mod_file(folder).ok()?),
         };
         let language = file.go_version().unwrap_or_else(GoVersion::undeclared).minor();
-        tree.package(folder).map(|package| (Code { module: *module, tree, folder, language }, package))
+        let package = tree.package(folder)?;
+        Some((Code { module: self.module, tree, folder, language }, package))
     }
 }
 
@@ -270,7 +276,7 @@ impl Lister<'_> {
             Entry::Vacant(new) => new.insert((scope.tree(module).ok()?, units.language(module))).clone(),
         };
         let is_patched =
-            units.patched.contains(&loaded.path) && units.swap.is_none_or(|swap| swap.module != module);
+            units.patched.contains(&loaded.path) && units.swaps.iter().all(|swap| swap.module != module);
         let (tree, folder, package) = match scope.vendor() {
             Some(vendor) if is_patched => {
                 let tree = scope.store().local_tree(&vendor.folder);

@@ -3,7 +3,8 @@
 //! The declarations that an error involves name the suspects. Putting another version of a suspect in its
 //! place confirms it. That is only a look-up unless a declaration which the package uses differs there.
 
-use super::{Break, Check, Recheck};
+use super::swaps::{Recheck, with_requirements};
+use super::{Break, Check, nearest_releases};
 use crate::findings::ChangedDeclaration;
 use crate::formats::modfile::Replacement;
 use crate::formats::{Module, Version, distinct};
@@ -11,9 +12,6 @@ use crate::io::Origin;
 use crate::resolve::releases::versions;
 use crate::rules::ignored_replace;
 use crate::types::{ErrorKind, Files, Swap, Symbol, TypeError, Unit, Units};
-
-/// How many releases of one module are downloaded to find one that has what the code needs.
-const MAX_RELEASES: usize = 24;
 
 pub struct Blame {
     pub module: Module,
@@ -117,74 +115,117 @@ impl Inquirer<'_> {
         self.try_swap(Swap { module, origin: Origin::Release(release) }, fork)
     }
 
-    /// For code that has no record of what it was written for: the nearest releases, older ones first.
+    /// For code that has no record of what it was written for.
     fn try_releases(&mut self, module: Module) -> Result<(), String> {
-        let (scope, check) = (self.check.units.view.scope(), self.check);
-        let is_open = |inquirer: &Self| inquirer.named().contains(&module);
-        let is_judged = self.unit.module.is_main() && check.comparison.baseline.is_some();
-        let current = scope.release(module).filter(|release| release.path == module.path);
-        let Some(current) =
-            current.filter(|_| is_open(self) && !is_judged && self.required(module).is_none())
-        else {
+        let scope = self.check.units.view.scope();
+        let Some(current) = scope.release(module).filter(|release| release.path == module.path) else {
             return Ok(());
         };
+        let is_judged = self.unit.module.is_main() && self.check.comparison.baseline.is_some();
+        if is_judged || self.is_settled(module) || self.required(module).is_some() {
+            return Ok(());
+        }
         let listed = versions::usable(scope.store(), module.path);
-        let (releases, mut is_whole) = nearest_first(listed.clone().unwrap_or_default(), current.version);
-        is_whole &= listed.map_or_else(|failure| failure.is_certain(), |_| true);
-        let releases: Vec<Module> = releases.into_iter().map(|version| module.at(version)).collect();
-        let (first, rest) = releases.split_at(releases.len().min(1));
-        for batch in [first].into_iter().chain(rest.chunks(4)) {
-            scope.store().fetch_trees(batch);
-            for &release in batch {
-                is_whole &= scope.store().tree(release).map_or_else(|failure| failure.is_certain(), |_| true);
-                self.try_swap(Swap { module, origin: Origin::Release(release) }, None)?;
-                if !is_open(self) || self.result.blames.iter().any(|blame| blame.module == module) {
-                    return Ok(());
-                }
+        let mut is_whole = listed.as_ref().err().is_none_or(|failure| failure.is_certain());
+        let order = nearest_releases::around(current.version, listed.unwrap_or_default());
+        let mut releases: Vec<Module> = order.likely.iter().map(|version| module.at(*version)).collect();
+        // An error that counts anyway needs no proof, and the search for its fix goes through every release.
+        if !self.found.unproven.is_empty() {
+            releases.extend(order.rest.iter().map(|version| module.at(*version)));
+            let allowed = self.check.subject.analyzer.budget.max(order.likely.len());
+            is_whole &= releases.len() <= allowed;
+            releases.truncate(allowed);
+        }
+        for (position, &release) in releases.iter().enumerate() {
+            scope.store().read_sources_ahead(&releases, position);
+            is_whole &= scope.store().tree(release).err().is_none_or(|failure| failure.is_certain());
+            self.try_release(module, release)?;
+            if self.is_settled(module) {
+                return Ok(());
             }
         }
-        self.result.unsearched.extend((!is_whole).then_some(module));
+        if !is_whole {
+            self.result.unsearched.push(module);
+        }
+        Ok(())
+    }
+
+    /// Whether the module has its blame, or has no part in the errors that are open.
+    fn is_settled(&self, module: Module) -> bool {
+        self.is_blamed(module) || !self.named().contains(&module)
+    }
+
+    fn is_blamed(&self, module: Module) -> bool {
+        self.result.blames.iter().any(|blame| blame.module == module)
+    }
+
+    /// Nothing says that the code ever worked with this release, so it does not count if it hides errors.
+    fn try_release(&mut self, module: Module, release: Module) -> Result<(), String> {
+        let swap = Swap { module, origin: Origin::Release(release) };
+        let Some(other) = self.recheck(&swap)? else { return Ok(()) };
+        let own = self.check.checker.verdicts(&self.check.build, &[self.found.unit])?;
+        if !other.verdict.is_partial || own.iter().any(|verdict| verdict.is_partial) {
+            self.compare(&swap, None, &other);
+        }
         Ok(())
     }
 
     fn try_swap(&mut self, swap: Swap, fork: Option<Replacement>) -> Result<(), String> {
+        if let Some(other) = self.recheck(&swap)? {
+            self.compare(&swap, fork, &other);
+        }
+        Ok(())
+    }
+
+    /// The broken unit with the swap. `None` if that can show nothing.
+    fn recheck(&self, swap: &Swap) -> Result<Option<Recheck>, String> {
         let (check, module) = (self.check, swap.module);
-        let is_settled =
-            self.open.is_empty() || self.result.blames.iter().any(|blame| blame.module == module);
-        if is_settled
+        let scope = check.units.view.scope();
+        if self.open.is_empty()
+            || self.is_blamed(module)
             || module.is_main()
             || module == self.unit.module
-            || swap.origin == check.units.view.scope().origin(module)
+            || swap.origin == scope.origin(module)
         {
-            return Ok(());
+            return Ok(None);
         }
-        let release = if let Origin::Release(release) = swap.origin { Some(release) } else { None };
-        if release.is_some_and(|release| check.subject.project().store.tree(release).is_err()) {
-            return Ok(());
+        if let Origin::Release(release) = swap.origin
+            && scope.store().tree(release).is_err()
+        {
+            return Ok(None);
         }
-        let Some(other) = check.recheck(Units { swap: Some(&swap), ..check.units }, self.unit)? else {
-            return Ok(());
-        };
+        let mut swaps = with_requirements(check.units.view, vec![swap.clone()]);
+        // The errors are compared by their places, so the broken module has to stay as it is.
+        swaps.retain(|swap| swap.module.path != self.unit.module.path);
+        Recheck::of(check.checker, Units { swaps: &swaps, ..check.units }, self.unit.path, self.unit.files)
+    }
+
+    /// Blames the swapped module for the errors that are gone in the other build.
+    fn compare(&mut self, swap: &Swap, fork: Option<Replacement>, other: &Recheck) {
+        let (check, module) = (self.check, swap.module);
         let is_at = |error: &TypeError, left: &TypeError| {
             (left.file, left.line, left.column) == (error.file, error.line, error.column)
         };
         let (left, gone): (Vec<&TypeError>, Vec<&TypeError>) =
             self.open.iter().partition(|error| other.verdict.errors.iter().any(|left| is_at(error, left)));
         if gone.is_empty() {
-            return Ok(());
+            return;
         }
-        let good = release.filter(|release| release.path == module.path).map(|release| release.version);
+        let good = match swap.origin {
+            Origin::Release(release) if release.path == module.path => Some(release.version),
+            _ => None,
+        };
         let remains = |error: &TypeError| other.verdict.errors.iter().any(|left| is_at(error, left));
         let is_partial = self.found.errors.iter().chain(&self.result.explained).any(remains);
         let blame =
-            Blame { module, good, fork, declarations: self.differences(module, &gone, &other), is_partial };
+            Blame { module, good, fork, declarations: self.differences(module, &gone, other), is_partial };
         // Errors also vanish when the package that they are about is lost.
         let is_lost = |symbol: &Symbol| {
             check.owner(symbol) == Some(module)
                 && other.build.position(symbol.package, Files::Library).is_none()
         };
         if other.verdict.is_partial && gone.iter().flat_map(|error| error.involved.iter()).any(is_lost) {
-            return Ok(());
+            return;
         }
         let adds_errors = other.verdict.errors.len() >= self.found.errors.len() + self.found.unproven.len();
         if adds_errors
@@ -197,7 +238,6 @@ impl Inquirer<'_> {
             self.result.explained.extend(gone.into_iter().cloned());
             self.result.blames.push(blame);
         }
-        Ok(())
     }
 
     /// For each error, the nearest declaration of the module that is not the same in the other build.
@@ -264,21 +304,4 @@ impl Inquirer<'_> {
         }
         self.result
     }
-}
-
-/// The releases to look at, and whether those are all. Of many, the gaps widen with the distance.
-fn nearest_first(mut versions: Vec<Version>, current: Version) -> (Vec<Version>, bool) {
-    versions.retain(|version| !version.is_prerelease() && *version != current);
-    let (is_whole, split) =
-        (versions.len() <= MAX_RELEASES, versions.partition_point(|version| *version < current));
-    let later = versions.split_off(split);
-    versions.reverse();
-    let sample = |side: Vec<Version>| {
-        let last = side.len().saturating_sub(1);
-        let is_taken = move |(index, _): &(usize, Version)| {
-            is_whole || *index < 4 || index.is_power_of_two() || *index == last
-        };
-        side.into_iter().enumerate().filter(is_taken).map(|(_, version)| version)
-    };
-    (sample(versions).chain(sample(later)).collect(), is_whole)
 }

@@ -10,7 +10,7 @@ use crate::formats::modfile::Source;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name, Set, Version, distinct};
 use crate::resolve::releases::versions;
-use crate::rules::{BrokenPackage, Diagnosis, Problem, Provider, evidence, ignored_replace};
+use crate::rules::{BrokenPackage, Diagnosis, Problem, Provider, TracedError, evidence, ignored_replace};
 use crate::types::{ErrorKind, Exclusion, Files, Symbol, TypeError, Unit};
 
 /// How many packages of a finding, and errors of each, the search learns from at a time.
@@ -87,6 +87,7 @@ impl Check<'_> {
             blames.iter().map(|blame| Provider { module: blame.module, good: blame.good }).collect();
         let problem = Problem::Compile {
             view: Box::new(view.clone()),
+            target: self.target,
             platform: self.checker.platform().clone(),
             broken: breaks.iter().take(TELLING).map(|found| self.evidence(found)).collect(),
             providers,
@@ -99,39 +100,41 @@ impl Check<'_> {
     }
 
     fn evidence(&self, found: &Break) -> BrokenPackage {
-        let (unit, scope) = (&self.build.units[found.unit], self.units.view.scope());
-        let required = scope.mod_file(unit.module).ok().filter(|_| !unit.module.is_main());
-        // A module at the version that the broken one was released with cannot be the cause.
-        let is_suspect = |module: Module| {
-            let version = required.as_ref().and_then(|file| file.required_version(module.path));
-            !module.is_main() && module != unit.module && version != Some(scope.in_effect(module).version)
-        };
-        let with_more = |error: &TypeError| {
-            let is_plain = error.kind == ErrorKind::Missing
-                && error.involved.nearest().is_some_and(|symbol| symbol.member.is_empty());
-            let more = || {
-                let sources =
-                    error.sources.iter().filter(|symbol| self.owner(symbol).is_some_and(is_suspect));
-                let behind =
-                    self.checker.symbols_behind(&self.build, found.unit, &error.involved, &is_suspect);
-                sources.copied().chain(behind).collect()
-            };
-            (error.clone(), if is_plain { Vec::new() } else { more() })
-        };
+        let unit = &self.build.units[found.unit];
         let mut seen = Set::default();
+        let different = found.errors.iter().filter(|error| seen.insert(error.involved.nearest()));
+        let needed = self.build.closure([found.unit]);
         BrokenPackage {
             chain: self.build.chain_to(found.unit).iter().map(|unit| unit.path).collect(),
+            files: unit.files,
             folder: unit.folder(),
+            imported: distinct(needed.into_iter().map(|index| self.build.units[index].module)),
             used: self.checker.modules_behind(&self.build, found.unit, None),
             cycle: self.modules_in_cycles(unit),
-            errors: found
-                .errors
-                .iter()
-                .filter(|error| seen.insert(error.involved.nearest()))
-                .take(TELLING)
-                .map(with_more)
-                .collect(),
+            errors: different.take(TELLING).map(|error| self.trace(found.unit, error)).collect(),
         }
+    }
+
+    fn trace(&self, unit: usize, error: &TypeError) -> TracedError {
+        let mut traced = TracedError { error: error.clone(), suspects: Vec::new(), others: Vec::new() };
+        if error.kind == ErrorKind::Missing
+            && error.involved.nearest().is_some_and(|symbol| symbol.member.is_empty())
+        {
+            return traced;
+        }
+        let scope = self.units.view.scope();
+        let broken = self.build.units[unit].module;
+        let required = if broken.is_main() { None } else { scope.mod_file(broken).ok() };
+        for symbol in self.checker.symbols_behind(&self.build, unit, error) {
+            let Some(owner) = self.owner(&symbol) else { continue };
+            let released_with = required.as_ref().and_then(|file| file.required_version(owner.path));
+            if released_with == Some(scope.in_effect(owner).version) {
+                traced.others.push(symbol);
+            } else {
+                traced.suspects.push(symbol);
+            }
+        }
+        traced
     }
 
     /// The modules of the packages through which an import of the unit leads back to it.

@@ -164,14 +164,14 @@ impl Check<'_> {
         };
         let checkers =
             self.subject.analyzer.checkers.of(&baseline.project).map_err(|error| error.headline())?;
-        let (checker, view) = (&checkers[self.target], baseline.view());
+        let (checker, view) = (&checkers[self.target.0], baseline.view());
         let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
         let built = evidence::built(view, checker.platform(), true);
         let key = |unit: &Unit| {
             let renamed = self.subject.project().renamed_in(&baseline.project, unit.path);
             (renamed.filter(|_| unit.module.is_main()).unwrap_or(unit.path), unit.files)
         };
-        let build = Units { view, platform: checker.platform(), patched, swap: None }
+        let build = Units { view, platform: checker.platform(), patched, swaps: &[] }
             .only(units().map(key).filter(|(path, _)| built.contains(path)));
         let positions: Vec<Option<usize>> =
             units().map(key).map(|(path, files)| build.position(path, files)).collect();

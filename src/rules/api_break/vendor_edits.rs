@@ -1,5 +1,6 @@
 //! Compile errors that come from edits to vendor/, and from no version of any module.
 
+use super::swaps::Recheck;
 use super::{Break, Check};
 use crate::findings::{Finding, Fix, FixKind, FixSummary, Headline, Label, Note, Rule, Severity, Status};
 use crate::formats::{Set, distinct};
@@ -24,7 +25,8 @@ impl Check<'_> {
             let is_old = |left: &TypeError| {
                 found.errors.iter().chain(&found.unproven).any(|old| old.text == left.text)
             };
-            let released = self.recheck(unpatched, &self.build.units[found.unit])?;
+            let unit = &self.build.units[found.unit];
+            let released = Recheck::of(self.checker, unpatched, unit.path, unit.files)?;
             let is_gone = released.is_some_and(|released| !released.verdict.errors.iter().any(is_old));
             if is_gone {
                 found.errors.append(&mut found.unproven);

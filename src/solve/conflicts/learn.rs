@@ -9,7 +9,9 @@ use crate::formats::{Module, Name, Set, Version};
 use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
 use crate::rules::version_skew::is_behind;
-use crate::rules::{Analysis, BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, evidence, known_splits};
+use crate::rules::{
+    Analysis, BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, TracedError, evidence, known_splits,
+};
 use crate::solve::catalog::{Catalog, Standing};
 use crate::types::{ErrorKind, Excerpt, Symbol, TypeError};
 
@@ -52,7 +54,7 @@ pub fn conflicts(
                 .for_each(|good| catalog.hint(good));
             Lesson { view: &outcome.views[*view], ..lesson }.missing(provider.map(|provider| provider.module))
         }
-        Problem::Compile { view, platform, broken, providers } => {
+        Problem::Compile { view, platform, broken, providers, .. } => {
             providers
                 .iter()
                 .filter_map(|provider| Some(provider.module.at(provider.good?)))
@@ -63,14 +65,16 @@ pub fn conflicts(
             let errors =
                 broken.iter().flat_map(|package| package.errors.iter().map(move |error| (package, error)));
             let conflict =
-                |(package, (error, behind)): (&BrokenPackage, &(TypeError, Vec<Symbol>))| Conflict {
-                    error: lesson.as_reported(package, error),
-                    target,
-                    ..plain(lesson.narrowed(
-                        lesson.compile_error(package, error, behind, platform),
-                        package,
+                |(package, TracedError { error, suspects: behind, .. }): (&BrokenPackage, &TracedError)| {
+                    Conflict {
+                        error: lesson.as_reported(package, error),
                         target,
-                    ))
+                        ..plain(lesson.narrowed(
+                            lesson.compile_error(package, error, behind, platform),
+                            package,
+                            target,
+                        ))
+                    }
                 };
             return errors.map(conflict).collect();
         }

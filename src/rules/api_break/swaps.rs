@@ -1,0 +1,72 @@
+//! Checks one package again, with other releases in the place of some modules.
+//!
+//! That takes far less than a whole analysis, and is only a look-up where the declarations that the package
+//! uses have the same fingerprints as in a build that has been checked.
+
+use crate::formats::{Module, Name, Set};
+use crate::io::Origin;
+use crate::resolve::View;
+use crate::rules::BrokenPackage;
+use crate::types::{Build, Checker, Files, Swap, TypeError, Units, Verdict};
+
+/// A unit in another build, with its verdict there.
+pub(super) struct Recheck {
+    pub build: Build,
+    pub unit: usize,
+    pub verdict: Verdict,
+}
+
+impl Recheck {
+    /// `None` if those units do not include it.
+    pub fn of(checker: &Checker, units: Units, path: Name, files: Files) -> Result<Option<Self>, String> {
+        let build = units.only([(path, files)]);
+        let Some(unit) = build.position(path, files) else { return Ok(None) };
+        let verdict = checker.verdicts(&build, &[unit])?.pop();
+        Ok(verdict.map(|verdict| Self { build, unit, verdict }))
+    }
+}
+
+/// The swaps, and those that `go get` would bring along. Without them, an error could vanish only because
+/// the types in it have become unknown.
+pub(super) fn with_requirements(view: &View, mut swaps: Vec<Swap>) -> Vec<Swap> {
+    let (scope, graph) = (view.scope(), view.graph());
+    let mut required = Vec::new();
+    for swap in &swaps {
+        if let Origin::Release(release) = swap.origin
+            && let Ok(file) = scope.store().mod_file(release)
+        {
+            required.extend(file.required());
+        }
+    }
+    required.sort();
+    for module in required.into_iter().rev() {
+        let is_raised = graph.selected(module.path) < Some(module.version);
+        let is_decided = scope.main(module.path).is_some() || scope.replacement(module).is_some();
+        if is_raised && !is_decided && swaps.iter().all(|swap| swap.module.path != module.path) {
+            swaps.push(Swap { module, origin: Origin::Release(module) });
+        }
+    }
+    swaps
+}
+
+/// Whether a package that is broken in the view surely has the same error with these releases.
+pub fn has_error_with(
+    checker: &Checker,
+    view: &View,
+    broken: &BrokenPackage,
+    error: &TypeError,
+    releases: &[Module],
+) -> bool {
+    let swaps = releases.iter().map(|release| Swap { module: *release, origin: Origin::Release(*release) });
+    let swaps = with_requirements(view, swaps.collect());
+    let units = Units { view, platform: checker.platform(), patched: &Set::default(), swaps: &swaps };
+    let Some(&package) = broken.chain.last() else { return false };
+    let Ok(Some(other)) = Recheck::of(checker, units, package, broken.files) else { return false };
+    // A release that cannot be had, or that lacks a package, leaves the view's own code in its place.
+    let is_stale =
+        |module: Module| releases.iter().any(|release| release.path == module.path && *release != module);
+    if other.build.units.iter().any(|unit| is_stale(unit.module)) {
+        return false;
+    }
+    other.verdict.errors.iter().any(|left| left.text == error.text && left.doubt <= error.doubt)
+}

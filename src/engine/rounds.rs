@@ -8,12 +8,13 @@ use super::limits::Limits;
 use super::repository::Repository;
 use super::session::Session;
 use crate::findings::Status;
-use crate::formats::{GoVersion, Module, Name};
+use crate::formats::{GoVersion, Module, Name, Set};
+use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
-use crate::solve::search::focus::{self, Cohort, Focus};
+use crate::solve::search::focus::{self, Cohort, Focus, Place};
 use crate::solve::search::patches;
-use crate::solve::upgrade::least::{self, Demand};
-use crate::solve::{Budget, DeadEnd, Evaluator, Goal, Solver, Trial};
+use crate::solve::upgrade::least;
+use crate::solve::{Budget, DeadEnd, Demand, Evaluator, Goal, PartId, Solver, Trial};
 
 #[derive(Clone)]
 pub struct Rounds<'a> {
@@ -26,6 +27,14 @@ pub struct Rounds<'a> {
     pub current: Vec<Analysis>,
 }
 
+/// A demand on some members of the repository.
+pub struct MembersDemand {
+    pub demand: Demand,
+    pub focus: Focus,
+    /// It is met by moving the version in a `replace`.
+    pub moves_pin: bool,
+}
+
 impl<'a> Rounds<'a> {
     pub fn new(
         session: &'a Session,
@@ -36,24 +45,18 @@ impl<'a> Rounds<'a> {
         Self { session, repository, limits, base, current: base.to_vec() }
     }
 
-    /// None if all members have the same of the module, by themselves and in their workspace.
+    /// Empty if all members have the same version and `replace` of the module, by themselves and in their workspace.
     pub fn cohorts(&self, path: Name) -> Vec<Cohort> {
-        let (projects, mut replacements) = (self.repository.covered(self.base), BTreeSet::new());
+        let covered = self.repository.covered(self.base).into_iter();
+        let projects: Vec<(PartId, &Outcome)> =
+            covered.map(|(part, outcome)| (PartId(part), outcome)).collect();
         let cohorts = focus::cohorts(&projects, path);
-        replacements.extend(cohorts.iter().map(|cohort| cohort.replacement));
-        replacements.extend(
-            projects.iter().filter(|(_, outcome)| outcome.project.work.is_some()).filter_map(
-                |(_, outcome)| {
-                    Some(
-                        outcome
-                            .view()
-                            .scope()
-                            .replacement(outcome.graph().selection(path)?)
-                            .map(|(_, new)| new),
-                    )
-                },
-            ),
-        );
+        let mut replacements: BTreeSet<_> = cohorts.iter().map(|cohort| cohort.replacement).collect();
+        for (_, outcome) in projects.iter().filter(|(_, outcome)| outcome.project.work.is_some()) {
+            if let Some(selected) = outcome.graph().selection(path) {
+                replacements.insert(outcome.view().scope().replacement(selected).map(|(_, new)| new));
+            }
+        }
         if cohorts.len() > 1 || replacements.len() > 1 { cohorts } else { Vec::new() }
     }
 
@@ -71,17 +74,16 @@ impl<'a> Rounds<'a> {
     }
 
     /// Makes the least change that ends a finding in one project.
-    pub fn end(&mut self, part: usize, target: &Diagnosis) -> Result<(), DeadEnd> {
+    pub fn end(&mut self, part: PartId, target: &Diagnosis) -> Result<(), DeadEnd> {
         let mut start = self.current.clone();
         start[part].diagnoses.push(target.clone());
-        let members = 0..start[part].outcome.project.members.len();
         let focus = match start.len() {
             1 => Focus::All,
-            _ => Focus::Members(members.map(|member| (part, member)).collect()),
+            _ => Focus::Members(Place::all_in(part, &start[part].outcome).collect()),
         };
         let evaluator = Evaluator::new(&start, [target]).strict();
-        let trial = self.search_with(&evaluator, &focus, |solver, goal| solver.solve(goal))?;
-        self.adopt(trial);
+        let solution = self.search_with(&evaluator, &focus, |solver, goal| solver.solve(goal))?;
+        self.adopt(solution.trial);
         Ok(())
     }
 
@@ -95,11 +97,11 @@ impl<'a> Rounds<'a> {
         let mut solver = Solver::focused(evaluator, focus.clone());
         let mut limits = self.limits.clone();
         let mut projects = Vec::new();
-        for (index, part) in
-            self.repository.parts.iter().enumerate().filter(|(index, _)| focus.has_part(*index))
-        {
-            part.configs().for_each(|config| limits.holds.extend_from_slice(&config.limits.holds));
-            projects.push(self.base[index].outcome.project.clone());
+        for (id, part) in PartId::each(&self.repository.parts).filter(|(id, _)| focus.has_part(*id)) {
+            for config in part.configs() {
+                limits.holds.extend_from_slice(&config.limits.holds);
+            }
+            projects.push(self.base[id].outcome.project.clone());
         }
         let versions = solver.present_versions();
         let limit = |module: Module| {
@@ -115,24 +117,27 @@ impl<'a> Rounds<'a> {
     }
 
     /// Makes the least change that meets the demands, and returns the positions of those that it cannot.
-    /// Each comes with its members, and with whether it is to move a `replace`.
-    pub fn meet(&mut self, demands: &[(Focus, Demand, bool)]) -> BTreeMap<usize, DeadEnd> {
+    pub fn meet(&mut self, demands: &[MembersDemand]) -> BTreeMap<usize, DeadEnd> {
         let mut groups: BTreeMap<&Focus, Vec<usize>> = BTreeMap::new();
-        demands
-            .iter()
-            .enumerate()
-            .for_each(|(index, (focus, ..))| groups.entry(focus).or_default().push(index));
+        for (position, demand) in demands.iter().enumerate() {
+            groups.entry(&demand.focus).or_default().push(position);
+        }
         let mut unmet = BTreeMap::new();
-        for (focus, indices) in groups {
-            let own = || indices.iter().map(|index| &demands[*index]);
-            let pins =
-                own().filter(|(.., is_pin)| *is_pin).map(|(_, demand, _)| demand.module().path).collect();
-            let all: Vec<Demand> = own().map(|(_, demand, _)| demand.clone()).collect();
+        for (focus, positions) in groups {
+            let (mut own, mut pins) = (Vec::new(), Set::default());
+            for MembersDemand { demand, moves_pin, .. } in
+                positions.iter().map(|position| &demands[*position])
+            {
+                own.push(demand.clone());
+                if *moves_pin {
+                    pins.insert(demand.module().path);
+                }
+            }
             let dead_ends = self.run(focus, |solver, goal| {
-                let change = least::meet(solver, &all, &Goal { pins, ..goal.clone() });
+                let change = least::meet(solver, &Goal { demands: &own, pins, ..goal.clone() });
                 (change.trial, change.unmet)
             });
-            unmet.extend(dead_ends.into_iter().map(|(position, dead_end)| (indices[position], dead_end)));
+            unmet.extend(dead_ends.into_iter().map(|(own, dead_end)| (positions[own], dead_end)));
         }
         unmet
     }
@@ -149,24 +154,29 @@ impl<'a> Rounds<'a> {
             keeps_patches: true,
             go: Some(self.go_limit()),
             released_before: self.limits.min_age.map(|age| Timestamp::now() - age),
-            budget: Budget { bystander_releases: settings.budget, ..Budget::of(settings.budget) },
+            budget: Budget::of(settings.budget),
             ..Goal::default()
         }
     }
 
     /// The projects after all searches. What was wrong before stays in the report as inherited.
     pub fn explained(&self) -> Vec<Analysis> {
-        let explain = |(old, new): (&Analysis, &Analysis)| {
-            if !new.outcome.scenario.steps.is_empty() {
-                return old.after(new.outcome.clone());
+        let mut parts = Vec::new();
+        for (old, new) in self.base.iter().zip(&self.current) {
+            if new.outcome.scenario.steps.is_empty() {
+                parts.push(inherited(old));
+            } else {
+                parts.push(old.after(new.outcome.clone()));
             }
-            let mut same = old.clone();
-            same.diagnoses
-                .iter_mut()
-                .filter(|found| !found.finding.leaves_a_gap())
-                .for_each(|found| found.finding.status = Some(Status::Inherited));
-            same
-        };
-        self.base.iter().zip(&self.current).map(explain).collect()
+        }
+        parts
     }
+}
+
+fn inherited(part: &Analysis) -> Analysis {
+    let mut same = part.clone();
+    for found in same.diagnoses.iter_mut().filter(|found| !found.finding.leaves_a_gap()) {
+        found.finding.status = Some(Status::Inherited);
+    }
+    same
 }

@@ -13,10 +13,10 @@ use crate::solve::fixes::{Attempt, FoundFixes};
 use crate::solve::{Conflict, Direction, Limit, Obstacle, Role, RuledOut};
 
 /// Puts the result of a search into its finding.
-pub fn describe(offer: &FoundFixes, budget: usize, finding: &mut Finding) {
-    finding.fixes.extend(offer.fixes.iter().map(|remedy| fix(remedy, Some(finding.rule))));
-    finding.tried = offer.tried.iter().filter_map(|attempt| tried(attempt, &offer.ends)).collect();
-    let at_their_newest = offer.tried.iter().filter_map(|attempt| match attempt {
+pub fn describe(found: &FoundFixes, budget: usize, finding: &mut Finding) {
+    finding.fixes.extend(found.fixes.iter().map(|tried| fix(tried, Some(finding.rule))));
+    finding.tried = found.tried.iter().filter_map(|attempt| tried(attempt, &found.ends)).collect();
+    let at_their_newest = found.tried.iter().filter_map(|attempt| match attempt {
         Attempt::Versions(RuledOut { from, versions, .. }) if versions.is_empty() => Some(from.path),
         _ => None,
     });
@@ -24,16 +24,18 @@ pub fn describe(offer: &FoundFixes, budget: usize, finding: &mut Finding) {
     finding
         .tried
         .splice(0..0, (!newest.is_empty()).then(|| format!("no later release was found of {newest}")));
-    finding.is_cut_short = offer.is_cut_short;
-    finding.tried.extend(offer.is_cut_short.then(|| format!("the search stopped at its budget of {budget}, so there may be a way that it has not seen; --budget raises it")));
+    finding.is_cut_short = found.is_cut_short;
+    finding.tried.extend(found.is_cut_short.then(|| format!("the search stopped at its budget of {budget}, so there may be a way that it has not seen; --budget raises it")));
 }
 
 /// `rule` is that of the finding, if the fix is for one alone.
-pub fn fix(remedy: &TriedFix, rule: Option<Rule>) -> Fix {
-    let TriedFix { action, moves, trial, .. } = remedy;
+pub fn fix(tried: &TriedFix, rule: Option<Rule>) -> Fix {
+    let TriedFix { action, moves, trial, .. } = tried;
     let summary = match (action, &moves[..]) {
-        (Action::Move(role), [only]) => format!("{}{}", moved(moves), remark(*role, *only, rule)),
-        (Action::Move(_), _) => moved(moves),
+        (Action::Move { role, is_nearest: true }, [only]) => {
+            format!("{}{}", moved(moves), remark(*role, *only, rule))
+        }
+        (Action::Move { .. }, _) => moved(moves),
         (Action::Align(_), _) => edit(action),
         (Action::Hold, _) => {
             let has_stayed =
@@ -53,7 +55,7 @@ pub fn fix(remedy: &TriedFix, rule: Option<Rule>) -> Fix {
         }
         _ => and_then(edit(action), moves),
     };
-    Fix { summary: FixSummary::Text(summary), ..remedy.fix.clone() }
+    Fix { summary: FixSummary::Text(summary), ..tried.fix.clone() }
 }
 
 impl fmt::Display for FixSummary {
@@ -113,7 +115,7 @@ fn remark(role: Role, step: Move, rule: Option<Rule>) -> &'static str {
         (Role::User, Some(Rule::ApiBreak | Rule::MissingPackage)) => {
             ", the first release that works with the rest"
         }
-        (Role::Requirer | Role::Bystander, Some(_)) => {
+        (Role::Requirer | Role::Bystander | Role::Remote, Some(_)) => {
             ", the first release that no longer leads to the problem"
         }
         _ => "",
@@ -122,7 +124,7 @@ fn remark(role: Role, step: Move, rule: Option<Rule>) -> &'static str {
 
 fn edit(action: &Action) -> String {
     match action {
-        Action::Move(_) | Action::Hold => String::new(),
+        Action::Move { .. } | Action::Hold => String::new(),
         Action::Pin(modules) => format!(
             "pin {} with a replace",
             listing(modules.iter().map(|module| format!("{} at {}", module.path, module.version)), 3)
@@ -177,7 +179,7 @@ fn tried(attempt: &Attempt, ends: &Set<Cause>) -> Option<String> {
     };
     Some(match attempt {
         Attempt::Directive(action, against) => format!("{}: {}", edit(action), why(against)),
-        Attempt::Rejected(remedy, why) => format!("{}: {why}", fix(remedy, None).summary),
+        Attempt::Rejected(tried, why) => format!("{}: {why}", fix(tried, None).summary),
         Attempt::Hold(paths) if paths.is_empty() => "hold modules back: no older release helps".to_owned(),
         Attempt::Hold(paths) => format!("take another version of {}: no release helps", listing(paths, 3)),
         Attempt::Versions(RuledOut { versions, .. }) if versions.is_empty() => {
@@ -247,6 +249,7 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
         Obstacle::Unavailable(failure) if failure.lack == Lack::Absent => format!("{it} is not on the proxy"),
         Obstacle::Unavailable(failure) => format!("{it} could not be read ({})", failure.message),
         Obstacle::Undone(path) => format!("nothing imports {path}, so go mod tidy removes the line again"),
+        Obstacle::Untried => format!("{it} was not tried"),
         Obstacle::Refused(why) => why.clone(),
     }
 }

@@ -60,8 +60,7 @@ fn explain(
     let mut said = fixes::obstacle(&next.map_or("it".to_owned(), |next| next.to_string()), obstacle);
     let reason = match obstacle.root() {
         Obstacle::Conflict(conflict) => {
-            let parties =
-                conflict.terms.iter().filter(|term| term.role != Role::Bystander).map(|term| term.module);
+            let parties = conflict.terms.iter().filter(|term| term.role.is_party()).map(|term| term.module);
             by = distinct(
                 conflict.finding.modules.iter().copied().filter(|module| module.is_main()).chain(parties),
             );

@@ -1,12 +1,14 @@
 //! The search for versions that work.
 //!
-//! A [`Goal`] gives limits and a preference. [`Solver`] proposes the preferred versions that no known
-//! [`Conflict`] rules out, has the [`Evaluator`] run the whole analysis on them, and learns from each
-//! failure, until a proposal passes or none is left. The conflicts are then the explanation.
+//! Start at `search`, which has the one loop: propose a change, run the whole analysis on it, learn from the
+//! result. `propose` makes those proposals for a [`Goal`], from the `conflicts` that the trials have shown
+//! and from what the `catalog` knows of each release. `upgrade` and `fixes` set the goals of the commands.
+//! `why` only reads an outcome.
 
 mod catalog;
 mod conflicts;
 pub mod fixes;
+mod goal;
 mod propose;
 pub mod search;
 #[cfg(test)]
@@ -14,8 +16,9 @@ mod tests;
 pub mod upgrade;
 pub mod why;
 
-pub use conflicts::{Conflict, Limit, Obstacle, Role};
-pub use propose::{DeadEnd, RuledOut};
-pub use search::Solver;
+pub use conflicts::obstacle::{DeadEnd, Limit, Obstacle, RuledOut};
+pub use conflicts::{Conflict, Role};
+pub use goal::{Budget, Demand, Direction, Goal, OwnErrors, Task};
+pub use propose::Solver;
 pub use search::evaluate::{Evaluator, Trial};
-pub use search::goal::{Budget, Direction, Goal, OwnErrors, Task};
+pub use search::focus::PartId;

@@ -1,4 +1,4 @@
-//! Who holds a module or a package, and what has to go to be rid of it.
+//! Who keeps a module or a package in the build, and what has to go to be rid of it.
 
 use std::collections::BTreeMap;
 
@@ -31,14 +31,18 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
             outcome.view().packages.list.iter().filter(|loaded| loaded.providers().contains(&module));
         provided.map(|loaded| loaded.path).collect()
     } else if let Some(loaded) = loaded.filter(|loaded| !loaded.is_own() && version.is_none()) {
-        (why.package, why.modules) = (Some(path), loaded.providers().to_vec());
+        why.package = Some(path);
+        why.modules = loaded.providers().to_vec();
         why.removal = Cut::for_packages(outcome, &[path]).describe(outcome);
         vec![path]
     } else {
         why.package = Some(path);
-        why.modules = unimported_home(outcome, path)
-            .filter(|_| version.is_none())
-            .ok_or_else(|| unknown(outcome, path))?;
+        if version.is_none() {
+            why.modules = unimported_homes(outcome, path);
+        }
+        if why.modules.is_empty() {
+            return Err(unknown(outcome, path));
+        }
         Vec::new()
     };
     // Tidy would hide a member that lags behind.
@@ -63,8 +67,10 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
 
 /// Empty for a single module. Saved output has no folders, so there a member goes by its path.
 pub fn members(project: &Project) -> Vec<WorkspaceMember> {
-    let members = project.members.iter().filter(|_| project.members.len() > 1);
-    let named = members.map(|member| match project.saved() {
+    if project.members.len() < 2 {
+        return Vec::new();
+    }
+    let named = project.members.iter().map(|member| match project.saved() {
         Some(_) => WorkspaceMember { path: member.path, folder: member.path.to_string() },
         None => WorkspaceMember { path: member.path, folder: project.name_of(member.folder()) },
     });
@@ -89,39 +95,39 @@ fn admit_limits(outcome: &Outcome, why: &mut Why) {
         folder: project.name_of(folder),
         reason: reason.clone(),
     }));
-    why.notices.extend((!unread.is_empty()).then_some(Notice::UnreadModules(unread)));
-    why.notices.extend(outcome.project.saved().map(|saved| match saved.has_graph {
-        true => Notice::OnlyRequirements,
-        false => Notice::OnlyList,
-    }));
-    if outcome.project.saved().is_some_and(|saved| !saved.has_graph) {
-        (why.required_by, why.requirement_chain) = Default::default();
+    if !unread.is_empty() {
+        why.notices.push(Notice::UnreadModules(unread));
     }
+    let Some(saved) = project.saved() else { return };
+    if saved.has_graph {
+        why.notices.push(Notice::OnlyRequirements);
+        return;
+    }
+    why.notices.push(Notice::OnlyList);
+    why.required_by.clear();
+    why.requirement_chain.clear();
 }
 
 /// The modules that have a package which nothing imports. Saved output can only go by the path.
-fn unimported_home(outcome: &Outcome, package: Name) -> Option<Vec<Module>> {
+fn unimported_homes(outcome: &Outcome, package: Name) -> Vec<Module> {
     let scope = outcome.view().scope();
     let selected = package
         .prefixes()
         .filter_map(|path| outcome.graph().selection(path))
         .filter(|module| !module.is_main());
-    let homes: Vec<Module> =
-        selected.filter(|module| provides(scope, *module, package) != Ok(false)).collect();
-    (!homes.is_empty()).then_some(homes)
+    selected.filter(|module| provides(scope, *module, package) != Ok(false)).collect()
 }
 
 fn mentioned(graph: &Graph, selected: Module, text: &str) -> Result<Module> {
     let all = graph.versions_of(selected.path);
-    Version::parse(text).map(|version| selected.at(version)).filter(|module| all.contains(module)).ok_or_else(
-        || {
-            let versions = listing(all.iter().rev().map(|module| module.version), 6);
-            Error::advised(
-                format!("nothing requires {}@{text}", selected.path),
-                format!("the graph has {versions}"),
-            )
-        },
-    )
+    if let Some(module) = all.iter().find(|module| Some(module.version) == Version::parse(text)) {
+        return Ok(*module);
+    }
+    let versions = listing(all.iter().rev().map(|module| module.version), 6);
+    Err(Error::advised(
+        format!("nothing requires {}@{text}", selected.path),
+        format!("the graph has {versions}"),
+    ))
 }
 
 fn unknown(outcome: &Outcome, path: Name) -> Error {
@@ -149,9 +155,6 @@ fn chains(outcome: &Outcome, targets: &[Name]) -> Vec<Chain> {
     let routes =
         packages.routes_to(&targets.iter().filter_map(|path| packages.position(*path)).collect::<Vec<_>>());
     let mut best: BTreeMap<Option<Module>, Chain> = BTreeMap::new();
-    let weight = |chain: &Chain| {
-        (chain.only_tests, chain.links.iter().any(|link| link.condition.is_some()), chain.links.len())
-    };
     for (index, start) in packages.list[..packages.start_count].iter().enumerate() {
         let firsts: Vec<usize> = if start.is_own() { start.all_imports().collect() } else { vec![index] };
         for first in
@@ -170,4 +173,9 @@ fn chains(outcome: &Outcome, targets: &[Name]) -> Vec<Chain> {
     let mut chains: Vec<Chain> = best.into_values().collect();
     chains.sort_by_key(weight);
     chains
+}
+
+/// A chain that every build has goes before one of tests or of some platforms, and then the shorter one.
+fn weight(chain: &Chain) -> impl Ord + use<> {
+    (chain.only_tests, chain.links.iter().any(|link| link.condition.is_some()), chain.links.len())
 }

@@ -249,3 +249,8 @@ fn writing() {
 fn outside() {
     hold("outside");
 }
+
+#[test]
+fn search() {
+    hold("search");
+}

@@ -10,7 +10,7 @@ use crate::resolve::Outcome;
 use crate::rules::exposure::Exposure;
 use crate::rules::{Subject, vulnerable_version};
 use crate::solve::upgrade::newest::Hold;
-use crate::solve::{DeadEnd, Obstacle, RuledOut};
+use crate::solve::{DeadEnd, Obstacle, PartId, RuledOut};
 
 /// A search that has failed: in which project, and for which packages of which module.
 type Attempt = (usize, Module, Vec<Name>);
@@ -52,7 +52,8 @@ fn drop_from_build(rounds: &mut Rounds, part: usize, exposure: &Exposure) -> Res
     let target = vulnerable_version::diagnose(subject, exposure);
     let (store, activity) =
         (&rounds.session.store, format!("looking for a way without {}", exposure.module.path));
-    let (ended, misses) = store.with_own_misses(|| progress::during(activity, || rounds.end(part, &target)));
+    let (ended, misses) =
+        store.with_own_misses(|| progress::during(activity, || rounds.end(PartId(part), &target)));
     let Err(dead_end) = ended else { return Ok(()) };
     let outcome = &rounds.current[part].outcome;
     let importers = exposure.importers(outcome);

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use super::importers::do_without;
 use super::item::{Item, State};
-use crate::engine::rounds::Rounds;
+use crate::engine::rounds::{MembersDemand, Rounds};
 use crate::formats::advisory::Advisory;
 use crate::formats::modfile::Source;
 use crate::resolve::releases::versions;
 use crate::rules::exposure::Exposure;
 use crate::solve::search::focus::{Cohort, Focus};
-use crate::solve::upgrade::least::Demand;
-use crate::solve::{DeadEnd, Obstacle};
+use crate::solve::{DeadEnd, Demand, Obstacle};
 
 /// The versions to get past: with those in doubt, unless that leaves no way out.
 fn to_be_passed(item: &Item) -> Option<Advisory> {
@@ -27,7 +26,6 @@ fn to_be_passed(item: &Item) -> Option<Advisory> {
 pub fn clear(rounds: &mut Rounds, items: &mut [&mut Item]) {
     let start = rounds.clone();
     raise(rounds, items);
-    raise_again(rounds, items);
     let left_by_raises = left(rounds, items);
     do_without(rounds, items);
     let left_now = left(rounds, items);
@@ -56,16 +54,6 @@ fn copies_of(items: &[&mut Item], positions: impl IntoIterator<Item = usize>) ->
     positions.into_iter().map(|index| items[index].clone()).collect()
 }
 
-/// A search for all at once may give up on an item that is within reach once the others have moved.
-fn raise_again(rounds: &mut Rounds, items: &[&mut Item]) {
-    if rounds.current.iter().all(|part| part.outcome.scenario.steps.is_empty()) {
-        return;
-    }
-    let mut copies = copies_of(items, left(rounds, items));
-    copies.retain(|item| item.dead_end.as_ref().is_some_and(|dead_end| !dead_end.is_cut_short));
-    raise(rounds, &mut copies.iter_mut().collect::<Vec<_>>());
-}
-
 /// Raises the affected modules as little as clears the most, and gives each item that stays its dead end.
 fn raise(rounds: &mut Rounds, items: &mut [&mut Item]) {
     // For each demand, `owners` has the position of its item.
@@ -78,8 +66,8 @@ fn raise(rounds: &mut Rounds, items: &mut [&mut Item]) {
             forks.push((owner, advisory));
             continue;
         }
-        for (focus, is_pin) in members_with(rounds, item) {
-            demands.push((focus, Demand::Clear(module, advisory.clone()), is_pin));
+        for (focus, moves_pin) in members_with(rounds, item) {
+            demands.push(MembersDemand { demand: Demand::Clear(module, advisory.clone()), focus, moves_pin });
             owners.push(owner);
         }
     }
@@ -91,7 +79,7 @@ fn raise(rounds: &mut Rounds, items: &mut [&mut Item]) {
     }
 }
 
-/// The members that have the affected code, in groups, each with whether a `replace` holds them there.
+/// The members that have the affected code, in groups, each with whether a `replace` keeps them there.
 fn members_with(rounds: &Rounds, item: &Item) -> Vec<(Focus, bool)> {
     let exposure = &item.first().exposure;
     let has_it = |cohort: &Cohort| {
@@ -118,7 +106,7 @@ fn move_fork(rounds: &mut Rounds, item: &Item, advisory: &Advisory) -> Option<De
     let mut dead_end = None;
     for (focus, _) in members_with(rounds, item) {
         let stays =
-            rounds.run(&focus, |solver, goal| match solver.move_fork(selected.path, &releases, goal) {
+            rounds.run(&focus, |solver, goal| match solver.raise_fork(selected.path, &releases, goal) {
                 Ok(trial) => (Some(trial), None),
                 Err(dead_end) => (None, Some(dead_end)),
             });

@@ -3,86 +3,110 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::targets;
-use crate::engine::rounds::Rounds;
+use crate::engine::rounds::{MembersDemand, Rounds};
 use crate::error::{Error, Result};
 use crate::formats::{Module, Name};
 use crate::resolve::Outcome;
 use crate::resolve::releases::successors;
-use crate::solve::Obstacle;
 use crate::solve::fixes::tried_fix::lowest;
 use crate::solve::search::focus::Focus;
-use crate::solve::upgrade::least::Demand;
 use crate::solve::upgrade::newest::{self, Hold, Upgrade};
+use crate::solve::{DeadEnd, Demand, Obstacle};
 
 /// With `indirect`, the modules that the plan adds and that match those patterns are upgraded too.
 pub fn take_newest(rounds: &mut Rounds, targets: &[Name], indirect: Option<&[String]>) -> Vec<Hold> {
-    let upgrade = |rounds: &mut Rounds, focus: &Focus, targets: &[Name]| {
-        rounds.run(focus, |solver, goal| {
-            let Upgrade { trial, holds } = newest::upgrade(solver, targets, goal);
-            (trial, holds)
-        })
-    };
     let mut holds = upgrade(rounds, &Focus::All, targets);
     let mut apart: BTreeMap<Focus, Vec<Name>> = BTreeMap::new();
     for &path in targets {
-        let cohorts = Some(rounds.cohorts(path)).filter(|cohorts| cohorts.len() > 1).unwrap_or_default();
-        let is_held_by_work = |hold: &Hold| {
-            matches!(hold.obstacle, Obstacle::Replaced)
-                && cohorts.iter().all(|cohort| cohort.replacement.is_none())
-        };
-        holds.retain(|hold| hold.module.path != path || cohorts.is_empty() || is_held_by_work(hold));
+        let cohorts = rounds.cohorts(path);
+        if cohorts.len() < 2 {
+            continue;
+        }
+        // Each group gets its own reason, unless it is go.work that replaces the module.
+        let is_replaced_by_members = cohorts.iter().any(|cohort| cohort.replacement.is_some());
+        holds.retain(|hold| {
+            hold.module.path != path
+                || (matches!(hold.obstacle, Obstacle::Replaced) && !is_replaced_by_members)
+        });
         for cohort in cohorts {
-            let is_published = cohort.replacement.is_none_or(|new| new.release().is_some());
-            apart.entry(cohort.focus).or_default().extend(is_published.then_some(path));
+            let paths = apart.entry(cohort.focus).or_default();
+            if cohort.replacement.is_none_or(|new| new.release().is_some()) {
+                paths.push(path);
+            }
         }
     }
-    apart.iter().for_each(|(focus, paths)| holds.extend(upgrade(rounds, focus, paths)));
-    let mut known = BTreeSet::from_iter(targets.iter().copied());
-    while let Some(patterns) = indirect {
-        let outcomes: Vec<&Outcome> =
-            rounds.repository.covered(&rounds.current).into_iter().map(|(_, outcome)| outcome).collect();
-        let mut added = targets::matching(&outcomes, patterns, true).unwrap_or_default();
-        added.retain(|path| known.insert(*path));
-        if added.is_empty() {
-            break;
-        }
-        holds.extend(upgrade(rounds, &Focus::All, &added));
+    for (focus, paths) in &apart {
+        holds.extend(upgrade(rounds, focus, paths));
+    }
+    if let Some(patterns) = indirect {
+        holds.extend(upgrade_added(rounds, targets, patterns));
     }
     holds.sort_by_key(|hold| hold.module);
     holds.dedup_by_key(|hold| hold.module);
     holds
 }
 
-pub fn reach_floors(rounds: &mut Rounds, floors: &[Module]) -> Result<Vec<Hold>> {
-    if let Some(floor) = floors.iter().find(|floor| lowest(rounds.base, floor.path).is_none()) {
-        let help = format!("to add it, run `modclash fix {}`", floor.argument());
-        return Err(Error::advised(
-            format!("--at-least {}: the project has no such module", floor.argument()),
-            help,
-        ));
+fn upgrade(rounds: &mut Rounds, focus: &Focus, targets: &[Name]) -> Vec<Hold> {
+    rounds.run(focus, |solver, goal| {
+        let Upgrade { trial, holds } = newest::upgrade(solver, targets, goal);
+        (trial, holds)
+    })
+}
+
+/// Upgrades the modules that the plan has added to go.mod, and then those that these add.
+fn upgrade_added(rounds: &mut Rounds, targets: &[Name], patterns: &[String]) -> Vec<Hold> {
+    let mut known = BTreeSet::from_iter(targets.iter().copied());
+    let mut holds = Vec::new();
+    loop {
+        let covered = rounds.repository.covered(&rounds.current);
+        let outcomes: Vec<&Outcome> = covered.into_iter().map(|(_, outcome)| outcome).collect();
+        let mut added = targets::matching(&outcomes, patterns, true).unwrap_or_default();
+        added.retain(|path| known.insert(*path));
+        if added.is_empty() {
+            return holds;
+        }
+        holds.extend(upgrade(rounds, &Focus::All, &added));
     }
+}
+
+pub fn reach_floors(rounds: &mut Rounds, floors: &[Module]) -> Result<Vec<Hold>> {
     let mut demands = Vec::new();
-    for &floor in floors.iter().filter(|floor| lowest(rounds.base, floor.path) < Some(floor.version)) {
+    for &floor in floors {
+        let Some(present) = lowest(rounds.base, floor.path) else {
+            return Err(Error::advised(
+                format!("--at-least {}: the project has no such module", floor.argument()),
+                format!("to add it, run `modclash fix {}`", floor.argument()),
+            ));
+        };
+        if present >= floor.version {
+            continue;
+        }
         let mut apart: Vec<Focus> =
             rounds.cohorts(floor.path).into_iter().map(|cohort| cohort.focus).collect();
-        apart.extend(apart.is_empty().then_some(Focus::All));
-        demands.extend(apart.into_iter().map(|focus| (focus, Demand::AtLeast(floor), false)));
+        if apart.is_empty() {
+            apart.push(Focus::All);
+        }
+        for focus in apart {
+            demands.push(MembersDemand { demand: Demand::AtLeast(floor), focus, moves_pin: false });
+        }
     }
     let unmet = rounds.meet(&demands);
-    let hold = |floor: &Module| {
-        let module = floor.at(lowest(&rounds.current, floor.path).filter(|now| *now < floor.version)?);
-        let dead_end = unmet
-            .iter()
-            .find(|(index, _)| demands[**index].1.module() == *floor)
-            .map(|(_, dead_end)| dead_end);
-        let store = &rounds.base[0].outcome.project.store;
-        Some(Hold {
-            module,
-            latest: successors::newest_release(store, floor.path).map(|newest| newest.version),
+    let mut holds = Vec::new();
+    for &floor in floors {
+        let Some(now) = lowest(&rounds.current, floor.path).filter(|now| *now < floor.version) else {
+            continue;
+        };
+        let dead_end = unmet.iter().find(|(position, _)| demands[**position].demand.module() == floor);
+        let dead_end =
+            dead_end.map_or(DeadEnd::at(Obstacle::Undone(floor.path)), |(_, dead_end)| dead_end.clone());
+        holds.push(Hold {
+            module: floor.at(now),
+            latest: successors::newest_release(&rounds.session.store, floor.path)
+                .map(|newest| newest.version),
             next: Some(floor.version),
-            obstacle: dead_end.map_or(Obstacle::Undone(floor.path), |dead_end| dead_end.obstacle.clone()),
-            is_cut_short: dead_end.is_some_and(|dead_end| dead_end.is_cut_short),
-        })
-    };
-    Ok(floors.iter().filter_map(hold).collect())
+            obstacle: dead_end.obstacle,
+            is_cut_short: dead_end.is_cut_short,
+        });
+    }
+    Ok(holds)
 }

@@ -2,365 +2,351 @@
 
 use std::sync::Arc;
 
-use super::{Aspect, Conflict, Role, Term};
-use crate::findings::{CompileError, Finding};
-use crate::formats::constraint::Platform;
-use crate::formats::{Module, Name, Set, Version};
+use super::compile::Breakage;
+use super::{Aspect, Basis, Conflict, Role, Term};
+use crate::findings::Finding;
+use crate::formats::{Module, Name, Set};
 use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
 use crate::rules::version_skew::is_behind;
-use crate::rules::{
-    Analysis, BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, TracedError, evidence, known_splits,
-};
+use crate::rules::{Analysis, Cause, Deed, Party, Problem, Provider, TargetId, evidence, known_splits};
+use crate::solve::Trial;
 use crate::solve::catalog::{Catalog, Standing};
-use crate::types::{ErrorKind, Excerpt, Symbol, TypeError};
 
-/// How many packages of one finding get a conflict of their own at a time.
+/// How many packages of one finding get a conflict of their own at a time. If the finding stays for another
+/// package, the next trial shows that.
 const TELLING: usize = 4;
 
-/// One finding in one build.
+/// One finding of a trial, in one build.
 #[derive(Clone, Copy)]
-struct Lesson<'a> {
-    catalog: &'a Catalog<'a>,
+pub(super) struct Lesson<'a> {
+    pub catalog: &'a Catalog<'a>,
+    /// The project before any move.
     start: &'a Outcome,
-    outcome: &'a Outcome,
-    view: &'a View,
-    finding: &'a Arc<Finding>,
-}
-
-/// `part` is the position of the analysed project in the repository.
-pub fn conflicts(
-    catalog: &Catalog,
-    part: usize,
-    analysis: &Analysis,
-    diagnosis: &Diagnosis,
+    pub analysis: &'a Analysis,
+    pub view: &'a View,
+    pub finding: &'a Arc<Finding>,
     cause: Cause,
-) -> Vec<Conflict> {
-    let (outcome, finding) = (&analysis.outcome, &Arc::new(diagnosis.finding.clone()));
-    let lesson = Lesson { catalog, start: catalog.start[part], outcome, view: outcome.view(), finding };
-    let plain = |terms| Conflict { cause, terms, finding: finding.clone(), error: None, target: 0 };
-    let of_modules = |aspect| {
-        finding.modules.iter().filter_map(|module| lesson.term(*module, aspect, Role::Provider)).collect()
-    };
-    let terms: Vec<Vec<Term>> = match &diagnosis.problem {
-        Problem::Overlap(pairs) => pairs
-            .iter()
-            .flat_map(|pair| Lesson { view: &outcome.views[pair.view], ..lesson }.overlap(pair))
-            .collect(),
-        Problem::Missing { view, provider } => {
-            provider
-                .iter()
-                .filter_map(|provider| Some(provider.module.at(provider.good?)))
-                .for_each(|good| catalog.hint(good));
-            Lesson { view: &outcome.views[*view], ..lesson }.missing(provider.map(|provider| provider.module))
-        }
-        Problem::Compile { view, platform, broken, providers, .. } => {
-            providers
-                .iter()
-                .filter_map(|provider| Some(provider.module.at(provider.good?)))
-                .for_each(|good| catalog.hint(good));
-            let checkers = analysis.analyzer.checkers.of(&outcome.project).unwrap_or_default();
-            let target = checkers.iter().position(|checker| checker.platform() == platform).unwrap_or(0);
-            let lesson = Lesson { view, ..lesson };
-            let errors =
-                broken.iter().flat_map(|package| package.errors.iter().map(move |error| (package, error)));
-            let conflict =
-                |(package, TracedError { error, suspects: behind, .. }): (&BrokenPackage, &TracedError)| {
-                    Conflict {
-                        error: lesson.as_reported(package, error),
-                        target,
-                        ..plain(lesson.narrowed(
-                            lesson.compile_error(package, error, behind, platform),
-                            package,
-                            target,
-                        ))
-                    }
-                };
-            return errors.map(conflict).collect();
-        }
-        Problem::BadVersions(modules, graph) => {
-            modules.iter().map(|module| lesson.bad_version(*module, graph)).collect()
-        }
-        Problem::Unpublished { user, needed } => {
-            vec![Vec::from_iter(lesson.term(*user, Aspect::Requires(needed[0].path), Role::Requirer))]
-        }
-        Problem::Skew(aligned) => {
-            aligned.iter().for_each(|module| catalog.hint(*module));
-            lesson.skew()
-        }
-        Problem::Banned(module) => {
-            let is_banned = analysis.analyzer.policy.bans.iter().any(|ban| ban.covers(*module));
-            let term = lesson.term(
-                *module,
-                if is_banned { Aspect::Banned } else { Aspect::Version },
-                Role::Provider,
-            );
-            let chain = evidence::import_chain(lesson.view, &finding.packages);
-            vec![
-                term.into_iter()
-                    .chain(lesson.imports(chain.iter().map(|link| link.package), Role::User))
-                    .collect(),
-            ]
-        }
-        Problem::Vulnerable { view, module, id, chain } => {
-            let lesson = Lesson { view: &outcome.views[*view], ..lesson };
-            let aspect = Aspect::Affected { id: *id, package: chain[chain.len() - 1] };
-            let mut terms = Vec::from_iter(lesson.term(*module, aspect, Role::Provider));
-            terms.extend(lesson.imports(chain.iter().copied(), Role::Bystander));
-            vec![terms]
-        }
-        Problem::Startup(binaries) => {
-            vec![
-                binaries
-                    .get(&cause.other)
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|party| lesson.at_startup(party))
-                    .collect(),
-            ]
-        }
-        Problem::Undecided(_) => vec![Vec::new()],
-        Problem::NeedsGo(_) | Problem::Unsearched => vec![of_modules(Aspect::Version)],
-    };
-    let terms = if terms.is_empty() { vec![of_modules(Aspect::Version)] } else { terms };
-    terms.into_iter().map(plain).collect()
 }
 
-impl Lesson<'_> {
-    /// `None` for code that no version changes.
-    fn term(&self, module: Module, aspect: Aspect, role: Role) -> Option<Term> {
-        let is_same_build = |view: &&View| {
-            view.scope().members == self.view.scope().members
-                && view.scope().is_workspace == self.view.scope().is_workspace
+/// The conflicts of all the findings that are against a trial.
+pub fn conflicts(catalog: &Catalog, trial: &Trial) -> Vec<Arc<Conflict>> {
+    let mut conflicts = Vec::new();
+    for &failure in &trial.failures {
+        let (analysis, diagnosis) = (&trial.parts[failure.part], trial.diagnosis(failure));
+        tracing::debug!(finding = ?diagnosis.finding.message.to_string(), "conflict");
+        let lesson = Lesson {
+            catalog,
+            start: catalog.start[failure.part],
+            analysis,
+            view: analysis.outcome.view(),
+            finding: &Arc::new(diagnosis.finding.clone()),
+            cause: failure.cause,
         };
-        let start = self.start.views.iter().find(is_same_build).unwrap_or(self.start.view());
-        let start =
-            start.graph().selection(module.path).map(|selected| start.scope().in_effect(selected).version);
-        let is_forked = self.view.scope().release(module).is_none_or(|release| release.path != module.path);
-        let aspect = if is_forked { Aspect::Version } else { aspect };
-        let term = Term { module: self.view.scope().in_effect(module), start, aspect, role, may_go: false };
-        (!module.is_main() && self.catalog.standing(module.path) != Standing::Replaced).then_some(term)
+        let mut learned = lesson.conflicts(&diagnosis.problem);
+        if learned.is_empty() {
+            let modules = lesson.finding.modules.iter();
+            let terms = modules.filter_map(|module| lesson.term(*module, Aspect::Version, Role::Provider));
+            learned.push(lesson.conflict(terms.collect()));
+        }
+        conflicts.extend(learned.into_iter().map(Arc::new));
+    }
+    conflicts
+}
+
+impl<'a> Lesson<'a> {
+    fn conflicts(&self, problem: &'a Problem) -> Vec<Conflict> {
+        let terms: Vec<Vec<Term>> = match problem {
+            Problem::Compile { view, target, platform, broken, providers } => {
+                self.hint_good_versions(providers);
+                let lesson = Self { view, ..*self };
+                let mut conflicts = Vec::new();
+                for broken in broken {
+                    let breakage = Breakage { lesson, target: *target, platform, broken, blamed: providers };
+                    conflicts.extend(broken.errors.iter().map(|error| breakage.conflict(error)));
+                }
+                return conflicts;
+            }
+            Problem::Overlap(pairs) => {
+                pairs.iter().flat_map(|pair| self.in_view(pair.view).overlap(pair)).collect()
+            }
+            Problem::Missing { view, provider } => {
+                self.hint_good_versions(provider.as_slice());
+                self.in_view(*view).missing(provider.map(|provider| provider.module))
+            }
+            Problem::BadVersions(modules, graph) => {
+                modules.iter().map(|module| self.bad_version(*module, graph)).collect()
+            }
+            Problem::Unpublished { user, needed } => {
+                vec![Vec::from_iter(self.term(*user, Aspect::Requires(needed[0].path), Role::Requirer))]
+            }
+            Problem::Skew(aligned) => self.skew(aligned),
+            Problem::Banned(module) => vec![self.banned(*module)],
+            Problem::Vulnerable { view, module, id, chain } => {
+                vec![self.in_view(*view).vulnerable(*module, *id, chain)]
+            }
+            Problem::Startup(binaries) => {
+                let parties = binaries.get(&self.cause.other).into_iter().flatten();
+                vec![parties.flat_map(|party| self.at_startup(party)).collect()]
+            }
+            Problem::Undecided(_) => vec![Vec::new()],
+            Problem::NeedsGo(_) | Problem::Unsearched => Vec::new(),
+        };
+        terms.into_iter().map(|terms| self.conflict(terms)).collect()
     }
 
-    fn provider_of(&self, package: Name) -> Option<Module> {
+    pub fn conflict(&self, terms: Vec<Term>) -> Conflict {
+        Conflict {
+            cause: self.cause,
+            terms,
+            basis: Basis::Proved,
+            finding: self.finding.clone(),
+            error: None,
+            target: TargetId::default(),
+        }
+    }
+
+    fn outcome(&self) -> &'a Outcome {
+        &self.analysis.outcome
+    }
+
+    fn in_view(&self, view: usize) -> Self {
+        Self { view: &self.outcome().views[view], ..*self }
+    }
+
+    /// `None` for code that no version changes.
+    pub fn term(&self, module: Module, aspect: Aspect, role: Role) -> Option<Term> {
+        if module.is_main() || self.catalog.standing(module.path) == Standing::Replaced {
+            return None;
+        }
+        let scope = self.view.scope();
+        let start = self.view_at_the_start();
+        let is_forked = scope.release(module).is_none_or(|release| release.path != module.path);
+        Some(Term {
+            module: scope.in_effect(module),
+            start: start
+                .graph()
+                .selection(module.path)
+                .map(|selected| start.scope().in_effect(selected).version),
+            aspect: if is_forked { Aspect::Version } else { aspect },
+            role,
+            may_go: false,
+        })
+    }
+
+    fn view_at_the_start(&self) -> &View {
+        let scope = self.view.scope();
+        let is_same_build = |view: &&View| {
+            view.scope().members == scope.members && view.scope().is_workspace == scope.is_workspace
+        };
+        self.start.views.iter().find(is_same_build).unwrap_or(self.start.view())
+    }
+
+    pub fn provider_of(&self, package: Name) -> Option<Module> {
         self.view.packages.get(package)?.module()
     }
 
-    /// Each link of a chain of imports. The module of the last one has `role`.
-    fn imports(&self, chain: impl Iterator<Item = Name>, role: Role) -> Vec<Term> {
-        let chain: Vec<Name> = chain.collect();
-        let links = chain.windows(2).rev().enumerate().filter_map(|(index, link)| {
-            let aspect = Aspect::Imports { package: link[0], import: link[1] };
-            self.term(self.provider_of(link[0])?, aspect, if index == 0 { role } else { Role::Bystander })
-        });
-        links.collect()
+    /// A term for each link of a chain of imports, the last one first. The module of that one has `role`.
+    pub fn imports(&self, chain: &[Name], mut role: Role) -> Vec<Term> {
+        let mut terms = Vec::new();
+        for link in chain.windows(2).rev() {
+            if let Some(importer) = self.provider_of(link[0]) {
+                terms.extend(self.term(
+                    importer,
+                    Aspect::Imports { package: link[0], import: link[1] },
+                    role,
+                ));
+            }
+            role = Role::Bystander;
+        }
+        terms
     }
 
-    fn imports_of(&self, package: Name, role: Role) -> Vec<Term> {
-        self.imports(evidence::import_chain(self.view, &[package]).iter().map(|link| link.package), role)
+    fn chain_to(&self, packages: &[Name]) -> Vec<Name> {
+        evidence::import_chain(self.view, packages).iter().map(|link| link.package).collect()
     }
 
     /// A module that go.mod does not list is in the graph only as long as its requirers want it.
     fn requirers(&self, module: Module, graph: &Graph) -> Vec<Term> {
-        let is_listed = |path: Name| {
-            self.start
-                .project
-                .state()
-                .manifests
-                .iter()
-                .any(|manifest| manifest.required_version(path).is_some())
+        let dependencies = graph.requirers(module).filter(|requirer| !requirer.is_main());
+        let Some(requirer) = dependencies.min_by_key(|requirer| !graph.is_selected(*requirer)) else {
+            return Vec::new();
         };
-        let requirer = graph
-            .requirers(module)
-            .filter(|requirer| !requirer.is_main())
-            .min_by_key(|requirer| !graph.is_selected(*requirer));
-        let chain =
-            requirer.map(|requirer| graph.chain_to(requirer)).unwrap_or_default().into_iter().chain([module]);
-        let chain: Vec<Module> = chain.collect();
-        let links =
-            chain.windows(2).rev().take_while(|link| !is_listed(link[1].path) || !graph.is_selected(link[1]));
-        links
-            .filter(|link| graph.is_selected(link[0]))
-            .filter_map(|link| self.term(link[0], Aspect::Requires(link[1].path), Role::Requirer))
-            .collect()
+        let chain = [graph.chain_to(requirer), vec![module]].concat();
+        let manifests = self.start.project.state().manifests;
+        let mut terms = Vec::new();
+        for link in chain.windows(2).rev() {
+            let (requirer, required) = (link[0], link[1]);
+            let is_listed =
+                manifests.iter().any(|manifest| manifest.required_version(required.path).is_some());
+            if is_listed && graph.is_selected(required) {
+                break;
+            }
+            if graph.is_selected(requirer) {
+                terms.extend(self.term(requirer, Aspect::Requires(required.path), Role::Requirer));
+            }
+        }
+        terms
     }
 
     /// Whether the build takes a package from this module and from no other.
     fn is_needed(&self, module: Module) -> bool {
-        let is_saved = self.outcome.project.saved().is_some();
+        let is_saved = self.outcome().project.saved().is_some();
         is_saved || self.view.packages.list.iter().any(|loaded| loaded.module() == Some(module))
     }
 
     fn overlap(&self, pair: &Pair) -> Vec<Vec<Term>> {
-        let (parent, child, store) = (pair.parent, pair.child, self.catalog.store());
+        self.hint_splits(pair);
+        let shared = self.shared_packages(pair);
+        if shared.is_empty() {
+            return vec![self.overlap_in(pair, pair.shared.first().copied())];
+        }
+        shared.into_iter().take(TELLING).map(|package| self.overlap_in(pair, Some(package))).collect()
+    }
+
+    /// The versions at which the parent may have given the child's folder up.
+    fn hint_splits(&self, &Pair { parent, child, .. }: &Pair) {
+        for version in known_splits::boundaries(parent.path, child.path) {
+            self.catalog.hint(parent.at(version));
+        }
         // A child that has no tags was cut from its parent's repository, so its commit is the parent's too.
-        let at_commit =
-            child.version.commit().filter(|_| parent.version.is_pseudo()).and_then(|(_, hash)| {
-                let same = Some(child.version).filter(|version| store.mod_file(parent.at(*version)).is_ok());
-                same.or_else(|| store.revision(parent.path, hash).ok())
-            });
-        known_splits::boundaries(parent.path, child.path)
-            .chain(at_commit)
-            .for_each(|version: Version| self.catalog.hint(parent.at(version)));
-        let is_shared = |loaded: &&Loaded| match &loaded.found {
-            Found::Ambiguous(providers) => providers.contains(&parent) && providers.contains(&child),
-            _ => false,
-        };
-        let mut packages: Vec<Name> =
-            self.view.packages.list.iter().filter(is_shared).map(|loaded| loaded.path).collect();
+        let Some((_, hash)) = child.version.commit() else { return };
+        let store = self.catalog.store();
+        if !parent.version.is_pseudo() {
+            return;
+        }
+        if store.mod_file(parent.at(child.version)).is_ok() {
+            self.catalog.hint(parent.at(child.version));
+        } else if let Ok(version) = store.revision(parent.path, hash) {
+            self.catalog.hint(parent.at(version));
+        }
+    }
+
+    /// The imports that are ambiguous between the two, or else those that both provide.
+    fn shared_packages(&self, pair: &Pair) -> Vec<Name> {
+        let mut packages = Vec::new();
+        for loaded in &self.view.packages.list {
+            if let Found::Ambiguous(providers) = &loaded.found
+                && providers.contains(&pair.parent)
+                && providers.contains(&pair.child)
+            {
+                packages.push(loaded.path);
+            }
+        }
         if packages.is_empty() {
             packages.extend(pair.shared.iter().filter(|path| self.view.packages.get(**path).is_some()));
         }
-        let packages = if packages.is_empty() {
-            vec![pair.shared.first().copied()]
-        } else {
-            packages.into_iter().map(Some).collect()
-        };
-        let terms = |package: Option<Name>| {
-            let provider = |(module, role): (Module, Role)| {
-                let term = self.term(module, Aspect::Holds { child: child.path, package }, role)?;
-                Some(Term { may_go: !self.is_needed(module), ..term })
-            };
-            // A later child seldom loses its packages, and often requires a parent that has.
-            let providers =
-                [(parent, Role::Provider), (child, Role::Requirer)].into_iter().filter_map(provider);
-            let keepers =
-                [parent, child].into_iter().flat_map(|module| self.requirers(module, self.view.graph()));
-            let requirers = evidence::requirers(self.outcome, self.view.graph(), parent.path)
-                .into_iter()
-                .filter(|requirer| requirer.direct);
-            let requirers = requirers
-                .filter_map(|requirer| self.term(requirer.by, Aspect::Any, Role::Bystander))
-                .take(TELLING);
-            providers
-                .chain(keepers)
-                .chain(package.into_iter().flat_map(|package| self.imports_of(package, Role::Bystander)))
-                .chain(requirers)
-                .collect()
-        };
-        packages.into_iter().take(TELLING).map(terms).collect()
+        packages
+    }
+
+    fn overlap_in(&self, &Pair { parent, child, .. }: &Pair, package: Option<Name>) -> Vec<Term> {
+        let graph = self.view.graph();
+        let mut terms = Vec::new();
+        // A later child seldom loses its packages, and often requires a parent that has.
+        for (module, role) in [(parent, Role::Provider), (child, Role::Requirer)] {
+            if let Some(term) = self.term(module, Aspect::Contains { child: child.path, package }, role) {
+                terms.push(Term { may_go: !self.is_needed(module), ..term });
+            }
+        }
+        terms.extend(self.requirers(parent, graph));
+        terms.extend(self.requirers(child, graph));
+        if let Some(package) = package {
+            terms.extend(self.imports(&self.chain_to(&[package]), Role::Bystander));
+        }
+        // A later release of any dependency that requires the parent may bring a later parent along.
+        let direct =
+            evidence::requirers(self.outcome(), graph, parent.path).into_iter().filter(|by| by.direct);
+        let direct = direct.filter_map(|requirer| self.term(requirer.by, Aspect::Any, Role::Bystander));
+        for (position, term) in direct.enumerate() {
+            terms.push(if position < TELLING { term } else { Term { role: Role::Remote, ..term } });
+        }
+        terms
     }
 
     /// One conflict for each module that is behind. One that was so at the start may stay so beside others.
-    fn skew(&self) -> Vec<Vec<Term>> {
-        let leader = self.term(self.finding.modules[0], Aspect::Minor, Role::Provider);
-        let terms = |module: &Module| {
-            let laggard = self.term(*module, Aspect::Minor, Role::User);
-            let was_behind =
-                leader.zip(laggard).is_some_and(|(leader, laggard)| is_behind(laggard.start, leader.start));
-            let package = self
-                .view
-                .packages
-                .list
-                .iter()
-                .find(|loaded| loaded.in_all && loaded.module() == Some(*module));
-            let chain = package.into_iter().flat_map(|loaded| self.imports_of(loaded.path, Role::Bystander));
-            (was_behind, leader.into_iter().chain(laggard).chain(chain).collect())
-        };
-        let (old, new): (Vec<_>, Vec<_>) =
-            self.finding.modules[1..].iter().map(terms).partition(|(was_behind, _)| *was_behind);
-        if new.is_empty() { old } else { new }.into_iter().map(|(_, terms)| terms).collect()
+    fn skew(&self, aligned: &[Module]) -> Vec<Vec<Term>> {
+        for module in aligned {
+            self.catalog.hint(*module);
+        }
+        let [leader, laggards @ ..] = &self.finding.modules[..] else { return Vec::new() };
+        let leader = self.term(*leader, Aspect::Minor, Role::Provider);
+        let (mut old, mut new) = (Vec::new(), Vec::new());
+        for &module in laggards {
+            let laggard = self.term(module, Aspect::Minor, Role::User);
+            let mut terms: Vec<Term> = leader.into_iter().chain(laggard).collect();
+            let mut needed = self.view.packages.list.iter().filter(|loaded| loaded.in_all);
+            if let Some(loaded) = needed.find(|loaded| loaded.module() == Some(module)) {
+                terms.extend(self.imports(&self.chain_to(&[loaded.path]), Role::Bystander));
+            }
+            match (leader, laggard) {
+                (Some(leader), Some(laggard)) if is_behind(laggard.start, leader.start) => old.push(terms),
+                _ => new.push(terms),
+            }
+        }
+        if new.is_empty() { old } else { new }
     }
 
+    /// One conflict for each package that `home` lacks, and each module that imports it.
     fn missing(&self, home: Option<Module>) -> Vec<Vec<Term>> {
-        let (packages, mut conflicts, mut users) = (&self.view.packages, Vec::new(), Set::default());
+        let packages = &self.view.packages;
+        let mut conflicts = Vec::new();
         for &package in self.finding.packages.iter().take(TELLING) {
-            let lacks = || {
-                home.and_then(|home| self.term(home, Aspect::Provides(package), Role::Provider)).into_iter()
-            };
-            let target = Set::from_iter(packages.position(package));
-            let importers: Vec<&Loaded> = packages.importers(&target).collect();
-            conflicts.extend(importers.is_empty().then(|| lacks().collect()));
-            for importer in
-                importers.into_iter().filter(|importer| users.insert((package, importer.module())))
-            {
-                self.hint_required(importer.module(), home);
-                let chain =
-                    evidence::import_chain(self.view, &[importer.path]).into_iter().map(|link| link.package);
-                let chain = chain.filter(|link| *link != importer.path).chain([importer.path, package]);
-                conflicts.push(lacks().chain(self.imports(chain, Role::User)).collect());
+            let lacks = Vec::from_iter(
+                home.and_then(|home| self.term(home, Aspect::Provides(package), Role::Provider)),
+            );
+            let position = Set::from_iter(packages.position(package));
+            let mut users = Set::default();
+            let importers: Vec<&Loaded> =
+                packages.importers(&position).filter(|by| users.insert(by.module())).collect();
+            if importers.is_empty() {
+                conflicts.push(lacks.clone());
+            }
+            for importer in importers {
+                if let Some(home) = home {
+                    self.hint_required(importer.module(), home);
+                }
+                let mut chain = self.chain_to(&[importer.path]);
+                chain.retain(|link| *link != importer.path);
+                chain.extend([importer.path, package]);
+                conflicts.push([lacks.clone(), self.imports(&chain, Role::User)].concat());
             }
         }
         conflicts
     }
 
-    /// The version that a user's go.mod names may be served without being listed.
-    fn hint_required(&self, user: Option<Module>, provider: Option<Module>) -> Option<()> {
-        let required = self
-            .view
-            .scope()
-            .mod_file(user.filter(|user| !user.is_main())?)
-            .ok()?
-            .required_version(provider?.path)?;
-        provider
-            .filter(|_| !required.is_placeholder())
-            .map(|provider| self.catalog.hint(provider.at(required)))
-    }
-
-    fn compile_error(
-        &self,
-        broken: &BrokenPackage,
-        error: &TypeError,
-        behind: &[Symbol],
-        platform: &Platform,
-    ) -> Vec<Term> {
-        let package = broken.chain[broken.chain.len() - 1];
-        let user = self.provider_of(package);
-        let own = match (error.kind, error.involved.nearest()) {
-            (ErrorKind::Import | ErrorKind::NoFiles, Some(symbol)) => {
-                Aspect::Imports { package, import: symbol.package }
+    fn hint_good_versions(&self, providers: &[Provider]) {
+        for Provider { module, good } in providers {
+            if let Some(good) = good {
+                self.catalog.hint(module.at(*good));
             }
-            _ => Excerpt::behind(error, &broken.folder, platform)
-                .map_or(Aspect::Version, |excerpt| Aspect::Source { package, excerpt }),
-        };
-        let declares = |symbol: &Symbol, role: Role| {
-            let (provider, excerpt) = (
-                self.provider_of(symbol.package)?,
-                Excerpt::Declaration { name: symbol.name, member: symbol.member },
-            );
-            let aspect = if symbol.name.is_empty() {
-                Aspect::Version
-            } else {
-                Aspect::Source { package: symbol.package, excerpt }
-            };
-            self.hint_required(user, Some(provider));
-            self.term(provider, aspect, if Some(provider) == user { Role::User } else { role })
-        };
-        let involved = error.involved.iter().filter_map(|symbol| declares(symbol, Role::Provider));
-        let behind = behind.iter().filter_map(|symbol| declares(symbol, Role::Bystander));
-        let user = user.and_then(|user| self.term(user, own, Role::User));
-        user.into_iter()
-            .chain(involved)
-            .chain(behind)
-            .chain(
-                broken.cycle.iter().filter_map(|module| self.term(*module, Aspect::Version, Role::Provider)),
-            )
-            .chain(self.imports(broken.chain.iter().copied(), Role::Bystander))
-            .collect()
+        }
     }
 
-    /// Terms that also hold at the start, where the error is absent, have missed its cause. That can then only
-    /// be among the moved modules that the package reaches.
-    fn narrowed(&self, mut terms: Vec<Term>, broken: &BrokenPackage, target: usize) -> Vec<Term> {
-        let held_at_the_start = |term: &Term| {
-            let look = |version| self.catalog.observe(term.module.at(version), term.aspect, target).ok();
-            term.start
-                .is_some_and(|start| start == term.module.version || look(start) == look(term.module.version))
-        };
-        if terms.iter().all(held_at_the_start) {
-            let used =
-                broken.used.iter().filter_map(|module| self.term(*module, Aspect::Version, Role::Bystander));
-            terms.extend(used.filter(|term| term.start != Some(term.module.version)));
+    /// The version that a user's go.mod names may be served without being listed.
+    pub fn hint_required(&self, user: Option<Module>, provider: Module) {
+        if let Some(user) = user
+            && !user.is_main()
+            && let Ok(file) = self.view.scope().mod_file(user)
+            && let Some(required) = file.required_version(provider.path)
+            && !required.is_placeholder()
+        {
+            self.catalog.hint(provider.at(required));
         }
+    }
+
+    fn banned(&self, module: Module) -> Vec<Term> {
+        let is_banned = self.analysis.analyzer.policy.bans.iter().any(|ban| ban.covers(module));
+        let aspect = if is_banned { Aspect::Banned } else { Aspect::Version };
+        let mut terms = Vec::from_iter(self.term(module, aspect, Role::Provider));
+        terms.extend(self.imports(&self.chain_to(&self.finding.packages), Role::User));
         terms
     }
 
-    fn as_reported(&self, broken: &BrokenPackage, error: &TypeError) -> Option<CompileError> {
-        let is_it = |reported: &&CompileError| {
-            Some(&reported.package) == broken.chain.last()
-                && (reported.line, &reported.message) == (error.line, &error.text)
-        };
-        self.finding.compile_errors.iter().find(is_it).cloned()
+    fn vulnerable(&self, module: Module, id: Name, chain: &[Name]) -> Vec<Term> {
+        let aspect = Aspect::Affected { id, package: chain[chain.len() - 1] };
+        let mut terms = Vec::from_iter(self.term(module, aspect, Role::Provider));
+        terms.extend(self.imports(chain, Role::Bystander));
+        terms
     }
 
     fn at_startup(&self, Party { chain, deed }: &Party) -> Vec<Term> {
@@ -371,15 +357,18 @@ impl Lesson<'_> {
             Deed::Other => Aspect::Version,
         };
         let own = self.provider_of(package).and_then(|module| self.term(module, aspect, Role::Provider));
-        own.into_iter().chain(self.imports(chain.iter().copied(), Role::User)).collect()
+        own.into_iter().chain(self.imports(chain, Role::User)).collect()
     }
 
     fn bad_version(&self, module: Module, graph: &Graph) -> Vec<Term> {
-        let own = self.term(module, Aspect::Version, Role::Provider).filter(|_| graph.is_selected(module));
-        let own = own.map(|term| Term {
-            may_go: !self.outcome.is_direct(module.path) || !self.is_needed(module),
-            ..term
-        });
-        own.into_iter().chain(self.requirers(module, graph)).collect()
+        let mut terms = Vec::new();
+        if graph.is_selected(module)
+            && let Some(term) = self.term(module, Aspect::Version, Role::Provider)
+        {
+            let may_go = !self.outcome().is_direct(module.path) || !self.is_needed(module);
+            terms.push(Term { may_go, ..term });
+        }
+        terms.extend(self.requirers(module, graph));
+        terms
     }
 }

@@ -1,22 +1,69 @@
 //! What the search learns: combinations of releases that cannot work.
+//!
+//! Start at [`Conflict`]. `learn` makes conflicts of the findings of a trial, with `compile` for compile errors.
+//! Where a conflict is only a `guess` for other releases, its `recheck` settles that. An `obstacle` is
+//! anything that is against a version, be it a conflict or a limit.
+//!
+//! For example, server v1.0.0 calls `log.Info`, and a trial with log v1.1.0 shows that it is undefined. The
+//! conflict has two terms: server's package uses `log.Info`, and log's package does not declare it. It rules
+//! out every pair of releases of which both are true, and that is a proof. Had `log.Info` only got another
+//! parameter, the terms would be the text of the calling function and that of the declaration. A release of
+//! server with the same text may still compile, so there the conflict is a guess.
 
+mod compile;
+pub(super) mod guess;
 pub(super) mod learn;
+pub(super) mod obstacle;
+pub(super) mod recheck;
 
 use std::sync::Arc;
 
-use crate::findings::{CompileError, Finding, Rule};
-use crate::formats::{GoVersion, Module, Name, Version};
-use crate::io::Failure;
-use crate::rules::Cause;
+use recheck::Recheck;
+
+use crate::findings::{CompileError, Finding};
+use crate::formats::{Module, Name, Version};
+use crate::rules::{Cause, TargetId};
 use crate::types::Excerpt;
 
-/// What it is about a release that makes it part of a conflict. Releases that are alike in it share the conflict.
+/// No state works in which every term is true.
+pub struct Conflict {
+    pub cause: Cause,
+    pub terms: Vec<Term>,
+    pub basis: Basis,
+    pub finding: Arc<Finding>,
+    /// The one of the finding's errors that it is about.
+    pub error: Option<CompileError>,
+    /// The build whose files the terms are about.
+    pub target: TargetId,
+}
+
+/// Why a conflict is taken to be there with other releases than those of its trial.
+pub enum Basis {
+    /// The finding follows from the terms.
+    Proved,
+    /// The terms may miss something that the finding rests on.
+    Guessed(Box<Recheck>),
+}
+
+/// The statement that a module is at a release which is like this one in the aspect.
+#[derive(Debug, Clone, Copy)]
+pub struct Term {
+    pub module: Module,
+    /// The version that the build with the conflict has before any move.
+    pub start: Option<Version>,
+    pub aspect: Aspect,
+    pub role: Role,
+    /// The build may be able to do without the module.
+    pub may_go: bool,
+}
+
+/// What it is about a release that makes it part of a conflict.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Aspect {
     /// Nothing: the module is named because a later release may bring another module along.
     Any,
     Version,
-    /// Of two such terms, the second is behind the first.
+    /// Version skew: the second term's minor release is lower than the first's.
     Minor,
     Banned,
     /// Whether the advisory of this id covers the package in it.
@@ -33,7 +80,7 @@ pub enum Aspect {
         key: u64,
     },
     /// Whether it has the package, or without one any package, in the folder of this nested module.
-    Holds {
+    Contains {
         child: Name,
         package: Option<Name>,
     },
@@ -47,95 +94,43 @@ pub enum Aspect {
     },
 }
 
+/// The part that a module has in a conflict. The releases of the earlier ones are tried first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Provider,
     User,
     /// Its requirement keeps a provider in the graph.
     Requirer,
-    /// It only leads to the problem, or is behind it. Its releases are tried after those of the others.
+    /// It only leads to the problem, or is behind it.
     Bystander,
+    /// It is not to blame, and its releases are looked at only before the search would end in vain.
+    Remote,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Term {
-    /// A release that has the aspect.
-    pub module: Module,
-    /// The version that the build with the conflict has before any move.
-    pub start: Option<Version>,
-    pub aspect: Aspect,
-    pub role: Role,
-    /// The build may be able to do without the module.
-    pub may_go: bool,
+impl Role {
+    /// Whether a report names the module as having a part in the conflict.
+    pub fn is_party(self) -> bool {
+        self < Self::Bystander
+    }
 }
 
 impl Term {
-    /// Whether a fix that starts with this party is looked for as an alternative to a better one.
+    /// Whether a fix that starts with this module is looked for as an alternative to a better one.
     pub fn is_worth_a_try(&self) -> bool {
-        self.role != Role::Bystander || self.aspect == Aspect::Any
+        self.role.is_party() || (self.role == Role::Bystander && self.aspect == Aspect::Any)
     }
 }
 
-/// No state works in which every term holds.
-pub struct Conflict {
-    pub cause: Cause,
-    pub terms: Vec<Term>,
-    pub finding: Arc<Finding>,
-    /// The one of the finding's errors that it is about.
-    pub error: Option<CompileError>,
-    /// The position of the type check's platform among the targets.
-    pub target: usize,
-}
-
-/// Why a version cannot be had.
-#[derive(Clone)]
-pub enum Obstacle {
-    Conflict(Arc<Conflict>),
-    /// It requires this version, which cannot be had.
-    Requires(Module, Box<Obstacle>),
-    /// The first module requires the second, and has no release within reach that does not.
-    RequiredBy(Module, Module),
-    /// The module has to stay at this version, or without one out of the graph.
-    Stays(Name, Option<Version>),
-    NeedsGo(GoVersion),
-    Limit(Limit),
-    Renamed(Name),
-    /// A `replace` decides its code.
-    Replaced,
-    /// No release is as high as a floor, or free of an advisory.
-    NoRelease,
-    Unavailable(Failure),
-    /// Nothing imports the module, so tidy takes the move back.
-    Undone(Name),
-    /// What go, or the model of it, says against the commands.
-    Refused(String),
-}
-
-/// What the user has ruled out.
-#[derive(Clone)]
-pub enum Limit {
-    TooYoung,
-    /// There is a minimum age, and the proxy gives no time for the release.
-    AgeUnknown,
-    BeyondPatch,
-    /// With the reason from the configuration.
-    Held(Option<String>),
-    /// The advisory of this id, which is to be cleared, covers it.
-    Affected(Name),
-    /// These files of the module are edited in vendor/, and a move would lose that.
-    Patched(Name, Vec<String>),
-}
-
-impl Obstacle {
-    pub fn is_skew(&self) -> bool {
-        matches!(self, Self::Conflict(conflict) if conflict.cause.rule == Rule::VersionSkew)
-    }
-
-    /// The last link of a chain of requirements.
-    pub fn root(&self) -> &Self {
-        match self {
-            Self::Requires(_, further) => further.root(),
-            other => other,
+impl Conflict {
+    /// One without terms, which only tells what a trial has shown.
+    pub(super) fn shown_by(finding: &Finding, cause: Cause) -> Self {
+        Self {
+            cause,
+            terms: Vec::new(),
+            basis: Basis::Proved,
+            finding: Arc::new(finding.clone()),
+            error: finding.compile_errors.first().cloned(),
+            target: TargetId::default(),
         }
     }
 }

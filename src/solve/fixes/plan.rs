@@ -2,60 +2,69 @@
 
 use std::collections::BTreeSet;
 
-use super::tried_fix::{Action, TriedFix};
-use super::{FixFinder, least_change, role_in};
-use crate::findings::{Rule, Severity};
+use super::tried_fix::TriedFix;
+use super::versions::action_of;
+use super::{effort, least_change, one_by_one};
+use crate::findings::{Rule, Severity, Status};
 use crate::formats::{Module, Set};
 use crate::rules::api_break::Reach;
-use crate::rules::{Analysis, Diagnosis, Problem, compile_errors};
-use crate::solve::search::focus::Focus;
-use crate::solve::upgrade::least::{self, Demand};
-use crate::solve::{Evaluator, Goal, OwnErrors, Solver, Task, Trial};
-
-/// How often the planner may take back a directive that led nowhere.
-const MAX_RETREATS: usize = 6;
-/// What is only welcome, and not needed, gets this part of the budget.
-const SHORT_SEARCH: usize = 8;
+use crate::rules::{Analysis, Diagnosis, compile_errors};
+use crate::solve::goal::Lowering;
+use crate::solve::propose::Solution;
+use crate::solve::search::focus::{Focus, Place};
+use crate::solve::upgrade::least;
+use crate::solve::{Budget, DeadEnd, Demand, Evaluator, Goal, OwnErrors, PartId, Solver, Task, Trial};
 
 pub struct Plan {
     pub steps: Vec<TriedFix>,
     /// The projects after it, with the findings that are left.
     pub parts: Vec<Analysis>,
+    /// The search for a plan of plain `go get` was cut short, and this is none.
+    pub is_cut_short: bool,
     own_errors: OwnErrors,
 }
 
-fn errors(parts: &[Analysis], own_errors: OwnErrors) -> impl Iterator<Item = (usize, &Diagnosis)> {
-    let all = parts
-        .iter()
-        .enumerate()
-        .flat_map(|(index, part)| part.diagnoses.iter().map(move |found| (index, found)));
-    all.filter(move |(_, found)| {
-        found.is_error() && found.finding.counts() && !own_errors.excuses(&found.finding)
-    })
-}
-
-fn warnings<'a>(parts: &'a [Analysis], rules: &'a [Rule]) -> impl Iterator<Item = &'a Diagnosis> {
-    parts.iter().flat_map(|part| &part.diagnoses).filter(|Diagnosis { finding, .. }| {
-        finding.counts() && finding.severity == Severity::Warning && rules.contains(&finding.rule)
-    })
+/// The errors that a plan has to end.
+pub(super) fn errors(parts: &[Analysis], own_errors: OwnErrors) -> Vec<(PartId, &Diagnosis)> {
+    let mut errors = Vec::new();
+    for (part, analysis) in PartId::each(parts) {
+        for found in &analysis.diagnoses {
+            if found.is_error() && found.finding.counts() && !own_errors.excuses(&found.finding) {
+                errors.push((part, found));
+            }
+        }
+    }
+    errors
 }
 
 impl Plan {
+    pub(super) fn new(steps: Vec<TriedFix>, parts: Vec<Analysis>, task: Task) -> Self {
+        Self { steps, parts, is_cut_short: false, own_errors: task.own_errors }
+    }
+
+    pub(super) fn of_one_step(step: TriedFix, task: Task) -> Self {
+        let parts = step.trial.parts.clone();
+        Self::new(vec![step], parts, task)
+    }
+
     /// A plan that leaves no error, or else the one that leaves the fewest. It also ends the warnings of the
     /// `welcome` rules, where a plain raise does that.
     pub fn make(base: &[Analysis], task: Task, welcome: &[Rule]) -> Self {
-        let mut plan = Self::extend(base, task, &mut 0);
+        let mut plan = one_by_one::plan(base, task);
         let mut tried = Set::default();
-        let mut next = |parts: &[Analysis]| {
-            warnings(parts, welcome).find(|found| tried.insert(found.causes.clone())).cloned()
-        };
-        while let Some(warning) = next(&plan.parts).filter(|_| plan.errors_left() == 0) {
-            let remedy = by_versions(&plan.parts, vec![&warning], short(task));
-            if let Some(remedy) =
-                remedy.filter(|remedy| remedy.fix.cost.reaches_consumers && !remedy.fix.cost.lowers)
+        while plan.errors_left() == 0 {
+            let mut found = plan.parts.iter().flat_map(|part| &part.diagnoses);
+            let Some(warning) =
+                found.find(|found| is_warning_of(found, welcome) && tried.insert(found.causes.clone()))
+            else {
+                break;
+            };
+            if let Ok(step) = by_versions(&plan.parts, &[warning], on_the_side(task))
+                && step.fix.cost.reaches_consumers
+                && !step.fix.cost.lowers
             {
-                plan.parts = diagnosed(&plan.parts, &remedy.trial);
-                plan.steps.push(remedy);
+                plan.parts = diagnosed(&plan.parts, &step.trial);
+                plan.steps.push(step);
             }
         }
         plan
@@ -63,122 +72,99 @@ impl Plan {
 
     /// One `go get` that leaves no error, if a short search finds it.
     pub fn by_versions_alone(base: &[Analysis], task: Task) -> Option<Self> {
-        let remedy =
-            by_versions(base, errors(base, task.own_errors).map(|(_, found)| found).collect(), short(task))?;
-        Some(Self { parts: remedy.trial.parts.clone(), steps: vec![remedy], own_errors: task.own_errors })
+        let targets: Vec<&Diagnosis> =
+            errors(base, task.own_errors).into_iter().map(|(_, found)| found).collect();
+        Some(Self::of_one_step(by_versions(base, &targets, on_the_side(task)).ok()?, task))
     }
 
     pub fn errors_left(&self) -> usize {
-        errors(&self.parts, self.own_errors)
-            .map(|(_, found)| &found.finding.message)
-            .collect::<BTreeSet<_>>()
-            .len()
+        let errors = errors(&self.parts, self.own_errors);
+        errors.iter().map(|(_, found)| &found.finding.message).collect::<BTreeSet<_>>().len()
     }
 
     pub fn is_plain(&self) -> bool {
         self.errors_left() == 0 && self.steps.iter().all(|step| step.fix.cost.reaches_consumers)
     }
-
-    fn extend(base: &[Analysis], task: Task, retreats: &mut usize) -> Self {
-        let mut searched: Vec<_> = errors(base, task.own_errors)
-            .filter(|(_, found)| !matches!(found.problem, Problem::Unsearched))
-            .collect();
-        searched.sort_by_key(|(_, found)| found.finding.rule);
-        let mut best = Self { steps: Vec::new(), parts: base.to_vec(), own_errors: task.own_errors };
-        if searched.is_empty() {
-            return best;
-        }
-        if let Some(remedy) = by_versions(base, searched.iter().map(|(_, found)| *found).collect(), task) {
-            best =
-                Self { parts: remedy.trial.parts.clone(), steps: vec![remedy], own_errors: task.own_errors };
-            if best.steps[0].fix.cost.reaches_consumers {
-                return best;
-            }
-        }
-        let offers = FixFinder::new(base, task).without_retreats();
-        let remedies = searched.iter().map(|(part, error)| {
-            let same = searched
-                .iter()
-                .map(|(_, found)| *found)
-                .filter(|found| found.finding.message == error.finding.message);
-            offers.for_finding(*part, &same.collect::<Vec<_>>()).fixes
-        });
-        for remedy in remedies.into_iter().find(|remedies| !remedies.is_empty()).unwrap_or_default() {
-            let mut longer = Self::extend(&diagnosed(base, &remedy.trial), task, retreats);
-            longer.steps.insert(0, remedy);
-            if (longer.errors_left(), !longer.is_plain()) < (best.errors_left(), !best.is_plain()) {
-                best = longer;
-            }
-            // An error that was there before this fix will be there after the next one too.
-            let is_old = |(_, error): (usize, &Diagnosis)| {
-                errors(base, task.own_errors).any(|(_, old)| old.causes == error.causes)
-            };
-            *retreats += 1;
-            if *retreats > MAX_RETREATS
-                || (!best.steps.is_empty() && errors(&best.parts, task.own_errors).all(is_old))
-            {
-                break;
-            }
-        }
-        best
-    }
 }
 
-fn short(task: Task) -> Task {
-    Task { budget: task.budget.div_ceil(SHORT_SEARCH), ..task }
+fn is_warning_of(Diagnosis { finding, .. }: &Diagnosis, rules: &[Rule]) -> bool {
+    finding.counts() && finding.severity == Severity::Warning && rules.contains(&finding.rule)
+}
+
+fn on_the_side(task: Task) -> Task {
+    Task { budget: effort::on_the_side(task.budget), ..task }
 }
 
 /// The projects with as many of these floors reached as bring in no error. `None` if nothing moves.
 pub fn raise(base: &[Analysis], floors: &[Module], task: Task) -> Option<Trial> {
     let evaluator = Evaluator::new(base, []).with_own_errors(task.own_errors);
     let demands: Vec<Demand> = floors.iter().copied().map(Demand::AtLeast).collect();
-    least::meet(&mut Solver::new(&evaluator), &demands, &least_change(base, task.budget)).trial
+    let goal = Goal { demands: &demands, ..least_change(base, Budget::of(task.budget)) };
+    least::meet(&mut Solver::new(&evaluator), &goal).trial
 }
 
-/// Ends all the errors with `go get` alone: upward if that is possible, and else with the way down.
-fn by_versions(
+/// Ends all the targets with `go get` alone: upward if that is possible, and else with the way down.
+pub(super) fn by_versions(
     base: &[Analysis],
-    targets: Vec<&Diagnosis>,
-    Task { budget, own_errors }: Task,
-) -> Option<TriedFix> {
-    let mut up = least_change(base, budget);
-    up.budget.trials = budget.saturating_mul(targets.len());
-    let parties: Vec<Module> = targets.iter().flat_map(|found| found.finding.modules.clone()).collect();
-    let has_target = |part: &Analysis| {
-        part.diagnoses.iter().any(|found| targets.iter().any(|target| target.causes == found.causes))
-    };
-    let broken = base.iter().enumerate().filter(|(_, part)| has_target(part));
-    let places = broken
-        .flat_map(|(index, part)| (0..part.outcome.project.members.len()).map(move |member| (index, member)));
-    let focus = (!base.iter().all(has_target)).then(|| Focus::Members(places.collect()));
-    let evaluator = Evaluator::new(base, targets).with_own_errors(own_errors);
+    targets: &[&Diagnosis],
+    task: Task,
+) -> Result<TriedFix, DeadEnd> {
+    let budget = Budget { trials: task.budget.saturating_mul(targets.len()), ..Budget::of(task.budget) };
+    let up = least_change(base, budget);
+    let evaluator = Evaluator::new(base, targets.iter().copied()).with_own_errors(task.own_errors);
     // A healthy project that has other versions than the broken ones need not move.
-    if let Some(mut solver) = focus.map(|focus| Solver::focused(&evaluator, focus))
-        && let Ok(trial) = solver.solve(&up)
-    {
-        return Some(TriedFix::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial));
+    if let Some(focus) = broken_projects(base, targets) {
+        let mut solver = Solver::focused(&evaluator, focus);
+        if let Ok(solution) = solver.solve(&up) {
+            return Ok(as_fix(base, targets, &solver, solution));
+        }
     }
     let mut solver = Solver::new(&evaluator);
-    let trial = solver.solve(&up).or_else(|_| solver.solve(&Goal { lowers: true, ..up })).ok()?;
-    Some(TriedFix::new(base, &parties, Action::Move(role_in(&solver, &trial)), trial))
+    let solution = match solver.solve(&up) {
+        Ok(solution) => solution,
+        Err(_) => solver.solve(&Goal { lowering: Lowering::WithRequirers, ..up })?,
+    };
+    Ok(as_fix(base, targets, &solver, solution))
+}
+
+fn as_fix(base: &[Analysis], targets: &[&Diagnosis], solver: &Solver, solution: Solution) -> TriedFix {
+    let parties: Vec<Module> = targets.iter().flat_map(|found| found.finding.modules.clone()).collect();
+    TriedFix::new(base, &parties, action_of(solver, &solution), solution.trial)
+}
+
+/// The projects that have a target. `None` if all do.
+fn broken_projects(base: &[Analysis], targets: &[&Diagnosis]) -> Option<Focus> {
+    let mut places = BTreeSet::new();
+    let mut has_healthy_project = false;
+    for (part, analysis) in PartId::each(base) {
+        if analysis.diagnoses.iter().any(|found| targets.iter().any(|target| target.causes == found.causes)) {
+            places.extend(Place::all_in(part, &analysis.outcome));
+        } else {
+            has_healthy_project = true;
+        }
+    }
+    has_healthy_project.then_some(Focus::Members(places))
 }
 
 /// The projects after a trial, with their findings explained as those of `base` are.
-fn diagnosed(base: &[Analysis], trial: &Trial) -> Vec<Analysis> {
-    let explain = |(part, old): (&Analysis, &Analysis)| {
-        if part.outcome.scenario == old.outcome.scenario {
-            return old.clone();
+pub(super) fn diagnosed(base: &[Analysis], trial: &Trial) -> Vec<Analysis> {
+    let mut parts = Vec::new();
+    for (old, new) in base.iter().zip(&trial.parts) {
+        if new.outcome.scenario == old.outcome.scenario {
+            parts.push(old.clone());
+            continue;
         }
-        let part = Analysis { before: old.before.clone(), ..part.clone() };
+        let part = Analysis { before: old.before.clone(), ..new.clone() };
         let mut part = part.diagnosed(Some(&old.outcome), &compile_errors(&old.diagnoses), Reach::Known);
-        part.diagnoses.iter_mut().for_each(|found| {
-            found.finding.status = old
-                .diagnoses
-                .iter()
-                .find(|earlier| found.causes.iter().all(|cause| earlier.causes.contains(cause)))
-                .and_then(|earlier| earlier.finding.status)
-        });
-        part
-    };
-    trial.parts.iter().zip(base).map(explain).collect()
+        for found in &mut part.diagnoses {
+            found.finding.status = status_in(old, found);
+        }
+        parts.push(part);
+    }
+    parts
+}
+
+fn status_in(old: &Analysis, found: &Diagnosis) -> Option<Status> {
+    let mut earlier = old.diagnoses.iter();
+    earlier.find(|earlier| found.causes.iter().all(|cause| earlier.causes.contains(cause)))?.finding.status
 }

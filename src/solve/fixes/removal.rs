@@ -6,7 +6,8 @@ use crate::findings::{Dropped, OwnImport, Removal};
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Edit, Loaded, Outcome, Step};
 use crate::rules::evidence;
-use crate::solve::search::proposal::{Form, Proposal};
+use crate::solve::PartId;
+use crate::solve::search::proposal::{FileEdit, Proposal};
 
 /// Beyond this many dependencies, nobody will drop them, and trying each would only cost time.
 const MAX_MINIMISED: usize = 30;
@@ -59,9 +60,11 @@ impl Cut {
             .filter(|index| routes.contains_key(index))
             .map(|index| &packages.list[index])
         {
-            match loaded.dependency().filter(|_| !moves(loaded)) {
-                Some(module) => cut.dependencies.entry(module).or_default().insert(loaded.path),
-                None => cut.own_imports.insert(loaded.path),
+            match loaded.dependency() {
+                Some(module) if !moves(loaded) => {
+                    cut.dependencies.entry(module).or_default().insert(loaded.path)
+                }
+                _ => cut.own_imports.insert(loaded.path),
             };
         }
         cut
@@ -109,12 +112,13 @@ impl Cut {
         let listed: Set<Module> = roots.list.iter().copied().collect();
         let brought: Set<Name> =
             listed.iter().flat_map(|root| graph.requirements(*root)).map(|module| module.path).collect();
-        let is_direct = |root: &&Module| match outcome.project.saved().is_some_and(|saved| saved.has_list) {
-            true => roots.direct.contains(&root.path),
-            false => !brought.contains(&root.path),
-        };
-        let requirers =
-            roots.list.iter().filter(|root| root.path != path && leading.contains(root)).filter(is_direct);
+        let has_list = outcome.project.saved().is_some_and(|saved| saved.has_list);
+        let is_direct =
+            |path: Name| if has_list { roots.direct.contains(&path) } else { !brought.contains(&path) };
+        let requirers = roots
+            .list
+            .iter()
+            .filter(|root| root.path != path && leading.contains(root) && is_direct(root.path));
         Self {
             dependencies: requirers.map(|root| (*root, BTreeSet::new())).collect(),
             own_imports: BTreeSet::new(),
@@ -130,11 +134,14 @@ impl Cut {
         if outcome.project.has_modules() && is_rid(&bound) { bound.minimised(&is_rid) } else { bound }
     }
 
-    /// Each dependency holds the module or does not, whatever the others do. So a set from which
+    /// Each dependency keeps the module in the graph or does not, whatever the others do. So a set from which
     /// none can be spared is also the smallest.
     fn minimised(mut self, is_enough: &dyn Fn(&Self) -> bool) -> Self {
         let candidates: Vec<Module> = self.dependencies.keys().copied().collect();
-        for module in candidates.iter().filter(|_| candidates.len() <= MAX_MINIMISED) {
+        if candidates.len() > MAX_MINIMISED {
+            return self;
+        }
+        for module in &candidates {
             let mut fewer = self.clone();
             fewer.dependencies.remove(module);
             if is_enough(&fewer) {
@@ -153,48 +160,60 @@ impl Cut {
     }
 
     /// The imports go, and with them the lines that tidy would remove if it could run.
-    pub fn proposal(&self, part: usize, outcome: &Outcome, module: Option<Name>) -> Proposal {
+    pub fn proposal(&self, part: PartId, outcome: &Outcome, module: Option<Name>) -> Proposal {
         let given_up = self.given_up();
         let (now, then) = (needed_modules(outcome, &Set::default()), needed_modules(outcome, &given_up));
-        let leaves = |path: Name| Some(path) == module || (now.contains(&path) && !then.contains(&path));
-        let manifests = outcome.edited.manifests.iter().enumerate();
-        let edits = manifests.flat_map(|(member, manifest)| {
-            let gone = manifest.required().filter(|required| leaves(required.path));
-            gone.map(move |required| {
-                (part, Step { member: Some(member), edit: Edit::DropRequire(required.path) })
-            })
-        });
-        Proposal { edits: edits.collect(), given_up, ..Proposal::default() }
+        let mut edits = Vec::new();
+        for (member, manifest) in outcome.edited.manifests.iter().enumerate() {
+            for Module { path, .. } in manifest.required() {
+                if Some(path) == module || (now.contains(&path) && !then.contains(&path)) {
+                    edits.push(FileEdit {
+                        part,
+                        step: Step { member: Some(member), edit: Edit::DropRequire(path) },
+                    });
+                }
+            }
+        }
+        Proposal { edits, given_up, ..Proposal::default() }
     }
 
     fn resolve(&self, outcome: &Outcome, module: Option<Name>) -> Option<Outcome> {
-        outcome
-            .instead(&self.proposal(0, outcome, module).scenario(0, outcome, &BTreeMap::new(), Form::Get))
-            .ok()
+        let proposal = self.proposal(PartId::default(), outcome, module);
+        outcome.instead(&proposal.scenario_of_edits(outcome)).ok()
     }
 
     pub fn describe(&self, outcome: &Outcome) -> Removal {
-        let files = |imports: &mut dyn Iterator<Item = &Name>| -> Vec<String> {
-            let imports: Set<Name> = imports.copied().collect();
-            let own = outcome.view().packages.list.iter().filter(|loaded| loaded.is_own());
-            let uses = own.flat_map(|loaded| loaded.uses().iter().map(move |used| (loaded, used)));
-            let uses = uses.filter(|(_, used)| used.seen_by_tidy && imports.contains(&used.path));
-            let names = uses
-                .filter_map(|(loaded, used)| evidence::own_file(&outcome.project, loaded, &used.place?.0));
-            names.collect::<BTreeSet<_>>().into_iter().collect()
-        };
         let all = needed_modules(outcome, &Set::default());
-        let dropped = |(module, imports): (&Module, &BTreeSet<Name>)| {
-            let rest = needed_modules(outcome, &imports.iter().copied().collect());
+        let mut removal = Removal::default();
+        for (&module, imports) in &self.dependencies {
+            let imports: Set<Name> = imports.iter().copied().collect();
+            let rest = needed_modules(outcome, &imports);
             let modules_leaving =
                 all.iter().filter(|path| **path != module.path && !rest.contains(path)).count();
-            Dropped { module: *module, files: files(&mut imports.iter()), modules_leaving }
-        };
-        let own_import =
-            |package: &Name| OwnImport { package: *package, files: files(&mut [package].into_iter()) };
-        Removal {
-            dependencies: self.dependencies.iter().map(dropped).collect(),
-            imports: self.own_imports.iter().map(own_import).collect(),
+            removal.dependencies.push(Dropped {
+                module,
+                files: importing_files(outcome, &imports),
+                modules_leaving,
+            });
+        }
+        for &package in &self.own_imports {
+            removal
+                .imports
+                .push(OwnImport { package, files: importing_files(outcome, &Set::from_iter([package])) });
+        }
+        removal
+    }
+}
+
+/// The project's files that import any of these packages, sorted.
+fn importing_files(outcome: &Outcome, imports: &Set<Name>) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for loaded in outcome.view().packages.list.iter().filter(|loaded| loaded.is_own()) {
+        for used in loaded.uses().iter().filter(|used| used.seen_by_tidy && imports.contains(&used.path)) {
+            if let Some((file, _)) = used.place {
+                names.extend(evidence::own_file(&outcome.project, loaded, &file));
+            }
         }
     }
+    Vec::from_iter(names)
 }

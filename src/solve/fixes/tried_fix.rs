@@ -1,20 +1,35 @@
-//! A fix with what it costs, and the order in which fixes are offered.
+//! A fix with the trial that it has passed, and what it costs.
 
 use std::collections::BTreeMap;
 
-use crate::findings::{Cost, Fix, FixKind, FixSummary, Overlap, Proof, Removal};
+use crate::findings::{Cost, Finding, Fix, FixKind, FixSummary, Overlap, Proof, Removal};
 use crate::formats::modfile::Replacement;
-use crate::formats::{Module, Name, Set, Version, distinct};
+use crate::formats::{GoVersion, Module, Name, Set, Version, distinct};
+use crate::io::Origin;
 use crate::resolve::scenario::commands;
 use crate::resolve::{Edit, Outcome};
-use crate::rules::{Analysis, Diagnosis, changes};
+use crate::rules::Analysis;
+use crate::solve::search::proposal::Proposal;
 use crate::solve::{Role, Trial};
+
+pub struct TriedFix {
+    pub action: Action,
+    pub moves: Vec<Move>,
+    /// What a report shows of it. The summary is left for the report to write.
+    pub fix: Fix,
+    pub trial: Trial,
+}
 
 /// What a fix does, besides the versions of its proposal.
 #[derive(Clone)]
 pub enum Action {
-    /// Only versions move. The first to do so has this part in the finding.
-    Move(Role),
+    /// Only versions move.
+    Move {
+        /// The part that the first module to move has in the finding.
+        role: Role,
+        /// Every nearer release is known to fail.
+        is_nearest: bool,
+    },
     /// Another version takes the place of one that the user's change would give.
     Hold,
     /// The members that are behind take the version that their workspace has.
@@ -44,163 +59,139 @@ pub struct Move {
     pub is_pin: bool,
 }
 
-pub struct TriedFix {
-    pub action: Action,
-    pub moves: Vec<Move>,
-    /// Its summary is left for the report to write.
-    pub fix: Fix,
-    pub trial: Trial,
-}
-
 /// The version whose code a module has.
 pub fn effective(outcome: &Outcome, path: Name) -> Option<Version> {
     outcome.graph().selection(path).map(|module| outcome.view().scope().in_effect(module).version)
 }
 
-/// The lowest, where the members of a repository differ.
+/// The lowest such version, where the members of a repository differ. Those that list the module go first.
 pub fn lowest(parts: &[Analysis], path: Name) -> Option<Version> {
-    let views = parts.iter().flat_map(|part| &part.outcome.views);
-    let found = views.filter_map(|view| {
-        Some((
-            view.roots.version(path).is_none(),
-            view.scope().in_effect(view.graph().selection(path)?).version,
-        ))
-    });
-    found.min().map(|(_, version)| version)
+    let (mut listed, mut unlisted) = (Vec::new(), Vec::new());
+    for view in parts.iter().flat_map(|part| &part.outcome.views) {
+        let Some(selected) = view.graph().selection(path) else { continue };
+        let versions = if view.roots.version(path).is_some() { &mut listed } else { &mut unlisted };
+        versions.push(view.scope().in_effect(selected).version);
+    }
+    listed.into_iter().min().or(unlisted.into_iter().min())
 }
 
-/// The modules of go.mod whose code differs after the fix, with the old and the new version.
-fn changed(
-    base: &[Analysis],
-    trial: &Trial,
-    targets: &[Module],
-) -> BTreeMap<Name, (Option<Version>, Option<Version>)> {
+/// The modules of go.mod whose code differs after a fix.
+pub(super) fn changed_code(base: &[Analysis], trial: &Trial, targets: &[Module]) -> Vec<Move> {
     let mut changed = BTreeMap::new();
-    for (old, new) in base.iter().map(|part| &part.outcome).zip(trial.outcomes()) {
-        let origin = |outcome: &Outcome, path| {
-            outcome.graph().selection(path).map(|module| outcome.view().scope().origin(module))
-        };
-        let paths = new
-            .view()
-            .roots
-            .list
-            .iter()
-            .chain(targets)
-            .map(|module| module.path)
-            .filter(|path| origin(old, *path) != origin(new, *path));
-        changed.extend(paths.map(|path| (path, (effective(old, path), effective(new, path)))));
+    for (Analysis { outcome: old, .. }, new) in base.iter().zip(trial.outcomes()) {
+        for &Module { path, .. } in new.view().roots.list.iter().chain(targets) {
+            if origin(old, path) != origin(new, path) {
+                changed.insert(
+                    path,
+                    Move { path, from: effective(old, path), to: effective(new, path), is_pin: false },
+                );
+            }
+        }
     }
-    changed
+    changed.into_values().collect()
+}
+
+fn origin(outcome: &Outcome, path: Name) -> Option<Origin> {
+    outcome.graph().selection(path).map(|module| outcome.view().scope().origin(module))
 }
 
 impl TriedFix {
+    /// `parties` are the modules of the findings that it ends.
     pub fn new(base: &[Analysis], parties: &[Module], action: Action, trial: Trial) -> Self {
-        let moves = moves(base, &action, &trial);
+        let moves = moves(base, &action, &trial.proposal);
         let kind = kind_of(&action, &moves);
-        let targets = targets(base, &action, &trial);
-        let changed = changed(base, &trial, &targets);
-        let manifests = trial
-            .parts
-            .iter()
-            .zip(base)
-            .flat_map(|(new, old)| new.outcome.state.manifests.iter().zip(&old.outcome.state.manifests));
-        let go_lines =
-            manifests.filter(|(new, old)| new.go > old.go && old.go.is_some()).filter_map(|(new, _)| new.go);
-        let is_local = trial
-            .proposal
-            .edits
-            .iter()
-            .any(|(_, step)| matches!(step.edit, Edit::Replace(_) | Edit::Exclude(_)));
-        // An overlap that is only masked afterwards still fails for a consumer.
-        let is_party = |module: &Module| parties.iter().any(|party| party.path == module.path);
-        let was_failing = base.iter().flat_map(|part| &part.diagnoses).any(|old| {
-            old.finding.state >= Some(Overlap::Masked) && old.finding.modules.iter().any(is_party)
-        });
-        let lingers = was_failing
-            && trial.diagnoses().any(|left| {
-                left.finding.state == Some(Overlap::Masked) && left.finding.modules.iter().any(is_party)
-            });
-        // Without imports, nothing shows whether a dependency can be dropped or works at another version.
-        let (project, after) = (&base[0].outcome.project, &trial.parts[0].outcome);
-        let is_unread = |target: &Module| {
-            effective(after, target.path) == Some(target.version) && project.store.tree(*target).is_err()
-        };
-        let is_guess = !project.has_modules()
-            && (matches!(kind, FixKind::Drop | FixKind::Upgrade) || targets.iter().any(is_unread));
+        let targets = targets(base, &action, &trial.proposal);
+        let changed = changed_code(base, &trial, &targets);
         let cost = Cost {
             modules_moved: changed.len(),
-            lowers: changed.values().any(|(old, new)| new.is_some() && new < old),
-            go_line: go_lines.max().map(|go| go.to_string()),
-            reaches_consumers: !is_local && !lingers,
+            lowers: changed.iter().any(|step| step.to.is_some() && step.to < step.from),
+            go_line: risen_go_line(base, &trial).map(|go| go.to_string()),
+            reaches_consumers: reaches_consumers(base, parties, &trial),
         };
         let removal = if let Action::Drop(removal) = &action { Some(removal.clone()) } else { None };
-        let is_idle = kind == FixKind::Hold
-            && trial.outcomes().iter().all(|after| after.state == after.project.state());
+        let outcomes = trial.outcomes();
+        let is_idle =
+            kind == FixKind::Hold && outcomes.iter().all(|after| after.state == after.project.state());
         let commands =
-            if removal.is_some() || is_idle { Vec::new() } else { commands::for_outcomes(&trial.outcomes()) };
-        let proof = if is_guess { Proof::None } else { Proof::Model };
-        Self {
-            action,
-            moves,
-            fix: Fix {
-                kind,
-                summary: FixSummary::Text(String::new()),
-                targets,
-                commands,
-                proof,
-                cost,
-                removal,
-            },
-            trial,
-        }
-    }
-
-    /// Whether it gives up something that the user asked for.
-    pub fn is_retreat(&self) -> bool {
-        matches!(self.action, Action::Hold | Action::Drop(_))
-    }
-
-    /// Whether it pins a module below where the change itself, and no other module, has raised it.
-    fn undoes_the_upgrade(&self, base: &[Analysis]) -> bool {
-        let is_undone = |(part, after): (&Analysis, &Outcome)| {
-            let (Some(before), base) = (&part.before, &part.outcome) else { return false };
-            self.fix.targets.iter().filter_map(|target| base.graph().selection(target.path)).any(|raised| {
-                effective(before, raised.path).max(effective(after, raised.path))
-                    < effective(base, raised.path)
-                    && changes::cause(before, base, base.graph(), raised).is_none()
-            })
-        };
-        self.fix.kind == FixKind::Replace && base.iter().zip(self.trial.outcomes()).any(is_undone)
+            if removal.is_some() || is_idle { Vec::new() } else { commands::for_outcomes(&outcomes) };
+        let proof = proof(kind, &targets, outcomes[0]);
+        let fix =
+            Fix { kind, summary: FixSummary::Text(String::new()), targets, commands, proof, cost, removal };
+        Self { action, moves, fix, trial }
     }
 }
 
-fn moves(base: &[Analysis], action: &Action, Trial { proposal, .. }: &Trial) -> Vec<Move> {
-    let of = |path, to, is_pin| Move { path, from: lowest(base, path), to, is_pin };
-    let edits =
-        proposal.edits.iter().filter(|_| matches!(action, Action::Move(_) | Action::Hold)).filter_map(
-            |(_, step)| match step.edit {
-                Edit::Replace(line) => Some(of(line.old.path, line.new.pin_of(line.old.path), true)),
-                Edit::DropRequire(path) => Some(of(path, None, false)),
-                _ => None,
-            },
-        );
-    let versions = proposal
-        .holds
-        .iter()
-        .chain(&proposal.versions)
-        .map(|module| of(module.path, Some(module.version), false));
+fn risen_go_line(base: &[Analysis], trial: &Trial) -> Option<GoVersion> {
+    let mut highest = None;
+    for (old, new) in base.iter().zip(trial.outcomes()) {
+        for (old, new) in old.outcome.state.manifests.iter().zip(&new.state.manifests) {
+            if old.go.is_some() && new.go > old.go {
+                highest = highest.max(new.go);
+            }
+        }
+    }
+    highest
+}
+
+/// A directive does not, and an overlap that is only masked afterwards still fails for a consumer.
+fn reaches_consumers(base: &[Analysis], parties: &[Module], trial: &Trial) -> bool {
+    if trial.proposal.edits.iter().any(|edit| matches!(edit.step.edit, Edit::Replace(_) | Edit::Exclude(_))) {
+        return false;
+    }
+    let is_about_a_party = |finding: &&Finding| {
+        finding.modules.iter().any(|module| parties.iter().any(|party| party.path == module.path))
+    };
+    let mut before =
+        base.iter().flat_map(|part| &part.diagnoses).map(|old| &old.finding).filter(is_about_a_party);
+    let mut after = trial.diagnoses().map(|left| &left.finding).filter(is_about_a_party);
+    let was_failing = before.any(|old| old.state >= Some(Overlap::Masked));
+    !(was_failing && after.any(|left| left.state == Some(Overlap::Masked)))
+}
+
+/// Without imports, nothing shows whether a dependency can be dropped or works at another version.
+fn proof(kind: FixKind, targets: &[Module], after: &Outcome) -> Proof {
+    if after.project.has_modules() {
+        return Proof::Model;
+    }
+    let is_unread = |target: &Module| {
+        effective(after, target.path) == Some(target.version) && after.project.store.tree(*target).is_err()
+    };
+    if matches!(kind, FixKind::Drop | FixKind::Upgrade) || targets.iter().any(is_unread) {
+        Proof::None
+    } else {
+        Proof::Model
+    }
+}
+
+fn moves(base: &[Analysis], action: &Action, proposal: &Proposal) -> Vec<Move> {
+    let step = |path, to| Move { path, from: lowest(base, path), to, is_pin: false };
+    let versions = proposal.instead.iter().chain(&proposal.versions);
+    let mut moves: Vec<Move> = versions.map(|module| step(module.path, Some(module.version))).collect();
+    // Any other action names its own edits.
+    if matches!(action, Action::Move { .. } | Action::Hold) {
+        for edit in &proposal.edits {
+            match edit.step.edit {
+                Edit::Replace(line) => {
+                    moves.push(Move { is_pin: true, ..step(line.old.path, line.new.pin_of(line.old.path)) })
+                }
+                Edit::DropRequire(path) => moves.push(step(path, None)),
+                _ => {}
+            }
+        }
+    }
     let mut seen = Set::default();
-    versions.chain(edits).filter(|step| seen.insert(step.path)).collect()
+    moves.retain(|step| seen.insert(step.path));
+    moves
 }
 
 fn kind_of(action: &Action, moves: &[Move]) -> FixKind {
     let raises = moves.iter().any(|step| step.to > step.from);
     match action {
-        Action::Move(_) if moves.iter().any(|step| step.is_pin) => FixKind::Replace,
-        Action::Move(_) if moves.iter().all(|step| step.to.is_none()) => FixKind::Remove,
-        Action::Move(Role::Provider) if raises => FixKind::Require,
-        Action::Move(_) if raises => FixKind::Upgrade,
-        Action::Move(_) | Action::Hold => FixKind::Hold,
+        Action::Move { .. } if moves.iter().any(|step| step.is_pin) => FixKind::Replace,
+        Action::Move { .. } if moves.iter().all(|step| step.to.is_none()) => FixKind::Remove,
+        Action::Move { role: Role::Provider, .. } if raises => FixKind::Require,
+        Action::Move { .. } if raises => FixKind::Upgrade,
+        Action::Move { .. } | Action::Hold => FixKind::Hold,
         Action::Pin(_) | Action::MoveFork(_) | Action::CopyReplaces(_) | Action::ReplaceInWorkspace(_) => {
             FixKind::Replace
         }
@@ -211,64 +202,45 @@ fn kind_of(action: &Action, moves: &[Move]) -> FixKind {
     }
 }
 
-fn targets(base: &[Analysis], action: &Action, Trial { proposal, .. }: &Trial) -> Vec<Module> {
-    let selected = |path: Name| {
-        let version = base.iter().find_map(|part| part.outcome.graph().selected(path));
-        Module::new(path, version.unwrap_or(Version::main()))
-    };
+/// The modules that the fix names.
+fn targets(base: &[Analysis], action: &Action, proposal: &Proposal) -> Vec<Module> {
     if let Action::Drop(removal) = action {
-        let provider = |package| {
-            base.iter()
-                .find_map(|part| part.outcome.view().packages.get(package)?.providers().last().copied())
-        };
-        let dropped = distinct(removal.dependencies.iter().map(|dropped| dropped.module));
-        return if dropped.is_empty() {
-            distinct(removal.imports.iter().filter_map(|import| provider(import.package)))
-        } else {
-            dropped
-        };
+        return dropped_modules(base, removal);
     }
-    let of_edits = proposal.edits.iter().filter_map(|(_, step)| match &step.edit {
-        Edit::Require(module) | Edit::Exclude(module) | Edit::DropExclude(module) => Some(*module),
-        Edit::Replace(line) => Some(
-            line.new.release().map_or(selected(line.old.path), |new| Module::new(line.old.path, new.version)),
-        ),
-        Edit::DropReplace(old) => Some(selected(old.path)),
-        Edit::DropRequire(path) => {
-            (proposal.versions.is_empty() && !matches!(action, Action::Exclude(..))).then(|| selected(*path))
+    let mut targets = [&proposal.instead[..], &proposal.versions].concat();
+    for edit in &proposal.edits {
+        match &edit.step.edit {
+            Edit::Require(module) | Edit::Exclude(module) | Edit::DropExclude(module) => {
+                targets.push(*module)
+            }
+            Edit::Replace(line) => targets.push(match line.new.release() {
+                Some(new) => Module::new(line.old.path, new.version),
+                None => selected(base, line.old.path),
+            }),
+            Edit::DropReplace(old) => targets.push(selected(base, old.path)),
+            Edit::DropRequire(path)
+                if proposal.versions.is_empty() && !matches!(action, Action::Exclude(..)) =>
+            {
+                targets.push(selected(base, *path));
+            }
+            Edit::DropRequire(_) | Edit::Get(_) | Edit::MoveTool { .. } | Edit::Tidy => {}
         }
-        Edit::Get(_) | Edit::MoveTool { .. } | Edit::Tidy => None,
-    });
-    distinct(proposal.holds.iter().chain(&proposal.versions).copied().chain(of_edits))
+    }
+    distinct(targets)
 }
 
-pub fn ranked(base: &[Analysis], target: &Diagnosis, mut remedies: Vec<TriedFix>) -> Vec<TriedFix> {
-    remedies.sort_by_cached_key(|remedy @ TriedFix { fix, trial, .. }| {
-        let loses_a_party = target
-            .finding
-            .modules
-            .iter()
-            .any(|party| lowest(&trial.parts, party.path) < lowest(base, party.path));
-        let steps = changed(base, trial, &fix.targets)
-            .into_values()
-            .filter_map(|(old, new)| Some(old?.distance(new?)));
-        let distance = steps.fold([0; 3], |sum: [u64; 3], step| {
-            [0, 1, 2].map(|place| sum[place].saturating_add(step[place]))
-        });
-        let cost = &fix.cost;
-        let retreat = (fix.kind == FixKind::Drop, remedy.is_retreat() || remedy.undoes_the_upgrade(base));
-        (
-            retreat,
-            !cost.reaches_consumers,
-            cost.lowers,
-            loses_a_party,
-            cost.go_line.is_some(),
-            cost.modules_moved,
-            distance,
-            fix.kind,
-        )
-    });
-    let mut seen = Set::default();
-    remedies.retain(|remedy| seen.insert((remedy.fix.commands.clone(), remedy.fix.removal.is_some())));
-    remedies
+fn selected(base: &[Analysis], path: Name) -> Module {
+    let version = base.iter().find_map(|part| part.outcome.graph().selected(path));
+    Module::new(path, version.unwrap_or(Version::main()))
+}
+
+/// The dependencies that go, or without any the providers of the imports that do.
+fn dropped_modules(base: &[Analysis], removal: &Removal) -> Vec<Module> {
+    if !removal.dependencies.is_empty() {
+        return distinct(removal.dependencies.iter().map(|dropped| dropped.module));
+    }
+    let provider = |package| {
+        base.iter().find_map(|part| part.outcome.view().packages.get(package)?.providers().last().copied())
+    };
+    distinct(removal.imports.iter().filter_map(|import| provider(import.package)))
 }

@@ -1,12 +1,15 @@
-//! What a set of choices selects, by go.mod files alone. A small model of minimal version selection, in
-//! which a module that requires too much steps aside. The evaluation corrects it where pruning differs.
+//! What a set of choices selects, by go.mod files alone. It is a small model of minimal version selection, which
+//! the trial corrects where pruning differs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::formats::modfile::ModFile;
 use crate::formats::{Map, Module, Name, Version};
-use crate::solve::catalog::{Catalog, Standing};
+use crate::solve::catalog::Catalog;
+use crate::solve::conflicts::guess::{Guess, Guesses};
+use crate::solve::goal::Lowering;
 use crate::solve::{Direction, Goal, Limit, Obstacle};
 
 /// A version for each path. Without one, go.mod no longer requires it.
@@ -19,81 +22,97 @@ pub struct Selection {
     /// The named modules that were picked to end a conflict. They stay exactly there.
     pub chosen: BTreeSet<Name>,
     /// The named modules that nothing may raise.
-    capped: BTreeSet<Name>,
+    pub(super) capped: BTreeSet<Name>,
     /// The named modules, and all that they raise.
     pub moved: Map<Name, Option<Version>>,
 }
 
 /// `culprit` leads to a requirement of `blocked`, which cannot be had.
-struct Clash {
-    culprit: Module,
-    blocked: Module,
-    obstacle: Obstacle,
+pub(super) struct Clash {
+    pub culprit: Module,
+    pub blocked: Module,
+    pub obstacle: Obstacle,
 }
 
+/// The releases and the selections that a goal allows.
 #[derive(Clone, Copy)]
-pub struct Chooser<'a> {
+pub struct Options<'a> {
     pub catalog: &'a Catalog<'a>,
     pub goal: &'a Goal<'a>,
+    pub guesses: &'a Guesses,
 }
 
-impl Chooser<'_> {
+impl Selection {
+    pub fn named_without(&self, path: Name) -> Moves {
+        let mut named = self.named.clone();
+        named.remove(&path);
+        named
+    }
+}
+
+impl Options<'_> {
     /// The wanted versions and the floors, as far as the limits allow.
     pub fn start(&self) -> Result<Selection, Obstacle> {
         let Goal { wanted, floors, .. } = self.goal;
+        let asked: Vec<Module> =
+            floors.iter().chain(wanted).map(|(path, version)| Module::new(*path, *version)).collect();
+        self.catalog.store().fetch_mod_files(&asked);
         let mut selection = Selection::default();
-        let all = || floors.iter().chain(wanted).map(|(path, version)| Module::new(*path, *version));
-        self.catalog.fetch_mod_files(all());
-        for module in all().filter(|module| Some(module.version) != self.catalog.present(module.path)) {
-            selection.named.insert(module.path, Some(module.version));
-            selection
-                .capped
-                .extend((Some(module.version) < self.catalog.present(module.path)).then_some(module.path));
+        for Module { path, version } in asked {
+            let present = self.catalog.present(path);
+            if Some(version) != present {
+                selection.named.insert(path, Some(version));
+            }
+            if Some(version) < present {
+                selection.capped.insert(path);
+            }
         }
         self.settle(selection)
     }
 
-    /// The same with one more choice.
+    /// The same selection with one more choice.
     pub fn choose(
         &self,
         from: &Selection,
         path: Name,
         version: Option<Version>,
     ) -> Result<Selection, Obstacle> {
-        let mut selection = Selection { moved: Map::default(), ..from.clone() };
+        let mut selection = Selection {
+            named: from.named.clone(),
+            chosen: from.chosen.clone(),
+            capped: from.capped.clone(),
+            moved: Map::default(),
+        };
         selection.named.insert(path, version);
         selection.chosen.insert(path);
         selection.capped.insert(path);
         self.settle(selection)
     }
 
-    /// The same with one choice less, unless a version of the module is wanted.
+    /// The same selection with one choice less, unless a version of the module is wanted.
     pub fn unchoose(&self, from: &Selection, path: Name) -> Option<Selection> {
+        if self.goal.wanted.contains_key(&path) {
+            return None;
+        }
         let mut selection = from.clone();
         selection.named.remove(&path);
         selection.chosen.remove(&path);
         selection.capped.remove(&path);
-        let floor = self.goal.floors.get(&path).filter(|floor| Some(**floor) != self.catalog.present(path));
-        selection.named.extend(floor.map(|floor| (path, Some(*floor))));
-        self.settle(selection).ok().filter(|_| !self.goal.wanted.contains_key(&path))
+        if let Some(&floor) = self.goal.floors.get(&path)
+            && Some(floor) != self.catalog.present(path)
+        {
+            selection.named.insert(path, Some(floor));
+        }
+        self.settle(selection).ok()
     }
 
     pub fn can_move(&self, path: Name) -> bool {
-        let standing = self.catalog.standing(path);
-        !self.goal.fixed.contains(&path) && (standing == Standing::Free || self.goal.pins.contains(&path))
+        !self.goal.fixed.contains(&path) && (self.catalog.is_free(path) || self.goal.pins.contains(&path))
     }
 
-    /// The versions to which the goal lets a module go from `from`, the nearest first.
-    pub fn versions(&self, from: Module, direction: Direction) -> Vec<Version> {
-        let (present, wanted) = (self.catalog.present(from.path), self.goal.wanted.get(&from.path).copied());
-        let lowest = match (self.goal.floors.get(&from.path), wanted) {
-            (Some(floor), _) => Some(*floor),
-            (None, Some(wanted)) => present.min(Some(wanted)),
-            (None, None) => present.filter(|_| !self.goal.lowers),
-        };
-        let highest = wanted
-            .or(Some(from.version).filter(|_| !self.goal.raises))
-            .map(|highest| present.map_or(highest, |present| present.max(highest)));
+    /// The releases to which the goal lets a module go from `from`, the nearest first.
+    pub fn releases(&self, from: Module, direction: Direction) -> Vec<Module> {
+        let (lowest, highest) = (self.lowest(from.path), self.highest(from));
         let has_room = match direction {
             Direction::Up => highest.is_none_or(|highest| from.version < highest),
             Direction::Down => lowest < Some(from.version),
@@ -101,23 +120,59 @@ impl Chooser<'_> {
         if !has_room || !self.can_move(from.path) {
             return Vec::new();
         }
-        let is_pin = self.goal.pins.contains(&from.path) && !self.goal.floors.contains_key(&from.path);
-        let all =
-            if is_pin { self.catalog.milestones(from.path) } else { self.catalog.candidates(from.path) };
-        let within = all
-            .iter()
-            .copied()
-            .filter(|version| lowest <= Some(*version) && highest.is_none_or(|highest| *version <= highest));
+        let mut versions = self.candidates(from.path).to_vec();
+        versions
+            .retain(|version| lowest <= Some(*version) && highest.is_none_or(|highest| *version <= highest));
+        let releases = versions.into_iter().map(|version| from.at(version));
         match direction {
-            Direction::Up => within.filter(|version| *version > from.version).collect(),
-            Direction::Down => within.filter(|version| *version < from.version).rev().collect(),
+            Direction::Up => releases.filter(|release| *release > from).collect(),
+            Direction::Down => releases.filter(|release| *release < from).rev().collect(),
         }
+    }
+
+    fn lowest(&self, path: Name) -> Option<Version> {
+        let present = self.catalog.present(path);
+        if let Some(&floor) = self.goal.floors.get(&path) {
+            return Some(floor);
+        }
+        if let Some(&wanted) = self.goal.wanted.get(&path) {
+            return present.min(Some(wanted));
+        }
+        match self.goal.lowering {
+            Lowering::Never => present,
+            Lowering::Alone => self.catalog.requirers(path).iter().map(|(_, version)| *version).max(),
+            Lowering::WithRequirers => None,
+        }
+    }
+
+    fn highest(&self, from: Module) -> Option<Version> {
+        let highest = match self.goal.wanted.get(&from.path) {
+            Some(wanted) => *wanted,
+            None if self.goal.raises => return None,
+            None => from.version,
+        };
+        self.catalog.present(from.path).max(Some(highest))
+    }
+
+    fn candidates(&self, path: Name) -> Rc<[Version]> {
+        let all = self.catalog.candidates(path);
+        if self.goal.pins.contains(&path) && !self.goal.floors.contains_key(&path) {
+            let milestones = self.catalog.milestones(path);
+            if milestones.len() < all.len() && self.guesses.rely_on(Guess::Sample) {
+                return milestones;
+            }
+        }
+        all
     }
 
     /// The go.mod of a release that the limits allow. What the project has now is always allowed.
     pub fn admit(&self, module: Module) -> Result<Arc<ModFile>, Obstacle> {
         if Some(module.version) == self.catalog.present(module.path) {
             return Ok(Arc::default());
+        }
+        let mut cleared = self.goal.cleared.iter().filter(|advisory| advisory.path == module.path);
+        if let Some(advisory) = cleared.find(|advisory| advisory.covers(module.version)) {
+            return Err(Obstacle::Limit(Limit::Affected(advisory.id)));
         }
         if let Some(obstacle) = self.goal.limit.and_then(|limit| limit(module)) {
             return Err(obstacle);
@@ -130,74 +185,75 @@ impl Chooser<'_> {
                 Some(_) => {}
             }
         }
-        match file.go_version().filter(|go| {
-            go.binds_consumers()
-                && self.goal.go.is_some()
-                && Some(*go) > self.goal.go.max(self.catalog.go_line(module.path))
-        }) {
-            Some(needed) => Err(Obstacle::NeedsGo(needed)),
-            None => Ok(file),
+        if let (Some(needed), Some(_)) = (file.go_version(), self.goal.go)
+            && needed.binds_consumers()
+            && Some(needed) > self.goal.go.max(self.catalog.go_line(module.path))
+        {
+            return Err(Obstacle::NeedsGo(needed));
         }
+        Ok(file)
     }
 
-    /// The first of the versions that passes. Their go.mod files come in batches of growing size.
-    pub fn first(
-        &self,
-        path: Name,
-        versions: &[Version],
-        passes: impl Fn(Module) -> bool,
-    ) -> Option<Version> {
-        let mut modules = versions.iter().map(|version| Module::new(path, *version)).enumerate();
-        modules.find_map(|(index, module)| {
-            self.fetch_ahead(path, versions, index);
-            passes(module).then_some(module.version)
-        })
-    }
-
-    pub fn fetch_ahead(&self, path: Name, versions: &[Version], index: usize) {
-        let releases: Vec<Module> = versions.iter().map(|version| Module::new(path, *version)).collect();
-        self.catalog.store().read_mod_files_ahead(&releases, index);
+    /// The first of the releases that passes a test of its go.mod.
+    pub fn first(&self, releases: &[Module], passes: impl Fn(Module) -> bool) -> Option<Module> {
+        for (position, &release) in releases.iter().enumerate() {
+            self.catalog.store().read_mod_files_ahead(releases, position);
+            if passes(release) {
+                return Some(release);
+            }
+        }
+        None
     }
 
     fn settle(&self, mut selection: Selection) -> Result<Selection, Obstacle> {
         loop {
-            match self.follow_requirements(&selection) {
+            let clash = match self.follow_requirements(&selection) {
                 Ok(moved) => {
-                    selection.named.iter_mut().for_each(|(path, version)| *version = moved[path]);
+                    for (path, version) in &mut selection.named {
+                        *version = moved[path];
+                    }
                     return Ok(Selection { moved, ..selection });
                 }
-                Err(clash) if self.step_aside(&mut selection, &clash) => {}
-                Err(clash) if clash.culprit == clash.blocked => return Err(clash.obstacle),
-                Err(clash) if selection.named.contains_key(&clash.culprit.path) => {
-                    return Err(Obstacle::Requires(clash.blocked, Box::new(clash.obstacle)));
-                }
-                Err(clash) => return Err(Obstacle::RequiredBy(clash.culprit, clash.blocked)),
+                Err(clash) => clash,
+            };
+            if self.make_room(&mut selection, &clash) {
+                continue;
             }
+            if clash.culprit == clash.blocked {
+                return Err(clash.obstacle);
+            }
+            if selection.named.contains_key(&clash.culprit.path) {
+                return Err(Obstacle::Requires(clash.blocked, Box::new(clash.obstacle)));
+            }
+            return Err(Obstacle::RequiredBy(clash.culprit, clash.blocked));
         }
     }
 
-    /// The version above which nothing may raise a module, if there is one.
-    fn cap(&self, selection: &Selection, path: Name) -> Option<Option<Version>> {
-        match selection.capped.contains(&path) {
-            true => selection.named.get(&path).copied(),
-            false => self.goal.fixed.contains(&path).then(|| self.catalog.highest(path)),
-        }
+    /// Why nothing may raise a module to this version, if that is so.
+    pub(super) fn cap_on(&self, selection: &Selection, required: Module) -> Option<Obstacle> {
+        let cap = if selection.capped.contains(&required.path) {
+            *selection.named.get(&required.path)?
+        } else if self.goal.fixed.contains(&required.path) {
+            self.catalog.highest(required.path)
+        } else {
+            return None;
+        };
+        (cap < Some(required.version)).then_some(Obstacle::Stays(required.path, cap))
     }
 
     /// The requirements that can change the code of a module.
-    fn requirements<'f>(&'f self, file: &'f ModFile) -> impl Iterator<Item = Module> + 'f {
-        file.required().filter(|required| self.catalog.standing(required.path) == Standing::Free)
+    pub(super) fn requirements<'f>(&'f self, file: &'f ModFile) -> impl Iterator<Item = Module> + 'f {
+        file.required().filter(|required| self.catalog.is_free(required.path))
     }
 
     fn follow_requirements(&self, selection: &Selection) -> Result<Map<Name, Option<Version>>, Box<Clash>> {
-        let mut moved: Map<Name, Option<Version>> =
-            selection.named.iter().map(|(path, version)| (*path, *version)).collect();
+        let mut moved: Map<Name, Option<Version>> = selection.named.clone().into_iter().collect();
         // Each module to read, with the named one that has brought it.
         let named =
             selection.named.iter().filter_map(|(path, version)| Some(Module::new(*path, (*version)?)));
         let mut level: Vec<(Module, Module)> = named.map(|module| (module, module)).collect();
         while !level.is_empty() {
-            self.catalog.fetch_mod_files(level.iter().map(|(module, _)| *module));
+            self.catalog.store().fetch_mod_files(&Vec::from_iter(level.iter().map(|(module, _)| *module)));
             let mut raised: BTreeMap<Name, (Module, Module)> = BTreeMap::new();
             for (module, culprit) in level {
                 let file =
@@ -208,14 +264,8 @@ impl Chooser<'_> {
                     if Some(required.version) <= now || self.catalog.is_excluded(required) {
                         continue;
                     }
-                    if let Some(cap) =
-                        self.cap(selection, required.path).filter(|cap| *cap < Some(required.version))
-                    {
-                        return Err(Box::new(Clash {
-                            culprit,
-                            blocked: required,
-                            obstacle: Obstacle::Stays(required.path, cap),
-                        }));
+                    if let Some(obstacle) = self.cap_on(selection, required) {
+                        return Err(Box::new(Clash { culprit, blocked: required, obstacle }));
                     }
                     moved.insert(required.path, Some(required.version));
                     raised.insert(required.path, (required, culprit));
@@ -223,76 +273,28 @@ impl Chooser<'_> {
             }
             level = raised.into_values().filter(|(module, _)| self.catalog.is_read(module.path)).collect();
         }
-        let lowered = selection.named.iter().filter(|(path, version)| {
-            **version < self.catalog.present(**path) && self.catalog.standing(**path) == Standing::Free
-        });
-        for (&path, &cap) in lowered {
-            let has_stayed = |by: &Module| moved.get(&by.path).is_none_or(|now| *now == Some(by.version));
-            if let Some((culprit, version)) = self
-                .catalog
-                .demands(path)
-                .into_iter()
-                .find(|(by, version)| Some(*version) > cap && has_stayed(by))
-            {
-                return Err(Box::new(Clash {
-                    culprit,
-                    blocked: Module::new(path, version),
-                    obstacle: Obstacle::Stays(path, cap),
-                }));
-            }
-        }
+        self.check_lowered(selection, &moved)?;
         Ok(moved)
     }
 
-    /// Moves a module that is not chosen out of the way of a clash. Tells whether it could.
-    fn step_aside(&self, selection: &mut Selection, Clash { culprit, blocked, obstacle }: &Clash) -> bool {
-        const FEW: usize = 8;
-        let is_capped = |path: Name| self.cap(selection, path).is_some();
-        let fits = |module: Module| {
-            let is_met = |required: Module| {
-                self.cap(selection, required.path)
-                    .is_none_or(|cap| Some(required.version) <= cap || required.path == module.path)
-            };
-            self.admit(module).is_ok_and(|file| self.requirements(&file).all(is_met))
-        };
-        // Where the newest of many releases still requires too much, those before it are taken to do so too.
-        let rise = |from: Module| {
-            let later = Some(from)
-                .filter(|_| !is_capped(from.path))
-                .map(|from| self.versions(from, Direction::Up))?;
-            let is_hopeless = matches!(obstacle, Obstacle::Stays(..))
-                && later.len() > FEW
-                && later
-                    .last()
-                    .is_some_and(|newest| self.admit(from.at(*newest)).is_ok() && !fits(from.at(*newest)));
-            Some((from.path, self.first(from.path, if is_hopeless { &[] } else { &later }, fits)?, false))
-        };
-        let fall = |from: Module| {
-            let earlier = self.versions(from, Direction::Down);
-            Some((from.path, self.first(from.path, &earlier, fits)?, true))
-        };
-        let back_to_the_start = |from: Module| {
-            let later = self.versions(from, Direction::Up);
-            Some((from.path, self.first(from.path, &later, fits)?, true))
-        };
-        let can_be_passed = culprit != blocked
-            && match obstacle {
-                Obstacle::Unavailable(failure) => failure.is_certain(),
-                other => matches!(other, Obstacle::Limit(Limit::Affected(_))),
-            };
-        let step = can_be_passed.then(|| rise(*blocked)).flatten().or_else(|| {
-            match self.goal.wanted.get(&culprit.path) {
-                _ if selection.chosen.contains(&culprit.path) => None,
-                Some(wanted) if Some(*wanted) < self.catalog.present(culprit.path) => {
-                    back_to_the_start(*culprit)
-                }
-                Some(_) => fall(*culprit),
-                None => rise(*culprit).or_else(|| fall(*culprit)),
+    /// A module cannot go below what a dependency that stays requires.
+    fn check_lowered(
+        &self,
+        selection: &Selection,
+        moved: &Map<Name, Option<Version>>,
+    ) -> Result<(), Box<Clash>> {
+        for (&path, &cap) in &selection.named {
+            if cap >= self.catalog.present(path) || !self.catalog.is_free(path) {
+                continue;
             }
-        });
-        let Some((path, version, caps)) = step else { return false };
-        selection.named.insert(path, Some(version));
-        selection.capped.extend(caps.then_some(path));
-        true
+            for &(culprit, version) in self.catalog.requirers(path).iter() {
+                let has_stayed = moved.get(&culprit.path).is_none_or(|now| *now == Some(culprit.version));
+                if has_stayed && Some(version) > cap {
+                    let blocked = Module::new(path, version);
+                    return Err(Box::new(Clash { culprit, blocked, obstacle: Obstacle::Stays(path, cap) }));
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -24,7 +24,7 @@ pub fn against(project: &Project, release: Module) -> Option<Obstacle> {
 }
 
 /// Only the whole outcome shows that such a module leaves the build, or that a `replace` stops to apply.
-pub(in crate::solve) fn check(start: &Outcome, outcome: &Outcome) -> Result<(), Obstacle> {
+pub fn check(start: &Outcome, outcome: &Outcome) -> Result<(), Obstacle> {
     let already_lost = commands::lost_patches(start);
     for (vendor, edits) in commands::lost_patches(outcome) {
         if already_lost.iter().all(|(_, lost)| lost.module != edits.module) {

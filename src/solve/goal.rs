@@ -4,23 +4,28 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::Obstacle;
+use super::conflicts::guess::Trust;
 use crate::findings::Finding;
+use crate::formats::advisory::Advisory;
 use crate::formats::{GoVersion, Module, Name, Set, Version};
-use crate::solve::Obstacle;
 
-/// Without `wanted` versions, the least change is preferred.
+/// A goal prefers the least change, except for its `wanted` versions.
 #[derive(Clone, Default)]
 pub struct Goal<'a> {
     /// Versions to have if possible. Each gives way towards the present one, as little as it has to.
     pub wanted: BTreeMap<Name, Version>,
     /// Versions that have to be reached.
     pub floors: BTreeMap<Name, Version>,
+    /// As many of these are met as can be met together.
+    pub demands: &'a [Demand],
+    /// No module may move to a version that one of these covers.
+    pub cleared: Vec<&'a Advisory>,
     /// Modules that have to stay as they are.
     pub fixed: Set<Name>,
     /// Whether a module that is not wanted may be raised to mend something.
     pub raises: bool,
-    /// Whether a module may go below its present version.
-    pub lowers: bool,
+    pub lowering: Lowering,
     /// The modules that move by the version in the project's `replace`.
     pub pins: Set<Name>,
     /// If it is given, no `go` line may rise above it.
@@ -33,7 +38,30 @@ pub struct Goal<'a> {
     pub keeps_patches: bool,
     /// The module that has to make the first move.
     pub first: Option<Name>,
+    /// The module whose hold a dead end would explain. The reason then has to be true of this very state.
+    pub asked_about: Option<Name>,
+    /// The guesses that a dead end may rest on. It then counts as cut short.
+    pub trust: Trust,
     pub budget: Budget,
+}
+
+/// How far a module may go below its present version.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Lowering {
+    #[default]
+    Never,
+    /// As far as no dependency requires more.
+    Alone,
+    /// Any way. The dependencies that require more move too.
+    WithRequirers,
+}
+
+/// Something that a module's version should be.
+#[derive(Clone)]
+pub enum Demand {
+    AtLeast(Module),
+    /// The module is the version of a build that the advisory covers.
+    Clear(Module, Advisory),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -42,27 +70,8 @@ pub struct Budget {
     pub trials: usize,
     /// How many releases of one module may be looked at for one conflict.
     pub releases: usize,
-    /// The same for a module that is only a bystander.
-    pub bystander_releases: usize,
     /// How many modules a proposal may move, if that is limited.
     pub moves: Option<usize>,
-}
-
-impl Budget {
-    pub fn of(size: usize) -> Self {
-        Self { trials: size, releases: size, bystander_releases: size.div_ceil(4), moves: None }
-    }
-
-    /// One pin that moves tends to take its whole family along, a trial for each.
-    pub fn for_pins(self) -> Self {
-        Self { trials: self.trials.div_ceil(15).max(self.trials.min(3)), ..self }
-    }
-
-    /// For an alternative to a fix that moves this many modules.
-    pub fn small(self, moved: usize) -> Self {
-        let releases = self.releases.min(4);
-        Self { trials: self.trials.min(2), releases, bystander_releases: releases, moves: Some(moved + 3) }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,6 +94,32 @@ pub enum OwnErrors {
     Count,
     /// The user is to mend them by hand, so they are against no version.
     Left,
+}
+
+impl Goal<'_> {
+    pub fn may_lower(&self) -> bool {
+        self.lowering != Lowering::Never
+    }
+}
+
+impl Demand {
+    pub fn module(&self) -> Module {
+        let (Self::AtLeast(module) | Self::Clear(module, _)) = self;
+        *module
+    }
+
+    pub fn is_met_by(&self, version: Version) -> bool {
+        match self {
+            Self::AtLeast(floor) => version >= floor.version,
+            Self::Clear(module, advisory) => version > module.version && !advisory.covers(version),
+        }
+    }
+}
+
+impl Budget {
+    pub fn of(size: usize) -> Self {
+        Self { trials: size, releases: size, moves: None }
+    }
 }
 
 impl Task {

@@ -1,0 +1,321 @@
+//! The cheapest further choices that get a selection past what is against it: a best-first search.
+//!
+//! Any selection that ends a conflict has one of its parties elsewhere. So a branch for each party and each
+//! direction misses none, and where a cap ends a branch early, the dead end says so.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::cost::{Cost, Detours};
+use super::lessons::{Blocker, Knowledge};
+use super::select::{Moves, Options, Selection};
+use crate::formats::{Module, Name, Set, Version};
+use crate::rules::Cause;
+use crate::solve::conflicts::guess::Guess;
+use crate::solve::conflicts::{Aspect, Term};
+use crate::solve::{Conflict, DeadEnd, Direction, Obstacle, Role, RuledOut};
+
+/// How many selections one search may look at for each trial of its budget.
+const STEPS_PER_TRIAL: usize = 100;
+/// Up to here a search goes strictly by cost. After that, it puts off the choices that only repeat others.
+const EXACT_STEPS: usize = 100;
+
+/// The releases that one party can take, the nearest first.
+struct Branch {
+    from: Rc<Selection>,
+    detours: Detours,
+    /// What the branch is to get past.
+    obstacle: Obstacle,
+    party: Term,
+    direction: Direction,
+    releases: Vec<Module>,
+    /// After the last release, the module is tried without its `require`.
+    then_removal: bool,
+    /// The position of the next release.
+    next: usize,
+    /// How many of its releases go.mod files have allowed so far.
+    looked_at: usize,
+    /// Its place in [`Search::ruled_out`], for a branch from the start.
+    record: Option<usize>,
+}
+
+/// Of two selections that cost the same, the one with more choices is nearer to its end.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    cost: Cost,
+    choices: Reverse<usize>,
+    step: usize,
+}
+
+struct Search<'a> {
+    knowledge: Knowledge<'a>,
+    queue: BTreeMap<Rank, (Selection, Branch)>,
+    steps: usize,
+    /// The selections that have been branched from, with their choices.
+    seen: Set<(Moves, BTreeSet<Name>)>,
+    /// The conflicts that have been met, with the versions of their parties.
+    met: Set<(*const Conflict, Vec<Option<Version>>)>,
+    /// The first thing against a step, other than that the rest of a family has to follow.
+    past_skew: Option<Obstacle>,
+    ruled_out: Vec<RuledOut>,
+    is_cut_short: bool,
+}
+
+/// Only the `tolerated` findings may be left.
+pub fn cheapest(
+    knowledge: Knowledge,
+    start: Selection,
+    tolerated: &BTreeSet<Cause>,
+) -> Result<Selection, DeadEnd> {
+    let Some(blocker) = knowledge.blocker(&start, tolerated) else { return Ok(start) };
+    let mut search = Search {
+        knowledge,
+        queue: BTreeMap::new(),
+        steps: 0,
+        seen: Set::default(),
+        met: Set::default(),
+        past_skew: None,
+        ruled_out: Vec::new(),
+        is_cut_short: false,
+    };
+    for mut branch in search.branches(start, &blocker, Detours::default()) {
+        search.keep_record(&mut branch);
+        search.advance(branch);
+    }
+    while let Some((_, (selection, branch))) = search.queue.pop_first() {
+        if search.steps > knowledge.options.goal.budget.trials.saturating_mul(STEPS_PER_TRIAL) {
+            search.is_cut_short = true;
+            break;
+        }
+        if let Some(found) = search.visit(selection, branch, tolerated) {
+            tracing::trace!(steps = search.steps, chosen = ?found.chosen, "found a selection");
+            return Ok(found);
+        }
+    }
+    tracing::trace!(steps = search.steps, is_cut_short = search.is_cut_short, "found no selection");
+    let obstacle = match search.past_skew {
+        Some(further) if blocker.obstacle.is_skew() => further,
+        _ => blocker.obstacle,
+    };
+    Err(DeadEnd { obstacle, ruled_out: search.ruled_out, is_cut_short: search.is_cut_short })
+}
+
+impl Search<'_> {
+    /// Returns the selection if nothing is against it.
+    fn visit(
+        &mut self,
+        selection: Selection,
+        mut branch: Branch,
+        tolerated: &BTreeSet<Cause>,
+    ) -> Option<Selection> {
+        self.read_ahead(&branch);
+        branch.looked_at += 1;
+        let version = selection.named[&branch.party.module.path];
+        if self.persists(&selection, &branch.obstacle) {
+            self.note(&branch, version, &branch.obstacle);
+            self.advance(branch);
+            return None;
+        }
+        let Some(blocker) = self.knowledge.blocker(&selection, tolerated) else { return Some(selection) };
+        self.note(&branch, version, &blocker.obstacle);
+        if self.seen.insert((selection.named.clone(), selection.chosen.clone())) {
+            if self.is_repeat(&selection, &blocker.obstacle) && self.steps > EXACT_STEPS {
+                branch.detours.repeats += 1;
+            }
+            for further in self.branches(selection, &blocker, branch.detours) {
+                self.advance(further);
+            }
+        }
+        self.advance(branch);
+        None
+    }
+
+    /// Whether a move has left the conflict as it was. The branches of its other parties then cover the rest.
+    fn persists(&self, selection: &Selection, obstacle: &Obstacle) -> bool {
+        let Obstacle::Conflict(conflict) = obstacle else { return false };
+        !self.knowledge.lessons.has_failed_by(selection, conflict)
+            && self.knowledge.applies(selection, conflict)
+    }
+
+    fn is_repeat(&mut self, selection: &Selection, obstacle: &Obstacle) -> bool {
+        let Obstacle::Conflict(conflict) = obstacle else { return false };
+        let versions = conflict.terms.iter().map(|term| self.knowledge.version_of(selection, term)).collect();
+        !self.met.insert((Arc::as_ptr(conflict), versions))
+    }
+
+    fn branches(&self, from: Selection, blocker: &Blocker, detours: Detours) -> Vec<Branch> {
+        let parties = self.free_parties(&from, blocker);
+        self.knowledge.options.catalog.fetch_candidates(parties.iter().map(|term| term.module.path));
+        let from = Rc::new(from);
+        let mut branches = Vec::new();
+        for party in parties {
+            let bystanders = detours.bystanders + usize::from(!party.role.is_party());
+            for direction in [Direction::Up, Direction::Down] {
+                branches.push(Branch {
+                    releases: self.releases(&from, blocker, &party, direction),
+                    then_removal: direction == Direction::Down && self.may_remove(&party),
+                    from: from.clone(),
+                    detours: Detours { bystanders, ..detours },
+                    obstacle: blocker.obstacle.clone(),
+                    party,
+                    direction,
+                    next: 0,
+                    looked_at: 0,
+                    record: None,
+                });
+            }
+        }
+        branches
+    }
+
+    /// Each module that may still move, once, at the version that it has in the selection.
+    fn free_parties(&self, from: &Selection, blocker: &Blocker) -> Vec<Term> {
+        let options = self.knowledge.options;
+        let mut terms = blocker.parties.clone();
+        terms.sort_by_key(|term| term.role);
+        let mut parties: Vec<Term> = Vec::new();
+        for mut term in terms {
+            let path = term.module.path;
+            let has_its_turn =
+                !from.chosen.is_empty() || options.goal.first.is_none_or(|first| first == path);
+            let is_taken =
+                from.chosen.contains(&path) || parties.iter().any(|party| party.module.path == path);
+            if !options.can_move(path) || !has_its_turn || is_taken {
+                continue;
+            }
+            if term.role == Role::Remote && options.guesses.rely_on(Guess::Sample) {
+                continue;
+            }
+            if let Obstacle::Conflict(conflict) = &blocker.obstacle
+                && self.knowledge.is_true(from, conflict, &term)
+                && let Some(version) = self.knowledge.version_of(from, &term)
+            {
+                term.module.version = version;
+            }
+            parties.push(term);
+        }
+        parties
+    }
+
+    fn releases(
+        &self,
+        from: &Selection,
+        blocker: &Blocker,
+        party: &Term,
+        direction: Direction,
+    ) -> Vec<Module> {
+        let options = self.knowledge.options;
+        let is_pointless = match direction {
+            Direction::Up => self.knowledge.is_undone(from, party.module.path),
+            Direction::Down => party.aspect == Aspect::Any,
+        };
+        if is_pointless {
+            return Vec::new();
+        }
+        let mut releases = options.releases(party.module, direction);
+        // Which releases an advisory covers too is known without a download, so they use no budget.
+        if let (Aspect::Affected { .. }, Obstacle::Conflict(conflict)) = (party.aspect, &blocker.obstacle)
+            && conflict.terms.iter().filter(|term| term.module.path == party.module.path).count() == 1
+        {
+            releases.retain(|release| !options.catalog.is_alike(party, release.version, conflict.target));
+        }
+        releases
+    }
+
+    fn may_remove(&self, party: &Term) -> bool {
+        let Options { catalog, goal, .. } = self.knowledge.options;
+        let path = party.module.path;
+        !goal.wanted.contains_key(&path) && (catalog.present(path).is_none() || (party.may_go && goal.raises))
+    }
+
+    /// Makes room for what is against each release of a branch from the start, which a report can tell.
+    fn keep_record(&mut self, branch: &mut Branch) {
+        let (from, direction) = (branch.party.module, branch.direction);
+        let is_raise = direction == Direction::Up && self.knowledge.options.goal.raises;
+        if branch.releases.is_empty() && !branch.then_removal && !is_raise {
+            return;
+        }
+        let mut versions = Vec::new();
+        if direction == Direction::Up && self.knowledge.is_undone(&branch.from, from.path) {
+            versions.push((None, Obstacle::Undone(from.path)));
+        }
+        branch.record = Some(self.ruled_out.len());
+        self.ruled_out.push(RuledOut { from, direction, versions });
+    }
+
+    /// Queues the next release of a branch that go.mod files and the limits allow.
+    fn advance(&mut self, mut branch: Branch) {
+        let options = self.knowledge.options;
+        while branch.next < branch.releases.len() + usize::from(branch.then_removal) {
+            if branch.looked_at >= options.goal.budget.releases && !self.skip_to_present(&mut branch) {
+                return;
+            }
+            let version = branch.releases.get(branch.next).map(|release| release.version);
+            options.catalog.store().read_mod_files_ahead(&branch.releases, branch.next);
+            branch.next += 1;
+            match options.choose(&branch.from, branch.party.module.path, version) {
+                Ok(selection) => return self.enqueue(selection, branch),
+                Err(obstacle) => self.note(&branch, version, &obstacle),
+            }
+        }
+    }
+
+    /// For a branch whose budget is spent. A wanted module can still stay as it is, which is its last release.
+    fn skip_to_present(&mut self, branch: &mut Branch) -> bool {
+        self.is_cut_short = true;
+        let present = self.knowledge.options.catalog.present(branch.party.module.path);
+        if branch.next >= branch.releases.len() || branch.releases.last().map(|last| last.version) != present
+        {
+            return false;
+        }
+        branch.next = branch.releases.len() - 1;
+        true
+    }
+
+    fn enqueue(&mut self, selection: Selection, branch: Branch) {
+        let Options { catalog, goal, .. } = self.knowledge.options;
+        if let Some(most) = goal.budget.moves
+            && selection.moved.keys().filter(|path| catalog.is_read(**path)).count() > most
+        {
+            self.is_cut_short = true;
+            return;
+        }
+        self.steps += 1;
+        let cost = Cost::of(self.knowledge, &selection, branch.detours);
+        let rank = Rank { cost, choices: Reverse(selection.chosen.len()), step: self.steps };
+        self.queue.insert(rank, (selection, branch));
+    }
+
+    fn read_ahead(&self, branch: &Branch) {
+        let options = self.knowledge.options;
+        let reads_source = match branch.party.aspect {
+            Aspect::Provides(_) | Aspect::Imports { .. } | Aspect::Source { .. } => true,
+            Aspect::Contains { .. } | Aspect::Claims { .. } => !options.guesses.allows_samples(),
+            _ => false,
+        };
+        // The releases that go.mod files have ruled out do not count as steps.
+        if reads_source && let Some(releases) = branch.releases.get(branch.next - 1 - branch.looked_at..) {
+            options.catalog.store().read_sources_ahead(releases, branch.looked_at);
+        }
+    }
+
+    fn note(&mut self, branch: &Branch, version: Option<Version>, obstacle: &Obstacle) {
+        if let Some(index) = branch.record {
+            self.ruled_out[index].versions.push((version, obstacle.clone()));
+        }
+        let Some(raised) = version.filter(|version| *version > branch.party.module.version) else { return };
+        if obstacle.is_skew() {
+            return;
+        }
+        match &self.past_skew {
+            Some(known) if known.is_conflict() || !obstacle.is_conflict() => {}
+            _ if obstacle.is_conflict() => self.past_skew = Some(obstacle.clone()),
+            _ => {
+                self.past_skew =
+                    Some(Obstacle::Requires(branch.party.module.at(raised), Box::new(obstacle.clone())))
+            }
+        }
+    }
+}

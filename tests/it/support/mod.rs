@@ -2,6 +2,7 @@
 
 pub mod apis;
 pub mod archive;
+pub mod evolving;
 pub mod flaws;
 pub mod http;
 pub mod random;

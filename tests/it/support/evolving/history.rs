@@ -365,6 +365,8 @@ impl Author<'_> {
             self.draft.packages.insert(from, forwarder);
         }
         self.draft.packages.insert(to.index, package);
+        // In its new place it may no longer import what it did.
+        self.mend_declarations(to.index);
         for sibling in self.draft.packages.values_mut() {
             for used in &mut sibling.uses {
                 if used.package == (PackageId { index: from, ..to }) {

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter, memmem};
+use memchr::memchr_iter;
 
+use super::lexer::{Class, Lexeme, Lexer};
 use super::text::unquote;
 use super::{Name, constraint};
 
@@ -37,74 +38,59 @@ impl Header {
 
 /// Like go, this stops at a syntax error and keeps the imports before it.
 pub fn scan(source: &[u8]) -> Header {
-    let source = source.strip_prefix(b"\xef\xbb\xbf").unwrap_or(source);
-    let mut scanner = Scanner { source, at: 0, line: 1, line_at: 0, reached_end: false };
+    let mut scanner = Scanner { source, lexer: Lexer::new(source), current: None, line: 1, line_at: 0 };
     let mut header = match scanner.leading_constraint() {
         Some(constraint) => Header { constraint, ..Header::default() },
         None => Header { constraint: "ignore".to_owned(), has_bad_constraint: true, ..Header::default() },
     };
     header.is_malformed = scanner.declarations(&mut header).is_none();
-    header.reached_end = scanner.reached_end;
+    header.reached_end = scanner.lexer.is_at_end();
     header
 }
 
 struct Scanner<'a> {
     source: &'a [u8],
-    at: usize,
+    lexer: Lexer<'a>,
+    /// The last lexeme that has been read. It is `None` at the end of the source.
+    current: Option<Lexeme>,
     /// The number of the line that holds `line_at`.
     line: usize,
     line_at: usize,
-    reached_end: bool,
 }
 
 impl<'a> Scanner<'a> {
-    fn peek(&mut self, ahead: usize) -> Option<u8> {
-        let byte = self.source.get(self.at + ahead).copied();
-        self.reached_end |= byte.is_none();
-        byte
+    fn text(&self, lexeme: Lexeme) -> &'a [u8] {
+        &self.source[lexeme.start..lexeme.end]
     }
 
-    /// Moves `length` bytes into the rest, or to the end if that is `None`.
-    fn advance(&mut self, length: Option<usize>) -> &'a [u8] {
-        self.reached_end |= length.is_none();
-        let start = self.at;
-        self.at = length.map_or(self.source.len(), |length| start + length);
-        &self.source[start..self.at]
-    }
-
-    fn comment(&mut self) -> Option<&'a [u8]> {
-        let rest = &self.source[self.at..];
-        match (self.peek(0)?, self.peek(1)?) {
-            (b'/', b'/') => Some(self.advance(memchr(b'\n', rest))),
-            (b'/', b'*') => Some(self.advance(memmem::find(&rest[2..], b"*/").map(|at| at + 4))),
-            _ => None,
-        }
-    }
-
-    /// `None` if go cannot parse it.
+    /// Reads the comments before the first other lexeme. `None` if go cannot parse their constraint.
     fn leading_constraint(&mut self) -> Option<String> {
         let mut go_build = Vec::new();
         let mut plus_build = Vec::new();
         // `+build` counts only in line comments that a blank line parts from what follows.
         let (mut confirmed, mut only_line_comments) = (0, true);
-        loop {
-            let first = self.at == 0;
-            let mut newlines = 0;
-            while let Some(space @ (b' ' | b'\t' | b'\r' | b'\n')) = self.peek(0) {
-                newlines += usize::from(space == b'\n');
-                self.at += 1;
-            }
-            if newlines > 1 && only_line_comments {
-                confirmed = plus_build.len();
-            }
-            let Some(comment) = self.comment() else { break };
-            match comment.strip_prefix(b"//") {
-                Some(text) if first || newlines > 0 => {
+        let (mut is_first, mut line_breaks) = (true, 0);
+        while let Some(lexeme) = self.lexer.next() {
+            match lexeme.class {
+                Class::LineBreak => {
+                    line_breaks += 1;
+                    if line_breaks > 1 && only_line_comments {
+                        confirmed = plus_build.len();
+                    }
+                    continue;
+                }
+                Class::LineComment if is_first || line_breaks > 0 => {
+                    let text = &self.text(lexeme)[2..];
                     go_build.extend(directive(text, b"go:build"));
                     plus_build.extend(directive(text.trim_ascii_start(), b"+build"));
                 }
-                _ => only_line_comments = false,
+                Class::LineComment | Class::BlockComment => only_line_comments = false,
+                _ => {
+                    self.current = Some(lexeme);
+                    break;
+                }
             }
+            (is_first, line_breaks) = (false, 0);
         }
         match &go_build[..] {
             [] => {
@@ -117,57 +103,74 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn skip_blank(&mut self) -> Option<u8> {
-        loop {
-            match self.peek(0)? {
-                b' ' | b'\t' | b'\r' | b'\n' | b'\x0c' | b';' => self.at += 1,
-                b'/' if self.comment().is_some() => {}
-                other => return Some(other),
-            }
-        }
+    /// Moves to the next lexeme that is not blank.
+    fn advance(&mut self) {
+        self.current = self.lexer.find(|lexeme| !is_blank(lexeme));
     }
 
-    fn word(&mut self) -> &'a [u8] {
-        self.skip_blank();
-        let in_word = |b: &u8| b.is_ascii_alphanumeric() || *b == b'_' || *b >= 0x80;
-        self.advance(self.source[self.at..].iter().position(|b| !in_word(b)))
+    fn is_at(&self, mark: u8) -> bool {
+        self.current.is_some_and(|lexeme| lexeme.class == Class::Mark(mark))
     }
 
+    /// The current lexeme, if it is a name. Like go's reader of imports, this lets one start with a digit.
+    fn word(&self) -> Option<&'a [u8]> {
+        let lexeme = self.current?;
+        let text = self.text(lexeme);
+        let is_word = lexeme.class == Class::Word || (lexeme.class == Class::Number && !text.contains(&b'.'));
+        is_word.then_some(text)
+    }
+
+    /// `None` at a syntax error.
     fn declarations(&mut self, header: &mut Header) -> Option<()> {
-        if self.word() != b"package" {
+        if is_blank(&self.current?) {
+            self.advance();
+        }
+        if self.word()? != b"package" {
             return None;
         }
-        header.package = Name::from(std::str::from_utf8(self.word()).ok()?);
-        while self.word() == b"import" {
-            if self.skip_blank()? != b'(' {
+        self.advance();
+        let Some(name) = self.word() else { return Some(()) };
+        header.package = Name::from(std::str::from_utf8(name).ok()?);
+        self.advance();
+        while self.word() == Some(b"import") {
+            self.advance();
+            if self.is_at(b'(') {
+                self.advance();
+                while !self.is_at(b')') {
+                    header.imports.push(self.import()?);
+                    self.advance();
+                }
+            } else {
                 header.imports.push(self.import()?);
-                continue;
             }
-            self.at += 1;
-            while self.skip_blank()? != b')' {
-                header.imports.push(self.import()?);
-            }
-            self.at += 1;
+            self.advance();
         }
         Some(())
     }
 
+    /// Reads an import, and stops at its path.
     fn import(&mut self) -> Option<Import> {
-        if self.skip_blank()? == b'.' {
-            self.at += 1;
-        } else {
-            self.word();
+        if self.is_at(b'.') || self.word().is_some() {
+            self.advance();
         }
-        let quote = self.skip_blank().filter(|quote| matches!(quote, b'"' | b'`'))?;
-        self.line += memchr_iter(b'\n', &self.source[self.line_at..self.at]).count();
-        self.line_at = self.at;
-        self.at += 1;
-        let body = std::str::from_utf8(self.advance(memchr(quote, &self.source[self.at..]))).ok()?;
-        self.peek(0)?;
-        self.at += 1;
-        let path = if quote == b'"' { unquote(body)? } else { Cow::Borrowed(body) };
+        let literal = self.current?;
+        let path = match self.text(literal) {
+            [b'"', body @ .., b'"'] if !body.contains(&b'"') => unquote(std::str::from_utf8(body).ok()?)?,
+            [b'`', body @ .., b'`'] => Cow::Borrowed(std::str::from_utf8(body).ok()?),
+            _ => return None,
+        };
+        self.line += memchr_iter(b'\n', &self.source[self.line_at..literal.start]).count();
+        self.line_at = literal.start;
         Some(Import { path: Name::from(&path), line: u32::try_from(self.line).ok()? })
     }
+}
+
+/// Whether go's reader of imports passes over it.
+fn is_blank(lexeme: &Lexeme) -> bool {
+    matches!(
+        lexeme.class,
+        Class::LineBreak | Class::LineComment | Class::BlockComment | Class::Mark(b';' | b'\x0c')
+    )
 }
 
 /// What follows `keyword` in a comment that starts with it as a whole word.
@@ -198,6 +201,19 @@ mod tests {
             let part = scan(&SAMPLE.as_bytes()[..length]);
             assert!(part.reached_end || part == whole, "cut at {length}");
         }
+        assert!(scan(b"..").reached_end);
+    }
+
+    #[test]
+    fn the_scan_ends_after_the_imports() {
+        let header = scan(b"package p\nimport \"a\"\nvar \xff = `");
+        assert_eq!((header.imports.len(), header.is_malformed, header.reached_end), (1, false, false));
+    }
+
+    #[test]
+    fn a_path_that_is_not_closed_on_its_line_is_a_syntax_error() {
+        let header = scan(b"package p\nimport \"a\"\nimport \"b\nimport \"c\"\n");
+        assert_eq!((header.imports.len(), header.is_malformed), (1, true));
     }
 
     #[test]

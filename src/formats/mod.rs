@@ -9,6 +9,7 @@ pub mod go_version;
 pub mod gosum;
 pub mod header;
 pub mod language;
+mod lexer;
 pub mod modfile;
 pub mod module;
 pub mod name;

@@ -1,6 +1,6 @@
 //! The tokens of a Go file, as far as they are needed to tell its declarations apart.
 
-use memchr::{memchr, memmem};
+use super::lexer::{Class, Lexer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -61,60 +61,34 @@ impl Token<'_> {
     }
 }
 
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
-}
-
 /// Any text gives tokens. Whether they make a program is for the type checker to say.
 pub fn scan(source: &str) -> Tokens<'_> {
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let (bytes, mut at) = (source.as_bytes(), 0);
-    let mut tokens = Tokens { list: Vec::with_capacity(bytes.len() / 8), directives: Vec::new() };
-    while let Some(&first) = bytes.get(at) {
-        let rest = &bytes[at..];
-        let run = |is_part: fn(u8) -> bool| rest.iter().position(|byte| !is_part(*byte));
-        let (kind, length) = match (first, rest.get(1)) {
-            (b' ' | b'\t' | b'\r', _) => {
-                at += 1;
+    let mut tokens = Tokens { list: Vec::with_capacity(source.len() / 8), directives: Vec::new() };
+    for lexeme in Lexer::new(source.as_bytes()) {
+        let text = &source[lexeme.start..lexeme.end];
+        let kind = match lexeme.class {
+            Class::Word => Kind::Word,
+            Class::Number | Class::Quoted => Kind::Literal,
+            Class::Ellipsis => Kind::Ellipsis,
+            Class::Mark(b';') => Kind::End,
+            Class::Mark(mark) => Kind::Mark(mark),
+            Class::LineComment => {
+                if text.starts_with("//go:") {
+                    tokens.directives.push(text.trim_end());
+                }
                 continue;
             }
-            (b'\n', _) => (None, Some(1)),
-            (b'/', Some(b'/')) => (None, memchr(b'\n', rest)),
-            (b'/', Some(b'*')) => (None, memmem::find(&rest[2..], b"*/").map(|end| end + 4)),
-            (b'0'..=b'9', _) | (b'.', Some(b'0'..=b'9')) => {
-                (Some(Kind::Literal), run(|byte| is_word_byte(byte) || byte == b'.'))
+            Class::BlockComment if !text.contains('\n') => continue,
+            Class::BlockComment | Class::LineBreak => {
+                if !tokens.list.last().is_some_and(Token::can_end_a_line) {
+                    continue;
+                }
+                Kind::End
             }
-            (b'"' | b'\'', _) => (Some(Kind::Literal), quoted_length(rest)),
-            (b'`', _) => (Some(Kind::Literal), memchr(b'`', &rest[1..]).map(|end| end + 2)),
-            (b';', _) => (Some(Kind::End), Some(1)),
-            (b'.', Some(b'.')) if rest.starts_with(b"...") => (Some(Kind::Ellipsis), Some(3)),
-            _ if is_word_byte(first) => (Some(Kind::Word), run(is_word_byte)),
-            _ => (Some(Kind::Mark(first)), Some(1)),
         };
-        let text = &source[at..at + length.unwrap_or(rest.len())];
-        at += text.len();
-        match kind {
-            Some(kind) => tokens.list.push(Token { kind, text }),
-            None if text.starts_with("//go:") => tokens.directives.push(text.trim_end()),
-            None if text.starts_with("//") || (first != b'\n' && !text.contains('\n')) => {}
-            None if tokens.list.last().is_some_and(Token::can_end_a_line) => {
-                tokens.list.push(Token { kind: Kind::End, text });
-            }
-            None => {}
-        }
+        tokens.list.push(Token { kind, text });
     }
     tokens
-}
-
-fn quoted_length(rest: &[u8]) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        match *rest.get(at)? {
-            b'\\' => at += 2,
-            byte if byte == rest[0] || byte == b'\n' => return Some(at + 1),
-            _ => at += 1,
-        }
-    }
 }
 
 /// The statements of a file or of a bracketed group, without what ends them.

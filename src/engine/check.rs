@@ -8,7 +8,7 @@ use super::session::Session;
 use super::{advice, search, security, summary, verify};
 use crate::apply::prove::prove;
 use crate::error::Result;
-use crate::findings::{Report, Severity};
+use crate::findings::{Command, Report, Severity};
 use crate::report::picture::{self, Scene, mermaid};
 use crate::rules::Analysis;
 use crate::rules::api_break::{self, Reach};
@@ -22,7 +22,7 @@ pub fn check_files(session: &Session, files: &[PathBuf]) -> Result<Report> {
     let mut repository = Repository::containing(session, files)?;
     let present = repository.resolve(session, &|_| true)?;
     let parts = Edits::default().analyse(&repository, present, Reach::All)?;
-    Ok(Report { is_of_files: !files.is_empty(), ..finish(session, &repository, parts, "check")? })
+    Ok(Report { is_of_files: !files.is_empty(), ..finish(session, &repository, parts, Command::Check)? })
 }
 
 pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
@@ -33,7 +33,7 @@ pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
         threads.spawn(|| present.iter().take(1).for_each(|part| api_break::warm_up(part.subject())));
         edits.analyse(&repository, present.clone(), Reach::Mismatched)
     });
-    let mut report = finish(session, &repository, parts?, "audit")?;
+    let mut report = finish(session, &repository, parts?, Command::Audit)?;
     if repository.is_whole && edits.is_plain_get() {
         report.subject =
             summary::abridged(&[vec!["go".into(), "get".into()], edits.get.arguments()].concat());
@@ -46,7 +46,7 @@ pub(super) fn finish(
     session: &Session,
     repository: &Repository,
     mut parts: Vec<Analysis>,
-    command: &'static str,
+    command: Command,
 ) -> Result<Report> {
     let settings = &session.settings;
     if !settings.no_fixes {
@@ -57,7 +57,7 @@ pub(super) fn finish(
         let together = repository.parts.iter().filter(|part| part.role != Coverage::Detached).count();
         let outcomes: Vec<_> = parts.iter().map(|part| &part.outcome).collect();
         // Only a change is handed on from one project to the next.
-        let groups = outcomes.chunks(if command == "audit" { together.max(1) } else { 1 });
+        let groups = outcomes.chunks(if command == Command::Audit { together.max(1) } else { 1 });
         let proofs = groups.map(|group| prove(group)).collect::<Result<Vec<_>>>()?;
         for ((part, report), proved) in parts.iter().zip(&mut reports).zip(proofs.iter().flatten()) {
             verify::verify(part, proved, report, settings.build)?;
@@ -68,7 +68,7 @@ pub(super) fn finish(
         if settings.wants_picture
             && report.findings.iter().any(|f| f.counts() && f.severity > Severity::Note && !f.leaves_a_gap())
         {
-            if command == "diff" {
+            if command == Command::Diff {
                 report.subject = "This change".into();
             }
             let picture = picture::draw(&part.outcome, part.before.as_ref(), &Scene::Conflicts(report));

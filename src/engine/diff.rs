@@ -6,7 +6,7 @@ use super::repository::{Part, Repository};
 use super::security;
 use super::session::{Session, Settings, present};
 use crate::error::Result;
-use crate::findings::{Finding, Label, Location, Notice, Report, Rule, Status};
+use crate::findings::{Command, Finding, Label, Location, Notice, Report, Rule, Status};
 use crate::formats::Module;
 use crate::io::files;
 use crate::io::git::WorkTree;
@@ -33,7 +33,7 @@ pub fn run(session: &Session, given: Option<&str>, lists_all: bool) -> Result<Re
         .into_iter()
         .zip(&repository.parts)
         .map(|(head, part)| analyse(&base, part, head, is_touched(&part.project)));
-    let mut report = finish(session, &repository, parts.collect::<Result<_>>()?, "diff")?;
+    let mut report = finish(session, &repository, parts.collect::<Result<_>>()?, Command::Diff)?;
     let deleted = base
         .changed
         .iter()

@@ -7,7 +7,7 @@ use super::session::Session;
 use super::upgrade::{self, Aim};
 use super::{search, summary};
 use crate::error::{Error, Result};
-use crate::findings::Report;
+use crate::findings::{Command, Report};
 use crate::formats::Name;
 use crate::formats::text::{listing, nearest};
 use crate::report::picture::{self, Picture, Scene};
@@ -35,7 +35,8 @@ pub fn run(session: &Session, drawing: &Drawing) -> Result<(Picture, bool)> {
         search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, false)?;
     }
     let analysis = &parts[0];
-    let report = summary::of_project(analysis, if drawing.edits.is_empty() { "check" } else { "audit" });
+    let report =
+        summary::of_project(analysis, if drawing.edits.is_empty() { Command::Check } else { Command::Audit });
     let scene = match drawing.focus {
         Some(path) if analysis.outcome.graph().selected(path).is_none() => {
             return Err(unknown(path, &report));

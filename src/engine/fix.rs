@@ -8,7 +8,7 @@ use super::session::{Session, present};
 use super::{search, summary};
 use crate::apply::write::Remarks;
 use crate::error::{Error, Result};
-use crate::findings::{Finding, Fix, FixPlan, Proof, Report, Rule};
+use crate::findings::{Command, Finding, Fix, FixPlan, Proof, Report, Rule};
 use crate::formats::text::listing;
 use crate::io::{Lack, Miss};
 use crate::report::{fixes, misses, plans};
@@ -56,8 +56,8 @@ fn fix(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -
         search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, false)?;
     }
 
-    let reports = parts.iter().map(|part| summary::of_project(part, "fix")).collect();
-    let mut report = summary::of_repository(session, &repository, reports, "fix");
+    let reports = parts.iter().map(|part| summary::of_project(part, Command::Fix)).collect();
+    let mut report = summary::of_repository(session, &repository, reports, Command::Fix);
     report.failed &= !is_complete;
     report.is_undecided = is_blind && (writes || plan.errors_left() == 0) && !is_unread;
     report.complete &= !is_blind;

@@ -9,7 +9,7 @@ use super::repository::{Coverage, Repository};
 use super::session::Session;
 use super::{search, summary};
 use crate::error::{Error, Result};
-use crate::findings::{FixPlan, Report, Rule};
+use crate::findings::{Command, FixPlan, Report, Rule};
 use crate::formats::Name;
 use crate::formats::text::{listing, nearest};
 use crate::io::go::gofmt;
@@ -110,8 +110,8 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
     let mut report = summary::of_repository(
         session,
         &repository,
-        parts.iter().map(|part| summary::of_project(part, "migrate")).collect(),
-        "migrate",
+        parts.iter().map(|part| summary::of_project(part, Command::Migrate)).collect(),
+        Command::Migrate,
     );
     migration::describe(
         &mut report,

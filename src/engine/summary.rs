@@ -5,7 +5,7 @@ use std::path::Path;
 use super::config::Config;
 use super::repository::{Coverage, Part, Repository};
 use super::session::Session;
-use crate::findings::{Assumed, Change, Culprit, Finding, Note, Notice, Report, Rule, Status};
+use crate::findings::{Assumed, Change, Command, Culprit, Finding, Note, Notice, Report, Rule, Status};
 use crate::formats::text::{count, listing};
 use crate::formats::{Name, Set, lock};
 use crate::io::files;
@@ -14,11 +14,11 @@ use crate::resolve::{Found, Outcome, Project};
 use crate::rules::{Analysis, Diagnosis, Problem, api_break, changes, overlaps};
 
 /// The report of one project.
-pub fn of_project(analysis: &Analysis, command: &'static str) -> Report {
+pub fn of_project(analysis: &Analysis, command: Command) -> Report {
     let Analysis { analyzer, outcome, before, diagnoses, resolved, .. } = analysis;
     // The commands of a fix end with `go mod vendor`.
     let has_fixes = diagnoses.iter().any(|found| !found.finding.fixes.is_empty());
-    if has_fixes || !matches!(command, "check" | "diff") {
+    if has_fixes || !command.only_inspects() {
         vendor_notices(&outcome.project).into_iter().for_each(|notice| analyzer.notice(notice));
     }
     // After tidy for an upgrade, and else as written.
@@ -176,7 +176,7 @@ pub fn of_repository(
     session: &Session,
     repository: &Repository,
     mut reports: Vec<Report>,
-    command: &'static str,
+    command: Command,
 ) -> Report {
     let is_one = reports.len() == 1 && !session.settings.recursive;
     let members: Set<&Path> = repository
@@ -200,8 +200,7 @@ pub fn of_repository(
         whole.findings.extend((!is_told).then(|| unread.finding.clone()));
         whole.failed = true;
     }
-    let configs =
-        repository.parts.iter().map(|part| &part.config).filter(|_| matches!(command, "check" | "diff"));
+    let configs = repository.parts.iter().map(|part| &part.config).filter(|_| command.only_inspects());
     let unused: Vec<String> =
         configs.flat_map(|config| unused_suppressions(config, &whole.findings, &session.folder)).collect();
     whole.notices.extend(unused);
@@ -246,7 +245,7 @@ fn absorb(whole: &mut Report, report: Report, Part { project, role, .. }: &Part)
         }
     }
     // `diff` has a row for each module, and so none for a workspace.
-    let has_own_rows = whole.command == "diff";
+    let has_own_rows = whole.command == Command::Diff;
     for mut change in report.changes.into_iter().filter(|_| !has_own_rows || project.work.is_none()) {
         let members = or_own(std::mem::take(&mut change.members));
         match whole.changes.iter_mut().find(|old| {

@@ -1,5 +1,6 @@
 //! What a report says, as plain data. The field names are the JSON format, which only ever grows.
 
+mod command;
 mod finding;
 mod fix;
 mod headline;
@@ -12,6 +13,7 @@ mod rule;
 mod upgrade;
 mod why;
 
+pub use command::Command;
 pub use finding::{
     ChangedDeclaration, CompileError, Culprit, Finding, ImportLink, Location, Overlap, Requirer, Severity,
     Status,

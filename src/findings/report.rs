@@ -1,7 +1,9 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{AdvisoryRow, Finding, Fix, HandEdit, Held, Mention, Moved, Severity, Status, Superseded};
+use super::{
+    AdvisoryRow, Command, Finding, Fix, HandEdit, Held, Mention, Moved, Severity, Status, Superseded,
+};
 use crate::formats::{Module, Name, Version};
 
 /// The `schema` field of every JSON answer.
@@ -124,7 +126,8 @@ pub struct Summary {
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Report {
     pub schema: u32,
-    pub command: &'static str,
+    #[schemars(with = "String")]
+    pub command: Command,
     /// What was analysed, in words.
     pub subject: String,
     /// False if something that the verdict needs could not be read.
@@ -189,7 +192,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(command: &'static str, subject: String) -> Self {
+    pub fn new(command: Command, subject: String) -> Self {
         Self { schema: SCHEMA, command, subject, complete: true, ..Self::default() }
     }
 
@@ -220,9 +223,5 @@ impl Report {
 
     pub fn reaches(&self, severity: Severity) -> bool {
         self.findings.iter().any(|finding| finding.counts() && finding.severity >= severity)
-    }
-
-    pub fn compares(&self) -> bool {
-        matches!(self.command, "audit" | "diff" | "upgrade" | "migrate")
     }
 }

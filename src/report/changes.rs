@@ -1,12 +1,12 @@
 //! The table of modules whose version changes.
 
-use crate::findings::{Change, Report};
+use crate::findings::{Change, Command, Report};
 use crate::formats::Version;
 use crate::formats::text::{count, listing};
 
 /// Whether a change is listed without `-v`. An upgrade lists the modules that a `replace` holds elsewhere.
 pub fn stands_out(report: &Report, change: &Change) -> bool {
-    (change.direct && !(report.command == "upgrade" && change.is_pinned()))
+    (change.direct && !(report.command == Command::Upgrade && change.is_pinned()))
         || change.requested
         || (change.is_downgrade() && !change.only_in_graph)
         || change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some()

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::markup::{escape, fenced};
 use super::{causes, changes, fixes, sections, shell, verdict, words};
-use crate::findings::{Advice, Change, Finding, Fix, Report, Severity, Status};
+use crate::findings::{Advice, Change, Command, Finding, Fix, Report, Severity, Status};
 use crate::formats::text::count;
 
 /// A comment holds 65,536 characters, and the Action adds a marker.
@@ -61,7 +61,7 @@ fn within(report: &Report, room: &Room) -> String {
             count(main.len() - room.findings, "more finding")
         );
     }
-    let is_upgrade = report.command == "upgrade";
+    let is_upgrade = report.command == Command::Upgrade;
     let direct: Vec<Change> = report
         .changes
         .iter()
@@ -192,7 +192,7 @@ mod tests {
 
     #[test]
     fn a_huge_report_loses_detail_and_keeps_its_verdict() {
-        let mut report = Report::new("check", "example.com/app".into());
+        let mut report = Report::new(Command::Check, "example.com/app".into());
         let long = Finding {
             notes: vec![Note::Text("x".repeat(3000))],
             ..Finding::new(Rule::ApiBreak, Severity::Error, Headline::Text("broken".into()))

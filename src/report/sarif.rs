@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{path_from, words};
-use crate::findings::{Finding, Report, Rule, Status};
+use crate::findings::{Command, Finding, Report, Rule, Status};
 
 /// What GitHub accepts in one run.
 const MAX_RESULTS: usize = 25_000;
@@ -45,8 +45,8 @@ fn tool_name(report: &Report, skips_types: bool) -> String {
     let command = match report.command {
         _ if report.advisories.is_some() => return "modclash security".into(),
         _ if report.is_of_files => "modclash on files".into(),
-        "check" | "diff" => "modclash".into(),
-        other => format!("modclash {other}"),
+        Command::Check | Command::Diff => "modclash".into(),
+        other => format!("modclash {}", other.name()),
     };
     if skips_types { command + " without types" } else { command }
 }
@@ -57,7 +57,7 @@ fn is_alert(report: &Report, finding: &Finding) -> bool {
         // Its other findings are about the project after the plan.
         _ if report.advisories.is_some() => is_advisory && finding.status.is_none(),
         // It sees only new advisories, so the next push would close them as fixed.
-        "diff" => !is_advisory,
+        Command::Diff => !is_advisory,
         _ => true,
     };
     // Code scanning ignores SARIF's own `suppressions`.

@@ -8,7 +8,9 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
 use super::{causes, changes, sections, shell, verdict, words};
-use crate::findings::{Advice, Change, Finding, Fix, FixPlan, Note, Removal, Report, Rule, Severity, Status};
+use crate::findings::{
+    Advice, Change, Command, Finding, Fix, FixPlan, Note, Removal, Report, Rule, Severity, Status,
+};
 use crate::formats::text::{count, listing, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -69,7 +71,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
         }
         (body, hidden)
     };
-    let has_own_table = report.command == "upgrade";
+    let has_own_table = report.command == Command::Upgrade;
     let fits = |(body, _): &(String, _)| {
         detail == Detail::Verbose || has_own_table || body.lines().count() <= SCREEN
     };
@@ -94,7 +96,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
     let hidden = hidden.into_iter().chain((!unshown.is_empty()).then(|| format!("-v also lists {unshown}.")));
     // The table of an upgrade says the same as its commands.
     if let Some(plan) =
-        report.plan.as_ref().filter(|_| report.command != "upgrade" || detail == Detail::Verbose)
+        report.plan.as_ref().filter(|_| report.command != Command::Upgrade || detail == Detail::Verbose)
     {
         self::plan(&mut out, plan);
     }
@@ -299,7 +301,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 
 fn change_table(out: &mut String, report: &Report, detail: Detail, room: Room) {
     let changes = &report.changes;
-    let are_few = !matches!(report.command, "upgrade" | "migrate")
+    let are_few = !matches!(report.command, Command::Upgrade | Command::Migrate)
         && changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
             <= SHOWN_UNBUILT;
     let is_shown = |change: &&Change| {
@@ -319,7 +321,7 @@ fn change_table(out: &mut String, report: &Report, detail: Detail, room: Room) {
             .take_while(|change| change.requested || is_surprise(change) && !change.is_pinned())
             .count();
         cut = shown.split_off(kept).len();
-    } else if report.command == "upgrade" && detail != Detail::Verbose && shown.len() > UPGRADE_ROWS {
+    } else if report.command == Command::Upgrade && detail != Detail::Verbose && shown.len() > UPGRADE_ROWS {
         shown.sort_by_key(|change| !is_surprise(change));
         let surprises = shown.iter().filter(|change| is_surprise(change)).count();
         cut = shown.split_off(surprises.max(UPGRADE_ROWS / 2)).len();
@@ -413,7 +415,7 @@ mod tests {
             let mut out = String::new();
             change_table(
                 &mut out,
-                &Report { command: "upgrade", changes, ..Report::default() },
+                &Report { command: Command::Upgrade, changes, ..Report::default() },
                 detail,
                 Room::Full,
             );

@@ -1,13 +1,13 @@
 //! The first line of a report.
 
 use super::{causes, migration, sections};
-use crate::findings::{Finding, Report, Severity};
+use crate::findings::{Command, Finding, Report, Severity};
 use crate::formats::text::{count, listing};
 
 pub fn of(report: &Report) -> String {
     match report.command {
-        "upgrade" => return sections::verdict(report),
-        "migrate" => return migration::verdict(report),
+        Command::Upgrade => return sections::verdict(report),
+        Command::Migrate => return migration::verdict(report),
         _ => {}
     }
     let (summary, subject) = (&report.summary, &report.subject);
@@ -24,13 +24,13 @@ pub fn of(report: &Report) -> String {
         2,
     );
     let mut line = match (report.command, summary.errors > 0, report.complete, found.is_empty()) {
-        ("audit", true, ..) => format!("{subject} would break the project: {found}"),
-        ("diff", true, ..) => format!("{subject} breaks the project: {found}"),
+        (Command::Audit, true, ..) => format!("{subject} would break the project: {found}"),
+        (Command::Diff, true, ..) => format!("{subject} breaks the project: {found}"),
         (_, false, false, _) => format!("{subject} could not be checked in full"),
-        ("audit", _, _, true) => format!("{subject} would break nothing"),
-        ("audit", ..) => format!("{subject} would break nothing, with {found}"),
-        ("diff", _, _, true) => format!("{subject} introduces no conflict"),
-        ("diff", ..) => format!("{subject} introduces no error, and {found}"),
+        (Command::Audit, _, _, true) => format!("{subject} would break nothing"),
+        (Command::Audit, ..) => format!("{subject} would break nothing, with {found}"),
+        (Command::Diff, _, _, true) => format!("{subject} introduces no conflict"),
+        (Command::Diff, ..) => format!("{subject} introduces no error, and {found}"),
         (.., true) => format!("{subject} has no conflicts"),
         (_, false, ..) => format!("{subject} has no errors, and {found}"),
         _ => format!("{subject} has {found}"),

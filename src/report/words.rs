@@ -17,7 +17,7 @@ pub fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
 
 /// What was looked at.
 pub fn extent(report: &Report) -> String {
-    let what = if report.compares() || !report.changes.is_empty() { "" } else { "dependencies " };
+    let what = if report.command.compares() || !report.changes.is_empty() { "" } else { "dependencies " };
     let mut parts = vec![count(report.modules.len(), "module")];
     parts.extend((report.package_count > 0).then(|| count(report.package_count, "package")));
     parts.extend(

@@ -13,7 +13,7 @@ use super::security::{self, Sources};
 use super::session::Session;
 use super::summary;
 use crate::error::Result;
-use crate::findings::{Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
+use crate::findings::{Command, Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
 use crate::formats::{Module, Name};
 use crate::report::{holds, misses, plans};
 use crate::resolve::Outcome;
@@ -88,8 +88,8 @@ fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result
     let mut report = summary::of_repository(
         session,
         &repository,
-        parts.iter().map(|part| summary::of_project(part, "upgrade")).collect(),
-        "upgrade",
+        parts.iter().map(|part| summary::of_project(part, Command::Upgrade)).collect(),
+        Command::Upgrade,
     );
     // A tool, or an indirect module that was named, would otherwise be lost among the indirect changes.
     let is_singled_out =

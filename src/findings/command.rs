@@ -1,0 +1,42 @@
+use serde::{Serialize, Serializer};
+
+/// The commands that answer with a report.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Command {
+    #[default]
+    Check,
+    Audit,
+    Diff,
+    Fix,
+    Upgrade,
+    Migrate,
+}
+
+impl Command {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Check => "check",
+            Self::Audit => "audit",
+            Self::Diff => "diff",
+            Self::Fix => "fix",
+            Self::Upgrade => "upgrade",
+            Self::Migrate => "migrate",
+        }
+    }
+
+    /// Whether its findings are judged against an earlier state of the project.
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Audit | Self::Diff | Self::Upgrade | Self::Migrate)
+    }
+
+    /// Whether it looks at the project as it is, and proposes no change of its own.
+    pub fn only_inspects(self) -> bool {
+        matches!(self, Self::Check | Self::Diff)
+    }
+}
+
+impl Serialize for Command {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

@@ -390,7 +390,7 @@ impl EditArgs {
 }
 
 impl Options {
-    pub fn settings(&self, wants_picture: bool) -> Settings {
+    pub fn settings(&self) -> Settings {
         let Self { recursive, offline, verify, build, no_types, no_fixes, deep, budget, .. } = *self;
         Settings {
             folder: self.folder.clone(),
@@ -409,7 +409,7 @@ impl Options {
             no_fixes,
             deep,
             budget,
-            wants_picture,
+            wants_picture: false,
         }
     }
 

@@ -14,11 +14,12 @@ use clap::FromArgMatches;
 use output::{Outputs, PICTURES, REPORTS};
 
 use crate::engine;
-use crate::engine::Session;
+use crate::engine::diff::Scope;
 use crate::engine::draw::Drawing;
 use crate::engine::migrate::Migration;
+use crate::engine::{Mode, Session, Settings};
 use crate::error::{Error, Result};
-use crate::findings::{Report, Severity};
+use crate::findings::{Answer, Report, Severity, Verdict};
 use crate::formats::text::printable;
 use crate::io::web::credentials;
 use crate::io::{crash, process, progress};
@@ -92,8 +93,8 @@ fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
 /// Inside a project that has the error, its own finding says more than the rule's page.
 fn explain_error(options: &Options) -> Result<Exit> {
     let rule = reference::rule_of_piped_error()?;
-    let report = Session::start(options.settings(false)).and_then(|session| engine::check::check(&session));
-    let text = explain::of_error(rule, report.ok(), options.detail());
+    let draft = Session::start(options.settings()).and_then(|session| engine::check::check(&session, &[]));
+    let text = explain::of_error(rule, draft.ok().map(Report::new), options.detail());
     Outputs(vec![(Format::Text, options.output.clone())])
         .write(options, |_| Ok(text.clone().into_bytes()))?;
     Ok(Exit::Passed)
@@ -107,60 +108,76 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
         _ => REPORTS,
     };
     let outputs = Outputs::choose(options, allowed)?;
-    let session = &Session::start(options.settings(outputs.has(Format::Markdown)))?;
-    let mut report = match command {
-        Command::Graph(args @ GraphArgs { change, focus, depth, all, .. }) => {
-            let drawing = Drawing { edits: change.edits(), focus: *focus, depth: *depth, all: *all };
-            let (picture, is_done) = match args.aim() {
-                Some(aim) => engine::draw::held(session, &aim, &args.limits.limits(), *focus)?,
-                None => engine::draw::run(session, &drawing)?,
-            };
-            outputs.write_picture(session, options, &picture)?;
-            return without_report(session, is_done);
-        }
+    let session =
+        &Session::start(Settings { wants_picture: outputs.has(Format::Markdown), ..options.settings() })?;
+    let draft = match command {
+        Command::Graph(args) => return graph(session, args, options, &outputs),
         Command::Why { target } => {
             outputs.write_why(options, &engine::why::run(session, target)?)?;
-            return without_report(session, true);
+            tell_troubles(session)?;
+            return Ok(Exit::Passed);
         }
-        Command::Fix { change, write, base } => {
-            engine::fix::run(session, &change.edits(), base.as_deref(), *write)?
+        Command::Fix { change, base, .. } => {
+            engine::fix::run(session, &change.edits(), base.as_deref(), mode(command))?
         }
         Command::Upgrade(args) => {
-            engine::upgrade::run(session, &args.aim(), &args.limits.limits(), args.write)?
+            engine::upgrade::run(session, &args.aim(), &args.limits.limits(), mode(command))?
         }
-        Command::Migrate { old, new, map, write, partial } => engine::migrate::run(
-            session,
-            &Migration {
+        Command::Migrate { old, new, map, partial, .. } => {
+            let migration = Migration {
                 old: *old,
                 new: new.clone(),
                 map: map.clone(),
-                writes: *write,
+                mode: mode(command),
                 partial: *partial,
                 offers_fixes: !options.no_fixes,
-            },
-        )?,
-        Command::Diff { base } => engine::diff::run(session, base.as_deref(), outputs.has(Format::Sarif))?,
-        Command::Check { files } => engine::check::check_files(session, files)?,
+            };
+            engine::migrate::run(session, &migration)?
+        }
+        Command::Diff { base } => {
+            // Code scanning closes the alerts that an upload lacks, so SARIF needs every project.
+            let scope = if outputs.has(Format::Sarif) { Scope::All } else { Scope::Touched };
+            engine::diff::run(session, base.as_deref(), scope)?
+        }
+        Command::Check { files } => engine::check::check(session, files)?,
         Command::Audit(change) => engine::check::audit(session, &change.edits())?,
-        _ => engine::check::check(session)?,
+        _ => engine::check::check(session, &[])?,
     };
-    session.admit_troubles(&mut report);
+    let report = session.report(draft);
     outputs.write_report(session, options, &report)?;
-    Ok(status(&report, options, matches!(command, Command::Fix { write: true, .. })))
+    Ok(status(&report, options))
 }
 
-/// The end of a command whose output has no place for these warnings.
-fn without_report(session: &Session, is_done: bool) -> Result<Exit> {
+fn mode(command: &Command) -> Mode {
+    match command {
+        Command::Fix { write: true, .. } | Command::Migrate { write: true, .. } => Mode::Write,
+        Command::Upgrade(args) if args.write => Mode::Write,
+        _ => Mode::Preview,
+    }
+}
+
+fn graph(session: &Session, args: &GraphArgs, options: &Options, outputs: &Outputs) -> Result<Exit> {
+    let drawn = match args.aim() {
+        Some(aim) => engine::draw::held(session, &aim, &args.limits.limits(), args.focus)?,
+        None => {
+            let drawing =
+                Drawing { edits: args.change.edits(), focus: args.focus, depth: args.depth, all: args.all };
+            engine::draw::run(session, &drawing)?
+        }
+    };
+    outputs.write_picture(session, options, &drawn.picture)?;
+    tell_troubles(session)?;
+    Ok(if drawn.verdict == Verdict::Undecided { Exit::NotDone } else { Exit::Passed })
+}
+
+/// Warns of an unfinished write and fails after an outage, for a command whose output has no place for either.
+fn tell_troubles(session: &Session) -> Result<()> {
     if let Some(notice) = session.unfinished_write() {
         let _ = writeln!(std::io::stderr(), "{}", printable(&notice));
     }
-    match misses::outage(&session.store.misses()) {
-        Some(outage) => {
-            let notes: Vec<String> = outage.notes.iter().map(ToString::to_string).collect();
-            Err(Error::Refused(format!("{}: {}", outage.message, notes.join("; "))))
-        }
-        None => Ok(if is_done { Exit::Passed } else { Exit::NotDone }),
-    }
+    let Some(outage) = misses::outage(&session.store.misses()) else { return Ok(()) };
+    let notes: Vec<String> = outage.notes.iter().map(ToString::to_string).collect();
+    Err(Error::Refused(format!("{}: {}", outage.message, notes.join("; "))))
 }
 
 fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
@@ -175,7 +192,7 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
         | Command::Migrate { .. }
         | Command::Diff { .. }
         | Command::Graph(GraphArgs { held: Some(_), .. })
-            if options.settings(false).is_saved() =>
+            if options.settings().is_saved() =>
         {
             Err(Error::advised(
                 "this command needs the project itself",
@@ -192,22 +209,17 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
     }
 }
 
-fn status(report: &Report, options: &Options, has_written: bool) -> Exit {
+fn status(report: &Report, options: &Options) -> Exit {
     let threshold = match options.fail_on {
         FailOn::Error => Some(Severity::Error),
         FailOn::Warning => Some(Severity::Warning),
         FailOn::Note => Some(Severity::Note),
         FailOn::Never => None,
     };
-    match &report.plan {
-        _ if report.is_undecided => Exit::NotDone,
-        // An error that was found is an answer, even if more could not be read.
-        _ if report.failed && report.summary.errors == 0 => Exit::NotDone,
-        _ if report.falls_short == Some(true) => Exit::Found,
-        _ if report.falls_short == Some(false) => Exit::Passed,
-        Some(plan) if has_written && plan.complete => Exit::Passed,
-        Some(_) if has_written => Exit::Found,
-        _ if threshold.is_some_and(|severity| report.reaches(severity)) => Exit::Found,
-        _ => Exit::Passed,
+    match report.verdict.answer() {
+        None => Exit::NotDone,
+        Some(Answer::FallsShort) => Exit::Found,
+        Some(Answer::ByFindings) if threshold.is_some_and(|severity| report.reaches(severity)) => Exit::Found,
+        Some(Answer::ByFindings | Answer::Reached) => Exit::Passed,
     }
 }

@@ -1,9 +1,8 @@
 //! The one step that serves all the errors of a report.
 
-use super::repository::{Coverage, Repository};
 use super::session::Session;
-use crate::findings::{Advice, Finding, Fix, Report, Severity};
-use crate::formats::Module;
+use crate::findings::{Advice, Finding, Fix};
+use crate::formats::Name;
 use crate::formats::module::split_major;
 use crate::report::{fixes, plans};
 use crate::resolve::Edit;
@@ -12,33 +11,37 @@ use crate::rules::Analysis;
 use crate::solve::Task;
 use crate::solve::fixes::plan::Plan;
 
-pub fn find(
-    session: &Session,
-    repository: &Repository,
-    parts: &[Analysis],
-    report: &Report,
-) -> Option<Advice> {
-    let is_error = |finding: &&Finding| finding.counts() && finding.severity == Severity::Error;
-    let best: Vec<Option<&Fix>> =
-        report.findings.iter().filter(is_error).map(|error| error.fixes.first()).collect();
-    let together = &parts[..repository.parts.iter().filter(|part| part.role != Coverage::Detached).count()];
-    if best.is_empty() || together.is_empty() || session.settings.no_fixes {
+/// `parts` are the projects that are searched together.
+pub fn find(session: &Session, parts: &[Analysis], findings: &[Finding]) -> Option<Advice> {
+    let errors: Vec<&Finding> = findings.iter().filter(|finding| finding.counts_as_error()).collect();
+    if errors.is_empty() || parts.is_empty() || session.settings.no_fixes {
         return None;
     }
-    let is_mending =
-        |fix: &Option<&Fix>| fix.is_some_and(|fix| !fix.commands.is_empty() && !fix.kind.is_retreat());
-    let mend = || match best[..] {
-        [Some(only)] => Some(of_fix(only)),
-        _ => joint_plan(session, together),
-    };
-    let is_common = |fix: &&Fix| {
-        let mut errors = report.findings.iter().filter(is_error);
-        !fix.commands.is_empty()
-            && errors.all(|error| error.fixes.iter().any(|other| other.commands == fix.commands))
-    };
-    let common = || report.findings.iter().find(is_error)?.fixes.iter().find(is_common).map(of_fix);
-    let mended = best.iter().all(is_mending).then(mend).flatten();
-    mended.or_else(|| other_command(together)).or_else(common)
+    mend_all(session, parts, &errors).or_else(|| other_command(parts)).or_else(|| common_fix(&errors))
+}
+
+/// One step for errors that can each be mended without giving anything up.
+fn mend_all(session: &Session, parts: &[Analysis], errors: &[&Finding]) -> Option<Advice> {
+    let best: Vec<&Fix> = errors.iter().map(|error| error.fixes.first()).collect::<Option<_>>()?;
+    if best.iter().any(|fix| fix.commands.is_empty() || fix.kind.is_retreat()) {
+        return None;
+    }
+    match best[..] {
+        [only] => Some(of_fix(only)),
+        _ => joint_plan(session, parts),
+    }
+}
+
+/// The best fix that every error offers.
+fn common_fix(errors: &[&Finding]) -> Option<Advice> {
+    for fix in &errors.first()?.fixes {
+        let is_common =
+            errors.iter().all(|error| error.fixes.iter().any(|other| other.commands == fix.commands));
+        if is_common && !fix.commands.is_empty() {
+            return Some(of_fix(fix));
+        }
+    }
+    None
 }
 
 fn of_fix(fix: &Fix) -> Advice {
@@ -58,11 +61,18 @@ fn other_command(parts: &[Analysis]) -> Option<Advice> {
     if steps.any(|step| matches!(&step.edit, Edit::Get(request) if request.update.is_some())) {
         return Some(plans::use_upgrade(parts.len() > 1));
     }
-    let older_major = |part: &Analysis, new: Module| {
-        let mut direct = part.before.as_ref()?.direct_paths().into_iter();
-        direct.find(|old| *old != new.path && split_major(old).0 == split_major(&new.path).0)
-    };
-    let mut assumed =
-        parts.iter().flat_map(|part| part.outcome.scenario.assumed.iter().map(move |new| (part, new.module)));
-    assumed.find_map(|(part, new)| Some(plans::use_migrate(older_major(part, new)?, new, parts.len() > 1)))
+    for part in parts {
+        for assumption in &part.outcome.scenario.assumed {
+            if let Some(old) = other_major(part, assumption.module.path) {
+                return Some(plans::use_migrate(old, assumption.module, parts.len() > 1));
+            }
+        }
+    }
+    None
+}
+
+/// Another major of this module that the project required directly before the change.
+fn other_major(part: &Analysis, new: Name) -> Option<Name> {
+    let mut direct = part.before.as_ref()?.direct_paths().into_iter();
+    direct.find(|old| *old != new && split_major(old).0 == split_major(&new).0)
 }

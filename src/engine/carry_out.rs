@@ -9,12 +9,20 @@ use crate::apply::prove::{Proved, prove};
 use crate::apply::vendor;
 use crate::apply::write::{self, Remarks, Written};
 use crate::error::{Error, Result};
-use crate::findings::{FixPlan, Notice, Report};
+use crate::findings::{Draft, FixPlan, Notice, PlanEnd};
 use crate::io::files;
 use crate::io::write::journal::{self, Recovery};
 use crate::resolve::scenario::commands;
 use crate::rules::Analysis;
 
+/// Whether `--write` was given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Preview,
+    Write,
+}
+
+/// How far a plan is carried out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Extent {
     Predict,
@@ -32,37 +40,53 @@ pub struct Work<'a> {
 }
 
 pub struct Done {
-    /// It has no steps yet, and counts as complete.
+    /// The plan has no steps yet, and counts as complete.
     pub plan: FixPlan,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
 }
 
 /// Runs a command that may write. It first clears up after a write that was interrupted, and says so however
 /// the command ends.
 pub fn after_recovery(
     session: &Session,
-    writes: bool,
-    command: impl FnOnce() -> Result<Report>,
-) -> Result<Report> {
-    let recovery = if writes { journal::recover(&session.folder, session.settings.timeout)? } else { None };
-    let notice = match recovery {
+    mode: Mode,
+    command: impl FnOnce() -> Result<Draft>,
+) -> Result<Draft> {
+    if mode == Mode::Preview {
+        return command();
+    }
+    let notice = match journal::recover(&session.folder, session.settings.timeout)? {
         None => return command(),
         Some(Recovery::Undone) => Notice::WriteUndone,
         Some(Recovery::Finished) => Notice::WriteFinished,
         Some(Recovery::Left { changed }) => Notice::WriteLeft(changed),
     };
-    let mut report = command().map_err(|error| Error::Refused(format!("{error}\nnote: {notice}")))?;
-    report.notices.push(notice.to_string());
-    Ok(report)
+    let mut draft = command().map_err(|error| Error::Refused(format!("{error}\nnote: {notice}")))?;
+    draft.survey.notices.push(notice);
+    Ok(draft)
+}
+
+/// What has become of a plan that is fit to be written.
+pub fn end_of(plan: &FixPlan, mode: Mode) -> PlanEnd {
+    if plan.commands.is_empty() {
+        return PlanEnd::NothingToChange;
+    }
+    match mode {
+        Mode::Preview => PlanEnd::NotWritten,
+        Mode::Write if plan.written.is_empty() => PlanEnd::NothingToChange,
+        Mode::Write => PlanEnd::Written(plan.written.clone()),
+    }
 }
 
 impl Extent {
     /// As far as the flags ask, for a plan that is fit to be written.
-    pub fn asked(session: &Session, writes: bool) -> Self {
-        match (writes, session.settings.verify || session.settings.build) {
-            (true, _) => Self::Write,
-            (_, true) => Self::Prove,
-            _ => Self::Predict,
+    pub fn asked(session: &Session, mode: Mode) -> Self {
+        if mode == Mode::Write {
+            Self::Write
+        } else if session.settings.verify || session.settings.build {
+            Self::Prove
+        } else {
+            Self::Predict
         }
     }
 }
@@ -76,7 +100,9 @@ impl<'a> Work<'a> {
 
     pub fn carry_out(&self, session: &Session, repository: &Repository, extent: Extent) -> Result<Done> {
         let outcomes: Vec<_> = self.parts.iter().map(|part| &part.outcome).collect();
-        outcomes.iter().try_for_each(|outcome| vendor::check(outcome))?;
+        for outcome in &outcomes {
+            vendor::check(outcome)?;
+        }
         let proofs = if extent >= Extent::Prove { prove(&outcomes)? } else { Vec::new() };
         for (proved, part) in proofs.iter().zip(&self.parts) {
             self.check_proof(session, proved, part)?;
@@ -91,15 +117,12 @@ impl<'a> Work<'a> {
             written =
                 write::commit(&proofs, &revisions, self.remarks.successors, self.is_vendor_stale, patience)?;
         }
-        let names = |paths: &[_]| -> Vec<String> {
-            paths.iter().map(|path: &PathBuf| files::relative(path, &session.folder)).collect()
-        };
         let mut notices = followers::left_behind(session, &repository.left_out, &outcomes);
         if !written.copies_gone.is_empty() {
-            notices.push(Notice::CopiesGone(names(&written.copies_gone)));
+            notices.push(Notice::CopiesGone(names(session, &written.copies_gone)));
         }
         if !written.refreshed.is_empty() {
-            notices.push(Notice::CopiesRefreshed(names(&written.refreshed)));
+            notices.push(Notice::CopiesRefreshed(names(session, &written.refreshed)));
         }
         let sources = outcomes.first().map(|outcome| outcome.scenario.sources.clone()).unwrap_or_default();
         let plan = FixPlan {
@@ -107,9 +130,9 @@ impl<'a> Work<'a> {
             steps: Vec::new(),
             commands: commands::for_outcomes(&outcomes),
             diff: write::diff(&session.folder, &revisions, &sources),
-            written: names(&written.paths),
+            written: names(session, &written.paths),
         };
-        Ok(Done { plan, notices: notices.iter().map(Notice::to_string).collect() })
+        Ok(Done { plan, notices })
     }
 
     fn check_proof(&self, session: &Session, proved: &Proved, part: &Analysis) -> Result<()> {
@@ -134,6 +157,10 @@ impl<'a> Work<'a> {
         }
         Ok(())
     }
+}
+
+fn names(session: &Session, paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| files::relative(path, &session.folder)).collect()
 }
 
 /// The error for a plan whose commands fail, which is not the plan's fault if tidy failed without it too.

@@ -3,80 +3,93 @@
 use std::path::PathBuf;
 
 use super::change::Edits;
-use super::repository::{Coverage, Repository};
-use super::session::Session;
-use super::{advice, search, security, summary, verify};
-use crate::apply::prove::prove;
+use super::repository::Repository;
+use super::session::{Session, TypeCheck};
+use super::survey::{self, Requested};
+use super::{advice, search, security, verify};
 use crate::error::Result;
-use crate::findings::{Command, Report, Severity};
+use crate::findings::{Command, Draft, Finding, Proof, Report, Sections, Severity, Survey};
 use crate::report::picture::{self, Scene, mermaid};
 use crate::rules::Analysis;
 use crate::rules::api_break::{self, Reach};
 use crate::solve::OwnErrors;
 
-pub fn check(session: &Session) -> Result<Report> {
-    check_files(session, &[])
-}
+/// The subject of `diff`, whatever it covers.
+pub(super) const THIS_CHANGE: &str = "This change";
 
-pub fn check_files(session: &Session, files: &[PathBuf]) -> Result<Report> {
+/// With `files`, only the modules that contain them are checked.
+pub fn check(session: &Session, files: &[PathBuf]) -> Result<Draft> {
     let mut repository = Repository::containing(session, files)?;
-    let present = repository.resolve(session, &|_| true)?;
+    let present = repository.resolve(session, TypeCheck::Wanted)?;
     let parts = Edits::default().analyse(&repository, present, Reach::All)?;
-    Ok(Report { is_of_files: !files.is_empty(), ..finish(session, &repository, parts, Command::Check)? })
+    let mut draft = gather(session, &repository, parts, Command::Check)?;
+    draft.survey.is_of_files = !files.is_empty();
+    Ok(draft)
 }
 
-pub fn audit(session: &Session, edits: &Edits) -> Result<Report> {
+pub fn audit(session: &Session, edits: &Edits) -> Result<Draft> {
     let mut repository = Repository::open_for_change(session)?;
     repository.advisories = security::configured(session, &repository)?;
-    let present = repository.resolve(session, &|_| true)?;
+    let present = repository.resolve(session, TypeCheck::Wanted)?;
     let parts = std::thread::scope(|threads| {
-        threads.spawn(|| present.iter().take(1).for_each(|part| api_break::warm_up(part.subject())));
+        if let Some(first) = present.first() {
+            threads.spawn(|| api_break::warm_up(first.subject()));
+        }
         edits.analyse(&repository, present.clone(), Reach::Mismatched)
-    });
-    let mut report = finish(session, &repository, parts?, Command::Audit)?;
+    })?;
+    let mut draft = gather(session, &repository, parts, Command::Audit)?;
     if repository.is_whole && edits.is_plain_get() {
-        report.subject =
-            summary::abridged(&[vec!["go".into(), "get".into()], edits.get.arguments()].concat());
+        let mut command = vec!["go".to_owned(), "get".to_owned()];
+        command.extend(edits.get.arguments());
+        draft.survey.subject = survey::abridged(&command);
     }
-    Ok(report)
+    Ok(draft)
 }
 
-/// Adds the fixes, go's own verdict and the picture to the analyses, as far as they are asked for.
-pub(super) fn finish(
+/// Surveys the analyses, with the fixes, go's own verdict and the picture as far as they are asked for.
+pub(super) fn gather(
     session: &Session,
     repository: &Repository,
     mut parts: Vec<Analysis>,
     command: Command,
-) -> Result<Report> {
+) -> Result<Draft> {
     let settings = &session.settings;
     if !settings.no_fixes {
-        search::add_fixes(session, repository, &mut parts, OwnErrors::Count, settings.verify)?;
+        let proof = if settings.verify { Proof::Go } else { Proof::Model };
+        search::add_fixes(session, repository, &mut parts, OwnErrors::Count, proof)?;
     }
-    let mut reports: Vec<Report> = parts.iter().map(|part| summary::of_project(part, command)).collect();
+    let mut surveys: Vec<Survey> = parts.iter().map(|part| survey::of_project(part, command)).collect();
     if settings.verify || settings.build {
-        let together = repository.parts.iter().filter(|part| part.role != Coverage::Detached).count();
-        let outcomes: Vec<_> = parts.iter().map(|part| &part.outcome).collect();
         // Only a change is handed on from one project to the next.
-        let groups = outcomes.chunks(if command == Command::Audit { together.max(1) } else { 1 });
-        let proofs = groups.map(|group| prove(group)).collect::<Result<Vec<_>>>()?;
-        for ((part, report), proved) in parts.iter().zip(&mut reports).zip(proofs.iter().flatten()) {
-            verify::verify(part, proved, report, settings.build)?;
-        }
+        let together = if command == Command::Audit { repository.attached_count().max(1) } else { 1 };
+        verify::follow_go(session, &parts, together, &mut surveys)?;
     }
-    for (part, report) in parts.iter().zip(&mut reports) {
-        report.findings.iter_mut().filter(|_| settings.no_fixes).for_each(|finding| finding.fixes.clear());
-        if settings.wants_picture
-            && report.findings.iter().any(|f| f.counts() && f.severity > Severity::Note && !f.leaves_a_gap())
-        {
-            if command == Command::Diff {
-                report.subject = "This change".into();
+    for (part, survey) in parts.iter().zip(&mut surveys) {
+        if settings.no_fixes {
+            for finding in &mut survey.findings {
+                finding.fixes.clear();
             }
-            let picture = picture::draw(&part.outcome, part.before.as_ref(), &Scene::Conflicts(report));
-            report.picture = Some(mermaid::render(&picture));
+        }
+        if settings.wants_picture && survey.findings.iter().any(is_worth_drawing) {
+            survey.picture = Some(picture(part, survey.clone(), command));
         }
     }
-    let mut report = summary::of_repository(session, repository, reports, command);
-    report.advice = advice::find(session, repository, &parts, &report);
-    security::admit_gaps(repository, &mut report)?;
-    Ok(report)
+    let mut survey = survey::merge(session, repository, surveys, command, Requested::ByGet);
+    let advice = advice::find(session, &parts[..repository.attached_count()], &survey.findings);
+    survey.findings.extend(security::database_gap(repository)?);
+    let sections = Sections { advice, ..Sections::default() };
+    Ok(Draft { sections, ..Draft::new(command, survey) })
+}
+
+fn is_worth_drawing(finding: &Finding) -> bool {
+    finding.counts() && finding.severity > Severity::Note && !finding.leaves_a_gap()
+}
+
+/// The conflicts of one project in Mermaid. Its title is the verdict on that project alone.
+fn picture(part: &Analysis, mut survey: Survey, command: Command) -> String {
+    if command == Command::Diff {
+        survey.subject = THIS_CHANGE.into();
+    }
+    let report = Report::new(Draft::new(command, survey));
+    mermaid::render(&picture::draw(&part.outcome, part.before.as_ref(), &Scene::Conflicts(&report)))
 }

@@ -1,14 +1,17 @@
 //! `modclash fix`.
 
 use super::base::Base;
-use super::carry_out::{self, Done, Extent, Work};
+use super::carry_out::{self, Done, Extent, Mode, Work};
 use super::change::Edits;
 use super::repository::{Part, Repository};
-use super::session::{Session, present};
-use super::{search, summary};
+use super::search;
+use super::session::{Session, TypeCheck, present};
+use super::survey::{self, Requested};
 use crate::apply::write::Remarks;
 use crate::error::{Error, Result};
-use crate::findings::{Command, Finding, Fix, FixPlan, Proof, Report, Rule};
+use crate::findings::{
+    Answer, Certainty, Command, Draft, Finding, Fix, FixPlan, Notice, PlanEnd, Proof, Rule, Sections,
+};
 use crate::formats::text::listing;
 use crate::io::{Lack, Miss};
 use crate::report::{fixes, misses, plans};
@@ -17,68 +20,140 @@ use crate::rules::{Analysis, Diagnosis};
 use crate::solve::fixes::plan::Plan;
 use crate::solve::{OwnErrors, Task};
 
-pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -> Result<Report> {
+/// What the search for a plan has come to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    /// The plan leaves no error, and may be written.
+    Mends,
+    LeavesErrors,
+    /// A look-up failed, behind which there may be a better plan.
+    MissedReleases,
+    /// Too much of the project itself could not be read.
+    Unread,
+}
+
+pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> Result<Draft> {
     if session.settings.no_fixes {
         return Err(Error::Refused("fix cannot work with --no-fixes".into()));
     }
-    carry_out::after_recovery(session, writes, || fix(session, edits, revision, writes))
+    carry_out::after_recovery(session, mode, || fix(session, edits, revision, mode))
 }
 
-fn fix(session: &Session, edits: &Edits, revision: Option<&str>, writes: bool) -> Result<Report> {
+fn fix(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> Result<Draft> {
     let mut repository = Repository::open_for_change(session)?;
-    let now = repository.resolve(session, &|_| true)?;
-    let base = revision.map(|revision| Base::read(session, revision)).transpose()?;
-    let mut parts = match &base {
-        Some(base) => now
-            .into_iter()
-            .zip(&repository.parts)
-            .map(|(now, part)| since(base, part, now))
-            .collect::<Result<_>>()?,
-        None => edits.analyse(&repository, now, Reach::All)?,
-    };
-    for part in &mut parts {
-        // A plan has to leave no error, so here it does not matter who brought one in.
-        part.diagnoses.iter_mut().for_each(|diagnosis| diagnosis.finding.status = None);
-        part.resolved.clear();
-    }
+    let mut parts = analyse(session, &mut repository, edits, revision)?;
 
     session.store.forget_misses(|_| true);
     let plan = Plan::make(&parts, Task::new(session.settings.budget), &[Rule::StartupConflict]);
     let misses = session.store.misses();
-    let is_unread = !repository.unread.is_empty()
-        || plan.parts.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
-    let is_blind = is_unread || may_have_missed_better(&plan, &misses);
-    let is_complete = plan.errors_left() == 0 && !is_blind;
-    let extent = if is_complete { Extent::asked(session, writes) } else { Extent::Predict };
-    let Done { plan: answer, notices } = answer(session, &repository, &parts, &plan, extent)?;
-    let answer = FixPlan { complete: is_complete, ..answer };
-    if !is_complete {
-        search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, false)?;
+    let standing = Standing::of(&repository, &plan, &misses);
+    let mends = standing == Standing::Mends;
+    let extent = if mends { Extent::asked(session, mode) } else { Extent::Predict };
+    let done = carry_out_plan(session, &repository, &parts, &plan, extent)?;
+    if !mends {
+        search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, Proof::Model)?;
     }
 
-    let reports = parts.iter().map(|part| summary::of_project(part, Command::Fix)).collect();
-    let mut report = summary::of_repository(session, &repository, reports, Command::Fix);
-    report.failed &= !is_complete;
-    report.is_undecided = is_blind && (writes || plan.errors_left() == 0) && !is_unread;
-    report.complete &= !is_blind;
-    let limits = misses::in_a_search(&misses)
-        .into_iter()
-        .filter(|notice| !report.notices.contains(notice))
-        .collect::<Vec<_>>();
-    let assumed = plan.parts.iter().flat_map(|part| &part.outcome.scenario.assumed).filter(|_| is_complete);
-    report.notices.extend(
-        notices
-            .into_iter()
-            .chain(limits)
-            .chain(assumed.map(|assumption| plans::not_imported_yet(assumption.module))),
-    );
-    let has_healthy_member = parts.iter().any(|part| !part.diagnoses.iter().any(|found| found.is_error()));
-    report.notices.extend(
-        (repository.is_whole && has_healthy_member && !plan.is_plain()).then(|| plans::IN_STEP.to_owned()),
-    );
-    report.set_outcome(plans::end_of_fix(&answer, plan.errors_left(), writes, is_blind));
-    report.plan = Some(answer);
-    Ok(report)
+    let mut survey = survey::of_repository(session, &repository, &parts, Command::Fix, Requested::ByGet);
+    let mut limits = misses::in_a_search(&misses);
+    limits.retain(|notice| !survey.notices.contains(notice));
+    survey.notices.extend(done.notices);
+    survey.notices.extend(limits);
+    if mends {
+        // The survey is of the projects before the plan, which closes any such gap.
+        survey.has_fatal_gap = false;
+        survey.notices.extend(not_imported_yet(&plan));
+    }
+    let has_healthy_member = parts.iter().any(|part| !part.diagnoses.iter().any(Diagnosis::is_error));
+    if repository.is_whole && has_healthy_member && !plan.is_plain() {
+        survey.notices.push(Notice::Text(plans::IN_STEP.to_owned()));
+    }
+    survey.notices.push(Notice::PlanEnd(standing.end(&plan, &done.plan, mode)));
+    Ok(Draft {
+        command: Command::Fix,
+        survey,
+        sections: Sections { plan: Some(FixPlan { complete: mends, ..done.plan }), ..Sections::default() },
+        certainty: standing.certainty(&plan, mode),
+        answer: standing.answer(mode),
+    })
+}
+
+impl Standing {
+    fn of(repository: &Repository, plan: &Plan, misses: &[Miss]) -> Self {
+        if repository.has_fatal_gap(&plan.parts) {
+            Self::Unread
+        } else if misses.iter().any(|miss| may_hide_a_better_plan(miss, plan)) {
+            Self::MissedReleases
+        } else if plan.errors_left() > 0 {
+            Self::LeavesErrors
+        } else {
+            Self::Mends
+        }
+    }
+
+    fn certainty(self, plan: &Plan, mode: Mode) -> Certainty {
+        match self {
+            Self::Mends | Self::LeavesErrors => Certainty::Sure,
+            // Without `--write`, the errors that are left are an answer all the same.
+            Self::MissedReleases if mode == Mode::Preview && plan.errors_left() > 0 => {
+                Certainty::OpenQuestions
+            }
+            Self::MissedReleases => Certainty::Unsure,
+            // The fatal gap among the findings decides whether the job counts as done.
+            Self::Unread => Certainty::OpenQuestions,
+        }
+    }
+
+    fn answer(self, mode: Mode) -> Answer {
+        match mode {
+            Mode::Preview => Answer::ByFindings,
+            Mode::Write if self == Self::Mends => Answer::Reached,
+            Mode::Write => Answer::FallsShort,
+        }
+    }
+
+    fn end(self, plan: &Plan, carried_out: &FixPlan, mode: Mode) -> PlanEnd {
+        match self {
+            Self::MissedReleases | Self::Unread => PlanEnd::Unsure,
+            Self::LeavesErrors => PlanEnd::ErrorsLeft(plan.errors_left()),
+            Self::Mends => match carry_out::end_of(carried_out, mode) {
+                PlanEnd::Written(files) => PlanEnd::Mended(files),
+                other => other,
+            },
+        }
+    }
+}
+
+/// Without downloads, a plan of plain `go get` from the module cache is still what the user asked for.
+fn may_hide_a_better_plan(miss: &Miss, plan: &Plan) -> bool {
+    let is_harmless = miss.failure.is_certain() || (miss.failure.lack == Lack::Offline && plan.is_plain());
+    !is_harmless
+}
+
+/// The findings to mend: those after the edits, or with `revision` those of the change since then.
+fn analyse(
+    session: &Session,
+    repository: &mut Repository,
+    edits: &Edits,
+    revision: Option<&str>,
+) -> Result<Vec<Analysis>> {
+    let now = repository.resolve(session, TypeCheck::Wanted)?;
+    let mut parts = match revision {
+        Some(revision) => {
+            let base = Base::read(session, revision)?;
+            let pairs = repository.parts.iter().zip(now);
+            pairs.map(|(part, now)| since(&base, part, now)).collect::<Result<_>>()?
+        }
+        None => edits.analyse(repository, now, Reach::All)?,
+    };
+    // A plan has to leave no error, so here it does not matter who brought one in.
+    for part in &mut parts {
+        for diagnosis in &mut part.diagnoses {
+            diagnosis.finding.status = None;
+        }
+        part.resolved.clear();
+    }
+    Ok(parts)
 }
 
 fn since(base: &Base, part: &Part, now: Analysis) -> Result<Analysis> {
@@ -88,70 +163,92 @@ fn since(base: &Base, part: &Part, now: Analysis) -> Result<Analysis> {
     })
 }
 
-/// Without downloads, a plan of plain `go get` from the module cache is still what the user asked for.
-fn may_have_missed_better(plan: &Plan, misses: &[Miss]) -> bool {
-    let is_harmless =
-        |miss: &Miss| miss.failure.is_certain() || (miss.failure.lack == Lack::Offline && plan.is_plain());
-    !misses.iter().all(is_harmless)
+fn not_imported_yet(plan: &Plan) -> Vec<Notice> {
+    let assumed = plan.parts.iter().flat_map(|part| &part.outcome.scenario.assumed);
+    assumed.map(|assumption| Notice::Text(plans::not_imported_yet(assumption.module))).collect()
 }
 
-fn answer(
+/// `parts` are the projects before the plan.
+fn carry_out_plan(
     session: &Session,
     repository: &Repository,
     parts: &[Analysis],
     plan: &Plan,
     extent: Extent,
 ) -> Result<Done> {
-    let is_drift = |found: &&Diagnosis| found.finding.rule == Rule::OutOfSync && plan.errors_left() == 0;
-    let tidying = |part: &Analysis| {
-        part.diagnoses
-            .iter()
-            .filter(is_drift)
-            .flat_map(|found| &found.finding.fixes)
-            .map(|fix| fix.commands.clone())
-            .max_by_key(Vec::len)
-    };
-    // A project that the plan leaves alone may still be out of step by itself.
-    let drifts = parts.iter().zip(&plan.parts).filter(|(_, after)| after.outcome.scenario.steps.is_empty());
-    let (mut drifting, commands): (Vec<Analysis>, Vec<_>) =
-        drifts.filter_map(|(part, _)| Some((part.clone(), tidying(part)?))).unzip();
-    // A member whose go.mod is tidy may still have a stale go.sum or vendor/.
-    for Analysis { outcome, diagnoses, .. } in &mut drifting {
-        let members = diagnoses.iter().filter(is_drift).flat_map(|found| &found.causes);
-        outcome.reached.extend(members.filter_map(|cause| outcome.project.member(cause.subject)));
-    }
+    let tidying = if plan.errors_left() == 0 { Tidying::of(parts, plan) } else { Tidying::default() };
     let reason = |path: &str| reason_for_directive(parts, path);
-    let is_vendor_stale = parts.iter().flat_map(|part| &part.diagnoses).any(|found| is_drift(&found));
-    let remarks = Remarks { reason: &reason, successors: &[] };
-    let mut work = Work { remarks, is_vendor_stale, ..Work::of(&plan.parts) };
-    work.parts.extend(&drifting);
+    let mut work = Work::of(&plan.parts);
+    work.remarks = Remarks { reason: &reason, successors: &[] };
+    work.is_vendor_stale = tidying.has_drift;
+    work.parts.extend(&tidying.parts);
     let mut done = work.carry_out(session, repository, extent)?;
-    let rules: Vec<Rule> = parts
-        .iter()
-        .flat_map(|part| &part.diagnoses)
-        .filter(|found| found.is_error())
-        .map(|found| found.finding.rule)
-        .collect();
-    let steps =
-        plan.steps.iter().map(|step| fixes::fix(step, rules.first().copied().filter(|_| rules.len() == 1)));
-    done.plan.steps = steps
-        .map(|step| Fix { proof: if extent >= Extent::Prove { Proof::Go } else { step.proof }, ..step })
-        .collect();
-    done.plan.commands.extend(commands.concat());
+    done.plan.steps = steps(parts, plan, extent);
+    done.plan.commands.extend(tidying.commands);
     Ok(done)
+}
+
+/// The projects that the plan leaves alone, and whose module files are out of step by themselves.
+#[derive(Default)]
+struct Tidying {
+    parts: Vec<Analysis>,
+    commands: Vec<Vec<String>>,
+    /// Any project is out of step, even one that the plan changes.
+    has_drift: bool,
+}
+
+impl Tidying {
+    fn of(parts: &[Analysis], plan: &Plan) -> Self {
+        let has_drift = parts.iter().any(|part| drifts(part).next().is_some());
+        let mut tidying = Self { has_drift, ..Self::default() };
+        for (part, after) in parts.iter().zip(&plan.parts) {
+            if !after.outcome.scenario.steps.is_empty() {
+                continue;
+            }
+            let fixes = drifts(part).flat_map(|found| &found.finding.fixes);
+            let Some(longest) = fixes.max_by_key(|fix| fix.commands.len()) else { continue };
+            tidying.commands.extend_from_slice(&longest.commands);
+            // A member whose go.mod is tidy may still have a stale go.sum or vendor/.
+            let causes = drifts(part).flat_map(|found| &found.causes);
+            let mut stale = part.clone();
+            stale
+                .outcome
+                .reached
+                .extend(causes.filter_map(|cause| part.outcome.project.member(cause.subject)));
+            tidying.parts.push(stale);
+        }
+        tidying
+    }
+}
+
+fn drifts(part: &Analysis) -> impl Iterator<Item = &Diagnosis> {
+    part.diagnoses.iter().filter(|found| found.finding.rule == Rule::OutOfSync)
+}
+
+fn errors(parts: &[Analysis]) -> Vec<&Finding> {
+    let diagnoses = parts.iter().flat_map(|part| &part.diagnoses);
+    diagnoses.filter(|found| found.is_error()).map(|found| &found.finding).collect()
+}
+
+fn steps(parts: &[Analysis], plan: &Plan, extent: Extent) -> Vec<Fix> {
+    let only_rule = match errors(parts)[..] {
+        [only] => Some(only.rule),
+        _ => None,
+    };
+    let mut steps: Vec<Fix> = plan.steps.iter().map(|step| fixes::fix(step, only_rule)).collect();
+    if extent >= Extent::Prove {
+        for step in &mut steps {
+            step.proof = Proof::Go;
+        }
+    }
+    steps
 }
 
 /// The comment beside a `replace` or an `exclude` that is added for this module.
 fn reason_for_directive(parts: &[Analysis], path: &str) -> String {
-    let errors = || {
-        parts
-            .iter()
-            .flat_map(|part| &part.diagnoses)
-            .filter(|found| found.is_error())
-            .map(|found| &found.finding)
-    };
-    let own = errors().find(|finding| finding.modules.iter().any(|module| module.path == path));
-    match own.or(errors().next()) {
+    let errors = errors(parts);
+    let own = errors.iter().find(|finding| finding.modules.iter().any(|module| module.path == path));
+    match own.or(errors.first()) {
         Some(Finding { rule, modules, .. }) => {
             format!("{}: {}", rule.name(), listing(modules.iter().map(|module| module.path), 2))
         }

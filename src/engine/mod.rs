@@ -17,9 +17,10 @@ mod rounds;
 mod search;
 pub mod security;
 mod session;
-mod summary;
+mod survey;
 pub mod upgrade;
 mod verify;
 pub mod why;
 
+pub use carry_out::Mode;
 pub use session::{Session, Settings};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config::Config;
 use super::followers::{self, Follower};
 use super::security;
-use super::session::{Session, Settings, present};
+use super::session::{Session, Settings, TypeCheck, present};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::io::files;
@@ -35,6 +35,11 @@ pub struct Part {
 impl Part {
     fn new(project: Project, config: Config, role: Coverage) -> Self {
         Self { project, config, member_configs: Vec::new(), role }
+    }
+
+    /// Its folder, as a report names it.
+    pub fn folder_name(&self) -> String {
+        self.project.name_of(self.project.home())
     }
 
     pub fn configs(&self) -> impl Iterator<Item = &Config> {
@@ -80,6 +85,16 @@ impl Repository {
     pub fn covered_members(&self) -> impl Iterator<Item = &Member> {
         let parts = self.parts.iter().filter(|part| part.role == Coverage::Covered);
         parts.flat_map(|part| &part.project.members).filter(|member| !member.is_skipped)
+    }
+
+    /// How many parts are searched and proved together. They come first, and the detached members follow.
+    pub fn attached_count(&self) -> usize {
+        self.parts.iter().filter(|part| part.role != Coverage::Detached).count()
+    }
+
+    /// Whether a module could not be opened, or one of these analyses lacks too much to rest a plan on.
+    pub fn has_fatal_gap(&self, parts: &[Analysis]) -> bool {
+        !self.unread.is_empty() || parts.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal)
     }
 
     pub fn open(session: &Session) -> Result<Self> {
@@ -267,34 +282,41 @@ impl Repository {
     }
 
     /// Each project as it is now, without findings yet. In a repository, one that go would refuse is set aside.
-    pub fn resolve(
+    pub fn resolve(&mut self, session: &Session, types: TypeCheck) -> Result<Vec<Analysis>> {
+        self.resolve_each(session, |_| types)
+    }
+
+    /// Like `resolve`, where only some projects need the type check.
+    pub fn resolve_each(
         &mut self,
         session: &Session,
-        with_types: &dyn Fn(&Project) -> bool,
+        types: impl Fn(&Project) -> TypeCheck,
     ) -> Result<Vec<Analysis>> {
-        let (is_alone, mut resolved) = (self.parts.len() == 1, Vec::new());
+        let is_alone = self.parts.len() == 1;
+        let mut resolved = Vec::new();
         for part in std::mem::take(&mut self.parts) {
-            let mut analyzer = session.analyzer(&part.project, &part.config, with_types(&part.project))?;
-            if self.advisories.is_some() && part.project.work.is_some() {
-                security::heed_members(session, &part, &mut analyzer)?;
-            }
-            let analyzer = Arc::new(Analyzer {
-                aligns_members: self.is_whole,
-                advisories: self.advisories.clone(),
-                ..analyzer
-            });
+            let analyzer = self.analyzer(session, &part, types(&part.project))?;
             match present(part.project.clone(), &analyzer) {
                 Ok(outcome) => {
                     resolved.push(Analysis::new(&analyzer, outcome, None));
                     self.parts.push(part);
                 }
                 Err(error) if is_alone => return Err(error),
-                Err(error) => self.unread.push(not_checked::unread_module(
-                    &part.project.name_of(part.project.home()),
-                    &error.headline(),
-                )),
+                Err(error) => {
+                    self.unread.push(not_checked::unread_module(&part.folder_name(), &error.headline()))
+                }
             }
         }
         Ok(resolved)
+    }
+
+    fn analyzer(&self, session: &Session, part: &Part, types: TypeCheck) -> Result<Arc<Analyzer>> {
+        let mut analyzer = session.analyzer(&part.project, &part.config, types)?;
+        if self.advisories.is_some() && part.project.work.is_some() {
+            security::heed_members(session, part, &mut analyzer)?;
+        }
+        analyzer.aligns_members = self.is_whole;
+        analyzer.advisories = self.advisories.clone();
+        Ok(Arc::new(analyzer))
     }
 }

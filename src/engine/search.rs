@@ -2,83 +2,109 @@
 
 use std::collections::BTreeMap;
 
-use super::repository::{Coverage, Repository};
+use super::repository::Repository;
 use super::session::Session;
 use crate::apply::prove::prove;
 use crate::error::Result;
-use crate::findings::{Headline, Notice, Proof, Rule};
+use crate::findings::{Finding, Headline, Proof, Rule};
 use crate::report::{fixes, misses};
 use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
 use crate::solve::fixes::{Attempt, FixFinder, FoundFixes, is_searched};
 use crate::solve::{OwnErrors, Task};
 
-/// With `proves`, only the fixes that the real go accepts are kept.
+/// Findings with the same rule and headline share one search, across all projects.
+type Key = (Rule, Headline);
+
+/// The findings of one search.
+struct Alike<'a> {
+    /// The first project that has one.
+    part: usize,
+    diagnoses: Vec<&'a Diagnosis>,
+}
+
+/// With `Proof::Go`, only the fixes that the real go accepts are kept.
 pub fn add_fixes(
     session: &Session,
     repository: &Repository,
     parts: &mut [Analysis],
     own_errors: OwnErrors,
-    proves: bool,
+    proof: Proof,
 ) -> Result<()> {
     session.store.forget_misses(|_| true);
-    let mut known = BTreeMap::new();
+    let task = Task { budget: session.settings.budget, own_errors };
+    let mut searched = BTreeMap::new();
     // A member without its workspace is the same go.mod again, so it is searched by itself.
-    let (together, detached) =
-        parts.split_at_mut(repository.parts.iter().filter(|part| part.role != Coverage::Detached).count());
-    for group in [together].into_iter().chain(detached.chunks_mut(1)) {
-        let mut findings: BTreeMap<(Rule, Headline), (usize, Vec<&Diagnosis>)> = BTreeMap::new();
-        for (index, part) in group.iter().enumerate() {
-            for found in part.diagnoses.iter().filter(|found| is_searched(found)) {
-                findings
-                    .entry((found.finding.rule, found.finding.message.clone()))
-                    .or_insert((index, Vec::new()))
-                    .1
-                    .push(found);
-            }
-        }
-        let offers = FixFinder::new(group, Task { budget: session.settings.budget, own_errors });
-        for (key, (part, same)) in findings {
-            if let std::collections::btree_map::Entry::Vacant(e) = known.entry(key) {
-                let (mut offer, mut finding) = (offers.for_finding(part, &same), same[0].finding.clone());
-                if proves {
-                    keep_proved(&mut offer)?;
-                }
-                fixes::describe(&offer, session.settings.budget, &mut finding);
-                e.insert(finding);
-            }
-        }
-        for Diagnosis { finding, .. } in
-            group.iter_mut().flat_map(|part| &mut part.diagnoses).filter(|found| is_searched(found))
-        {
-            let searched = &known[&(finding.rule, finding.message.clone())];
-            (finding.fixes, finding.tried, finding.is_cut_short) =
-                (searched.fixes.clone(), searched.tried.clone(), searched.is_cut_short);
-        }
+    let (attached, detached) = parts.split_at_mut(repository.attached_count());
+    for group in [attached].into_iter().chain(detached.chunks_mut(1)) {
+        search_group(group, task, proof, &mut searched)?;
+        copy_fixes(group, &searched);
     }
-    for part in parts.iter().take(1) {
-        misses::in_a_search(&session.store.misses())
-            .into_iter()
-            .for_each(|text| part.analyzer.notice(Notice::Text(text)));
+    if let Some(first) = parts.first() {
+        for notice in misses::in_a_search(&session.store.misses()) {
+            first.analyzer.notice(notice);
+        }
     }
     Ok(())
 }
 
+fn key(finding: &Finding) -> Key {
+    (finding.rule, finding.message.clone())
+}
+
+/// Adds to `searched` each finding of the group that it lacks, with its fixes.
+fn search_group(
+    group: &[Analysis],
+    task: Task,
+    proof: Proof,
+    searched: &mut BTreeMap<Key, Finding>,
+) -> Result<()> {
+    let mut open: BTreeMap<Key, Alike> = BTreeMap::new();
+    for (part, analysis) in group.iter().enumerate() {
+        for found in analysis.diagnoses.iter().filter(|found| is_searched(found)) {
+            let alike = open.entry(key(&found.finding)).or_insert(Alike { part, diagnoses: Vec::new() });
+            alike.diagnoses.push(found);
+        }
+    }
+    open.retain(|key, _| !searched.contains_key(key));
+    let finder = FixFinder::new(group, task);
+    for (key, Alike { part, diagnoses }) in open {
+        let mut found = finder.for_finding(part, &diagnoses);
+        if proof == Proof::Go {
+            keep_proved(&mut found)?;
+        }
+        let mut finding = diagnoses[0].finding.clone();
+        fixes::describe(&found, task.budget, &mut finding);
+        searched.insert(key, finding);
+    }
+    Ok(())
+}
+
+fn copy_fixes(group: &mut [Analysis], searched: &BTreeMap<Key, Finding>) {
+    let diagnoses = group.iter_mut().flat_map(|part| &mut part.diagnoses);
+    for Diagnosis { finding, .. } in diagnoses.filter(|found| is_searched(found)) {
+        let source = &searched[&key(finding)];
+        finding.fixes = source.fixes.clone();
+        finding.tried = source.tried.clone();
+        finding.is_cut_short = source.is_cut_short;
+    }
+}
+
 /// Where another error remains, go would stop at that one, so such a fix stays unproved.
-fn keep_proved(offer: &mut FoundFixes) -> Result<()> {
-    for mut remedy in std::mem::take(&mut offer.fixes) {
+fn keep_proved(found: &mut FoundFixes) -> Result<()> {
+    for mut tried in std::mem::take(&mut found.fixes) {
         let changed: Vec<&Analysis> =
-            remedy.trial.parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty()).collect();
-        if !remedy.fix.commands.is_empty()
-            && changed.iter().all(|part| !part.outcome.stops_go() && part.outcome.project.has_modules())
-        {
+            tried.trial.parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty()).collect();
+        let can_run =
+            changed.iter().all(|part| !part.outcome.stops_go() && part.outcome.project.has_modules());
+        if can_run && !tried.fix.commands.is_empty() {
             if let Some(why) = rejection(&changed)? {
-                offer.tried.push(Attempt::Rejected(Box::new(remedy), why));
+                found.tried.push(Attempt::Rejected(Box::new(tried), why));
                 continue;
             }
-            remedy.fix.proof = Proof::Go;
+            tried.fix.proof = Proof::Go;
         }
-        offer.fixes.push(remedy);
+        found.fixes.push(tried);
     }
     Ok(())
 }

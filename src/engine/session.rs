@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use super::config::Config;
 use crate::error::{Error, Result};
-use crate::findings::{Notice, Report, Rule};
+use crate::findings::{Certainty, Draft, Finding, Notice, Report, Rule};
 use crate::formats::constraint::{Platform, Target};
 use crate::formats::lock;
 use crate::io::write::journal;
-use crate::io::{Go, Lack, Store, files};
+use crate::io::{Go, Lack, Miss, Store, files};
 use crate::report::misses;
 use crate::resolve::project::{Basis, sums};
 use crate::resolve::{Outcome, Project, Scenario};
@@ -45,6 +45,13 @@ impl Settings {
     }
 }
 
+/// Whether an analysis needs the type check. The flags and the configuration can still switch it off.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TypeCheck {
+    Wanted,
+    Needless,
+}
+
 pub struct Session {
     pub settings: Settings,
     pub folder: PathBuf,
@@ -74,19 +81,29 @@ impl Session {
 
     fn checkers_for(&self, targets: &[Target]) -> Arc<Checkers> {
         let mut known = lock(&self.checkers);
-        known.iter().find(|checkers| checkers.targets == targets).cloned().unwrap_or_else(|| {
-            known.push(Arc::new(Checkers::new(targets.to_vec())));
-            known[known.len() - 1].clone()
-        })
+        if let Some(checkers) = known.iter().find(|checkers| checkers.targets == targets) {
+            return checkers.clone();
+        }
+        let checkers = Arc::new(Checkers::new(targets.to_vec()));
+        known.push(checkers.clone());
+        checkers
     }
 
-    /// The flags, or else what the configuration names, or else the host.
+    /// The targets that the flags name, or else those of the configuration, or else the host.
     fn targets(&self, config: &Config) -> Vec<Target> {
         let Settings { platform, tags, .. } = &self.settings;
-        let named = platform.iter().map(|system| Target { system: Some(system.clone()), tags: Vec::new() });
-        let lists = [named.collect(), config.platforms.clone(), vec![Target::default()]];
-        let mut targets: Vec<Target> = lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default();
-        targets.iter_mut().filter(|_| !tags.is_empty()).for_each(|target| target.tags.clone_from(tags));
+        let mut targets = if !platform.is_empty() {
+            platform.iter().map(|system| Target { system: Some(system.clone()), tags: Vec::new() }).collect()
+        } else if !config.platforms.is_empty() {
+            config.platforms.clone()
+        } else {
+            vec![Target::default()]
+        };
+        if !tags.is_empty() {
+            for target in &mut targets {
+                target.tags.clone_from(tags);
+            }
+        }
         targets
     }
 
@@ -95,24 +112,28 @@ impl Session {
         self.targets(config).iter().map(|target| go.platform(target)).collect()
     }
 
-    pub(super) fn analyzer(&self, project: &Project, config: &Config, with_types: bool) -> Result<Analyzer> {
-        let Settings { deep, no_types, .. } = &self.settings;
-        let (targets, platforms) = (self.targets(config), self.platforms(project, config)?);
-        let is_switched_off = *no_types || config.policy.is_off(Rule::ApiBreak);
-        let checks_types = with_types && !is_switched_off && project.saved().is_none();
+    pub(super) fn analyzer(&self, project: &Project, config: &Config, types: TypeCheck) -> Result<Analyzer> {
+        let targets = self.targets(config);
+        let platforms = self.platforms(project, config)?;
+        let is_switched_off = self.settings.no_types || config.policy.is_off(Rule::ApiBreak);
+        let checks_types = types == TypeCheck::Wanted && !is_switched_off && project.saved().is_none();
         let analyzer = Analyzer {
             policy: config.policy.clone(),
-            deep: *deep,
             budget: self.settings.budget,
+            deep: self.settings.deep,
             checkers: self.checkers_for(if checks_types { &targets } else { &[] }),
-            type_checked: platforms.iter().filter(|_| checks_types).map(Platform::name).collect(),
+            type_checked: if checks_types {
+                platforms.iter().map(Platform::name).collect()
+            } else {
+                Vec::new()
+            },
             targets,
             platforms,
             ..Analyzer::default()
         };
         if project.saved().is_some() {
             analyzer.notice(Notice::SavedOutput);
-        } else if with_types && analyzer.type_checked.is_empty() {
+        } else if types == TypeCheck::Wanted && analyzer.type_checked.is_empty() {
             analyzer.notice(Notice::TypesSkipped);
         }
         Ok(analyzer)
@@ -124,24 +145,29 @@ impl Session {
     }
 
     pub fn unfinished_write(&self) -> Option<String> {
-        Some(misses::unfinished_write(&files::relative(&journal::unfinished(&self.folder)?, &self.folder)))
+        let journal = journal::unfinished(&self.folder)?;
+        Some(misses::unfinished_write(&files::relative(&journal, &self.folder)))
     }
 
-    /// Adds what has gone wrong outside during the whole run.
-    pub fn admit_troubles(&self, report: &mut Report) {
-        report.notices.extend(self.unfinished_write());
+    /// The report of a command, with what has gone wrong outside during the whole run.
+    pub fn report(&self, mut draft: Draft) -> Report {
+        draft.survey.notices.extend(self.unfinished_write().map(Notice::Text));
         let misses = self.store.misses();
         if let Some(outage) = misses::outage(&misses) {
-            let first =
-                misses.iter().find(|miss| miss.failure.lack == Lack::Outage).map(|miss| miss.failure.message);
-            let mut notes =
-                report.findings.iter().filter(|found| found.leaves_a_gap()).flat_map(|found| &found.notes);
-            let is_told = notes.any(|note| note.failure() == first);
-            report.findings.extend((!is_told).then_some(outage));
-            (report.failed, report.is_undecided) = (true, true);
-            report.conclude();
+            if !tells_of_outage(&draft.survey.findings, &misses) {
+                draft.survey.findings.push(outage);
+            }
+            draft.certainty = Certainty::Unsure;
         }
+        Report::new(draft)
     }
+}
+
+/// Whether a gap among the findings already names the first outage.
+fn tells_of_outage(findings: &[Finding], misses: &[Miss]) -> bool {
+    let Some(outage) = misses.iter().find(|miss| miss.failure.lack == Lack::Outage) else { return false };
+    let mut notes = findings.iter().filter(|found| found.leaves_a_gap()).flat_map(|found| &found.notes);
+    notes.any(|note| note.failure() == Some(outage.failure.message))
 }
 
 impl Drop for Session {
@@ -164,6 +190,6 @@ pub(super) fn present(project: Project, analyzer: &Analyzer) -> Result<Outcome> 
         return Ok(outcome);
     }
     analyzer.notice(Notice::OnlyVendor);
-    Scenario::default()
-        .resolve(&Arc::new(Project { basis: Basis::VendorFolder, ..Project::clone(&outcome.project) }))
+    let vendored = Project { basis: Basis::VendorFolder, ..Project::clone(&outcome.project) };
+    Scenario::default().resolve(&Arc::new(vendored))
 }

@@ -1,9 +1,8 @@
 use serde::{Serialize, Serializer};
 
 /// The commands that answer with a report.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Command {
-    #[default]
     Check,
     Audit,
     Diff,

@@ -120,7 +120,7 @@ pub struct ChangedDeclaration {
 #[derive(Debug, Clone, Copy)]
 pub struct Culprit {
     pub module: Module,
-    /// The project's `replace` holds it at that version.
+    /// The project's `replace` pins it at that version.
     pub is_pinned: bool,
 }
 
@@ -218,6 +218,11 @@ impl Finding {
     /// Whether it can fail the run.
     pub fn counts(&self) -> bool {
         self.suppressed.is_none() && self.status.is_none_or(|status| status == Status::Introduced)
+    }
+
+    /// Whether it is an error that can fail the run.
+    pub fn counts_as_error(&self) -> bool {
+        self.counts() && self.severity == Severity::Error
     }
 
     /// Whether it says that the project's own code does not compile.

@@ -1,6 +1,8 @@
 //! What a report says, as plain data. The field names are the JSON format, which only ever grows.
 
+mod change;
 mod command;
+mod draft;
 mod finding;
 mod fix;
 mod headline;
@@ -11,9 +13,12 @@ mod notice;
 mod report;
 mod rule;
 mod upgrade;
+mod verdict;
 mod why;
 
+pub use change::Change;
 pub use command::Command;
+pub use draft::{Draft, Sections, Survey};
 pub use finding::{
     ChangedDeclaration, CompileError, Culprit, Finding, ImportLink, Location, Overlap, Requirer, Severity,
     Status,
@@ -23,8 +28,9 @@ pub use headline::{Blamed, Drift, Gap, Headline, Merger, ModuleFile};
 pub use label::Label;
 pub use migration::{HandEdit, Mention, Moved};
 pub use note::{Binary, Consequence, Failing, Hint, Mover, Need, Note, RequirerName, Staleness, Stopped};
-pub use notice::Notice;
-pub use report::{Advice, Assumed, Change, FixPlan, Report, SCHEMA, Verification};
+pub use notice::{Notice, PlanEnd};
+pub use report::{Advice, Assumed, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;
 pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};
+pub use verdict::{Answer, Certainty, Verdict};
 pub use why::{Chain, Why, WorkspaceMember};

@@ -1,5 +1,6 @@
 //! The limits and surprises of a run, which are no findings. `report::sentences` has the words for them.
 
+use super::Headline;
 use crate::formats::modfile::{Replaced, Source};
 use crate::formats::{Module, Name};
 
@@ -35,6 +36,7 @@ pub enum Notice {
     WriteFinished,
     /// With the files that have changed since.
     WriteLeft(Vec<String>),
+    PlanEnd(PlanEnd),
 
     // Of `audit`.
     GetRefuses(String),
@@ -66,4 +68,24 @@ pub enum Notice {
 
     /// What `report` has put together.
     Text(String),
+}
+
+/// What has become of the plan of `fix`, `upgrade` or `migrate`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum PlanEnd {
+    NothingToChange,
+    /// The plan could be written, and `--write` was not given.
+    NotWritten,
+    /// With the files.
+    Written(Vec<String>),
+    /// `fix` has written these files, and no error is left.
+    Mended(Vec<String>),
+    /// Too much could not be read.
+    Unsure,
+    /// The best plan of `fix` leaves this many errors.
+    ErrorsLeft(usize),
+    /// A move leaves work to do, and only `--partial` would write it.
+    Unfinished,
+    /// Tidy fails with the plan and without it, for these findings.
+    BrokenBefore(Vec<Headline>),
 }

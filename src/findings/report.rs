@@ -2,73 +2,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    AdvisoryRow, Command, Finding, Fix, HandEdit, Held, Mention, Moved, Severity, Status, Superseded,
+    AdvisoryRow, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, Notice, PlanEnd,
+    Severity, Status, Superseded, Verdict,
 };
-use crate::formats::{Module, Name, Version};
+use crate::formats::{Module, Name};
 
 /// The `schema` field of every JSON answer.
 pub const SCHEMA: u32 = 1;
-
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Change {
-    #[schemars(with = "String")]
-    pub path: Name,
-    /// Null for a module that is added.
-    #[schemars(with = "Option<String>")]
-    pub from: Option<Version>,
-    /// Null for a module that is removed.
-    #[schemars(with = "Option<String>")]
-    pub to: Option<Version>,
-    pub direct: bool,
-    /// It was named on the command line.
-    pub requested: bool,
-    /// The module whose requirement brings the change about.
-    pub cause: Option<Module>,
-    /// What a `replace` put in its place before the change.
-    pub replaced_before: Option<String>,
-    /// What a `replace` puts in its place after the change.
-    pub replaced_by: Option<String>,
-    /// With `--recursive`, the folder of the module that has the change.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub folder: Option<String>,
-    /// In a repository of several modules, the folders of those that it applies to.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[schemars(default)]
-    pub members: Vec<String>,
-    /// Neither go.mod nor any package needs the new version, or for a removed module the old one.
-    #[serde(skip)]
-    pub only_in_graph: bool,
-}
-
-impl Change {
-    /// A change of which only the versions are known.
-    pub fn bare(path: Name, from: Option<Version>, to: Option<Version>) -> Self {
-        let (direct, requested, cause, replaced_before, replaced_by, folder, members, only_in_graph) =
-            Default::default();
-        Self {
-            path,
-            from,
-            to,
-            direct,
-            requested,
-            cause,
-            replaced_before,
-            replaced_by,
-            folder,
-            members,
-            only_in_graph,
-        }
-    }
-
-    pub fn is_downgrade(&self) -> bool {
-        self.to.is_some() && self.to < self.from
-    }
-
-    /// The version moves and the code does not, because a `replace` holds it.
-    pub fn is_pinned(&self) -> bool {
-        self.replaced_by.is_some() && self.replaced_by == self.replaced_before
-    }
-}
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Assumed {
@@ -122,8 +62,28 @@ pub struct Summary {
     pub suppressed: usize,
 }
 
+impl Summary {
+    pub fn of(findings: &[Finding]) -> Self {
+        let mut summary = Self::default();
+        for finding in findings {
+            if finding.suppressed.is_some() {
+                summary.suppressed += 1;
+                continue;
+            }
+            match (finding.status, finding.severity) {
+                (Some(Status::Inherited), _) => summary.inherited += 1,
+                (Some(Status::Resolved), _) => summary.resolved += 1,
+                (_, Severity::Error) => summary.errors += 1,
+                (_, Severity::Warning) => summary.warnings += 1,
+                (_, Severity::Note) => summary.notes += 1,
+            }
+        }
+        summary
+    }
+}
+
 /// The answer of `check`, `audit`, `diff`, `fix`, `upgrade` and `migrate`.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Report {
     pub schema: u32,
     #[schemars(with = "String")]
@@ -131,7 +91,9 @@ pub struct Report {
     /// What was analysed, in words.
     pub subject: String,
     /// False if something that the verdict needs could not be read.
-    pub complete: bool,
+    #[serde(rename = "complete")]
+    #[schemars(with = "bool")]
+    pub verdict: Verdict,
     pub summary: Summary,
     /// For `check`, `audit` and `diff`, where one step serves all the errors.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -141,7 +103,7 @@ pub struct Report {
     pub changes: Vec<Change>,
     pub findings: Vec<Finding>,
     pub assumed_imports: Vec<Assumed>,
-    /// It covers only the modules that hold some named files.
+    /// It covers only the modules that contain some named files.
     #[serde(skip)]
     pub is_of_files: bool,
     /// The platforms for which compilation was checked.
@@ -151,10 +113,8 @@ pub struct Report {
     /// Pairs of nested module paths that cannot affect the build, and were only counted.
     pub unjudged_pairs: usize,
     /// Limits of this run.
-    pub notices: Vec<String>,
-    /// The one of them that says what has become of the plan.
-    #[serde(skip)]
-    pub outcome: Option<String>,
+    #[schemars(with = "Vec<String>")]
+    pub notices: Vec<Notice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verification: Option<Verification>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -177,51 +137,59 @@ pub struct Report {
     /// For `migrate`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mentions: Option<Vec<Mention>>,
-    /// For a command whose exit status does not follow its findings: whether it is 1.
-    #[serde(skip)]
-    pub falls_short: Option<bool>,
     /// The conflicts in Mermaid, for Markdown.
     #[serde(skip)]
     pub picture: Option<String>,
-    /// The gap is so large that the job counts as not done.
-    #[serde(skip)]
-    pub failed: bool,
-    /// A failure outside may have changed the answer, so even an error that was found is not the whole of it.
-    #[serde(skip)]
-    pub is_undecided: bool,
 }
 
 impl Report {
-    pub fn new(command: Command, subject: String) -> Self {
-        Self { schema: SCHEMA, command, subject, complete: true, ..Self::default() }
+    /// Sorts the findings, counts them and decides the verdict. Nothing changes a report after this.
+    pub fn new(mut draft: Draft) -> Self {
+        draft.survey.sort_findings();
+        let summary = Summary::of(&draft.survey.findings);
+        let verdict = Verdict::of(&draft, &summary);
+        let Draft { command, survey, sections, .. } = draft;
+        Self {
+            schema: SCHEMA,
+            command,
+            subject: survey.subject,
+            verdict,
+            summary,
+            advice: sections.advice,
+            modules: survey.modules,
+            changes: survey.changes,
+            findings: survey.findings,
+            assumed_imports: survey.assumed_imports,
+            is_of_files: survey.is_of_files,
+            type_checked: survey.type_checked,
+            package_count: survey.package_count,
+            unjudged_pairs: survey.unjudged_pairs,
+            notices: survey.notices,
+            verification: survey.verification,
+            plan: sections.plan,
+            held: sections.held,
+            superseded: sections.superseded,
+            advisories: sections.advisories,
+            moves: sections.moves,
+            hand_edits: sections.hand_edits,
+            mentions: sections.mentions,
+            picture: survey.picture,
+        }
     }
 
-    pub fn set_outcome(&mut self, sentence: String) {
-        self.notices.push(sentence.clone());
-        self.outcome = Some(sentence);
-    }
-
-    /// Puts the findings in order and counts them.
-    pub fn conclude(&mut self) {
-        self.findings
-            .sort_by_key(|f| (!f.counts(), f.status, std::cmp::Reverse(f.severity), f.assumed, f.rule));
-        self.complete &= !self.findings.iter().any(Finding::leaves_a_gap);
-        let count = |filter: &dyn Fn(&Finding) -> bool| {
-            self.findings.iter().filter(|finding| filter(finding)).count()
-        };
-        let of = |severity| count(&|finding| finding.counts() && finding.severity == severity);
-        let with = |status| count(&|finding| finding.suppressed.is_none() && finding.status == Some(status));
-        self.summary = Summary {
-            errors: of(Severity::Error),
-            warnings: of(Severity::Warning),
-            notes: of(Severity::Note),
-            inherited: with(Status::Inherited),
-            resolved: with(Status::Resolved),
-            suppressed: count(&|finding| finding.suppressed.is_some()),
-        };
+    pub fn is_complete(&self) -> bool {
+        self.verdict.is_complete()
     }
 
     pub fn reaches(&self, severity: Severity) -> bool {
         self.findings.iter().any(|finding| finding.counts() && finding.severity >= severity)
+    }
+
+    /// What has become of the plan, if the command makes one.
+    pub fn plan_end(&self) -> Option<&PlanEnd> {
+        self.notices.iter().find_map(|notice| match notice {
+            Notice::PlanEnd(end) => Some(end),
+            _ => None,
+        })
     }
 }

@@ -1,15 +1,60 @@
 //! The table of modules whose version changes.
 
-use crate::findings::{Change, Command, Report};
+use crate::findings::{Change, Command};
 use crate::formats::Version;
 use crate::formats::text::{count, listing};
 
-/// Whether a change is listed without `-v`. An upgrade lists the modules that a `replace` holds elsewhere.
-pub fn stands_out(report: &Report, change: &Change) -> bool {
-    (change.direct && !(report.command == Command::Upgrade && change.is_pinned()))
+/// More lowered modules that nothing builds are only counted, since pruning can bring dozens.
+const SHOWN_UNBUILT: usize = 5;
+/// The rows that are left when the findings need the room.
+const FEW_ROWS: usize = 5;
+/// A longer table of an upgrade is cut to half of this, to leave room for what is held back.
+const UPGRADE_ROWS: usize = 20;
+
+/// Whether a change is always listed without `-v`.
+pub fn stands_out(command: Command, change: &Change) -> bool {
+    // An upgrade lists a pinned module under what is held back.
+    let is_listed_elsewhere = command == Command::Upgrade && change.is_pinned();
+    let has_other_replace =
+        change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some();
+    (change.direct && !is_listed_elsewhere)
         || change.requested
         || (change.is_downgrade() && !change.only_in_graph)
-        || change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some()
+        || has_other_replace
+}
+
+/// Whether a change has no effect, or takes something away that the user did not ask to lose.
+pub fn is_surprise(change: &Change) -> bool {
+    let is_loss = change.is_downgrade() || (change.direct && change.to.is_none());
+    change.is_pinned() || (is_loss && !change.requested)
+}
+
+/// The changes that get a row without `-v`, and those that are only counted.
+pub fn listed_and_counted(command: Command, changes: &[Change]) -> (Vec<&Change>, Vec<&Change>) {
+    let unbuilt = changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count();
+    let lists_unbuilt = unbuilt <= SHOWN_UNBUILT && !matches!(command, Command::Upgrade | Command::Migrate);
+    changes.iter().partition(|change| stands_out(command, change) || (lists_unbuilt && change.is_downgrade()))
+}
+
+/// Cuts a table of more than a few rows down to surprises and requested changes.
+pub fn cut_to_few(rows: &mut Vec<&Change>) {
+    if rows.len() <= FEW_ROWS {
+        return;
+    }
+    rows.sort_by_key(|change| (change.is_pinned(), !is_surprise(change), !change.requested));
+    let matters = |change: &Change| change.requested || (is_surprise(change) && !change.is_pinned());
+    let kept = rows.iter().take(FEW_ROWS).take_while(|change| matters(change)).count();
+    rows.truncate(kept);
+}
+
+/// Cuts the long table of an upgrade, and keeps all its surprises.
+pub fn cut_upgrade(rows: &mut Vec<&Change>) {
+    if rows.len() <= UPGRADE_ROWS {
+        return;
+    }
+    rows.sort_by_key(|change| !is_surprise(change));
+    let surprises = rows.iter().filter(|change| is_surprise(change)).count();
+    rows.truncate(surprises.max(UPGRADE_ROWS / 2));
 }
 
 /// The cells of a row in the table of changes: module, from, to, remark.

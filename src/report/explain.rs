@@ -70,7 +70,8 @@ pub fn list() -> String {
 
 /// With the findings that the project has of this rule, if there are any.
 pub fn of_error(rule: Rule, report: Option<Report>, detail: Detail) -> String {
-    let is_checked = report.as_ref().is_some_and(|report| report.complete && !report.type_checked.is_empty());
+    let is_checked =
+        report.as_ref().is_some_and(|report| report.is_complete() && !report.type_checked.is_empty());
     let mut findings = report.map(|report| report.findings).unwrap_or_default();
     // One failure of go can have its cause in another rule than its words suggest.
     let has_own = findings.iter().any(|finding| finding.rule == rule && finding.severity > Severity::Note);

@@ -33,7 +33,7 @@ pub fn render(report: &Report) -> String {
 
 fn heading(report: &Report) -> String {
     let mark = match (report.summary.errors, report.summary.warnings) {
-        (0, 0) if report.complete => "✅",
+        (0, 0) if report.is_complete() => "✅",
         (0, _) => "⚠️",
         _ => "❌",
     };
@@ -65,11 +65,11 @@ fn within(report: &Report, room: &Room) -> String {
     let direct: Vec<Change> = report
         .changes
         .iter()
-        .filter(|change| is_upgrade && changes::stands_out(report, change))
+        .filter(|change| is_upgrade && changes::stands_out(report.command, change))
         .cloned()
         .collect();
     if !direct.is_empty() {
-        let _ = write!(out, "\n{}", change_table(report, &direct, room.rows));
+        let _ = write!(out, "\n{}", change_table(report.command, &direct, room.rows));
     }
     for sections::Section { title, lines, is_minor } in sections::of(report) {
         let items = lines
@@ -98,7 +98,7 @@ fn within(report: &Report, room: &Room) -> String {
         folded(
             &mut out,
             &count(report.changes.len(), "module change"),
-            &change_table(report, &report.changes, room.rows),
+            &change_table(report.command, &report.changes, room.rows),
         );
     }
     let (resolved, others): (Vec<&Finding>, Vec<&Finding>) =
@@ -117,7 +117,7 @@ fn within(report: &Report, room: &Room) -> String {
         );
     }
     let notices: Vec<String> =
-        words::notices(report).iter().take(room.findings).map(|notice| escape(notice)).collect();
+        words::notices(report).iter().take(room.findings).map(|notice| escape(&notice.to_string())).collect();
     let _ = writeln!(
         out,
         "\n<sub>{}</sub>",
@@ -170,9 +170,9 @@ fn fix(lead: &str, fix: &Fix) -> String {
     format!("\n**{lead}:** {}\n\n{body}", escape(&fixes::with_cost(fix)))
 }
 
-fn change_table(report: &Report, changes: &[Change], rows: usize) -> String {
+fn change_table(command: Command, changes: &[Change], rows: usize) -> String {
     let mut ordered: Vec<&Change> = changes.iter().collect();
-    ordered.sort_by_key(|change| !changes::stands_out(report, change));
+    ordered.sort_by_key(|change| !changes::stands_out(command, change));
     let row =
         |change: &&Change| format!("| {} |\n", changes::row(change).map(|cell| escape(&cell)).join(" | "));
     let table: String = ordered.iter().take(rows).map(row).collect();
@@ -188,18 +188,17 @@ fn folded(out: &mut String, title: &str, body: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::findings::{Headline, Note, Rule};
+    use crate::findings::{Draft, Headline, Note, Rule, Survey};
 
     #[test]
     fn a_huge_report_loses_detail_and_keeps_its_verdict() {
-        let mut report = Report::new(Command::Check, "example.com/app".into());
         let long = Finding {
             notes: vec![Note::Text("x".repeat(3000))],
             ..Finding::new(Rule::ApiBreak, Severity::Error, Headline::Text("broken".into()))
         };
-        report.findings = vec![long; 500];
-        report.conclude();
-        let text = render(&report);
+        let survey =
+            Survey { subject: "example.com/app".into(), findings: vec![long; 500], ..Survey::default() };
+        let text = render(&Report::new(Draft::new(Command::Check, survey)));
         assert!(text.len() <= MAX_SIZE);
         assert!(text.contains("has 500 errors") && text.contains("485 more findings"), "{}", &text[..200]);
     }

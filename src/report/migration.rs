@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::findings::{
-    ChangedDeclaration, CompileError, Finding, HandEdit, Headline, Label, Mention, Moved, Note, Report, Rule,
-    Severity, Status,
+    ChangedDeclaration, CompileError, Finding, HandEdit, Headline, Label, Mention, Moved, Note, Notice,
+    Report, Rule, Severity, Status,
 };
+use crate::formats::constraint::Platform;
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{Module, Name, distinct};
 use crate::io::files;
@@ -15,9 +16,6 @@ use crate::migrate::rows::Row;
 use crate::migrate::successors::Successor;
 use crate::migrate::{hand_edits, leftovers};
 use crate::rules::Analysis;
-
-pub const UNFINISHED: &str =
-    "Nothing was written. --write --partial writes the move, and leaves the rest to you.";
 
 /// A declaration of up to this many bytes is shown whole.
 const SHORT_DECLARATION: usize = 100;
@@ -32,74 +30,93 @@ pub struct Migrated<'a> {
     pub folder: &'a Path,
 }
 
-pub fn describe(report: &mut Report, moved: &Migrated) {
-    let Migrated { old, new, rows, importers, parts, folder } = *moved;
-    let name = |importer: &Importer| files::relative(&importer.path, folder);
-    let row = |Row { old, successor, .. }: &Row| Moved {
-        from: old.path,
-        to: successor.package().map(|package| package.path),
-        files: importers
-            .iter()
-            .flatten()
-            .filter(|importer| importer.packages.contains(&old.path))
-            .map(name)
-            .collect(),
-        evidence: evidence(old.path, successor),
-    };
-    report.subject = format!("The move from {old} to {}", listing(new, 3));
-    report.moves = Some(rows.iter().map(row).collect());
+impl Migrated<'_> {
+    pub fn subject(&self) -> String {
+        format!("The move from {} to {}", self.old, listing(self.new, 3))
+    }
 
-    let (platform, mut edits) =
-        (parts[0].analyzer.platforms.first().cloned().unwrap_or_default(), Vec::new());
-    for finding in report.findings.iter_mut().filter(|finding| finding.is_in_own_code() && finding.counts()) {
-        for error in &finding.compile_errors {
-            let is_about_it = |changed: &&ChangedDeclaration| {
-                error.involved.iter().any(|[package, name, _]| {
-                    changed.package == *package && changed.name.split('.').next() == Some(name)
-                })
-            };
-            let changed = hand_edits::cause(error, rows, &platform)
-                .or_else(|| finding.declarations.iter().find(is_about_it).cloned());
-            let (before, after) =
-                changed.clone().map(|changed| (changed.before, changed.after)).unwrap_or_default();
-            edits.push(HandEdit {
-                file: error.file.clone(),
-                line: error.line,
-                message: with_hint(error, rows),
-                before,
-                after,
+    /// The map from each imported package to its successor.
+    pub fn moves(&self) -> Vec<Moved> {
+        let mut moves = Vec::new();
+        for Row { old, successor, .. } in self.rows {
+            moves.push(Moved {
+                from: old.path,
+                to: successor.package().map(|package| package.path),
+                files: self.files_where(|importer| importer.packages.contains(&old.path)),
+                evidence: evidence(old.path, successor),
             });
-            finding.declarations.extend(changed.filter(|changed| !finding.declarations.contains(changed)));
         }
-    }
-    edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    edits.dedup();
-    report.hand_edits = Some(edits);
-    for change in &mut report.changes {
-        change.requested =
-            (change.path == old && change.to.is_none()) || new.iter().any(|new| new.path == change.path);
+        moves
     }
 
-    let platforms = &parts[0].analyzer.platforms;
-    let unchecked: Vec<String> = importers
+    /// The edits that the project's own code needs. Each finding also gets the declarations behind its edits.
+    pub fn hand_edits(&self, findings: &mut [Finding]) -> Vec<HandEdit> {
+        let platform = self.platforms().first().cloned().unwrap_or_default();
+        let mut edits = Vec::new();
+        for finding in findings.iter_mut().filter(|finding| finding.is_in_own_code() && finding.counts()) {
+            for error in &finding.compile_errors {
+                let changed = hand_edits::cause(error, self.rows, &platform)
+                    .or_else(|| finding.declarations.iter().find(|known| involves(error, known)).cloned());
+                edits.push(HandEdit {
+                    file: error.file.clone(),
+                    line: error.line,
+                    message: with_hint(error, self.rows),
+                    before: changed.as_ref().and_then(|changed| changed.before.clone()),
+                    after: changed.as_ref().and_then(|changed| changed.after.clone()),
+                });
+                if let Some(changed) = changed
+                    && !finding.declarations.contains(&changed)
+                {
+                    finding.declarations.push(changed);
+                }
+            }
+        }
+        edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        edits.dedup();
+        edits
+    }
+
+    /// `type_checked` are the platforms for which compilation was checked.
+    pub fn notices(&self, type_checked: &[String]) -> Vec<Notice> {
+        let mut sentences = Vec::new();
+        let unchecked = self
+            .files_where(|importer| !self.platforms().iter().any(|platform| importer.builds_on(platform)));
+        if !type_checked.is_empty() && !unchecked.is_empty() {
+            sentences.push(format!(
+                "Build constraints kept {} out of the type check; add --platform or --tags to see what they need.",
+                listing(unchecked, 3)
+            ));
+        }
+        let generated = self.files_where(Importer::is_generated);
+        if !generated.is_empty() {
+            sentences.push(format!(
+                "Generated files are rewritten too ({}); change their generator, or it will bring the old path back.",
+                listing(generated, 3)
+            ));
+        }
+        let keepers =
+            distinct(self.parts.iter().flat_map(|part| leftovers::keepers(part.outcome.view(), self.old)));
+        if !keepers.is_empty() {
+            sentences.push(format!("{} stays in the build, for {}.", self.old, listing(keepers, 4)));
+        }
+        sentences.into_iter().map(Notice::Text).collect()
+    }
+
+    fn platforms(&self) -> &[Platform] {
+        &self.parts[0].analyzer.platforms
+    }
+
+    fn files_where(&self, is_meant: impl Fn(&Importer) -> bool) -> Vec<String> {
+        let importers = self.importers.iter().flatten().filter(|importer| is_meant(importer));
+        importers.map(|importer| files::relative(&importer.path, self.folder)).collect()
+    }
+}
+
+fn involves(error: &CompileError, changed: &ChangedDeclaration) -> bool {
+    error
+        .involved
         .iter()
-        .flatten()
-        .filter(|importer| {
-            !report.type_checked.is_empty() && !platforms.iter().any(|platform| importer.builds_on(platform))
-        })
-        .map(name)
-        .collect();
-    report.notices.extend((!unchecked.is_empty()).then(|| format!("Build constraints kept {} out of the type check; add --platform or --tags to see what they need.", listing(unchecked, 3))));
-
-    let generated: Vec<String> =
-        importers.iter().flatten().filter(|importer| importer.is_generated()).map(name).collect();
-    report.notices.extend((!generated.is_empty()).then(|| format!("Generated files are rewritten too ({}); change their generator, or it will bring the old path back.", listing(generated, 3))));
-    let keepers = distinct(parts.iter().flat_map(|part| leftovers::keepers(part.outcome.view(), old)));
-    report.notices.extend(
-        (!keepers.is_empty()).then(|| format!("{old} stays in the build, for {}.", listing(keepers, 4))),
-    );
-    report.findings.extend(old_types(moved));
-    report.conclude();
+        .any(|[package, name, _]| changed.package == *package && changed.name.split('.').next() == Some(name))
 }
 
 /// The message of go, which knows neither that two types of one name are old and new, nor where a name has gone.
@@ -178,7 +195,7 @@ fn evidence(old: Name, successor: &Successor) -> String {
 }
 
 /// Such a move compiles, and the two sides no longer recognise each other's values.
-fn old_types(Migrated { old, parts, .. }: &Migrated) -> Option<Finding> {
+pub fn old_types(Migrated { old, parts, .. }: &Migrated) -> Option<Finding> {
     let mut exposed: Vec<(bool, Module, Vec<String>)> = Vec::new();
     for outcome in parts.iter().map(|part| &part.outcome) {
         exposed.extend(
@@ -220,11 +237,11 @@ pub fn mentions(found: Vec<(PathBuf, usize, String)>, folder: &Path) -> Vec<Ment
 }
 
 /// How many conflicts at start-up a move brings in. They are only warnings, but such a move is not done.
-pub fn new_conflicts(report: &Report) -> usize {
+pub fn new_conflicts(findings: &[Finding]) -> usize {
     let is_new = |finding: &&Finding| {
         finding.rule == Rule::StartupConflict && finding.severity == Severity::Warning && finding.counts()
     };
-    report.findings.iter().filter(is_new).count()
+    findings.iter().filter(is_new).count()
 }
 
 /// What a move leaves to do. It is empty if there is nothing.
@@ -244,7 +261,7 @@ pub fn left_to_do(report: &Report) -> String {
             "error",
             " among dependencies",
         ),
-        (new_conflicts(report), "conflict", " at start-up"),
+        (new_conflicts(&report.findings), "conflict", " at start-up"),
     ];
     listing(
         left.iter()
@@ -257,7 +274,7 @@ pub fn left_to_do(report: &Report) -> String {
 /// The first line of a `migrate`.
 pub fn verdict(report: &Report) -> String {
     let left = left_to_do(report);
-    match (left.is_empty(), report.complete && !report.type_checked.is_empty()) {
+    match (left.is_empty(), report.is_complete() && !report.type_checked.is_empty()) {
         (true, true) => format!("{} compiles", report.subject),
         (true, false) => format!("{} could not be checked in full", report.subject),
         (false, _) => format!("{} leaves {left}", report.subject),

@@ -1,6 +1,6 @@
 //! What was asked for and not had.
 
-use crate::findings::{Finding, Headline, Note, Rule, Severity};
+use crate::findings::{Finding, Headline, Note, Notice, Rule, Severity};
 use crate::formats::module::major_fits;
 use crate::formats::text::listing;
 use crate::io::{Lack, Miss};
@@ -15,7 +15,7 @@ fn names<'a>(misses: impl Iterator<Item = &'a Miss>) -> Option<String> {
 }
 
 /// The limits that misses put on a search for fixes.
-pub fn in_a_search(misses: &[Miss]) -> Vec<String> {
+pub fn in_a_search(misses: &[Miss]) -> Vec<Notice> {
     // `go get` also asks the shorter paths of a module for its version, which they cannot have.
     let could_exist = |miss: &&Miss| miss.version.is_none_or(|version| major_fits(&miss.path, version));
     let refused = names(misses.iter().filter(could_exist).filter(|miss| miss.failure.lack == Lack::Refused));
@@ -25,7 +25,7 @@ pub fn in_a_search(misses: &[Miss]) -> Vec<String> {
     let unknown = names(unknown).zip(why).map(|(names, why)| {
         format!("There may be a better answer, since {names} could not be looked up: {why}.")
     });
-    refused.into_iter().chain(unknown).collect()
+    refused.into_iter().chain(unknown).map(Notice::Text).collect()
 }
 
 /// The finding for servers that still failed after several tries.

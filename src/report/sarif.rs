@@ -15,7 +15,7 @@ pub fn render(report: &Report, root: &Path, fallback_file: &str, skips_types: bo
     let mut findings: Vec<&Finding> =
         report.findings.iter().filter(|found| is_alert(report, found)).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    let is_whole = report.complete && !report.failed && !report.is_undecided && findings.len() <= MAX_RESULTS;
+    let is_whole = report.is_complete() && findings.len() <= MAX_RESULTS;
     let gaps = report.findings.iter().filter(|finding| finding.leaves_a_gap());
     let gaps: Vec<Value> = gaps
         .map(|gap| json!({ "level": "error", "message": { "text": unlinked(&gap.message.to_string()) } }))

@@ -121,5 +121,5 @@ pub fn verdict(report: &Report) -> String {
         (None, 0) => moves,
         (None, held) => format!("{moves}, and {held} {} held back", if held == 1 { "is" } else { "are" }),
     };
-    if report.complete { line } else { format!("{line}; not everything could be checked") }
+    if report.is_complete() { line } else { format!("{line}; not everything could be checked") }
 }

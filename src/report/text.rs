@@ -9,7 +9,7 @@ use comfy_table::{Table, presets};
 
 use super::{causes, changes, sections, shell, verdict, words};
 use crate::findings::{
-    Advice, Change, Command, Finding, Fix, FixPlan, Note, Removal, Report, Rule, Severity, Status,
+    Advice, Change, Command, Finding, Fix, FixPlan, Note, Notice, Removal, Report, Rule, Severity, Status,
 };
 use crate::formats::text::{count, listing, printable};
 
@@ -21,14 +21,9 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 /// More warnings than this are only counted, so that a report fits on a screen.
 const SHOWN_WARNINGS: usize = 5;
-/// Likewise for lowered modules that nothing builds, of which pruning can bring dozens.
-const SHOWN_UNBUILT: usize = 5;
 /// The lines that findings and changes may take together.
 const SCREEN: usize = 42;
 const SHOWN_HEADLINES: usize = 8;
-const SHOWN_ROWS: usize = 5;
-/// A longer table of an upgrade is cut to half of this, to leave room for what is held back.
-const UPGRADE_ROWS: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -47,14 +42,16 @@ enum Room {
 
 pub fn render(report: &Report, detail: Detail) -> String {
     let colour = match (report.summary.errors, report.summary.warnings) {
-        (0, 0) if report.complete => GREEN,
+        (0, 0) if report.is_complete() => GREEN,
         (0, _) => YELLOW,
         _ => RED,
     };
     let mut out =
         format!("{colour}{}{colour:#} ({})\n", printable(&verdict::of(report)), words::extent(report));
-    if let Some(outcome) = report.outcome.as_ref().filter(|_| detail != Detail::Quiet) {
-        let _ = writeln!(out, "{}", printable(outcome));
+    if detail != Detail::Quiet
+        && let Some(end) = report.plan_end()
+    {
+        let _ = writeln!(out, "{}", printable(&end.to_string()));
     }
     let head = out.len();
     if let Some(Advice { summary, commands }) = &report.advice {
@@ -67,7 +64,7 @@ pub fn render(report: &Report, detail: Detail) -> String {
         let mut body = String::new();
         let hidden = findings(&mut body, report, detail, room);
         if detail != Detail::Quiet {
-            change_table(&mut body, report, detail, room);
+            change_table(&mut body, report.command, &report.changes, detail, room);
         }
         (body, hidden)
     };
@@ -101,7 +98,9 @@ pub fn render(report: &Report, detail: Detail) -> String {
         self::plan(&mut out, plan);
     }
     let mut footer = String::new();
-    let notices = words::notices(report).into_iter().filter(|notice| Some(notice) != report.outcome.as_ref());
+    // What has become of the plan stands at the top.
+    let notices = words::notices(report).into_iter().filter(|notice| !matches!(notice, Notice::PlanEnd(_)));
+    let notices = notices.map(|notice| notice.to_string());
     for notice in hidden.chain(notices).filter(|_| detail != Detail::Quiet) {
         let _ = writeln!(footer, "{}", printable(&notice));
     }
@@ -299,55 +298,45 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     table.trim_fmt()
 }
 
-fn change_table(out: &mut String, report: &Report, detail: Detail, room: Room) {
-    let changes = &report.changes;
-    let are_few = !matches!(report.command, Command::Upgrade | Command::Migrate)
-        && changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count()
-            <= SHOWN_UNBUILT;
-    let is_shown = |change: &&Change| {
-        detail == Detail::Verbose || changes::stands_out(report, change) || (are_few && change.is_downgrade())
-    };
-    let (mut shown, others): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_shown);
-    let is_surprise = |change: &Change| {
-        change.is_pinned()
-            || (!change.requested && (change.is_downgrade() || change.direct && change.to.is_none()))
-    };
-    let mut cut = 0;
-    if room != Room::Full && shown.len() > SHOWN_ROWS {
-        shown.sort_by_key(|change| (change.is_pinned(), !is_surprise(change), !change.requested));
-        let kept = shown
-            .iter()
-            .take(SHOWN_ROWS)
-            .take_while(|change| change.requested || is_surprise(change) && !change.is_pinned())
-            .count();
-        cut = shown.split_off(kept).len();
-    } else if report.command == Command::Upgrade && detail != Detail::Verbose && shown.len() > UPGRADE_ROWS {
-        shown.sort_by_key(|change| !is_surprise(change));
-        let surprises = shown.iter().filter(|change| is_surprise(change)).count();
-        cut = shown.split_off(surprises.max(UPGRADE_ROWS / 2)).len();
+fn change_table(out: &mut String, command: Command, all: &[Change], detail: Detail, room: Room) {
+    if all.is_empty() {
+        return;
     }
-    if !changes.is_empty() {
-        out.push('\n');
+    let (mut shown, others) = match detail {
+        Detail::Verbose => (all.iter().collect(), Vec::new()),
+        _ => changes::listed_and_counted(command, all),
+    };
+    let listed = shown.len();
+    if room != Room::Full {
+        changes::cut_to_few(&mut shown);
+    } else if command == Command::Upgrade && detail != Detail::Verbose {
+        changes::cut_upgrade(&mut shown);
     }
+    out.push('\n');
     if !shown.is_empty() {
-        let rendered =
-            table(&["module", "from", "to", ""], shown.iter().map(|change| changes::row(change).to_vec()));
-        let styles = [BOLD]
-            .into_iter()
-            .chain(shown.iter().map(|change| if is_surprise(change) { YELLOW } else { Style::new() }));
-        rendered
-            .lines()
-            .zip(styles)
-            .for_each(|(line, style)| out.push_str(&format!("{style}{line}{style:#}\n")));
+        change_rows(out, &shown);
     }
-    let rest =
-        [(cut > 0).then(|| count(cut, "more change")), (!others.is_empty()).then(|| changes::tally(&others))];
-    if rest.iter().any(Option::is_some) {
-        let _ = writeln!(
-            out,
-            " {} (-v lists them)",
-            rest.into_iter().flatten().collect::<Vec<_>>().join(", and ")
-        );
+    let mut rest = Vec::new();
+    if shown.len() < listed {
+        rest.push(count(listed - shown.len(), "more change"));
+    }
+    if !others.is_empty() {
+        rest.push(changes::tally(&others));
+    }
+    if !rest.is_empty() {
+        let _ = writeln!(out, " {} (-v lists them)", rest.join(", and "));
+    }
+}
+
+fn change_rows(out: &mut String, shown: &[&Change]) {
+    let rendered =
+        table(&["module", "from", "to", ""], shown.iter().map(|change| changes::row(change).to_vec()));
+    let mut styles = vec![BOLD];
+    for change in shown {
+        styles.push(if changes::is_surprise(change) { YELLOW } else { Style::new() });
+    }
+    for (line, style) in rendered.lines().zip(styles) {
+        let _ = writeln!(out, "{style}{line}{style:#}");
     }
 }
 
@@ -385,15 +374,8 @@ mod tests {
         let lowered = |only_in_graph| Change { only_in_graph, ..bare.clone() };
         for (unbuilt, rows) in [(5, 6), (6, 1)] {
             let mut out = String::new();
-            change_table(
-                &mut out,
-                &Report {
-                    changes: [vec![lowered(true); unbuilt], vec![lowered(false)]].concat(),
-                    ..Report::default()
-                },
-                Detail::Normal,
-                Room::Full,
-            );
+            let changes = [vec![lowered(true); unbuilt], vec![lowered(false)]].concat();
+            change_table(&mut out, Command::Audit, &changes, Detail::Normal, Room::Full);
             assert_eq!(out.matches("LOWERED").count(), rows);
             assert_eq!(out.contains("6 lowered but not built"), rows == 1);
         }
@@ -413,12 +395,7 @@ mod tests {
             let changes =
                 [vec![direct("v1.0.0", "v1.1.0"); raised], vec![direct("v1.1.0", "v1.0.0")]].concat();
             let mut out = String::new();
-            change_table(
-                &mut out,
-                &Report { command: Command::Upgrade, changes, ..Report::default() },
-                detail,
-                Room::Full,
-            );
+            change_table(&mut out, Command::Upgrade, &changes, detail, Room::Full);
             assert_eq!(out.matches("example.com/a").count(), rows);
             assert_eq!(out.lines().find(|line| line.contains("more")), rest);
             assert!(out.contains("LOWERED"));

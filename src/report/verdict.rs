@@ -23,7 +23,7 @@ pub fn of(report: &Report) -> String {
             .map(|(number, noun, rest)| count(*number, noun) + rest),
         2,
     );
-    let mut line = match (report.command, summary.errors > 0, report.complete, found.is_empty()) {
+    let mut line = match (report.command, summary.errors > 0, report.is_complete(), found.is_empty()) {
         (Command::Audit, true, ..) => format!("{subject} would break the project: {found}"),
         (Command::Diff, true, ..) => format!("{subject} breaks the project: {found}"),
         (_, false, false, _) => format!("{subject} could not be checked in full"),
@@ -35,7 +35,7 @@ pub fn of(report: &Report) -> String {
         (_, false, ..) => format!("{subject} has no errors, and {found}"),
         _ => format!("{subject} has {found}"),
     };
-    if summary.errors > 0 && !report.complete {
+    if summary.errors > 0 && !report.is_complete() {
         line.push_str(", and could not be checked in full");
     }
     if summary.resolved > 0 {

@@ -1,7 +1,9 @@
 //! Wording that several formats share.
 
 use super::shell;
-use crate::findings::{CompileError, Finding, Fix, FixKind, Note, Proof, Removal, Report, Rule, Status};
+use crate::findings::{
+    CompileError, Finding, Fix, FixKind, Note, Notice, Proof, Removal, Report, Rule, Status,
+};
 use crate::formats::text::{count, listing, printable};
 
 /// How many of the compiler's messages a finding shows.
@@ -28,7 +30,7 @@ pub fn extent(report: &Report) -> String {
 }
 
 /// The sentences that belong under every report.
-pub fn notices(report: &Report) -> Vec<String> {
+pub fn notices(report: &Report) -> Vec<Notice> {
     let assumed = report.assumed_imports.iter().map(|assumed| {
         let what = if let [only] = assumed.packages[..] {
             only.to_string()
@@ -53,7 +55,10 @@ pub fn notices(report: &Report) -> Vec<String> {
                 listing(&verification.differences, 3)
             ),
         });
-    assumed.chain(report.notices.iter().cloned()).chain(verified).collect()
+    let mut notices: Vec<Notice> = assumed.map(Notice::Text).collect();
+    notices.extend_from_slice(&report.notices);
+    notices.extend(verified.map(Notice::Text));
+    notices
 }
 
 /// `in a and b`, for members of a repository other than the analysed folder alone.

@@ -9,7 +9,7 @@ use super::{sources, standard_library};
 use crate::advisories::{Database, Evidence, Sighting};
 use crate::engine::repository::Repository;
 use crate::engine::session::Session;
-use crate::findings::{AdvisoryRow, AdvisoryStatus, Gap, Hint, Note, Report};
+use crate::findings::{AdvisoryRow, AdvisoryStatus, Finding, FixPlan, Gap, Hint, Note, Notice};
 use crate::formats::advisory::{Advisory, is_among, is_part_of_go};
 use crate::formats::text::listing;
 use crate::formats::{GoVersion, Module, Name, Version};
@@ -24,6 +24,28 @@ pub struct Ledger<'a> {
     /// The arguments of `--id`.
     ids: &'a [String],
     pub(super) items: Vec<Item>,
+}
+
+/// What the ledger adds to the report.
+#[derive(Default)]
+pub struct Account {
+    pub rows: Vec<AdvisoryRow>,
+    pub findings: Vec<Finding>,
+    pub notices: Vec<Notice>,
+    /// The project on the disk still has an advisory that counts.
+    pub falls_short: bool,
+    /// The status of some advisory could not be found out.
+    pub has_open_questions: bool,
+}
+
+impl Account {
+    fn note(&mut self, sentence: String) {
+        self.notices.push(Notice::Text(sentence));
+    }
+
+    fn add_gap(&mut self, gap: Gap, notes: Vec<Note>) {
+        self.findings.push(not_checked::gap(gap, notes, [], false).finding);
+    }
 }
 
 /// What comes of a scanner's finding.
@@ -77,40 +99,45 @@ impl<'a> Ledger<'a> {
         items
     }
 
-    /// Adds the rows and the gaps to the report. `after` are the projects after the plan.
-    pub fn settle(&self, session: &Session, report: &mut Report, after: &[Analysis], is_written: bool) {
-        let after = State::of(after);
-        let mut rows = Vec::new();
+    /// Gives each advisory its row or its gap. `after` are the projects after the plan.
+    pub(super) fn settle(&self, session: &Session, after: &State, plan: &FixPlan) -> Account {
+        let database = self.database();
+        let mut account = Account::default();
         for item in &self.items {
-            let fate = status::of(item, self.database(), self.base, &after);
-            rows.push(self.enter(item, self.base, fate, report, is_written));
+            self.enter(&mut account, item, self.base, after, plan);
         }
-        // The search brings in none, unless the rule is suppressed or the module is forked.
-        for item in self.items_of(&after).iter().filter(|item| self.is_brought_in(item)) {
-            let fate = status::of(item, self.database(), after.parts, &after);
-            rows.push(self.enter(item, after.parts, fate, report, is_written));
+        // The search brings in no advisory, unless the rule is suppressed or the module is forked.
+        for item in self.items_of(after).iter().filter(|item| self.is_brought_in(item)) {
+            self.enter(&mut account, item, after.parts, after, plan);
         }
-        self.settle_sightings(session, report, &mut rows);
-        let of_go = self.settle_standard_library(report);
-        self.admit_unmatched_ids(report, &rows, &of_go);
-        report.advisories = Some(rows);
-        report.findings.extend(sources::unread(self.database()));
+        self.settle_sightings(&mut account, session);
+        let of_go = self.settle_standard_library(&mut account);
+        self.admit_unmatched_ids(&mut account, &of_go);
+        account.findings.extend(sources::unread(database));
+        for sentence in self.expired_suppressions() {
+            account.note(sentence);
+        }
+        if database.sightings.is_some() && session.settings.database.is_some() {
+            account.note(words::DATABASE_UNUSED.to_owned());
+        }
+        if let Some(modified) = database.modified {
+            account.note(words::age(modified));
+        }
+        account
+    }
+
+    fn expired_suppressions(&self) -> BTreeSet<String> {
         let acceptances = self.base.iter().flat_map(|part| &part.analyzer.policy.accepted_advisories);
-        let expired = acceptances.filter(|acceptance| acceptance.has_expired()).map(words::expired);
-        report.notices.extend(expired.collect::<BTreeSet<String>>());
-        if self.database().sightings.is_some() && session.settings.database.is_some() {
-            report.notices.push(words::DATABASE_UNUSED.to_owned());
-        }
-        report.notices.extend(self.database().modified.map(words::age));
+        acceptances.filter(|acceptance| acceptance.has_expired()).map(words::expired).collect()
     }
 
     /// Returns the advisories that its notices count.
-    fn settle_standard_library(&self, report: &mut Report) -> Vec<Advisory> {
+    fn settle_standard_library(&self, account: &mut Account) -> Vec<Advisory> {
         let go = self.base[0].outcome.project.go.as_ref().map_or_else(GoVersion::undeclared, |go| go.version);
         let sightings: Vec<&Sighting> = self.sightings().collect();
         let mut counted = Vec::new();
         for (release, open) in standard_library::open(self.database(), &sightings, go.semantic()) {
-            report.notices.push(standard_library::notice(self.database(), release, &open));
+            account.note(standard_library::notice(self.database(), release, &open));
             counted.extend(open);
         }
         counted
@@ -126,14 +153,9 @@ impl<'a> Ledger<'a> {
     }
 
     /// `parts` are the projects in which the item was found.
-    fn enter(
-        &self,
-        item: &Item,
-        parts: &[Analysis],
-        Fate { status, message, by, is_settled }: Fate,
-        report: &mut Report,
-        is_written: bool,
-    ) -> AdvisoryRow {
+    fn enter(&self, account: &mut Account, item: &Item, parts: &[Analysis], after: &State, plan: &FixPlan) {
+        let Fate { status, message, by, is_settled } = status::of(item, self.database(), parts, after);
+        let is_written = !plan.written.is_empty();
         let Occurrence { part, exposure, .. } = item.first();
         let fails = match status {
             AdvisoryStatus::Blocked | AdvisoryStatus::NoFix => true,
@@ -146,13 +168,13 @@ impl<'a> Ledger<'a> {
             let mut finding = vulnerable_version::finding(parts[*part].subject(), exposure);
             finding.notes.retain(|note| !matches!(note, Note::Doubt(_)));
             finding.notes.push(Note::Text(message.clone()));
-            report.findings.push(finding);
+            account.findings.push(finding);
         }
-        report.falls_short = report.falls_short.max(Some(fails));
-        report.complete &= is_settled;
+        account.falls_short |= fails;
+        account.has_open_questions |= !is_settled;
         let Exposure { advisory, module, .. } = exposure;
         let mut sightings = self.database().sightings_of(advisory.id, module.path);
-        AdvisoryRow {
+        account.rows.push(AdvisoryRow {
             id: advisory.id.to_string(),
             aliases: advisory.aliases.clone(),
             summary: advisory.summary.clone(),
@@ -162,7 +184,7 @@ impl<'a> Ledger<'a> {
             called: sightings.any(|sighting| sighting.evidence == Evidence::Called),
             by,
             message,
-        }
+        });
     }
 
     fn sightings(&self) -> impl Iterator<Item = &'a Sighting> {
@@ -170,14 +192,16 @@ impl<'a> Ledger<'a> {
         all.filter(|sighting| self.is_asked(|id| sighting.goes_by(id)))
     }
 
-    fn settle_sightings(&self, session: &Session, report: &mut Report, rows: &mut Vec<AdvisoryRow>) {
+    fn settle_sightings(&self, account: &mut Account, session: &Session) {
         let Some(all) = &self.database().sightings else { return };
         let origins = Origins::find(session, self.repository, all);
         let mut passed_over: BTreeMap<Option<String>, (Hint, Vec<&Sighting>)> = BTreeMap::new();
         for sighting in self.sightings() {
             match self.entry_for(sighting, &origins) {
                 Entry::Item | Entry::StandardLibrary => {}
-                Entry::Row(status, version, message) => add_row(rows, sighting, version, status, message),
+                Entry::Row(status, version, message) => {
+                    add_row(&mut account.rows, sighting, version, status, message)
+                }
                 Entry::PassedOver(scanned, hint) => {
                     passed_over.entry(scanned).or_insert((hint, Vec::new())).1.push(sighting);
                 }
@@ -186,14 +210,14 @@ impl<'a> Ledger<'a> {
         for (scanned, (hint, sightings)) in passed_over {
             let (findings, mut notes) = by_module(&sightings);
             notes.push(Note::Hint(hint));
-            report
-                .findings
-                .push(not_checked::gap(Gap::PassedOver { findings, scanned }, notes, [], false).finding);
+            account.add_gap(Gap::PassedOver { findings, scanned }, notes);
         }
     }
 
     fn entry_for(&self, sighting: &Sighting, origins: &Origins) -> Entry {
-        if let Some(version) = sighting.version.filter(|_| sighting.is_ignored) {
+        if sighting.is_ignored
+            && let Some(version) = sighting.version
+        {
             return Entry::Row(AdvisoryStatus::Suppressed, version, words::IGNORED.into());
         }
         if is_part_of_go(&sighting.path) {
@@ -248,26 +272,27 @@ impl<'a> Ledger<'a> {
     }
 
     /// An id that nothing knows may be mistyped, or newer than the database, so it is no clean result.
-    fn admit_unmatched_ids(&self, report: &mut Report, rows: &[AdvisoryRow], of_go: &[Advisory]) {
+    fn admit_unmatched_ids(&self, account: &mut Account, of_go: &[Advisory]) {
         let mut unknown = Vec::new();
         for id in self.ids {
-            let has_row = rows.iter().any(|row| is_among(id, &row.id, &row.aliases));
-            if let Some(advisory) = of_go.iter().find(|advisory| !has_row && advisory.goes_by(id)) {
-                report.notices.push(words::applies_to_go(advisory.id));
+            if account.rows.iter().any(|row| is_among(id, &row.id, &row.aliases)) {
                 continue;
             }
-            if has_row || self.sightings().any(|seen| seen.goes_by(id)) {
+            if let Some(advisory) = of_go.iter().find(|advisory| advisory.goes_by(id)) {
+                account.note(words::applies_to_go(advisory.id));
+                continue;
+            }
+            if self.sightings().any(|seen| seen.goes_by(id)) {
                 continue;
             }
             if self.database().knows(id) {
-                report.notices.push(words::does_not_apply(id));
+                account.note(words::does_not_apply(id));
             } else {
                 unknown.push(id.clone());
             }
         }
         if !unknown.is_empty() {
-            let notes = vec![Note::Hint(Hint::CheckId)];
-            report.findings.push(not_checked::gap(Gap::UnknownIds(unknown), notes, [], false).finding);
+            account.add_gap(Gap::UnknownIds(unknown), vec![Note::Hint(Hint::CheckId)]);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! `modclash upgrade --security`.
 //!
 //! Every advisory that covers a version of the project, and every finding of a scanner, comes out as a row
-//! with a status, or is named as passed over, which makes the report incomplete. [`Ledger`] is where that
-//! holds, so start there. It is opened before the search and settled after it, from the projects as they
+//! with a status, or is named as passed over, which makes the report incomplete. [`Ledger`] sees to
+//! that, so start there. It is opened before the search and settled after it, from the projects as they
 //! then are. `search` clears what it can, and `go_lines` and `moves` try the advice that a line would give.
 //! They only add to an item what they have learned, and take none out.
 
@@ -18,12 +18,17 @@ mod standard_library;
 mod status;
 
 pub(super) use ledger::Ledger;
-pub(super) use moves::try_moves;
 pub use sources::Sources;
-pub(super) use sources::{admit_gaps, configured, heed_members};
+pub(super) use sources::{configured, database_gap, heed_members};
+
+use item::State;
+use ledger::Account;
 
 use super::rounds::Rounds;
+use super::session::Session;
 use crate::error::Result;
+use crate::findings::FixPlan;
+use crate::rules::Analysis;
 
 /// Clears what can be cleared, and leaves that state in `rounds`. Fails if an entry that the plan rests on
 /// could not be fetched.
@@ -33,4 +38,11 @@ pub(super) fn search<'a>(rounds: &mut Rounds<'a>, sources: &'a Sources) -> Resul
     ledger.database().check()?;
     go_lines::try_higher(rounds, ledger.database(), &mut ledger.items);
     Ok(ledger)
+}
+
+/// Closes the ledger. `after` are the projects after the plan.
+pub(super) fn settle(session: &Session, mut ledger: Ledger, after: &[Analysis], plan: &FixPlan) -> Account {
+    let after = State::of(after);
+    moves::try_moves(session, &mut ledger, &after);
+    ledger.settle(session, &after, plan)
 }

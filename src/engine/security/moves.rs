@@ -6,8 +6,10 @@ use super::item::{Item, State};
 use super::ledger::Ledger;
 use super::status;
 use crate::advisories::Database;
-use crate::engine::migrate::{self, Migration, Planned};
+use crate::engine::Mode;
+use crate::engine::migrate::{self, Migration};
 use crate::engine::session::Session;
+use crate::findings::{Report, Verdict};
 use crate::formats::{Module, Name};
 use crate::io::progress;
 use crate::report::{advisories as words, migration};
@@ -16,6 +18,15 @@ use crate::resolve::releases::versions;
 use crate::rules::exposure::exposures;
 use crate::rules::{Analysis, Analyzer};
 use crate::solve::Obstacle;
+
+/// A move that was planned, and not written.
+struct TriedMove {
+    /// The command that would make it.
+    command: String,
+    report: Report,
+    /// The projects after it.
+    parts: Vec<Analysis>,
+}
 
 /// The module to which the project could move its imports, to be rid of an item.
 fn destination(item: &Item) -> Option<Name> {
@@ -29,55 +40,57 @@ fn destination(item: &Item) -> Option<Name> {
 }
 
 /// Plans each move that could clear what is left, on the project as it is on the disk by now.
-pub(in crate::engine) fn try_moves(session: &Session, ledger: &mut Ledger, after: &[Analysis]) {
-    let (database, state) = (ledger.database(), State::of(after));
+pub fn try_moves(session: &Session, ledger: &mut Ledger, after: &State) {
+    let database = ledger.database();
     let mut moves: BTreeMap<(Name, Name), Vec<&mut Item>> = BTreeMap::new();
     for item in ledger.items.iter_mut().filter(|item| item.is_to_be_cleared()) {
-        let (Some(new), Some((part, left))) = (destination(item), item.left_in(&state)) else { continue };
+        let Some(new) = destination(item) else { continue };
+        let Some((part, left)) = item.left_in(after) else { continue };
         // `migrate` moves only the project's own imports.
-        let is_own = left.importers(&after[part].outcome).iter().any(|importer| importer.is_main());
+        let is_own = left.importers(&after.parts[part].outcome).iter().any(|importer| importer.is_main());
         if is_own && left.selected.path == left.module.path {
             moves.entry((left.module.path, new)).or_default().push(item);
         }
     }
     session.store.forget_local_files();
     for ((old, new), items) in moves {
-        let (planned, _) = session.store.with_own_misses(|| plan_move(session, database, old, new, &items));
+        let (tried, _) = session.store.with_own_misses(|| plan_move(session, database, old, new, &items));
         for item in items {
-            item.advice.push(match &planned {
-                Ok((command, planned)) => {
-                    after_move(item, command, planned, &after[item.first().part].analyzer)
-                }
+            let advice = match &tried {
+                Ok(tried) => after_move(item, tried, &after.parts[item.first().part].analyzer),
                 Err(why) => why.clone(),
-            });
+            };
+            item.advice.push(advice);
         }
     }
 }
 
-/// The command and what it gives, or the words for why there is none.
+/// The error has the words for why there is no such move.
 fn plan_move(
     session: &Session,
     database: &Database,
     old: Name,
     new: Name,
     items: &[&mut Item],
-) -> Result<(String, Planned), String> {
+) -> Result<TriedMove, String> {
     let target = clear_release(session, database, new, items)?;
     let migration = Migration {
         old,
         new: vec![Query::exact(target)],
         map: Vec::new(),
-        writes: false,
+        mode: Mode::Preview,
         partial: false,
         offers_fixes: false,
     };
     let planned =
         progress::during(format!("trying the move to {new}"), || migrate::migrate(session, &migration));
-    match planned {
-        Ok(planned) if planned.report.is_undecided => Err(words::move_untried(words::TOO_MUCH_UNREAD)),
-        Ok(planned) => Ok((words::migrate_command(old, target, session.settings.recursive), planned)),
-        Err(error) => Err(words::move_untried(&error.headline())),
+    let planned = planned.map_err(|error| words::move_untried(&error.headline()))?;
+    let report = Report::new(planned.draft);
+    if report.verdict == Verdict::Undecided {
+        return Err(words::move_untried(words::TOO_MUCH_UNREAD));
     }
+    let command = words::migrate_command(old, target, session.settings.recursive);
+    Ok(TriedMove { command, report, parts: planned.parts })
 }
 
 /// Of the releases that are free of the items' advisories, the lowest that has the fewest others.
@@ -105,15 +118,15 @@ fn clear_release(
     best.map(|version| Module::new(path, version)).ok_or_else(|| words::no_clear_release(path))
 }
 
-fn after_move(item: &Item, command: &str, planned: &Planned, analyzer: &Analyzer) -> String {
+fn after_move(item: &Item, tried: &TriedMove, analyzer: &Analyzer) -> String {
     let id = item.first().exposure.advisory.id;
     let mut keepers = Vec::new();
-    for part in &planned.parts {
+    for part in &tried.parts {
         for left in exposures(analyzer, &part.outcome).values().filter(|left| left.advisory.id == id) {
             keepers.extend(left.importers(&part.outcome));
         }
     }
     keepers.sort_by_key(|keeper| keeper.path);
     keepers.dedup_by_key(|keeper| keeper.path);
-    words::move_tried(command, &migration::left_to_do(&planned.report), &keepers)
+    words::move_tried(&tried.command, &migration::left_to_do(&tried.report), &keepers)
 }

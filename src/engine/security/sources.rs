@@ -7,7 +7,7 @@ use crate::advisories::{Database, PUBLIC_DATABASE};
 use crate::engine::repository::{Part, Repository};
 use crate::engine::session::Session;
 use crate::error::Result;
-use crate::findings::{Finding, Gap, Note, Report};
+use crate::findings::{Finding, Gap, Note};
 use crate::io::files;
 use crate::resolve::project::member::Member;
 use crate::rules::policy::Acceptance;
@@ -105,13 +105,11 @@ pub(in crate::engine) fn heed_members(session: &Session, part: &Part, analyzer: 
     Ok(())
 }
 
-/// Fails if the database could not be read, and names the entries that could not be understood.
-pub(in crate::engine) fn admit_gaps(repository: &Repository, report: &mut Report) -> Result<()> {
-    let Some(database) = &repository.advisories else { return Ok(()) };
+/// Fails if the database could not be read. The gap names the entries that could not be understood.
+pub(in crate::engine) fn database_gap(repository: &Repository) -> Result<Option<Finding>> {
+    let Some(database) = &repository.advisories else { return Ok(None) };
     database.check()?;
-    report.findings.extend(unread(database));
-    report.conclude();
-    Ok(())
+    Ok(unread(database))
 }
 
 pub(super) fn unread(database: &Database) -> Option<Finding> {

@@ -18,7 +18,7 @@ pub fn check(
     repository: &Repository,
     present: &[Analysis],
     flags: &Limits,
-) -> Result<BTreeSet<String>> {
+) -> Result<Vec<Notice>> {
     let known = module_paths(present);
     let is_unused = |hold: &&HoldRule| !known.iter().any(|path| pattern::matches(&hold.pattern, path));
     if let Some(HoldRule { pattern, .. }) = flags.holds.iter().find(is_unused) {
@@ -30,13 +30,15 @@ pub fn check(
         };
         return Err(Error::advised(format!("--hold {pattern} matches no module of the project"), help));
     }
-    let mut notices = BTreeSet::new();
+    let mut notices = Vec::new();
     for config in repository.parts.iter().flat_map(Part::configs) {
         for hold in config.limits.holds.iter().filter(is_unused) {
             let file = files::relative(&config.path, &session.folder);
-            notices.insert(Notice::UnusedHold { file, pattern: hold.pattern.clone() }.to_string());
+            notices.push(Notice::UnusedHold { file, pattern: hold.pattern.clone() });
         }
     }
+    notices.sort_by_cached_key(Notice::to_string);
+    notices.dedup();
     Ok(notices)
 }
 

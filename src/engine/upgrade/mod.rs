@@ -2,24 +2,29 @@
 
 mod hold_patterns;
 mod search;
+mod superseded;
 mod targets;
 
-use super::carry_out::{self, Done, Extent, Work};
+use super::carry_out::{self, Done, Extent, Mode, Work};
 use super::change::{Edits, check_basis};
 use super::limits::Limits;
 use super::repository::{Coverage, Part, Repository};
 use super::rounds::Rounds;
-use super::security::{self, Sources};
-use super::session::Session;
-use super::summary;
+use super::security::{self, Ledger, Sources};
+use super::session::{Session, TypeCheck};
+use super::survey::{self, Requested};
 use crate::error::Result;
-use crate::findings::{Command, Finding, FixPlan, HoldReason, Report, Rule, Severity, Superseded};
+use crate::findings::{
+    Answer, Certainty, Command, Draft, Finding, FixPlan, Held, HoldReason, Notice, PlanEnd, Rule, Sections,
+    Severity, Superseded,
+};
 use crate::formats::{Module, Name};
-use crate::report::{holds, misses, plans};
+use crate::io::Miss;
+use crate::report::{holds, misses};
 use crate::resolve::Outcome;
-use crate::resolve::releases::successors;
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
+use crate::solve::upgrade::newest::Hold;
 
 pub enum Aim {
     Newest { patterns: Vec<String>, indirect: bool },
@@ -27,130 +32,190 @@ pub enum Aim {
     Security(Sources),
 }
 
-pub fn run(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result<Report> {
-    carry_out::after_recovery(session, writes, || upgrade(session, aim, flags, writes))
+/// One run of the command, with all that is known before the search.
+struct Upgrade<'a> {
+    session: &'a Session,
+    aim: &'a Aim,
+    repository: Repository,
+    /// The projects as they are, with their findings.
+    base: Vec<Analysis>,
+    /// The modules to take to their newest versions. The other aims have none.
+    targets: Vec<Name>,
+    limits: Limits,
+    unused_holds: Vec<Notice>,
 }
 
-fn upgrade(session: &Session, aim: &Aim, flags: &Limits, writes: bool) -> Result<Report> {
-    let mut repository = Repository::open_for_change(session)?;
-    repository.is_whole |=
-        repository.parts.iter().any(|part| part.role == Coverage::Covered && part.project.work.is_some());
-    repository.parts.iter_mut().for_each(Part::adopt_bans_of_members);
-    let config = session.config_for(&session.folder)?;
-    if let Aim::Security(sources) = aim {
-        repository.advisories = Some(sources.open(session, &repository)?);
-        // The rule is what keeps the plan from bringing advisories in.
-        for part in &mut repository.parts {
-            part.config.policy.severities.remove(&Rule::VulnerableVersion);
+/// What the search has found.
+struct Found<'a> {
+    /// The projects after the plan.
+    parts: Vec<Analysis>,
+    holds: Vec<Hold>,
+    ledger: Option<Ledger<'a>>,
+    superseded: Option<Vec<Superseded>>,
+    /// The look-ups that failed during the search.
+    misses: Vec<Miss>,
+    /// Too much could not be read to write the plan.
+    is_unsure: bool,
+}
+
+pub fn run(session: &Session, aim: &Aim, flags: &Limits, mode: Mode) -> Result<Draft> {
+    carry_out::after_recovery(session, mode, || {
+        let upgrade = Upgrade::prepare(session, aim, flags)?;
+        let found = upgrade.search()?;
+        let extent = if found.is_unsure { Extent::Predict } else { Extent::asked(session, mode) };
+        let done = Work::of(&found.parts).carry_out(session, &upgrade.repository, extent)?;
+        let end = plan_end(&found, &done.plan, extent, mode);
+        Ok(upgrade.draft(found, done, end))
+    })
+}
+
+impl<'a> Upgrade<'a> {
+    fn prepare(session: &'a Session, aim: &'a Aim, flags: &Limits) -> Result<Self> {
+        let mut repository = open_whole_workspaces(session)?;
+        let config = session.config_for(&session.folder)?;
+        if let Aim::Security(sources) = aim {
+            repository.advisories = Some(sources.open(session, &repository)?);
+            // The rule is what keeps the plan from bringing advisories in, so no configuration may change it.
+            for part in &mut repository.parts {
+                part.config.policy.severities.remove(&Rule::VulnerableVersion);
+            }
+        }
+        let present = repository.resolve(session, TypeCheck::Wanted)?;
+        repository.check_not_empty()?;
+        for part in &present {
+            check_basis(&part.outcome)?;
+        }
+        let targets = match aim {
+            Aim::Newest { patterns, indirect } => {
+                targets::matching(&covered(&repository, &present), patterns, *indirect)?
+            }
+            _ => Vec::new(),
+        };
+        let unused_holds = hold_patterns::check(session, &repository, &present, flags)?;
+        let base = Edits::default().analyse(&repository, present, Reach::All)?;
+        let mut configured = config.limits;
+        for member in repository.parts.iter().flat_map(Part::configs) {
+            configured.tighten(&member.limits, &session.store);
+        }
+        Ok(Self { session, aim, repository, base, targets, limits: flags.or(&configured), unused_holds })
+    }
+
+    fn covered(&self) -> Vec<&Outcome> {
+        covered(&self.repository, &self.base)
+    }
+
+    fn search(&self) -> Result<Found<'_>> {
+        let store = &self.session.store;
+        let mut rounds = Rounds::new(self.session, &self.repository, self.limits.clone(), &self.base);
+        store.forget_misses(|_| true);
+        let mut holds = Vec::new();
+        let mut ledger = None;
+        match self.aim {
+            Aim::Newest { patterns, indirect: true } => holds = self.take_newest(&mut rounds, Some(patterns)),
+            Aim::Newest { .. } => holds = self.take_newest(&mut rounds, None),
+            Aim::AtLeast(floors) => holds = search::reach_floors(&mut rounds, floors)?,
+            Aim::Security(sources) => ledger = Some(security::search(&mut rounds, sources)?),
+        }
+        let misses = store.misses();
+        let superseded = match self.aim {
+            Aim::Newest { .. } => Some(superseded::find(store, &self.covered(), &self.targets)),
+            _ => None,
+        };
+        // Of the look-ups for successors, only an outage casts doubt on the plan.
+        let is_unsure = self.repository.has_fatal_gap(&self.base)
+            || misses.iter().any(|miss| !miss.failure.is_certain())
+            || misses::outage(&store.misses()).is_some();
+        Ok(Found { parts: rounds.explained(), holds, ledger, superseded, misses, is_unsure })
+    }
+
+    fn take_newest(&self, rounds: &mut Rounds, indirect: Option<&[String]>) -> Vec<Hold> {
+        let covered = self.covered();
+        std::thread::scope(|threads| {
+            threads.spawn(|| superseded::read_ahead(&self.session.store, &covered, &self.targets));
+            search::take_newest(rounds, &self.targets, indirect)
+        })
+    }
+
+    /// A tool, or an indirect module that was named, stands out. With `--indirect` that would be every module.
+    fn requested(&self) -> Requested<'_> {
+        match self.aim {
+            Aim::Newest { indirect: false, .. } => Requested::Indirect(&self.targets),
+            _ => Requested::Indirect(&[]),
         }
     }
-    let present = repository.resolve(session, &|_| true)?;
-    repository.check_not_empty()?;
-    present.iter().try_for_each(|part| check_basis(&part.outcome))?;
-    let covered: Vec<&Outcome> =
-        repository.covered(&present).into_iter().map(|(_, outcome)| outcome).collect();
-    let targets = match aim {
-        Aim::Newest { patterns, indirect } => targets::matching(&covered, patterns, *indirect)?,
-        _ => Vec::new(),
-    };
-    let unused_holds = hold_patterns::check(session, &repository, &present, flags)?;
-    let base = Edits::default().analyse(&repository, present.clone(), Reach::All)?;
 
-    let mut configured = config.limits.clone();
-    for member in repository.parts.iter().flat_map(Part::configs) {
-        configured.tighten(&member.limits, &session.store);
-    }
-    let limits = flags.or(&configured);
-    let mut rounds = Rounds::new(session, &repository, limits, &base);
-    session.store.forget_misses(|_| true);
-    let (holds, ledger) = match aim {
-        Aim::Newest { patterns, indirect } => std::thread::scope(|threads| {
-            threads
-                .spawn(|| successors::probe_next_majors(&session.store, &direct_among(&covered, &targets)));
-            (
-                search::take_newest(&mut rounds, &targets, Some(patterns.as_slice()).filter(|_| *indirect)),
-                None,
-            )
-        }),
-        Aim::AtLeast(floors) => (search::reach_floors(&mut rounds, floors)?, None),
-        Aim::Security(sources) => (Vec::new(), Some(security::search(&mut rounds, sources)?)),
-    };
-    let misses = session.store.misses();
-    let is_unread = !repository.unread.is_empty()
-        || base.iter().flat_map(|part| &part.diagnoses).any(|found| found.is_fatal);
-    let has_failed_look_up = misses.iter().any(|miss| !miss.failure.is_certain());
-    let superseded = matches!(aim, Aim::Newest { .. }).then(|| superseded(session, &covered, &targets));
-    let is_unsure = is_unread || has_failed_look_up || misses::outage(&session.store.misses()).is_some();
+    fn draft(&self, found: Found, done: Done, end: PlanEnd) -> Draft {
+        let Found { parts, holds, ledger, superseded, misses, is_unsure } = found;
+        let mut survey =
+            survey::of_repository(self.session, &self.repository, &parts, Command::Upgrade, self.requested());
+        let risen: Vec<Finding> =
+            survey.findings.extract_if(.., |finding| is_allowed_rise(finding)).collect();
+        survey.notices.extend(holds::risen_go_line(&risen).map(Notice::Text));
 
-    let parts = rounds.explained();
-    let extent = if is_unsure { Extent::Predict } else { Extent::asked(session, writes) };
-    let Done { plan, notices } = Work::of(&parts).carry_out(session, &repository, extent)?;
-    let mut report = summary::of_repository(
-        session,
-        &repository,
-        parts.iter().map(|part| summary::of_project(part, Command::Upgrade)).collect(),
-        Command::Upgrade,
-    );
-    // A tool, or an indirect module that was named, would otherwise be lost among the indirect changes.
-    let is_singled_out =
-        |path: Name| matches!(aim, Aim::Newest { indirect: false, .. }) && targets.contains(&path);
-    report
-        .changes
-        .iter_mut()
-        .for_each(|change| change.requested = !change.direct && is_singled_out(change.path));
-    // The limits have allowed the higher go line, so it is news and no warning.
-    let risen = report.findings.extract_if(.., |finding| {
-        finding.rule == Rule::GoVersion && finding.severity < Severity::Error && finding.counts()
-    });
-    let risen: Vec<Finding> = risen.collect();
-    report.notices.extend(holds::risen_go_line(&risen));
-    let held: Vec<_> = holds.iter().map(|hold| holds::row(hold, &covered)).collect();
-    report.complete &= !is_unsure && held.iter().all(|row| row.reason < HoldReason::Unknown);
-    report.falls_short = Some(matches!(aim, Aim::AtLeast(_)) && !held.is_empty());
-    report.held = Some(held);
-    report.superseded = superseded;
-    report.is_undecided = is_unsure;
-    if let Some(mut ledger) = ledger {
-        security::try_moves(session, &mut ledger, &parts);
-        ledger.settle(session, &mut report, &parts, !plan.written.is_empty());
-    }
-    report.notices.extend(notices.into_iter().chain(unused_holds));
-    report.notices.extend(holds::higher_go_line(&holds).into_iter().chain(misses::in_a_search(&misses)));
-    let is_stopped = |part: &&Analysis| !part.outcome.scenario.steps.is_empty() && part.outcome.stops_go();
-    report.set_outcome(match parts.iter().find(is_stopped) {
-        _ if is_unsure => plans::UNSURE.to_owned(),
-        Some(part) if extent == Extent::Predict => plans::broken_before(part),
-        _ => plans::outcome(&plan, writes),
-    });
-    report.plan = Some(FixPlan { complete: !is_unsure, ..plan });
-    report.conclude();
-    Ok(report)
-}
+        let covered = self.covered();
+        let held: Vec<Held> = holds.iter().map(|hold| holds::row(hold, &covered)).collect();
+        let mut has_open_questions = held.iter().any(|row| row.reason >= HoldReason::Unknown);
+        let mut falls_short = matches!(self.aim, Aim::AtLeast(_)) && !held.is_empty();
+        let mut advisories = None;
+        if let Some(ledger) = ledger {
+            let account = security::settle(self.session, ledger, &parts, &done.plan);
+            has_open_questions |= account.has_open_questions;
+            falls_short |= account.falls_short;
+            survey.findings.extend(account.findings);
+            survey.notices.extend(account.notices);
+            advisories = Some(account.rows);
+        }
 
-fn direct_among(projects: &[&Outcome], targets: &[Name]) -> Vec<Module> {
-    let direct = |path: &Name| {
-        projects
-            .iter()
-            .filter(|outcome| outcome.is_direct(*path))
-            .find_map(|outcome| outcome.graph().selection(*path))
-    };
-    targets.iter().filter_map(direct).collect()
-}
-
-fn superseded(session: &Session, projects: &[&Outcome], targets: &[Name]) -> Vec<Superseded> {
-    let (store, modules) = (&session.store, direct_among(projects, targets));
-    let majors = successors::newest_majors(store, &modules, 0);
-    let row = |&Module { path, .. }: &Module| {
-        let deprecation = successors::deprecation(store, path);
-        let named = || {
-            deprecation
-                .iter()
-                .flat_map(|notice| successors::paths_in(notice, path))
-                .find_map(|other| successors::newest_release(store, other))
+        survey.notices.extend(done.notices);
+        survey.notices.extend_from_slice(&self.unused_holds);
+        survey.notices.extend(holds::higher_go_line(&holds).map(Notice::Text));
+        survey.notices.extend(misses::in_a_search(&misses));
+        survey.notices.push(Notice::PlanEnd(end));
+        let plan = Some(FixPlan { complete: !is_unsure, ..done.plan });
+        let sections = Sections { plan, held: Some(held), superseded, advisories, ..Sections::default() };
+        let certainty = if is_unsure {
+            Certainty::Unsure
+        } else if has_open_questions {
+            Certainty::OpenQuestions
+        } else {
+            Certainty::Sure
         };
-        let successor = majors.get(&path).copied().or_else(named);
-        let message = holds::superseded(path, deprecation.as_deref(), successor);
-        (!message.is_empty()).then_some(Superseded { path, deprecation, successor, message })
-    };
-    modules.iter().filter_map(row).collect()
+        let answer = if falls_short { Answer::FallsShort } else { Answer::Reached };
+        Draft { command: Command::Upgrade, survey, sections, certainty, answer }
+    }
+}
+
+/// The members of a workspace share one build list, so an upgrade covers them all, even from inside one.
+fn open_whole_workspaces(session: &Session) -> Result<Repository> {
+    let mut repository = Repository::open_for_change(session)?;
+    for part in &mut repository.parts {
+        if part.role == Coverage::Covered && part.project.work.is_some() {
+            repository.is_whole = true;
+        }
+        part.adopt_bans_of_members();
+    }
+    Ok(repository)
+}
+
+fn covered<'a>(repository: &Repository, parts: &'a [Analysis]) -> Vec<&'a Outcome> {
+    repository.covered(parts).into_iter().map(|(_, outcome)| outcome).collect()
+}
+
+/// The limits have allowed the higher go line, so it is news and no warning.
+fn is_allowed_rise(finding: &Finding) -> bool {
+    finding.rule == Rule::GoVersion && finding.severity < Severity::Error && finding.counts()
+}
+
+fn plan_end(found: &Found, plan: &FixPlan, extent: Extent, mode: Mode) -> PlanEnd {
+    if found.is_unsure {
+        return PlanEnd::Unsure;
+    }
+    let mut changed = found.parts.iter().filter(|part| !part.outcome.scenario.steps.is_empty());
+    if extent == Extent::Predict
+        && let Some(broken) = changed.find(|part| part.outcome.stops_go())
+    {
+        let stopping = broken.diagnoses.iter().filter(|found| found.finding.stops_go());
+        return PlanEnd::BrokenBefore(stopping.map(|found| found.finding.message.clone()).collect());
+    }
+    carry_out::end_of(plan, mode)
 }

@@ -1,6 +1,6 @@
 use std::fmt::{self, Display, Formatter};
 
-use crate::findings::Notice;
+use crate::findings::{Notice, PlanEnd};
 use crate::formats::Module;
 use crate::formats::text::{count, listing};
 
@@ -67,6 +67,7 @@ impl Display for Notice {
                 "An earlier --write was interrupted halfway. It was neither finished nor undone, since {} changed after it.",
                 listing(changed, 3)
             ),
+            Self::PlanEnd(end) => end.fmt(f),
             Self::GetRefuses(why) => write!(f, "go get itself would fail and change nothing: {why}."),
             Self::PinnedByReplace(path, new) => {
                 write!(f, "A replace holds {path} at {}, so its code would not change.", new.name_for(*path))
@@ -120,6 +121,36 @@ impl Display for Notice {
             }
             Self::OnlyList => write!(f, "A saved list does not say who requires what; pass --graph too."),
             Self::Text(text) => f.write_str(text),
+        }
+    }
+}
+
+impl Display for PlanEnd {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NothingToChange => write!(f, "There is nothing to change."),
+            Self::NotWritten => write!(f, "Nothing was written; --write applies the plan."),
+            Self::Written(files) => write!(f, "Wrote {}.", listing(files, 6)),
+            Self::Mended(files) => write!(f, "Wrote {}. No error is left.", listing(files, 6)),
+            Self::Unsure => {
+                write!(f, "Too much could not be read to be sure of a plan, so nothing was written.")
+            }
+            Self::ErrorsLeft(number) => write!(
+                f,
+                "No plan was found that mends everything ({} left), so nothing was written. A hold or a drop is yours to choose.",
+                count(*number, "error")
+            ),
+            Self::Unfinished => write!(
+                f,
+                "Nothing was written. --write --partial writes the move, and leaves the rest to you."
+            ),
+            Self::BrokenBefore(causes) => {
+                write!(f, "The plan cannot be written, because go mod tidy failed before it too")?;
+                if !causes.is_empty() {
+                    write!(f, ": {}", listing(causes, 2))?;
+                }
+                write!(f, ". Run `modclash fix` first.")
+            }
         }
     }
 }

@@ -31,15 +31,24 @@ enum Place {
 
 /// All modules of the repository around the projects in `homes`.
 pub fn candidates<'a>(session: &Session, homes: impl Iterator<Item = &'a Path>) -> Vec<Follower> {
-    let here = dunce::canonicalize(".")
-        .ok()
-        .filter(|here| session.folder.starts_with(here) && here.parent().is_some());
-    let outermost = homes.map(Path::to_owned).chain(here).min_by_key(|folder| folder.components().count());
-    let (root, depth) = match &outermost {
-        None => return Vec::new(),
-        Some(_) if session.repository_root().join(".git").exists() => (session.repository_root(), usize::MAX),
-        Some(outermost) => (outermost.as_path(), UNMARKED_DEPTH),
+    let mut starts: Vec<PathBuf> = homes.map(Path::to_owned).collect();
+    if let Ok(here) = dunce::canonicalize(".")
+        && session.folder.starts_with(&here)
+        && here.parent().is_some()
+    {
+        starts.push(here);
+    }
+    let Some(outermost) = starts.iter().min_by_key(|folder| folder.components().count()) else {
+        return Vec::new();
     };
+    if session.repository_root().join(".git").exists() {
+        modules_below(session, session.repository_root(), usize::MAX)
+    } else {
+        modules_below(session, outermost, UNMARKED_DEPTH)
+    }
+}
+
+fn modules_below(session: &Session, root: &Path, depth: usize) -> Vec<Follower> {
     let folders = files::all_module_folders(root, depth).into_iter();
     folders.filter_map(|folder| Follower::read(session, folder, root)).collect()
 }
@@ -59,19 +68,22 @@ impl Follower {
         Some(Self { folder, needs, place, is_broken: false })
     }
 
-    /// A hidden module that go cannot tidy as it is would stop every plan.
+    /// Whether a plan may cover it. A hidden module that go cannot tidy as it is would stop every plan.
     pub fn can_follow(&mut self, session: &Session) -> bool {
         if self.place == Place::Testdata {
             return false;
         }
-        self.is_broken = match Project::open_with(&self.folder, None, session.store.clone()) {
-            Ok(_) if self.place == Place::Plain => false,
-            Ok(project) => {
-                Scenario::default().resolve(&Arc::new(project)).map_or(true, |outcome| outcome.stops_go())
-            }
-            Err(_) => true,
-        };
+        self.is_broken = !self.is_sound(session);
         !self.is_broken
+    }
+
+    /// A module in a plain place only has to open. A hidden one has to pass tidy too.
+    fn is_sound(&self, session: &Session) -> bool {
+        let Ok(project) = Project::open_with(&self.folder, None, session.store.clone()) else { return false };
+        if self.place == Place::Plain {
+            return true;
+        }
+        Scenario::default().resolve(&Arc::new(project)).is_ok_and(|outcome| !outcome.stops_go())
     }
 }
 
@@ -85,12 +97,18 @@ pub fn left_behind(session: &Session, left_out: &[Follower], changed: &[&Outcome
             }
         }
     }
-    let (mut passed_over, mut broken) = (Vec::new(), Vec::new());
-    for other in
-        left_out.iter().filter(|other| other.needs.iter().any(|needed| folders.contains(&needed.as_path())))
-    {
-        let names = if other.is_broken { &mut broken } else { &mut passed_over };
-        names.push(files::relative(&other.folder, &session.folder));
+    let mut passed_over = Vec::new();
+    let mut broken = Vec::new();
+    for other in left_out {
+        if !other.needs.iter().any(|needed| folders.contains(&needed.as_path())) {
+            continue;
+        }
+        let name = files::relative(&other.folder, &session.folder);
+        if other.is_broken {
+            broken.push(name);
+        } else {
+            passed_over.push(name);
+        }
     }
     let mut notices = Vec::new();
     if !passed_over.is_empty() {

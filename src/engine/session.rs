@@ -71,6 +71,7 @@ impl Session {
             ));
         }
         let go = Go::find(&folder, settings.offline, settings.timeout);
+        // Saved output can be read without go.
         let go = if settings.is_saved() { go.ok() } else { Some(go?) };
         Ok(Self { settings, store: Arc::new(Store::new(go, &folder)), folder, checkers: Mutex::default() })
     }

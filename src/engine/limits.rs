@@ -40,28 +40,39 @@ impl GoLimit {
         }
     }
 
-    /// `1.24` stands for all its patch releases.
+    /// Reads `local` or a release of Go. `1.24` stands for all its patch releases.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let release = GoVersion::parse(text.trim_start_matches("go")).filter(|go| go.minor() > 0);
-        let last_patch =
-            |go: GoVersion| if go.is_language() { GoVersion::last_patch_of(go.minor()) } else { go };
-        match text {
-            "local" => Ok(Self::Local),
-            _ => release
-                .map(last_patch)
-                .map(Self::Release)
-                .ok_or(format!("{text:?} is not a release of Go such as 1.24, and not \"local\"")),
+        if text == "local" {
+            return Ok(Self::Local);
         }
+        let Some(go) = GoVersion::parse(text.trim_start_matches("go")).filter(|go| go.minor() > 0) else {
+            return Err(format!("{text:?} is not a release of Go such as 1.24, and not \"local\""));
+        };
+        Ok(Self::Release(if go.is_language() { GoVersion::last_patch_of(go.minor()) } else { go }))
+    }
+}
+
+impl HoldRule {
+    /// Whether it keeps a module from moving to this version.
+    fn forbids(&self, module: Module) -> bool {
+        if !pattern::matches(&self.pattern, &module.path) {
+            return false;
+        }
+        let Some(conditions) = &self.allowed else { return true };
+        !conditions.iter().all(|condition| condition.matches(module.version, None))
     }
 }
 
 pub fn age(text: &str) -> Result<SignedDuration, String> {
     const LONGEST: SignedDuration = SignedDuration::from_hours(100 * 365 * 24);
-    let length =
-        text.parse::<Span>().ok().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
-    length
-        .filter(|length| !length.is_negative() && *length < LONGEST)
-        .ok_or(format!("{text:?} is not a time such as 12h, 7d or 2w"))
+    if let Ok(span) = text.parse::<Span>()
+        && let Ok(length) = span.to_duration(SpanRelativeTo::days_are_24_hours())
+        && !length.is_negative()
+        && length < LONGEST
+    {
+        return Ok(length);
+    }
+    Err(format!("{text:?} is not a time such as 12h, 7d or 2w"))
 }
 
 /// A module path, in which `...` stands for anything.
@@ -69,14 +80,14 @@ pub fn module_pattern(text: &str) -> Result<String, String> {
     if text.contains('@') {
         return Err("a pattern has no version; --at-least takes MODULE@VERSION".into());
     }
-    let plain = text.trim_end_matches('/').replace("...", "x");
-    check_path(&plain)
-        .map(|()| text.trim_end_matches('/').to_owned())
-        .map_err(|why| why.replace(&plain, text))
+    let pattern = text.trim_end_matches('/');
+    let plain = pattern.replace("...", "x");
+    check_path(&plain).map_err(|why| why.replace(&plain, text))?;
+    Ok(pattern.to_owned())
 }
 
 impl Limits {
-    /// The flags win where both say something.
+    /// Joins the limits of the flags with the configured ones. The flags win where both say something.
     pub fn or(&self, configured: &Self) -> Self {
         let holds = [&self.holds[..], &configured.holds].concat();
         Self {
@@ -99,15 +110,12 @@ impl Limits {
 
     /// What is against moving a module from `present`, by the version number alone.
     pub fn against(&self, module: Module, present: Option<Version>) -> Option<Obstacle> {
-        let is_allowed = |conditions: &Vec<Selector>| {
-            conditions.iter().all(|condition| condition.matches(module.version, None))
-        };
-        let holds = |rule: &&HoldRule| {
-            pattern::matches(&rule.pattern, &module.path) && !rule.allowed.as_ref().is_some_and(is_allowed)
-        };
-        let is_beyond_patch =
-            self.patch && present.is_some() && !Selector::Patch.matches(module.version, present);
-        let held = self.holds.iter().find(holds).map(|rule| Limit::Held(rule.reason.clone()));
-        held.or(is_beyond_patch.then_some(Limit::BeyondPatch)).map(Obstacle::Limit)
+        if let Some(rule) = self.holds.iter().find(|rule| rule.forbids(module)) {
+            return Some(Obstacle::Limit(Limit::Held(rule.reason.clone())));
+        }
+        if self.patch && present.is_some() && !Selector::Patch.matches(module.version, present) {
+            return Some(Obstacle::Limit(Limit::BeyondPatch));
+        }
+        None
     }
 }

@@ -4,54 +4,86 @@ use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
 use crate::formats::text::{listing, nearest};
-use crate::formats::{Module, Name, pattern};
-use crate::resolve::Outcome;
+use crate::formats::{Name, pattern};
+use crate::resolve::{Manifest, Outcome};
+
+/// The modules of go.mod that can be upgraded, which leaves out those that a folder replaces.
+#[derive(Default)]
+struct Candidates {
+    listed: BTreeSet<Name>,
+    /// The direct dependencies and the tools among them.
+    direct: BTreeSet<Name>,
+    /// Whether a wildcard covers indirect modules too.
+    covers_indirect: bool,
+}
 
 /// The direct dependencies and tools that match, or with `indirect` all that go.mod lists.
 pub fn matching(projects: &[&Outcome], patterns: &[String], indirect: bool) -> Result<Vec<Name>> {
-    let (mut listed, mut direct) = (BTreeSet::new(), BTreeSet::new());
+    let mut candidates = Candidates { covers_indirect: indirect, ..Candidates::default() };
     for outcome in projects {
-        let manifests = outcome
-            .project
-            .members
-            .iter()
-            .zip(&outcome.state.manifests)
-            .filter(|(member, _)| !member.is_skipped);
-        for manifest in manifests.map(|(_, manifest)| manifest) {
-            let scope = outcome.view().scope();
-            let is_published = |module: &Module| {
-                scope.release(outcome.graph().selection(module.path).unwrap_or(*module)).is_some()
-            };
-            let tools: Vec<Name> = manifest
-                .tools
-                .iter()
-                .filter_map(|tool| Some(outcome.view().packages.get(*tool)?.dependency()?.path))
-                .collect();
-            for path in manifest.required().filter(is_published).map(|module| module.path) {
-                listed.insert(path);
-                direct.extend((manifest.is_direct(path) || tools.contains(&path)).then_some(path));
+        for (member, manifest) in outcome.project.members.iter().zip(&outcome.state.manifests) {
+            if !member.is_skipped {
+                candidates.add(outcome, manifest);
             }
         }
     }
-    let matches = |pattern: &String, path: &Name| pattern == "all" || pattern::matches(pattern, path);
-    // A path without a wildcard means that module, even an indirect one.
-    let is_meant = |pattern: &String, path: &Name| {
-        matches(pattern, path) && (indirect || direct.contains(path) || *path == pattern.as_str())
-    };
-    if let Some(pattern) = patterns.iter().find(|pattern| !listed.iter().any(|path| is_meant(pattern, path)))
-    {
-        let help = match nearest(pattern, listed.iter().map(|path| path.as_str())) {
-            _ if listed.iter().any(|path| matches(pattern, path)) => {
-                "it matches only indirect modules, which --indirect covers".to_owned()
-            }
-            near if near.is_empty() => {
-                "a pattern is a module path of go.mod, in which ... stands for anything".to_owned()
-            }
-            near => format!("go.mod has {}", listing(near, 3)),
-        };
-        return Err(Error::advised(format!("{pattern} matches no dependency that can be upgraded"), help));
+    if patterns.is_empty() {
+        return Ok(candidates.meant_by("all"));
     }
-    let all = ["all".to_owned()];
-    let patterns = if patterns.is_empty() { &all } else { patterns };
-    Ok(listed.iter().copied().filter(|path| patterns.iter().any(|pattern| is_meant(pattern, path))).collect())
+    let mut targets = BTreeSet::new();
+    for pattern in patterns {
+        let meant = candidates.meant_by(pattern);
+        if meant.is_empty() {
+            return Err(candidates.no_match(pattern));
+        }
+        targets.extend(meant);
+    }
+    Ok(targets.into_iter().collect())
+}
+
+impl Candidates {
+    fn add(&mut self, outcome: &Outcome, manifest: &Manifest) {
+        let view = outcome.view();
+        let tools = manifest.tools.iter().filter_map(|tool| view.packages.get(*tool)?.dependency());
+        let tools: Vec<Name> = tools.map(|module| module.path).collect();
+        for required in manifest.required() {
+            let path = required.path;
+            let selected = outcome.graph().selection(path).unwrap_or(required);
+            if view.scope().release(selected).is_none() {
+                continue;
+            }
+            self.listed.insert(path);
+            if manifest.is_direct(path) || tools.contains(&path) {
+                self.direct.insert(path);
+            }
+        }
+    }
+
+    fn meant_by(&self, pattern: &str) -> Vec<Name> {
+        let mut meant = Vec::new();
+        for &path in &self.listed {
+            // A path without a wildcard means that module, even an indirect one.
+            let is_covered = self.covers_indirect || self.direct.contains(&path) || path == pattern;
+            if is_covered && matches(pattern, path) {
+                meant.push(path);
+            }
+        }
+        meant
+    }
+
+    fn no_match(&self, pattern: &str) -> Error {
+        let near = nearest(pattern, self.listed.iter().map(|path| path.as_str()));
+        let help = if self.listed.iter().any(|path| matches(pattern, *path)) {
+            "it matches only indirect modules, which --indirect covers".to_owned()
+        } else if near.is_empty() {
+            "a pattern is a module path of go.mod, in which ... stands for anything".to_owned()
+        } else {
+            format!("go.mod has {}", listing(near, 3))
+        };
+        Error::advised(format!("{pattern} matches no dependency that can be upgraded"), help)
+    }
+}
+
+fn matches(pattern: &str, path: Name) -> bool {
+    pattern == "all" || pattern::matches(pattern, &path)
 }

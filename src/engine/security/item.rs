@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::formats::Module;
+use crate::advisories::Sighting;
 use crate::formats::advisory::Advisory;
+use crate::formats::{Module, Name};
 use crate::io::Failure;
 use crate::rules::Analysis;
 use crate::rules::exposure::{Exposure, Key, builds, exposures};
@@ -61,24 +62,30 @@ impl Occurrence {
     /// What it has become in a later state, unless it is gone.
     pub fn left_in<'s>(&'s self, state: &'s State) -> Option<&'s Exposure> {
         let mut later = state.exposures[self.part].values();
-        let continued = later.find(|later| self.exposure.is_continued_by(later));
-        continued.or_else(|| self.is_still_forked(&state.parts[self.part]).then_some(&self.exposure))
+        if let Some(continued) = later.find(|later| self.exposure.is_continued_by(later)) {
+            return Some(continued);
+        }
+        self.is_still_forked(&state.parts[self.part]).then_some(&self.exposure)
     }
 
     /// A higher requirement does not change the code of a fork.
     fn is_still_forked(&self, part: &Analysis) -> bool {
         let Exposure { is_forked, module, replace, .. } = &self.exposure;
+        if !is_forked {
+            return false;
+        }
         let mut views = builds(&part.outcome).map(|(_, view)| view).filter(|view| view.uses(module.path));
-        *is_forked
-            && views.any(|view| {
-                let selected = view.graph().selection(module.path);
-                selected.is_some_and(|selected| view.scope().replacement(selected) == *replace)
-            })
+        views.any(|view| {
+            let selected = view.graph().selection(module.path);
+            selected.is_some_and(|selected| view.scope().replacement(selected) == *replace)
+        })
     }
 }
 
 impl Item {
-    pub fn new(mut occurrences: Vec<Occurrence>, is_reported: bool) -> Self {
+    /// `sightings` are the findings of the scanners' reports, if the run reads any.
+    pub fn new(id: Name, mut occurrences: Vec<Occurrence>, sightings: Option<&[Sighting]>) -> Self {
+        let is_reported = sightings.is_none_or(|all| all.iter().any(|sighting| sighting.id == id));
         occurrences.sort_by_key(|found| (!found.is_open(), !found.exposure.is_imported()));
         Self { occurrences, is_reported, dead_end: None, keeping: None, advice: Vec::new() }
     }
@@ -110,7 +117,9 @@ impl Item {
     /// The advisory with the blocks that any of the projects needs.
     pub fn advisory(&self) -> Advisory {
         let mut advisory = self.first().exposure.advisory.clone();
-        self.counted().for_each(|found| advisory.merge(&found.exposure.advisory));
+        for found in self.counted() {
+            advisory.merge(&found.exposure.advisory);
+        }
         advisory
     }
 }

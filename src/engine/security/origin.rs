@@ -57,14 +57,16 @@ impl Anchor {
 
     /// The one under which most of these folders have a go.mod, and of those the nearest to `here`.
     fn best(here: &Path, folders: &BTreeSet<Vec<&str>>) -> Self {
-        let (mut best, mut most) = (Self { base: here.to_owned(), skipped: 0 }, 0);
+        let mut best = Self { base: here.to_owned(), skipped: 0 };
+        let mut most = 0;
         for skipped in 0..=folders.iter().map(Vec::len).max().unwrap_or(0) {
             for base in here.ancestors() {
                 let anchor = Self { base: base.to_owned(), skipped };
                 let found: BTreeSet<PathBuf> =
                     folders.iter().filter_map(|parts| anchor.folder(parts)).collect();
                 if found.len() > most {
-                    (best, most) = (anchor, found.len());
+                    best = anchor;
+                    most = found.len();
                 }
             }
         }
@@ -107,23 +109,28 @@ impl<'a> Origins<'a> {
         match &sighting.scanned {
             Scanned::Unnamed => Origin::Project,
             Scanned::Module(path) if self.is_member(*path) => Origin::Project,
-            Scanned::Module(path) => match self.uncovered.iter().find(|(_, file)| file.path() == Some(*path))
-            {
-                Some((folder, _)) => Origin::Uncovered(self.go_mod_in(folder)),
-                None => Origin::Foreign(path.to_string()),
-            },
-            Scanned::File(file) => {
-                let anchor = &self.anchors[&sighting.report];
-                let Some(folder) = folder_of(&sighting.scanned).and_then(|parts| anchor.folder(&parts))
-                else {
-                    return Origin::Foreign(file.clone());
-                };
-                if !self.covered.contains_key(&folder) {
-                    return Origin::Uncovered(self.go_mod_in(&folder));
-                }
-                if anchor.skipped == 0 { Origin::Project } else { Origin::Foreign(file.clone()) }
-            }
+            Scanned::Module(path) => self.of_other_module(*path),
+            Scanned::File(file) => self.of_file(file, sighting),
         }
+    }
+
+    fn of_other_module(&self, path: Name) -> Origin {
+        match self.uncovered.iter().find(|(_, file)| file.path() == Some(path)) {
+            Some((folder, _)) => Origin::Uncovered(self.go_mod_in(folder)),
+            None => Origin::Foreign(path.to_string()),
+        }
+    }
+
+    fn of_file(&self, file: &str, sighting: &Sighting) -> Origin {
+        let anchor = &self.anchors[&sighting.report];
+        let Some(folder) = folder_of(&sighting.scanned).and_then(|parts| anchor.folder(&parts)) else {
+            return Origin::Foreign(file.to_owned());
+        };
+        if !self.covered.contains_key(&folder) {
+            return Origin::Uncovered(self.go_mod_in(&folder));
+        }
+        // A path that fits only without its leading folders may be that of another project.
+        if anchor.skipped == 0 { Origin::Project } else { Origin::Foreign(file.to_owned()) }
     }
 
     pub fn is_member(&self, path: Name) -> bool {
@@ -132,17 +139,18 @@ impl<'a> Origins<'a> {
 
     /// The go.mod of a module outside this run that has exactly this version.
     pub fn uncovered_with(&self, module: Module) -> Option<String> {
-        let is_it =
-            |other: Module| other.path == module.path && other.version.precedence(module.version).is_eq();
-        let has_it = |file: &ModFile| {
-            let replacements = file.replaces.iter().filter_map(|line| line.value.new.release());
-            file.required().chain(replacements).any(is_it)
-        };
-        let (folder, _) = self.uncovered.iter().find(|(_, file)| has_it(file))?;
+        let (folder, _) = self.uncovered.iter().find(|(_, file)| names_version(file, module))?;
         Some(self.go_mod_in(folder))
     }
 
     fn go_mod_in(&self, folder: &Path) -> String {
         files::relative(&folder.join("go.mod"), &self.session.folder)
     }
+}
+
+/// Whether a go.mod requires this version, or puts it in another's place.
+fn names_version(file: &ModFile, module: Module) -> bool {
+    let replacements = file.replaces.iter().filter_map(|line| line.value.new.release());
+    let mut named = file.required().chain(replacements);
+    named.any(|other| other.path == module.path && other.version.precedence(module.version).is_eq())
 }

@@ -28,11 +28,7 @@ impl Sources {
         repository: &Repository,
     ) -> Result<Arc<Database>> {
         if !self.reports.is_empty() {
-            let paths: Vec<PathBuf> = self
-                .reports
-                .iter()
-                .map(|path| if path.as_os_str() == "-" { path.clone() } else { session.folder.join(path) })
-                .collect();
+            let paths: Vec<PathBuf> = self.reports.iter().map(|path| report_path(session, path)).collect();
             return Database::of_reports(&paths).map(Arc::new);
         }
         if let Some(database) = configured(session, repository)? {
@@ -41,6 +37,11 @@ impl Sources {
         let place = std::env::var("GOVULNDB").unwrap_or_default();
         open(session, if place.is_empty() { PUBLIC_DATABASE } else { &place }, &session.folder)
     }
+}
+
+/// `-` stands for standard input.
+fn report_path(session: &Session, given: &Path) -> PathBuf {
+    if given.as_os_str() == "-" { given.to_owned() } else { session.folder.join(given) }
 }
 
 fn open(session: &Session, place: &str, folder: &Path) -> Result<Arc<Database>> {
@@ -55,24 +56,11 @@ pub(in crate::engine) fn configured(
     if let Some(place) = &session.settings.database {
         return open(session, place, &session.folder).map(Some);
     }
-    let mut places: Vec<(String, PathBuf)> = Vec::new();
-    for folder in
-        [session.folder.as_path()].into_iter().chain(repository.covered_members().map(Member::folder))
-    {
-        let config = session.config_for(folder)?;
-        let (Some(place), Some(home)) = (&config.database, config.path.parent()) else { continue };
-        let place = match place.contains("://") {
-            true => place.clone(),
-            false => files::real_path(&home.join(place)).display().to_string(),
-        };
-        if places.iter().all(|(known, _)| *known != place) {
-            places.push((place, config.path));
-        }
-    }
-    let Some(((place, _), others)) = places.split_first() else { return Ok(None) };
-    let database = open(session, place, &session.folder)?;
-    for (_, file) in others {
-        let file = files::relative(file, &session.folder);
+    let named = named_databases(session, repository)?;
+    let Some((first, others)) = named.split_first() else { return Ok(None) };
+    let database = open(session, &first.place, &session.folder)?;
+    for other in others {
+        let file = files::relative(&other.file, &session.folder);
         database.note_unread(format!(
             "{file} names a further database, and a run reads one; use -C for its module"
         ));
@@ -80,7 +68,35 @@ pub(in crate::engine) fn configured(
     Ok(Some(database))
 }
 
-/// In a workspace, the suppressions beside go.work hold for all members, and those of a member only for itself.
+struct NamedDatabase {
+    /// An address, or a full path.
+    place: String,
+    /// The first configuration that names it.
+    file: PathBuf,
+}
+
+/// The databases that the configurations of the analysed folder and of the covered modules name.
+fn named_databases(session: &Session, repository: &Repository) -> Result<Vec<NamedDatabase>> {
+    let mut folders = vec![session.folder.as_path()];
+    folders.extend(repository.covered_members().map(Member::folder));
+    let mut named: Vec<NamedDatabase> = Vec::new();
+    for folder in folders {
+        let config = session.config_for(folder)?;
+        let Some(place) = config.database else { continue };
+        let Some(home) = config.path.parent() else { continue };
+        let place = if place.contains("://") {
+            place
+        } else {
+            files::real_path(&home.join(place)).display().to_string()
+        };
+        if named.iter().all(|known| known.place != place) {
+            named.push(NamedDatabase { place, file: config.path });
+        }
+    }
+    Ok(named)
+}
+
+/// In a workspace, the suppressions beside go.work apply to all members, and those of a member only for itself.
 /// Advisories count on the platforms of each.
 pub(in crate::engine) fn heed_members(session: &Session, part: &Part, analyzer: &mut Analyzer) -> Result<()> {
     let shared = session.config_for(part.project.home())?;
@@ -90,11 +106,12 @@ pub(in crate::engine) fn heed_members(session: &Session, part: &Part, analyzer: 
         let own = session.config_for(member.folder())?;
         if own.path != shared.path {
             platforms.extend(session.platforms(&part.project, &own)?);
-            let of_member = |acceptance| Acceptance { member: Some(member.path), ..acceptance };
-            analyzer
-                .policy
-                .accepted_advisories
-                .extend(own.policy.accepted_advisories.into_iter().map(of_member));
+            for acceptance in own.policy.accepted_advisories {
+                analyzer
+                    .policy
+                    .accepted_advisories
+                    .push(Acceptance { member: Some(member.path), ..acceptance });
+            }
         }
     }
     for platform in platforms {

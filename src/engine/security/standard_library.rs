@@ -22,9 +22,9 @@ pub fn open(
     in_use: Version,
 ) -> BTreeMap<Version, Vec<Advisory>> {
     let mut open: BTreeMap<Version, Vec<Advisory>> = BTreeMap::new();
-    for advisory in
-        [STANDARD_LIBRARY, TOOLCHAIN].into_iter().flat_map(|name| database.advisories_naming(name.into()))
-    {
+    let advisories =
+        [STANDARD_LIBRARY, TOOLCHAIN].into_iter().flat_map(|name| database.advisories_naming(name.into()));
+    for advisory in advisories {
         if database.sightings.is_none() && advisory.covers(in_use) {
             open.entry(in_use).or_default().push(advisory.clone());
         }

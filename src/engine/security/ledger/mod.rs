@@ -1,20 +1,20 @@
 //! The account of a run: each advisory that goes in, and the row or the gap in which it comes out.
 
+mod sightings;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::item::{Item, Occurrence, State};
-use super::origin::{Origin, Origins};
 use super::status::{self, Fate};
 use super::{sources, standard_library};
 use crate::advisories::{Database, Evidence, Sighting};
 use crate::engine::repository::Repository;
 use crate::engine::session::Session;
 use crate::findings::{AdvisoryRow, AdvisoryStatus, Finding, FixPlan, Gap, Hint, Note, Notice};
-use crate::formats::advisory::{Advisory, is_among, is_part_of_go};
-use crate::formats::text::listing;
-use crate::formats::{GoVersion, Module, Name, Version};
+use crate::formats::GoVersion;
+use crate::formats::advisory::{Advisory, is_among};
 use crate::report::advisories as words;
-use crate::rules::exposure::{Exposure, Key, builds};
+use crate::rules::exposure::{Exposure, Key};
 use crate::rules::{Analysis, not_checked, vulnerable_version};
 
 pub struct Ledger<'a> {
@@ -46,16 +46,6 @@ impl Account {
     fn add_gap(&mut self, gap: Gap, notes: Vec<Note>) {
         self.findings.push(not_checked::gap(gap, notes, [], false).finding);
     }
-}
-
-/// What comes of a scanner's finding.
-enum Entry {
-    /// An item has its row.
-    Item,
-    /// It is in the line on the standard library.
-    StandardLibrary,
-    Row(AdvisoryStatus, Version, String),
-    PassedOver(Option<String>, Hint),
 }
 
 impl<'a> Ledger<'a> {
@@ -90,11 +80,10 @@ impl<'a> Ledger<'a> {
                 }
             }
         }
-        let sightings = self.database().sightings.as_ref();
+        let sightings = self.database().sightings.as_deref();
         let mut items = Vec::new();
         for ((id, ..), occurrences) in by_key {
-            let is_reported = sightings.is_none_or(|all| all.iter().any(|sighting| sighting.id == id));
-            items.push(Item::new(occurrences, is_reported));
+            items.push(Item::new(id, occurrences, sightings));
         }
         items
     }
@@ -144,15 +133,17 @@ impl<'a> Ledger<'a> {
     }
 
     fn is_brought_in(&self, later: &Item) -> bool {
-        let earlier = self.items.iter().flat_map(|item| &item.occurrences);
-        let earlier: Vec<&Occurrence> = earlier.filter(|found| found.exposure.is_imported()).collect();
-        let was_there = |new: &Occurrence| {
-            earlier.iter().any(|old| old.part == new.part && old.exposure.is_continued_by(&new.exposure))
-        };
-        !later.counted().all(was_there)
+        !later.counted().all(|new| self.was_imported_before(new))
     }
 
-    /// `parts` are the projects in which the item was found.
+    fn was_imported_before(&self, new: &Occurrence) -> bool {
+        let mut earlier = self.items.iter().flat_map(|item| &item.occurrences);
+        earlier.any(|old| {
+            old.part == new.part && old.exposure.is_imported() && old.exposure.is_continued_by(&new.exposure)
+        })
+    }
+
+    /// Gives an item its row, and a finding if it needs attention. `parts` are the projects in which the item was found.
     fn enter(&self, account: &mut Account, item: &Item, parts: &[Analysis], after: &State, plan: &FixPlan) {
         let Fate { status, message, by, is_settled } = status::of(item, self.database(), parts, after);
         let is_written = !plan.written.is_empty();
@@ -192,85 +183,6 @@ impl<'a> Ledger<'a> {
         all.filter(|sighting| self.is_asked(|id| sighting.goes_by(id)))
     }
 
-    fn settle_sightings(&self, account: &mut Account, session: &Session) {
-        let Some(all) = &self.database().sightings else { return };
-        let origins = Origins::find(session, self.repository, all);
-        let mut passed_over: BTreeMap<Option<String>, (Hint, Vec<&Sighting>)> = BTreeMap::new();
-        for sighting in self.sightings() {
-            match self.entry_for(sighting, &origins) {
-                Entry::Item | Entry::StandardLibrary => {}
-                Entry::Row(status, version, message) => {
-                    add_row(&mut account.rows, sighting, version, status, message)
-                }
-                Entry::PassedOver(scanned, hint) => {
-                    passed_over.entry(scanned).or_insert((hint, Vec::new())).1.push(sighting);
-                }
-            }
-        }
-        for (scanned, (hint, sightings)) in passed_over {
-            let (findings, mut notes) = by_module(&sightings);
-            notes.push(Note::Hint(hint));
-            account.add_gap(Gap::PassedOver { findings, scanned }, notes);
-        }
-    }
-
-    fn entry_for(&self, sighting: &Sighting, origins: &Origins) -> Entry {
-        if sighting.is_ignored
-            && let Some(version) = sighting.version
-        {
-            return Entry::Row(AdvisoryStatus::Suppressed, version, words::IGNORED.into());
-        }
-        if is_part_of_go(&sighting.path) {
-            return Entry::StandardLibrary;
-        }
-        let origin = origins.of(sighting);
-        if let Origin::Uncovered(file) = origin {
-            return Entry::PassedOver(Some(file), Hint::CoverModule);
-        }
-        // A scanner may go by the require line where a replace decides the code.
-        let is_seen = |found: &Exposure| {
-            sighting.may_be_of(found.module.version) || sighting.may_be_of(found.selected.version)
-        };
-        if self.exposures_for(sighting).any(is_seen) {
-            return Entry::Item;
-        }
-        self.entry_for_another_version(sighting, origin, origins)
-    }
-
-    /// The exposures of the same advisory and module, at whatever version.
-    fn exposures_for(&self, sighting: &Sighting) -> impl Iterator<Item = &Exposure> {
-        let all = self.items.iter().flat_map(|item| &item.occurrences).map(|found| &found.exposure);
-        all.filter(|found| found.advisory.id == sighting.id && found.module.path == sighting.path)
-    }
-
-    /// For a finding at a version that no covered project has. Only one that is surely about an earlier
-    /// state of this project is settled by its present version.
-    fn entry_for_another_version(&self, sighting: &Sighting, origin: Origin, origins: &Origins) -> Entry {
-        let Some(version) = sighting.version else {
-            return Entry::PassedOver(origin.name(), Hint::ScanAgain);
-        };
-        if origins.is_member(sighting.path) {
-            return Entry::Row(AdvisoryStatus::NotImported, version, words::OWN_MODULE.into());
-        }
-        if let Some(file) = origins.uncovered_with(Module::new(sighting.path, version)) {
-            return Entry::PassedOver(Some(file), Hint::CoverModule);
-        }
-        match (origin, self.present_version(sighting.path)) {
-            (Origin::Project, Some(_)) if self.exposures_for(sighting).next().is_some() => Entry::Item,
-            (Origin::Project, Some(present)) => {
-                Entry::Row(AdvisoryStatus::NotImported, version, words::outdated(present))
-            }
-            (origin, _) => Entry::PassedOver(origin.name(), Hint::ScanAgain),
-        }
-    }
-
-    /// The lowest release of a module whose code a covered project has.
-    fn present_version(&self, path: Name) -> Option<Version> {
-        let views = self.repository.covered(self.base).into_iter().flat_map(|(_, outcome)| builds(outcome));
-        let releases = views.filter_map(|(_, view)| view.scope().release(view.graph().selection(path)?));
-        releases.filter(|release| release.path == path).map(|release| release.version).min()
-    }
-
     /// An id that nothing knows may be mistyped, or newer than the database, so it is no clean result.
     fn admit_unmatched_ids(&self, account: &mut Account, of_go: &[Advisory]) {
         let mut unknown = Vec::new();
@@ -295,39 +207,4 @@ impl<'a> Ledger<'a> {
             account.add_gap(Gap::UnknownIds(unknown), vec![Note::Hint(Hint::CheckId)]);
         }
     }
-}
-
-/// A scanner may have several findings for one advisory and version.
-fn add_row(
-    rows: &mut Vec<AdvisoryRow>,
-    seen: &Sighting,
-    version: Version,
-    status: AdvisoryStatus,
-    message: String,
-) {
-    if rows.iter().any(|row| row.id == *seen.id && row.path == seen.path && row.version == version) {
-        return;
-    }
-    rows.push(AdvisoryRow {
-        id: seen.id.to_string(),
-        aliases: seen.aliases.clone(),
-        summary: seen.summary.clone(),
-        path: seen.path,
-        version,
-        status,
-        called: false,
-        by: Vec::new(),
-        message,
-    });
-}
-
-/// How many findings differ, and a note for each module with all its ids.
-fn by_module(sightings: &[&Sighting]) -> (usize, Vec<Note>) {
-    let mut ids: BTreeMap<String, BTreeSet<Name>> = BTreeMap::new();
-    for Sighting { id, path, version, .. } in sightings {
-        let module = version.map_or(path.to_string(), |version| format!("{path} {version}"));
-        ids.entry(module).or_default().insert(*id);
-    }
-    let notes = ids.iter().map(|(module, ids)| Note::Text(format!("{module}: {}", listing(ids, ids.len()))));
-    (ids.values().map(BTreeSet::len).sum(), notes.collect())
 }

@@ -99,7 +99,7 @@ impl Standing {
                 Certainty::OpenQuestions
             }
             Self::MissedReleases => Certainty::Unsure,
-            // The fatal gap among the findings decides whether the job counts as done.
+            // The survey has the fatal gap, and an error that was found beside it is still an answer.
             Self::Unread => Certainty::OpenQuestions,
         }
     }

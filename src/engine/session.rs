@@ -184,13 +184,15 @@ impl Drop for Session {
 pub(super) fn present(project: Project, analyzer: &Analyzer) -> Result<Outcome> {
     let outcome = Scenario::default().resolve(&Arc::new(project))?;
     sums::check(&outcome)?;
-    let is_out_of_reach = |unread: &Unreadable| {
-        unread.failure.lack != Lack::Malformed && !unread.module.version.is_placeholder()
-    };
     if outcome.project.vendor.is_none() || !unreadable(&outcome).iter().any(is_out_of_reach) {
         return Ok(outcome);
     }
     analyzer.notice(Notice::OnlyVendor);
     let vendored = Project { basis: Basis::VendorFolder, ..Project::clone(&outcome.project) };
     Scenario::default().resolve(&Arc::new(vendored))
+}
+
+/// Whether the module could not be had, as opposed to being broken or only a placeholder.
+fn is_out_of_reach(unread: &Unreadable) -> bool {
+    unread.failure.lack != Lack::Malformed && !unread.module.version.is_placeholder()
 }

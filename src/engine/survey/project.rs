@@ -120,7 +120,8 @@ fn culprit(outcome: &Outcome, found: &Diagnosis) -> Option<Culprit> {
         Problem::Compile { providers, .. } => providers.first(),
         _ => None,
     };
-    let (scope, module) = (outcome.view().scope(), provider?.module);
+    let module = provider?.module;
+    let scope = outcome.view().scope();
     let is_pinned = scope.replacement(module).is_some_and(|(_, new)| new.pin_of(module.path).is_some());
     Some(Culprit { module: scope.in_effect(module), is_pinned })
 }

@@ -74,11 +74,7 @@ impl Ledger<'_> {
         if let Origin::Uncovered(file) = origin {
             return Entry::PassedOver(Some(file), Hint::CoverModule);
         }
-        // A scanner may go by the require line where a replace decides the code.
-        let is_seen = |found: &Exposure| {
-            sighting.may_be_of(found.module.version) || sighting.may_be_of(found.selected.version)
-        };
-        if self.exposures_for(sighting).any(is_seen) {
+        if self.exposures_for(sighting).any(|found| is_at_version(sighting, found)) {
             return Entry::Item;
         }
         self.entry_for_another_version(sighting, origin, origins)
@@ -117,6 +113,11 @@ impl Ledger<'_> {
         let releases = views.filter_map(|(_, view)| view.scope().release(view.graph().selection(path)?));
         releases.filter(|release| release.path == path).map(|release| release.version).min()
     }
+}
+
+/// A scanner may go by the require line where a replace decides the code, so either version counts.
+fn is_at_version(sighting: &Sighting, found: &Exposure) -> bool {
+    sighting.may_be_of(found.module.version) || sighting.may_be_of(found.selected.version)
 }
 
 /// A scanner may have several findings for one advisory and version.

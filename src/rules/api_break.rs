@@ -184,12 +184,13 @@ impl Check<'_> {
         };
         // What go.mod lacks so far is in no build yet, though tidy would add it without the change too.
         let written = baseline.written_graph();
+        let with_errors: Set<Name> = known.iter().map(|error| error.package).collect();
         let is_large = units.len() > LARGE_BUILD;
         let may_be_left = |index: &usize| {
             let unit = &self.build.units[*index];
             scope.release(unit.module).is_some()
                 && (reach == Reach::Known || written.selected(unit.module.path).is_some())
-                && known.iter().all(|error| error.package != unit.path)
+                && !with_errors.contains(&unit.path)
                 && (reach == Reach::Known
                     || is_large
                     || unit

@@ -11,6 +11,9 @@ use crate::formats::{Map, Module, Name, Set};
 use crate::io::cache::shelves::{Key, key_of};
 use crate::io::{Folder, Package, Tree};
 
+/// Up to this many imports, going through them is quicker than a table.
+const FEW_IMPORTS: usize = 64;
+
 /// What an import stands for, outside the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Link {
@@ -40,6 +43,8 @@ pub struct Unit {
     pub files: Files,
     pub language: u32,
     pub imports: Vec<(Name, Link)>,
+    /// The position of each path in `imports`. It is empty if they are few.
+    import_positions: Map<Name, usize>,
     /// It stands for its files, wherever they are.
     pub source: Key,
     /// It stands for its files and those of all that it imports.
@@ -73,6 +78,7 @@ impl Unit {
             files,
             language,
             imports,
+            import_positions: Map::default(),
             source,
             key,
             own_code,
@@ -94,7 +100,19 @@ impl Unit {
         self.tree.package(self.folder)
     }
 
+    pub(super) fn set_imports(&mut self, imports: Vec<(Name, Link)>) {
+        if imports.len() > FEW_IMPORTS {
+            for (position, (path, _)) in imports.iter().enumerate() {
+                self.import_positions.entry(*path).or_insert(position);
+            }
+        }
+        self.imports = imports;
+    }
+
     pub(super) fn link(&self, path: Name) -> Option<Link> {
+        if self.imports.len() > FEW_IMPORTS {
+            return self.import_positions.get(&path).map(|position| self.imports[*position].1);
+        }
         self.imports.iter().find(|(imported, _)| *imported == path).map(|(_, link)| *link)
     }
 

@@ -125,8 +125,9 @@ impl Outline {
     /// `name_of` gives the name of an imported package.
     pub fn new(files: &[Parsed], name_of: &dyn Fn(Name) -> Name) -> Self {
         let (mut outline, mut content) = (Self::default(), blake3::Hasher::new());
+        let mut positions = Map::default();
         let qualifiers: Vec<Qualifiers> =
-            files.iter().map(|file| outline.add_imports(file, name_of)).collect();
+            files.iter().map(|file| outline.add_imports(file, &mut positions, name_of)).collect();
         for Parsed { file, .. } in files {
             content
                 .update(file.name.as_bytes())
@@ -147,7 +148,12 @@ impl Outline {
         outline
     }
 
-    fn add_imports<'a>(&mut self, parsed: &Parsed<'a>, name_of: &dyn Fn(Name) -> Name) -> Qualifiers<'a> {
+    fn add_imports<'a>(
+        &mut self,
+        parsed: &Parsed<'a>,
+        positions: &mut Map<Name, usize>,
+        name_of: &dyn Fn(Name) -> Name,
+    ) -> Qualifiers<'a> {
         let (mut qualifiers, mut lines) = (Qualifiers::default(), Vec::new());
         for import @ Import { name, path: literal } in &parsed.imports {
             let path = import.package();
@@ -157,7 +163,7 @@ impl Outline {
                 lines.push((line, None));
                 continue;
             }
-            let import = self.imports.iter().position(|(known, _)| *known == path).unwrap_or_else(|| {
+            let import = *positions.entry(path).or_insert_with(|| {
                 self.imports.push((path, Position::of(parsed.file.name, &parsed.file.text, literal.text)));
                 self.imports.len() - 1
             });

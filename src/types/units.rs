@@ -53,7 +53,7 @@ impl Units<'_> {
             start.push((loaded.path, Files::Library));
             start.extend(Self::tests_of(loaded).map(|files| (loaded.path, files)));
         }
-        self.list(&start, given_up)
+        self.list(&start, given_up, Draft::with_capacity(packages.list.len()))
     }
 
     fn tests_of(loaded: &Loaded) -> impl Iterator<Item = Files> {
@@ -71,12 +71,13 @@ impl Units<'_> {
             start.push((path, Files::Library));
             start.extend(tests.filter(|_| files != Files::Library).map(|files| (path, files)));
         }
-        self.list(&start, &Set::default())
+        // Room for the whole build would cost more than the listing, which is done for each broken package.
+        self.list(&start, &Set::default(), Draft::default())
     }
 
-    fn list(&self, start: &[(Name, Files)], given_up: &Set<Name>) -> Build {
-        let draft = Draft::with_capacity(self.view.packages.list.len());
-        let mut lister = Lister { units: self, given_up, draft };
+    fn list(&self, start: &[(Name, Files)], given_up: &Set<Name>, draft: Draft) -> Build {
+        let tools = self.view.scope().mains().flat_map(|main| &main.document.file.tools).copied().collect();
+        let mut lister = Lister { units: self, given_up, tools, draft };
         for (path, files) in start {
             let slot = lister.draft.slot(*path, *files);
             lister.draft.enqueue(slot, None);
@@ -178,7 +179,7 @@ impl Draft {
             Slot { path, .. } => Some((path, Link::Absent)),
         };
         for (unit, imports) in self.units.iter_mut().zip(self.imports) {
-            unit.imports = imports.into_iter().filter_map(link).collect();
+            unit.set_imports(imports.into_iter().filter_map(link).collect());
         }
         Build::new(self.units)
     }
@@ -187,6 +188,7 @@ impl Draft {
 struct Lister<'a> {
     units: &'a Units<'a>,
     given_up: &'a Set<Name>,
+    tools: Set<Name>,
     draft: Draft,
 }
 
@@ -216,7 +218,7 @@ impl Lister<'_> {
         };
         let name =
             package.conditions.iter().find(|(condition, _)| self.builds(*condition)).map(|(_, name)| *name);
-        let is_tool = self.units.view.scope().mains().any(|main| main.document.file.tools.contains(&path));
+        let is_tool = self.tools.contains(&path);
         // Nothing imports a tool, so one without files needs a unit of its own for its error.
         if files == Files::Library && name.is_none() && !is_tool {
             let conditions = package.conditions.iter();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Place;
 use crate::formats::Name;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ErrorKind {
     /// The file is left out of the rest of the check.
@@ -36,7 +36,7 @@ pub struct Symbol {
 /// The declarations that have a part in an error, the nearest first.
 ///
 /// There may be none, as when a method is called on `any` or a `string`. So it cannot be indexed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Involved(Vec<Symbol>);
 
 impl Involved {
@@ -50,7 +50,7 @@ impl Involved {
 }
 
 /// Why the compiler might not report an error.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Doubt {
     /// It is near C types, which are unknown here since cgo is not run.
     Cgo,
@@ -59,7 +59,7 @@ pub enum Doubt {
 }
 
 /// Why the files that have what is missing are not built.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Exclusion {
     /// An older Go builds them, without any tag.
     GoRelease,
@@ -67,7 +67,7 @@ pub enum Exclusion {
     Tags,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TypeError {
     pub kind: ErrorKind,
     pub file: Name,

@@ -7,7 +7,7 @@ use super::swaps::{Recheck, with_requirements};
 use super::{Break, Check, nearest_releases};
 use crate::findings::ChangedDeclaration;
 use crate::formats::modfile::Replacement;
-use crate::formats::{Module, Version, distinct};
+use crate::formats::{Module, Set, Version, distinct};
 use crate::io::Origin;
 use crate::resolve::releases::versions;
 use crate::rules::ignored_replace;
@@ -28,7 +28,7 @@ pub struct Blame {
 pub struct Inquiry {
     pub blames: Vec<Blame>,
     /// The errors that another version of a module ends.
-    pub explained: Vec<TypeError>,
+    pub explained: Set<TypeError>,
     /// Suspects of which not every release could be looked at.
     pub unsearched: Vec<Module>,
 }
@@ -203,11 +203,11 @@ impl Inquirer<'_> {
     /// Blames the swapped module for the errors that are gone in the other build.
     fn compare(&mut self, swap: &Swap, fork: Option<Replacement>, other: &Recheck) {
         let (check, module) = (self.check, swap.module);
-        let is_at = |error: &TypeError, left: &TypeError| {
-            (left.file, left.line, left.column) == (error.file, error.line, error.column)
-        };
+        let place = |error: &TypeError| (error.file, error.line, error.column);
+        let places_left: Set<_> = other.verdict.errors.iter().map(place).collect();
+        let remains = |error: &TypeError| places_left.contains(&place(error));
         let (left, gone): (Vec<&TypeError>, Vec<&TypeError>) =
-            self.open.iter().partition(|error| other.verdict.errors.iter().any(|left| is_at(error, left)));
+            self.open.iter().partition(|error| remains(error));
         if gone.is_empty() {
             return;
         }
@@ -215,7 +215,6 @@ impl Inquirer<'_> {
             Origin::Release(release) if release.path == module.path => Some(release.version),
             _ => None,
         };
-        let remains = |error: &TypeError| other.verdict.errors.iter().any(|left| is_at(error, left));
         let is_partial = self.found.errors.iter().chain(&self.result.explained).any(remains);
         let blame =
             Blame { module, good, fork, declarations: self.differences(module, &gone, other), is_partial };
@@ -277,7 +276,8 @@ impl Inquirer<'_> {
         if self.result.blames.is_empty() {
             self.result.blames.extend(self.doubtful.take());
         }
-        for error in self.open.iter().filter(|error| self.found.errors.contains(error)) {
+        let certain: Set<&TypeError> = self.found.errors.iter().collect();
+        for error in self.open.iter().filter(|error| certain.contains(*error)) {
             let is_plain = error.kind != ErrorKind::Mismatch || self.unit.module.is_main();
             let mut owners: Vec<Module> = self.check.dependencies_in(self.unit, error).collect();
             if self.check.subject.edits_source() && self.unit.module.is_main() {

@@ -3,13 +3,13 @@
 use std::cell::LazyCell;
 
 use super::{Break, Check, edited_in_vendor};
-use crate::formats::{Name, Set};
+use crate::formats::{Map, Name, Set};
 use crate::rules::{Subject, evidence};
 use crate::types::{Doubt, ErrorKind, Exclusion, Files, TypeError, Unit, Units, Verdict};
 
 /// A unit as it was in the baseline.
 struct Earlier {
-    errors: Vec<TypeError>,
+    messages: Set<String>,
     /// It has the same files, and for the project's code so has all of the project that it imports.
     is_same: bool,
     reaches_c: bool,
@@ -49,34 +49,24 @@ impl Check<'_> {
             .filter(is_unparsed_dependency)
             .map(|(index, _)| self.build.units[*index].path)
             .collect();
+        let known: Set<(Name, &str)> =
+            self.comparison.known.iter().map(|error| (error.package, error.message.as_str())).collect();
+        // The variants of one package with and without its tests share most errors.
+        let mut reported: Map<Name, Set<(Name, u32, String)>> = Map::default();
         for ((index, verdict), earlier) in failures.iter().zip(self.earlier(failures)?) {
             let unit = &self.build.units[*index];
-            // The variants of one package with and without its tests share most errors.
-            let siblings = breaks.iter().filter(|other| self.build.units[other.unit].path == unit.path);
-            let reported: Vec<&TypeError> =
-                siblings.flat_map(|other| other.errors.iter().chain(&other.unproven)).collect();
-            let is_new = |error: &&TypeError| {
-                !reported
-                    .iter()
-                    .any(|old| (old.file, old.line, &old.text) == (error.file, error.line, &error.text))
-            };
+            let reported = reported.entry(unit.path).or_default();
+            let is_new =
+                |error: &&TypeError| !reported.contains(&(error.file, error.line, error.text.clone()));
             let has_syntax_error = verdict.errors.iter().any(|error| error.kind == ErrorKind::Syntax);
             let imports_unparsed = unit.imports.iter().any(|(path, _)| unparsed.contains(path));
             let is_c_new = earlier.as_ref().is_some_and(|old| old.is_same && !old.reaches_c);
             let mut found =
                 Break { unit: *index, errors: Vec::new(), unproven: Vec::new(), is_inherited: true };
             for error in verdict.errors.iter().filter(is_new) {
-                let was_there =
-                    earlier.as_ref().is_some_and(|old| old.errors.iter().any(|old| old.text == error.text));
+                let was_there = earlier.as_ref().is_some_and(|old| old.messages.contains(&error.text));
                 let standing = match error.kind {
-                    _ if self
-                        .comparison
-                        .known
-                        .iter()
-                        .any(|known| known.package == unit.path && known.message == error.text) =>
-                    {
-                        Weight::Real
-                    }
+                    _ if known.contains(&(unit.path, error.text.as_str())) => Weight::Real,
                     ErrorKind::Link if !linked.contains(index) => Weight::Ignored,
                     ErrorKind::Missing | ErrorKind::Mismatch | ErrorKind::Local if imports_unparsed => {
                         Weight::Ignored
@@ -98,6 +88,8 @@ impl Check<'_> {
                     Weight::Ignored => {}
                 }
             }
+            let counted = found.errors.iter().chain(&found.unproven);
+            reported.extend(counted.map(|error| (error.file, error.line, error.text.clone())));
             breaks.extend((!found.errors.is_empty() || !found.unproven.is_empty()).then_some(found));
         }
         Ok(Weighed { breaks, left_out, near_new_c_types })
@@ -181,7 +173,7 @@ impl Check<'_> {
             let old = &build.units[position?];
             let Verdict { errors, reaches_c, .. } = verdicts.next()?;
             Some(Earlier {
-                errors,
+                messages: errors.into_iter().map(|error| error.text).collect(),
                 reaches_c,
                 is_same: (old.source, old.own_code) == (unit.source, unit.own_code),
             })

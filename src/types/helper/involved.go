@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 )
@@ -50,15 +51,18 @@ var (
 
 // pathTo lists the nodes around a position, the innermost first.
 func pathTo(files []*ast.File, position token.Pos) (path []ast.Node) {
-	for _, file := range files {
-		ast.Inspect(file, func(node ast.Node) bool {
-			isAround := node != nil && node.Pos() <= position && position < node.End()
-			if isAround {
-				path = append(path, node)
-			}
-			return isAround
-		})
+	// The files are in the order of their positions, and a package can have thousands.
+	after := sort.Search(len(files), func(index int) bool { return files[index].Pos() > position })
+	if after == 0 {
+		return nil
 	}
+	ast.Inspect(files[after-1], func(node ast.Node) bool {
+		isAround := node != nil && node.Pos() <= position && position < node.End()
+		if isAround {
+			path = append(path, node)
+		}
+		return isAround
+	})
 	slices.Reverse(path)
 	return path
 }

@@ -4,7 +4,6 @@ use super::rows::Row;
 use crate::findings::{ChangedDeclaration, CompileError};
 use crate::formats::constraint::Platform;
 use crate::formats::{Name, distinct};
-use crate::types::declaration_in;
 
 /// The nearest declaration in an error that differs between an old package and its successor.
 /// A whole struct or interface differs in nearly every major, so it is blamed last, and only if the error names it.
@@ -21,8 +20,7 @@ pub fn cause(error: &CompileError, rows: &[Row], platform: &Platform) -> Option<
     for [package, name, member] in distinct(symbols) {
         for row in rows {
             let Some(new) = row.successor.package().filter(|new| new.path == package) else { continue };
-            let [before, after] =
-                [&row.old, new].map(|side| declaration_in(&side.folder, platform, name, member));
+            let [before, after] = [&row.old, new].map(|side| side.declarations(platform).get(name, member));
             let is_whole = [&before, &after].iter().all(|text| text.as_deref().is_some_and(is_composite));
             if before.as_deref().map(words) != after.as_deref().map(words)
                 && (!is_whole || error.message.contains(&format!(".{name}")))

@@ -4,7 +4,7 @@ use super::imports::Importer;
 use super::rows::Row;
 use super::{leftovers, unread};
 use crate::error::{Error, Result};
-use crate::formats::{Module, Name, distinct};
+use crate::formats::{Module, Name, Set, distinct};
 use crate::io::Store;
 use crate::resolve::releases::successors;
 use crate::resolve::releases::versions::{self, Directives, Selector};
@@ -64,12 +64,12 @@ pub fn steps(
     new: &[Module],
 ) -> Vec<Step> {
     let mut steps = Vec::new();
+    let mut imported: Set<(usize, Name)> = Set::default();
+    for importer in importers {
+        imported.extend(importer.packages.iter().map(|package| (importer.member, *package)));
+    }
     for member in distinct(importers.iter().map(|importer| importer.member)) {
-        let is_imported = |row: &&Row| {
-            importers
-                .iter()
-                .any(|importer| importer.member == member && importer.packages.contains(&row.old.path))
-        };
+        let is_imported = |row: &&Row| imported.contains(&(member, row.old.path));
         let successors: Vec<Option<Module>> =
             rows.iter().filter(is_imported).map(|row| Some(row.successor.package()?.module)).collect();
         let (view, mut modules) = (

@@ -1,11 +1,14 @@
 //! What a package declares, as far as that tells it from others.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
+use crate::formats::constraint::Platform;
 use crate::formats::module::join;
 use crate::formats::tokens::{Kind, Token};
 use crate::formats::{Module, Name, Set, constraint, declarations, header, tokens};
 use crate::io::{Folder, Tree};
+use crate::types::Declarations;
 
 /// What a package declares, on any platform.
 #[derive(Default)]
@@ -22,15 +25,21 @@ pub struct Surface {
 pub struct Candidate {
     pub path: Name,
     pub module: Module,
-    pub folder: Folder,
     pub surface: Surface,
+    folder: Folder,
+    declarations: OnceLock<Declarations>,
 }
 
 impl Candidate {
     /// The package in a folder of the module.
     pub fn read(module: Module, tree: &Tree, folder: &str) -> Self {
         let (path, folder) = (join(&module.path, folder), tree.folder(folder));
-        Self { path, module, surface: Surface::read(&folder), folder }
+        Self { path, module, surface: Surface::read(&folder), folder, declarations: OnceLock::new() }
+    }
+
+    /// Its declarations, which are read once for all errors. A move is described for one platform only.
+    pub(super) fn declarations(&self, platform: &Platform) -> &Declarations {
+        self.declarations.get_or_init(|| Declarations::read(&self.folder, platform))
     }
 }
 

@@ -176,11 +176,20 @@ fn referred_to<'a>(files: &'a [Parsed<'a>], mut words: Vec<&'a str>) -> BTreeSet
     texts
 }
 
-/// How the package in a folder declares an exported name, or one of its members, in one line.
-pub fn declaration_in(folder: &Folder, platform: &Platform, name: Name, member: Name) -> Option<String> {
-    let files = read(folder, platform);
-    Outline::new(&files.iter().map(Parsed::new).collect::<Vec<_>>(), &|_| Name::default())
-        .declaration(name, member)
+/// The declarations of a package that is in no build.
+pub struct Declarations(Outline);
+
+impl Declarations {
+    pub fn read(folder: &Folder, platform: &Platform) -> Self {
+        let files = read(folder, platform);
+        let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        Self(Outline::new(&parsed, &|_| Name::default()))
+    }
+
+    /// The declaration of an exported name, or of one of its members, in one line.
+    pub fn get(&self, name: Name, member: Name) -> Option<String> {
+        self.0.declaration(name, member)
+    }
 }
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ mod verdict;
 
 pub use build::{Build, Unit};
 pub use checker::{Checker, Checkers};
-pub use excerpt::{Excerpt, declaration_in};
+pub use excerpt::{Declarations, Excerpt};
 pub use source::Files;
 pub use units::{Swap, Units, patched_in_vendor};
 pub use verdict::{Doubt, ErrorKind, Exclusion, Symbol, TypeError, Verdict};

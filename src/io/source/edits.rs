@@ -73,7 +73,9 @@ impl SourceEdits {
             return known.clone();
         }
         let root = tree.root.clone();
-        let is_edited = self.files.keys().any(|path| path.starts_with(&root));
+        // The paths below a folder sort right after it.
+        let is_edited =
+            self.files.range(root.clone()..).next().is_some_and(|(path, _)| path.starts_with(&root));
         let tree = if is_edited { Arc::new(Tree::edited(root.clone(), self.files.clone())) } else { tree };
         trees.insert(root, tree.clone());
         tree

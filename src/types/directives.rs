@@ -1,8 +1,10 @@
 //! What the compiler asks of `//go:embed` and `//go:linkname`, and of a function without a body.
 
-use super::outline::Parsed;
+use std::cell::LazyCell;
+
+use super::parsed::{Parsed, declares};
 use super::source;
-use super::verdict::{ErrorKind, Position, Pull, Symbol, TypeError};
+use super::verdict::{ErrorKind, Pull, Symbol, TypeError};
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::Sort;
 use crate::formats::module::looks_standard;
@@ -11,94 +13,103 @@ use crate::io::Folder;
 
 pub const LINKNAME: &str = "//go:linkname ";
 
-impl Parsed<'_> {
-    fn position(&self, part: &str) -> Position {
-        Position::of(self.file.name, &self.file.text, part)
-    }
+struct Linkname<'a> {
+    local: &'a str,
+    /// Empty if the line names none.
+    target: &'a str,
+}
 
-    /// Each `//go:linkname` with its local name and its target, which may be empty.
-    fn linknames(&self) -> impl Iterator<Item = (&str, &str)> {
-        let lines = self.tokens.directives.iter().filter_map(|line| line.strip_prefix(LINKNAME));
-        lines
-            .map(str::split_whitespace)
-            .filter_map(|mut words| Some((words.next()?, words.next().unwrap_or(""))))
-    }
+fn linknames<'a>(file: &Parsed<'a>) -> impl Iterator<Item = Linkname<'a>> {
+    file.tokens.directives.iter().filter_map(|line| {
+        let mut words = line.strip_prefix(LINKNAME)?.split_whitespace();
+        Some(Linkname { local: words.next()?, target: words.next().unwrap_or_default() })
+    })
 }
 
 pub fn faults(files: &[Parsed], folder: &Folder, platform: &Platform) -> Vec<TypeError> {
     let mut faults = missing_bodies(files);
-    let uses_cgo = files.iter().flat_map(|file| &file.imports).any(|import| import.path.text == "\"C\"");
-    let has_foreign_code = || {
-        let names = folder.names().unwrap_or_default();
-        !source::foreign_files(folder, &names, platform).is_empty()
-    };
-    if !faults.is_empty() && (uses_cgo || has_foreign_code()) {
+    if !faults.is_empty() && may_have_bodies_elsewhere(files, folder, platform) {
         faults.clear();
     }
     faults.extend(empty_embeds(files, folder));
     faults
 }
 
-fn missing_bodies(files: &[Parsed]) -> Vec<TypeError> {
-    let mut faults = Vec::new();
-    for file in files
-        .iter()
-        .filter(|file| !file.tokens.directives.iter().any(|line| line.starts_with("//go:wasmimport")))
-    {
-        let bodiless =
-            file.declarations.iter().filter(|found| found.sort == Sort::Function { has_body: false });
-        let is_linked = |name: &str| files.iter().flat_map(Parsed::linknames).any(|(local, _)| local == name);
-        for name in bodiless.map(|found| found.names[0].text).filter(|name| !is_linked(name)) {
-            faults.push(file.position(name).error(
-                ErrorKind::Local,
-                "missing function body".into(),
-                Vec::new(),
-            ));
-        }
+/// Whether the package has code in another language, such as C or assembly.
+fn may_have_bodies_elsewhere(files: &[Parsed], folder: &Folder, platform: &Platform) -> bool {
+    if files.iter().any(|file| file.has_import("\"C\"")) {
+        return true;
     }
-    faults
+    let names = folder.names().unwrap_or_default();
+    !source::foreign_files(folder, &names, platform).is_empty()
 }
 
-fn empty_embeds(files: &[Parsed], folder: &Folder) -> Vec<TypeError> {
-    let present = std::cell::LazyCell::new(|| folder.names_below());
+fn missing_bodies(files: &[Parsed]) -> Vec<TypeError> {
     let mut faults = Vec::new();
-    for file in files.iter().filter(|file| file.imports.iter().any(|import| import.path.text == "\"embed\""))
-    {
-        for line in &file.tokens.directives {
-            let patterns = embed::patterns(line);
-            for pattern in
-                patterns.iter().filter(|pattern| !present.iter().any(|name| embed::takes(pattern, name)))
-            {
-                let text = format!("pattern {pattern}: no matching files found");
-                faults.push(file.position(line[embed::DIRECTIVE.len()..].trim_start()).error(
-                    ErrorKind::Local,
-                    text,
-                    Vec::new(),
-                ));
+    for file in files {
+        if file.tokens.directives.iter().any(|line| line.starts_with("//go:wasmimport")) {
+            continue;
+        }
+        for declaration in &file.declarations {
+            if declaration.sort != (Sort::Function { has_body: false }) {
+                continue;
+            }
+            let name = declaration.names[0].text;
+            let is_linked = files.iter().flat_map(linknames).any(|linkname| linkname.local == name);
+            if !is_linked {
+                let text = "missing function body".to_owned();
+                faults.push(file.position(name).error(ErrorKind::Local, text, Vec::new()));
             }
         }
     }
     faults
 }
 
-/// The linker looks only at those that the package refers to.
+fn empty_embeds(files: &[Parsed], folder: &Folder) -> Vec<TypeError> {
+    let present = LazyCell::new(|| folder.names_below());
+    let mut faults = Vec::new();
+    for file in files.iter().filter(|file| file.has_import("\"embed\"")) {
+        for line in &file.tokens.directives {
+            for pattern in embed::patterns(line) {
+                if present.iter().any(|name| embed::takes(&pattern, name)) {
+                    continue;
+                }
+                let position = file.position(line[embed::DIRECTIVE.len()..].trim_start());
+                let text = format!("pattern {pattern}: no matching files found");
+                faults.push(position.error(ErrorKind::Local, text, Vec::new()));
+            }
+        }
+    }
+    faults
+}
+
+/// The names that the package takes from the standard library with `//go:linkname`.
 pub fn pulls(files: &[Parsed]) -> Vec<Pull> {
-    let pull = |file: &Parsed, local: &str, target: &str| {
-        let (package, name) =
-            target.split_at(target.find('.').filter(|_| looks_standard(&target.replacen('.', "/", 1)))?);
-        let mut declarations = files.iter().flat_map(|file| &file.declarations);
-        let declared = declarations
-            .find(|found| found.receiver.is_none() && found.names.iter().any(|name| name.text == local))?;
-        let mentions =
-            files.iter().flat_map(|file| &file.tokens.list).filter(|token| token.text == local).count();
-        (mentions > 1 && declared.sort != Sort::Function { has_body: true }).then(|| Pull {
-            target: Symbol { package: package.into(), name: name[1..].into(), member: Name::default() },
-            is_function: declared.sort != Sort::Other,
-            position: file.position(local),
-        })
-    };
-    files
-        .iter()
-        .flat_map(|file| file.linknames().filter_map(|(local, target)| pull(file, local, target)))
-        .collect()
+    let mut pulls = Vec::new();
+    for file in files {
+        pulls.extend(linknames(file).filter_map(|linkname| pull(files, file, linkname)));
+    }
+    pulls
+}
+
+fn pull(files: &[Parsed], file: &Parsed, Linkname { local, target }: Linkname) -> Option<Pull> {
+    let (package, name) = target.split_once('.')?;
+    if !looks_standard(&format!("{package}/{name}")) {
+        return None;
+    }
+    let declared = files.iter().flat_map(|file| &file.declarations).find(|found| declares(found, local))?;
+    // A function with a body is given to the other package, and not taken from it.
+    if declared.sort == (Sort::Function { has_body: true }) {
+        return None;
+    }
+    // The linker looks only at a name that the package refers to, apart from declaring it.
+    let tokens = files.iter().flat_map(|file| &file.tokens.list);
+    if tokens.filter(|token| token.text == local).count() < 2 {
+        return None;
+    }
+    Some(Pull {
+        target: Symbol { package: package.into(), name: name.into(), member: Name::default() },
+        is_function: declared.sort != Sort::Other,
+        position: file.position(local),
+    })
 }

@@ -3,16 +3,18 @@
 //! A use of a name that is not declared is an error whatever else changes, so there equal excerpts are a proof.
 //! For any other error they are a guess.
 
-use super::outline::{Outline, Parsed};
+use std::collections::BTreeSet;
+
+use super::outline::Outline;
+use super::parsed::{Parsed, top_level_names};
 use super::source::{self, File};
 use super::{ErrorKind, Files, TypeError};
 use crate::formats::constraint::Platform;
-use crate::formats::declarations::{self, Declaration};
-use crate::formats::tokens::{self, Token};
-use crate::formats::{Map, Name, Set};
+use crate::formats::declarations::{self, Declaration, Import};
+use crate::formats::tokens::{self, Kind, Token};
+use crate::formats::{Map, Name};
 use crate::io::Folder;
 use crate::io::cache::shelves::{Key, key_of};
-use std::collections::BTreeSet;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Excerpt {
@@ -25,11 +27,12 @@ pub enum Excerpt {
 }
 
 fn read(folder: &Folder, platform: &Platform) -> Vec<File> {
-    source::read(folder, Files::Library, &|condition| platform.builds(condition)).unwrap_or_default()
+    source::built(folder, Files::Library, platform).unwrap_or_default()
 }
 
 fn declared_by(statement: &[Token]) -> Option<Excerpt> {
-    let first = declarations::read(statement).1.into_iter().next()?;
+    let (_, declared) = declarations::read(statement);
+    let first = declared.first()?;
     Some(Excerpt::Code {
         receiver: first.receiver.unwrap_or_default().into(),
         name: first.names.first()?.text.into(),
@@ -43,27 +46,25 @@ impl Excerpt {
             return None;
         }
         let text = read(folder, platform).into_iter().find(|file| file.name == error.file)?.text;
-        let line_start: usize =
-            text.split_inclusive('\n').take((error.line as usize).checked_sub(1)?).map(str::len).sum();
+        let line_start = error.place().line_start(&text)?;
         let place = text.get(line_start + (error.column as usize).checked_sub(1)?..)?.as_ptr();
         let list = tokens::scan(&text).list;
         let statement =
             tokens::statements(&list).take_while(|statement| statement[0].text.as_ptr() <= place).last()?;
-        let selector =
-            statement.windows(3).find(|three| three[1].is(b'.') && three[2].text.as_ptr() == place);
-        if let (Some(missing), Some([qualifier, ..])) = (error.missing_name(), selector)
-            && surely_uses(statement, qualifier.text, &missing.name)
+        if let Some(missing) = error.missing_name()
+            && let Some(qualifier) = qualifier_before(statement, place)
+            && surely_uses(statement, qualifier, &missing.name)
         {
             return Some(Self::Use {
                 package: missing.package,
-                qualifier: qualifier.text.into(),
+                qualifier: qualifier.into(),
                 name: missing.name,
             });
         }
         declared_by(statement)
     }
 
-    /// Equal for two folders in which the excerpt is the same.
+    /// A hash that is equal for two folders in which the excerpt is the same.
     pub fn digest(self, folder: &Folder, platform: &Platform) -> Key {
         let files = read(folder, platform);
         let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
@@ -79,41 +80,59 @@ impl Excerpt {
     fn texts(self, files: &[Parsed]) -> BTreeSet<String> {
         match self {
             Self::Declaration { name, member } => {
-                let mut signatures =
-                    files.iter().flat_map(|file| &file.declarations).flat_map(|found| &found.tokens);
-                let has_member = member.is_empty() || signatures.any(|token| member == token.text);
-                if has_member { referred_to(files, vec![name.as_str()]) } else { BTreeSet::new() }
+                if !member.is_empty() && !has_word_in_a_signature(files, member) {
+                    return BTreeSet::new();
+                }
+                referred_to(files, vec![name.as_str()])
             }
             Self::Use { package, qualifier, name } => {
                 let is_used = files.iter().any(|file| file_uses(file, package, qualifier, name));
                 if is_used { BTreeSet::from([name.to_string()]) } else { BTreeSet::new() }
             }
-            Self::Code { .. } => {
-                let (mut texts, mut words) = (BTreeSet::new(), Vec::new());
-                for file in files {
-                    for statement in tokens::statements(&file.tokens.list)
-                        .filter(|statement| declared_by(statement) == Some(self))
-                    {
-                        texts.insert(spelled_out(file, statement));
-                        words.extend(statement.iter().map(|token| token.text));
-                    }
+            Self::Code { .. } => self.texts_of_code(files),
+        }
+    }
+
+    fn texts_of_code(self, files: &[Parsed]) -> BTreeSet<String> {
+        let mut texts = BTreeSet::new();
+        let mut words = Vec::new();
+        for file in files {
+            for statement in tokens::statements(&file.tokens.list) {
+                if declared_by(statement) == Some(self) {
+                    texts.insert(spelled_out(file, statement));
+                    words.extend(statement.iter().map(|token| token.text));
                 }
-                texts.into_iter().chain(referred_to(files, words)).collect()
             }
         }
+        texts.extend(referred_to(files, words));
+        texts
     }
 }
 
+/// The `x` of a selector `x.y` whose `y` starts at this address.
+fn qualifier_before<'a>(statement: &[Token<'a>], place: *const u8) -> Option<&'a str> {
+    statement.windows(3).find_map(|window| match window {
+        [qualifier, dot, name] if dot.is(b'.') && name.text.as_ptr() == place => Some(qualifier.text),
+        _ => None,
+    })
+}
+
+fn has_word_in_a_signature(files: &[Parsed], word: Name) -> bool {
+    let declarations = files.iter().flat_map(|file| &file.declarations);
+    declarations.flat_map(|found| &found.tokens).any(|token| word == token.text)
+}
+
 fn file_uses(file: &Parsed, package: Name, qualifier: Name, name: Name) -> bool {
-    let is_imported = file
-        .imports
-        .iter()
-        .any(|import| package == import.package() && import.name.is_none_or(|alias| qualifier == alias));
-    // A file may import the package under its own name, and call another one by this qualifier.
-    let is_taken =
-        file.imports.iter().any(|import| package != import.package() && qualifier == import.qualifier());
+    let mut is_imported = false;
+    for import in &file.imports {
+        if package == import.package() {
+            is_imported |= import.name.is_none_or(|alias| qualifier == alias);
+        } else if qualifier == import.qualifier() {
+            // A file may import the package under its own name, and call another one by this qualifier.
+            return false;
+        }
+    }
     is_imported
-        && !is_taken
         && tokens::statements(&file.tokens.list).any(|statement| surely_uses(statement, &qualifier, &name))
 }
 
@@ -135,42 +154,50 @@ fn surely_uses(statement: &[Token], qualifier: &str, name: &str) -> bool {
 
 /// The tokens, and the imports that their qualifiers may stand for.
 fn spelled_out(file: &Parsed, tokens: &[Token]) -> String {
-    let qualifiers = || {
-        tokens
-            .windows(2)
-            .filter(|pair| pair[1].is(b'.') && pair[0].kind == tokens::Kind::Word)
-            .map(|pair| pair[0].text)
-    };
-    let imports = file.imports.iter().filter(|import| {
-        qualifiers().any(|word| {
-            import.name.map_or(word.len() > 1 && import.path.text.contains(word), |alias| alias == word)
-        })
-    });
-    let code = tokens.iter().filter(|token| token.kind != tokens::Kind::End).map(|token| token.text);
-    code.chain(imports.map(|import| import.path.text)).collect::<Vec<_>>().join(" ")
+    let mut words: Vec<&str> =
+        tokens.iter().filter(|token| token.kind != Kind::End).map(|token| token.text).collect();
+    for import in &file.imports {
+        if qualifiers(tokens).any(|qualifier| may_stand_for(qualifier, import)) {
+            words.push(import.path.text);
+        }
+    }
+    words.join(" ")
+}
+
+/// The words that have a dot behind them.
+fn qualifiers<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    tokens.windows(2).filter_map(|pair| match pair {
+        [word, dot] if word.kind == Kind::Word && dot.is(b'.') => Some(word.text),
+        _ => None,
+    })
+}
+
+/// The name of the imported package is unknown here, so any part of its path may be it.
+fn may_stand_for(qualifier: &str, import: &Import) -> bool {
+    match import.name {
+        Some(alias) => alias == qualifier,
+        None => qualifier.len() > 1 && import.path.text.contains(qualifier),
+    }
 }
 
 /// The declarations that these words lead to, methods included and function bodies left out.
 fn referred_to<'a>(files: &'a [Parsed<'a>], mut words: Vec<&'a str>) -> BTreeSet<String> {
-    let mut by_name: Map<&str, Vec<(&Parsed, &Declaration)>> = Map::default();
-    for (file, found) in
-        files.iter().flat_map(|file| file.declarations.iter().map(move |found| (file, found)))
-    {
-        let names =
-            found.names.iter().map(|name| name.text).filter(|name| found.receiver.is_none() && *name != "_");
-        found
-            .receiver
-            .into_iter()
-            .chain(names)
-            .for_each(|name| by_name.entry(name).or_default().push((file, found)));
+    let mut unvisited: Map<&str, Vec<(&Parsed, &Declaration)>> = Map::default();
+    for file in files {
+        for declaration in &file.declarations {
+            let names = top_level_names(declaration).filter(|name| *name != "_");
+            for name in declaration.receiver.into_iter().chain(names) {
+                unvisited.entry(name).or_default().push((file, declaration));
+            }
+        }
     }
-    let (mut texts, mut seen) = (BTreeSet::new(), Set::default());
+    let mut texts = BTreeSet::new();
     while let Some(word) = words.pop() {
-        for (file, found) in by_name.get(word).filter(|_| seen.insert(word)).into_iter().flatten() {
-            let mut text = spelled_out(file, &found.tokens);
-            found.write_to(&mut text);
+        for (file, declaration) in unvisited.remove(word).unwrap_or_default() {
+            let mut text = spelled_out(file, &declaration.tokens);
+            declaration.write_to(&mut text);
             texts.insert(text);
-            words.extend(found.tokens.iter().map(|token| token.text));
+            words.extend(declaration.tokens.iter().map(|token| token.text));
         }
     }
     texts

@@ -43,8 +43,8 @@ pub struct Task {
 #[derive(Serialize)]
 pub struct Batch {
     arch: String,
-    pub apis: Vec<Api>,
-    pub units: Vec<Task>,
+    apis: Vec<Api>,
+    units: Vec<Task>,
 }
 
 #[derive(Deserialize)]
@@ -58,9 +58,9 @@ pub struct Reported {
     pub involved: Involved,
     #[serde(default)]
     pub sources: Vec<Symbol>,
-    /// It is about a type that is unknown.
+    /// The error is about a type that is unknown.
     pub doubtful: bool,
-    /// It would stand whatever the unknown declarations that the package reaches turn out to be.
+    /// The error would stand whatever the unknown declarations that the package reaches turn out to be.
     pub certain: bool,
 }
 
@@ -78,8 +78,8 @@ impl Api {
 }
 
 impl Batch {
-    pub fn new(platform: &Platform) -> Self {
-        Self { arch: platform.arch.clone(), apis: Vec::new(), units: Vec::new() }
+    pub fn new(platform: &Platform, apis: Vec<Api>, units: Vec<Task>) -> Self {
+        Self { arch: platform.arch.clone(), apis, units }
     }
 
     /// One answer for each unit, in order.
@@ -112,7 +112,7 @@ impl Batch {
     }
 }
 
-/// Differs for each toolchain that could give another answer. The cache adds the build of modclash.
+/// A text that differs for each toolchain that could give another answer. The cache adds the build of modclash.
 pub fn identity(go: &Go) -> String {
     let GoEnv { release, host: (os, arch), experiments, .. } = &go.settings;
     format!("{release} {os} {arch} {experiments}")

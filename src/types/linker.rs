@@ -29,55 +29,46 @@ impl Linker {
 
     pub fn faults(&self, pulls: &[Pull]) -> Result<Vec<TypeError>, String> {
         let mut faults = Vec::new();
-        let is_strict = self.go.version.at_least(FIRST_STRICT) && self.go.settings.checks_linknames;
-        for pull in pulls.iter().filter(|pull| is_strict && !self.is_marked(pull.target)) {
+        if !self.go.version.at_least(FIRST_STRICT) || !self.go.settings.checks_linknames {
+            return Ok(faults);
+        }
+        for pull in pulls.iter().filter(|pull| !self.is_marked(pull.target)) {
             let reference = format!("invalid reference to {}.{}", pull.target.package, pull.target.name);
             if self.link(pull)?.contains(&reference) {
-                faults.push(pull.position.error(
-                    ErrorKind::Link,
-                    format!("link: {reference}"),
-                    vec![pull.target],
-                ));
+                let text = format!("link: {reference}");
+                faults.push(pull.position.error(ErrorKind::Link, text, vec![pull.target]));
             }
         }
         Ok(faults)
     }
 
-    /// The runtime also marks what it supplies to other packages.
     fn is_marked(&self, Symbol { package, name, .. }: Symbol) -> bool {
         let whole = format!("{package}.{name}");
-        [package, "runtime".into()].iter().any(|home| {
-            self.marks(*home).iter().any(|word| *word == whole || (*home == package && name == word.as_str()))
-        })
+        if self.marks(package).iter().any(|word| *word == whole || name == word.as_str()) {
+            return true;
+        }
+        // The runtime also marks what it supplies to other packages.
+        self.marks("runtime".into()).contains(&whole)
     }
 
     fn marks(&self, package: Name) -> Arc<Vec<String>> {
-        let read = || {
-            let folder = Folder::on_disk(self.go.settings.root.join("src").join(package));
-            let files = source::read(&folder, Files::Library, &|condition| self.platform.builds(condition));
-            let lines = files
-                .iter()
-                .flatten()
-                .flat_map(|file| file.text.lines())
-                .filter_map(|line| line.strip_prefix(LINKNAME));
-            Arc::new(lines.flat_map(str::split_whitespace).map(str::to_owned).collect())
-        };
-        lock(&self.marked).entry(package).or_insert_with(read).clone()
+        lock(&self.marked).entry(package).or_insert_with(|| Arc::new(self.read_marks(package))).clone()
+    }
+
+    fn read_marks(&self, package: Name) -> Vec<String> {
+        let folder = Folder::on_disk(self.go.settings.root.join("src").join(package));
+        let mut words = Vec::new();
+        for file in source::built(&folder, Files::Library, &self.platform).unwrap_or_default() {
+            for line in file.text.lines().filter_map(|line| line.strip_prefix(LINKNAME)) {
+                words.extend(line.split_whitespace().map(str::to_owned));
+            }
+        }
+        words
     }
 
     /// What the real linker says to a program with nothing but this reference.
-    fn link(&self, Pull { target, is_function, .. }: &Pull) -> Result<String, String> {
-        let (declaration, usage) = if *is_function {
-            ("func pulled()", "pulled()")
-        } else {
-            ("var pulled byte", "println(&pulled)")
-        };
-        let main = format!(
-            "package main\nimport (_ \"unsafe\"; _ \"{}\")\n{LINKNAME}pulled {}.{}\n{declaration}\nfunc main() {{ {usage} }}\n",
-            if target.package.contains("internal") { "runtime" } else { &target.package },
-            target.package,
-            target.name
-        );
+    fn link(&self, pull: &Pull) -> Result<String, String> {
+        let main = program_with(pull);
         let key = ["link", &helper::identity(&self.go), &format!("{:?}", self.platform), &main];
         if let Some(said) = self.cache.get(&key) {
             return Ok(said);
@@ -89,4 +80,15 @@ impl Linker {
         self.cache.put(&key, &said);
         Ok(said)
     }
+}
+
+fn program_with(pull: &Pull) -> String {
+    let Symbol { package, name, .. } = pull.target;
+    let import = if package.contains("internal") { "runtime" } else { &package };
+    let declaration = if pull.is_function { "func pulled()" } else { "var pulled byte" };
+    let usage = if pull.is_function { "pulled()" } else { "println(&pulled)" };
+    format!(
+        "package main\nimport (_ \"unsafe\"; _ \"{import}\")\n{LINKNAME}pulled {package}.{name}\n\
+         {declaration}\nfunc main() {{ {usage} }}\n"
+    )
 }

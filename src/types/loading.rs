@@ -1,8 +1,8 @@
 //! What makes go refuse a package before it compiles anything. Mirrors go/build and cmd/go/internal/load.
 
-use super::build::Unit;
 use super::outline::Outline;
 use super::source;
+use super::unit::Unit;
 use super::verdict::{ErrorKind, Exclusion, Position, Symbol, TypeError};
 use crate::formats::constraint::{self, Platform};
 use crate::formats::language::Language;
@@ -10,7 +10,8 @@ use crate::formats::{Name, header};
 use crate::io::Folder;
 
 pub fn faults(unit: &Unit, outline: &Outline, platform: &Platform) -> Vec<TypeError> {
-    let (folder, mut faults) = (unit.folder(), Vec::new());
+    let mut faults = Vec::new();
+    let folder = unit.folder();
     let names = folder.names().unwrap_or_default();
     // The import scan has seen the start of every Go file, which saves reading the tests of a sound package.
     if unit.package().is_some_and(|package| package.has_odd_file) {
@@ -19,10 +20,10 @@ pub fn faults(unit: &Unit, outline: &Outline, platform: &Platform) -> Vec<TypeEr
     if !outline.uses_cgo {
         faults.extend(code_that_needs_cgo(&folder, &names, platform));
     }
-    // Such a name could be taken for a flag of the compiler.
-    let is_unsafe = |name: &String| name.starts_with(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric());
     for name in names {
-        if is_unsafe(&name) && Language::of(&name).is_some() {
+        // Such a name could be taken for a flag of the compiler.
+        let is_unsafe = name.starts_with(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric());
+        if is_unsafe && Language::of(&name).is_some() {
             faults.push(fault(&name, format!("invalid input file name {name:?}")));
         }
     }
@@ -42,7 +43,10 @@ pub fn tool_fault(unit: &Unit, outline: &Outline) -> Option<TypeError> {
     if unit.name != "main" {
         return Some(fault(&first.name, format!("tool {} is not a main package", unit.path)));
     }
-    (!outline.has_main).then(|| fault(&first.name, "function main is undeclared in the main package".into()))
+    if !outline.has_main {
+        return Some(fault(&first.name, "function main is undeclared in the main package".into()));
+    }
+    None
 }
 
 fn fault(file: &str, text: String) -> TypeError {

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::build::{Build, Link, Unit};
-use super::outline::{Outline, Parsed};
+use super::build::Build;
+use super::outline::Outline;
+use super::parsed::Parsed;
+use super::unit::{Link, Unit, UnitId};
 use super::{Files, directives, loading, source};
 use crate::formats::constraint::Platform;
 use crate::formats::module::{looks_standard, split_major};
@@ -16,21 +18,21 @@ use crate::io::{Folder, Go};
 /// A package of a build, or one of the standard library.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PackageId {
-    Unit(usize),
+    Unit(UnitId),
     Standard(Name),
 }
 
 impl PackageId {
     pub fn path(self, build: &Build) -> Name {
         match self {
-            Self::Unit(index) => build.units[index].path,
+            Self::Unit(id) => build.units[id].path,
             Self::Standard(path) => path,
         }
     }
 
     pub fn name(self, build: &Build) -> Name {
         match self {
-            Self::Unit(index) => build.units[index].name,
+            Self::Unit(id) => build.units[id].name,
             Self::Standard(path) => usual_name(path),
         }
     }
@@ -38,7 +40,7 @@ impl PackageId {
     /// What an import of this package stands for. `None` if it cannot be had or built.
     pub fn imported(self, build: &Build, path: Name) -> Option<Self> {
         match self {
-            Self::Unit(index) => match build.units[index].link(path) {
+            Self::Unit(id) => match build.units[id].link(path) {
                 Some(Link::Unit(target)) => Some(Self::Unit(target)),
                 None if looks_standard(&path) => Some(Self::Standard(path)),
                 _ => None,
@@ -51,22 +53,27 @@ impl PackageId {
 
 impl Build {
     pub(super) fn unit(&self, package: PackageId) -> Option<&Unit> {
-        if let PackageId::Unit(index) = package { Some(&self.units[index]) } else { None }
+        if let PackageId::Unit(id) = package { Some(&self.units[id]) } else { None }
     }
 
     /// The package that a path stands for in an error of this unit.
-    pub(super) fn package_for(&self, index: usize, path: Name) -> Option<PackageId> {
-        let unit = &self.units[index];
+    pub(super) fn package_for(&self, id: UnitId, path: Name) -> Option<PackageId> {
+        let unit = &self.units[id];
         let own = match unit.files {
             Files::ExternalTests => path.strip_suffix("_test"),
-            _ => Some(&*path),
+            Files::Library | Files::WithTests => Some(&*path),
         };
-        match (unit.link(path), self.position(path, Files::Library)) {
-            _ if own == Some(&unit.path) => Some(PackageId::Unit(index)),
-            (Some(Link::Unit(target)), _) | (_, Some(target)) => Some(PackageId::Unit(target)),
-            (None, None) if looks_standard(&path) => Some(PackageId::Standard(path)),
-            _ => None,
+        if own == Some(&unit.path) {
+            return Some(PackageId::Unit(id));
         }
+        let link = unit.link(path);
+        if let Some(Link::Unit(target)) = link {
+            return Some(PackageId::Unit(target));
+        }
+        if let Some(target) = self.find(path, Files::Library) {
+            return Some(PackageId::Unit(target));
+        }
+        (link.is_none() && looks_standard(&path)).then_some(PackageId::Standard(path))
     }
 }
 
@@ -96,63 +103,93 @@ impl Outlines {
         }
     }
 
-    pub fn folder(&self, build: &Build, package: PackageId) -> Folder {
-        match package {
-            PackageId::Unit(index) => build.units[index].folder(),
-            PackageId::Standard(path) => Folder::on_disk(self.standard_library.join(path)),
-        }
-    }
-
     pub fn get(&self, build: &Build, package: PackageId) -> Read {
-        let mut hasher = blake3::Hasher::new();
-        let shelf = match package {
-            PackageId::Unit(index) => {
-                let unit = &build.units[index];
-                hasher.update(&unit.source);
-                let names =
-                    unit.imports.iter().map(|(path, _)| Some(package.imported(build, *path)?.name(build)));
-                names.for_each(|name| _ = hasher.update(name.unwrap_or_default().as_bytes()).update(b" "));
-                unit.tree.extraction.as_ref().map(|copy| Name::from(&copy.identity))
-            }
-            PackageId::Standard(path) => {
-                hasher.update(path.as_bytes());
-                path.prefixes().last()
-            }
-        };
-        let key = key_of(&hasher);
+        let key = key_of_outline(build, package);
         if let Some(known) = lock(&self.known).get(&key) {
             return known.clone();
         }
-        let keep =
-            |outline: &Outline| shelf.into_iter().for_each(|shelf| self.shelves.put(shelf, key, outline));
-        let stored = shelf.and_then(|shelf| self.shelves.get(shelf, key));
-        let read = stored.map_or_else(|| self.read(build, package).inspect(keep), Ok).map(Arc::new);
+        let read = self.load(build, package, key).map(Arc::new);
         lock(&self.known).entry(key).or_insert(read).clone()
     }
 
+    /// Gets an outline ready. A failure is kept for whoever asks for it.
+    pub fn read_ahead(&self, build: &Build, package: PackageId) {
+        let _ = self.get(build, package);
+    }
+
+    fn load(&self, build: &Build, package: PackageId, key: Key) -> Result<Outline, String> {
+        let Some(shelf) = shelf_of(build, package) else { return self.read(build, package) };
+        if let Some(stored) = self.shelves.get(shelf, key) {
+            return Ok(stored);
+        }
+        let outline = self.read(build, package)?;
+        self.shelves.put(shelf, key, &outline);
+        Ok(outline)
+    }
+
     fn read(&self, build: &Build, package: PackageId) -> Result<Outline, String> {
-        let (folder, unit) = (self.folder(build, package), build.unit(package));
-        let (kind, platform) =
-            unit.map_or((Files::Library, &self.without_cgo), |unit| (unit.files, &self.platform));
-        let files = source::read(&folder, kind, &|condition| platform.builds(condition));
-        let files = files.map_err(|error| error.to_string())?;
+        let name_of = |path| match package.imported(build, path) {
+            Some(imported) => imported.name(build),
+            None => usual_name(path),
+        };
+        match package {
+            PackageId::Unit(id) => self.read_unit(&build.units[id], &name_of),
+            PackageId::Standard(path) => self.read_standard(path, &name_of),
+        }
+    }
+
+    fn read_standard(&self, path: Name, name_of: &dyn Fn(Name) -> Name) -> Result<Outline, String> {
+        let folder = Folder::on_disk(self.standard_library.join(path));
+        let files =
+            source::built(&folder, Files::Library, &self.without_cgo).map_err(|why| why.to_string())?;
         let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
-        let name_of =
-            |path| package.imported(build, path).map_or_else(|| usual_name(path), |found| found.name(build));
-        let mut outline = Outline::new(&parsed, &name_of);
-        if let Some(unit) = unit {
-            unit.tree.mark_as_read();
-            outline.pulls = directives::pulls(&parsed);
-            outline.faults = if unit.has_only_go_files {
-                Vec::new()
-            } else {
-                directives::faults(&parsed, &folder, platform)
-            };
-            outline.faults.extend(loading::faults(unit, &outline, platform));
-            if unit.tree.extraction.is_none() && source::content_of(&folder) != unit.content {
-                return Err(format!("{} changed while it was being read", folder.path().display()));
-            }
+        Ok(Outline::new(&parsed, name_of))
+    }
+
+    fn read_unit(&self, unit: &Unit, name_of: &dyn Fn(Name) -> Name) -> Result<Outline, String> {
+        let folder = unit.folder();
+        let files = source::built(&folder, unit.files, &self.platform).map_err(|why| why.to_string())?;
+        let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        let mut outline = Outline::new(&parsed, name_of);
+        unit.tree.mark_as_read();
+        outline.pulls = directives::pulls(&parsed);
+        // Assembly and embedded files would seem to be missing where only the Go files were exported.
+        if !unit.has_only_go_files {
+            outline.faults = directives::faults(&parsed, &folder, &self.platform);
+        }
+        outline.faults.extend(loading::faults(unit, &outline, &self.platform));
+        if unit.has_changed_on_disk() {
+            return Err(format!("{} changed while it was being read", folder.path().display()));
         }
         Ok(outline)
+    }
+}
+
+/// An outline depends on the source, and on the names of the imports, which are its qualifiers.
+fn key_of_outline(build: &Build, package: PackageId) -> Key {
+    let mut hasher = blake3::Hasher::new();
+    match package {
+        PackageId::Unit(id) => {
+            let unit = &build.units[id];
+            hasher.update(&unit.source);
+            for &(path, _) in &unit.imports {
+                let name = package.imported(build, path).map(|imported| imported.name(build));
+                hasher.update(name.unwrap_or_default().as_bytes()).update(b" ");
+            }
+        }
+        PackageId::Standard(path) => {
+            hasher.update(path.as_bytes());
+        }
+    }
+    key_of(&hasher)
+}
+
+/// The shelf of the cache for an outline. Local code has none.
+fn shelf_of(build: &Build, package: PackageId) -> Option<Name> {
+    match package {
+        PackageId::Unit(id) => {
+            build.units[id].tree.extraction.as_ref().map(|copy| Name::from(&copy.identity))
+        }
+        PackageId::Standard(path) => path.prefixes().last(),
     }
 }

@@ -23,19 +23,35 @@ pub struct File {
     pub condition: String,
 }
 
-/// The Go files of this kind for which `is_wanted` accepts the condition of the name, and then the whole.
-pub fn read(folder: &Folder, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>> {
+/// The Go files of this kind that the platform builds.
+pub fn built(folder: &Folder, kind: Files, platform: &Platform) -> Result<Vec<File>> {
+    read(folder, kind, &|condition| platform.builds(condition))
+}
+
+/// The Go files of this kind that the platform does not build.
+pub fn left_out(folder: &Folder, kind: Files, platform: &Platform) -> Result<Vec<File>> {
+    let mut files = read(folder, kind, &|_| true)?;
+    files.retain(|file| !platform.builds(&file.condition));
+    Ok(files)
+}
+
+/// `is_wanted` is asked about the condition in a file's name first, which saves reading most others.
+fn read(folder: &Folder, kind: Files, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<File>> {
     let mut found = Vec::new();
     for name in folder.names()?.iter().filter(|name| name.ends_with(".go")) {
         let is_test = name.ends_with("_test.go");
-        if kind == if is_test { Files::Library } else { Files::ExternalTests }
-            || !is_wanted(&constraint::of_file_name(name))
-        {
+        let may_belong = match kind {
+            Files::Library => !is_test,
+            Files::WithTests => true,
+            Files::ExternalTests => is_test,
+        };
+        if !may_belong || !is_wanted(&constraint::of_file_name(name)) {
             continue;
         }
         let text = folder.read(name)?;
         let header = header::scan(text.as_bytes());
-        let (condition, is_external) = (header.condition(name), is_test && header.package.ends_with("_test"));
+        let condition = header.condition(name);
+        let is_external = is_test && header.package.ends_with("_test");
         if is_external == (kind == Files::ExternalTests) && is_wanted(&condition) {
             found.push(File { name: name.into(), text, condition });
         }
@@ -76,7 +92,8 @@ pub fn exclusion(condition: &str, platform: &Platform) -> Option<Exclusion> {
 
 /// A hash of all that a local folder gives to its packages, on any platform.
 pub fn content_of(folder: &Folder) -> Key {
-    let (mut hasher, mut embeds) = (blake3::Hasher::new(), false);
+    let mut hasher = blake3::Hasher::new();
+    let mut embeds = false;
     for name in folder.names().unwrap_or_default() {
         if Language::of(&name).is_some() {
             let text = folder.read(&name).unwrap_or_else(|error| error.to_string());
@@ -84,6 +101,8 @@ pub fn content_of(folder: &Folder) -> Key {
             embeds |= text.contains(embed::DIRECTIVE);
         }
     }
-    hasher.update(if embeds { folder.names_below().join("\0") } else { String::new() }.as_bytes());
+    if embeds {
+        hasher.update(folder.names_below().join("\0").as_bytes());
+    }
     key_of(&hasher)
 }

@@ -52,9 +52,9 @@ impl Involved {
 /// Why the compiler might not report an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Doubt {
-    /// It is near C types, which are unknown here since cgo is not run.
+    /// The error is near C types, which are unknown here since cgo is not run.
     Cgo,
-    /// It is near something that is itself broken or absent.
+    /// The error is near something that is itself broken or absent.
     Broken,
 }
 
@@ -82,6 +82,15 @@ pub struct TypeError {
 }
 
 impl TypeError {
+    pub fn place(&self) -> Position {
+        Position { file: self.file, line: self.line, column: self.column }
+    }
+
+    /// The involved declarations, and then its sources.
+    pub fn symbols(&self) -> impl Iterator<Item = &Symbol> + Clone {
+        self.involved.iter().chain(&self.sources)
+    }
+
     /// The top-level name that does not exist, if that is all that the error says.
     pub fn missing_name(&self) -> Option<&Symbol> {
         match (self.kind, &self.involved.0[..]) {
@@ -112,7 +121,7 @@ impl Verdict {
 }
 
 /// Where something stands in a package.
-#[derive(Debug, Default, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Position {
     pub file: Name,
     pub line: u32,
@@ -124,6 +133,12 @@ impl Position {
     pub fn of(file: Name, text: &str, part: &str) -> Self {
         let Place { line, column } = Place::of(text, part.as_ptr() as usize - text.as_ptr() as usize);
         Self { file, line: line as u32, column: column as u32 }
+    }
+
+    /// The offset of its line in the text of its file. `None` for an error that has no line.
+    pub fn line_start(self, text: &str) -> Option<usize> {
+        let lines_before = (self.line as usize).checked_sub(1)?;
+        Some(text.split_inclusive('\n').take(lines_before).map(str::len).sum())
     }
 
     pub fn error(self, kind: ErrorKind, text: String, involved: Vec<Symbol>) -> TypeError {
@@ -145,6 +160,11 @@ impl Position {
 impl Symbol {
     pub fn whole(package: Name) -> Self {
         Self { package, name: Name::default(), member: Name::default() }
+    }
+
+    /// `Name`, or `Type.Member`.
+    pub fn short_name(&self) -> String {
+        if self.member.is_empty() { self.name.to_string() } else { format!("{}.{}", self.name, self.member) }
     }
 }
 

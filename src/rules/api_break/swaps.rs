@@ -7,12 +7,12 @@ use crate::formats::{Module, Name, Set};
 use crate::io::Origin;
 use crate::resolve::View;
 use crate::rules::BrokenPackage;
-use crate::types::{Build, Checker, Files, Swap, TypeError, Units, Verdict};
+use crate::types::{Build, Checker, Files, Swap, TypeError, UnitId, Units, Verdict};
 
 /// A unit in another build, with its verdict there.
 pub(super) struct Recheck {
     pub build: Build,
-    pub unit: usize,
+    pub unit: UnitId,
     pub verdict: Verdict,
 }
 
@@ -20,7 +20,7 @@ impl Recheck {
     /// `None` if those units do not include it.
     pub fn of(checker: &Checker, units: Units, path: Name, files: Files) -> Result<Option<Self>, String> {
         let build = units.only([(path, files)]);
-        let Some(unit) = build.position(path, files) else { return Ok(None) };
+        let Some(unit) = build.find(path, files) else { return Ok(None) };
         let verdict = checker.verdicts(&build, &[unit])?.pop();
         Ok(verdict.map(|verdict| Self { build, unit, verdict }))
     }
@@ -29,7 +29,7 @@ impl Recheck {
 /// The swaps, and those that `go get` would bring along. Without them, an error could vanish only because
 /// the types in it have become unknown.
 pub(super) fn with_requirements(view: &View, mut swaps: Vec<Swap>) -> Vec<Swap> {
-    let (scope, graph) = (view.scope(), view.graph());
+    let scope = view.scope();
     let mut required = Vec::new();
     for swap in &swaps {
         if let Origin::Release(release) = swap.origin
@@ -40,7 +40,7 @@ pub(super) fn with_requirements(view: &View, mut swaps: Vec<Swap>) -> Vec<Swap> 
     }
     required.sort();
     for module in required.into_iter().rev() {
-        let is_raised = graph.selected(module.path) < Some(module.version);
+        let is_raised = view.graph().selected(module.path) < Some(module.version);
         let is_decided = scope.main(module.path).is_some() || scope.replacement(module).is_some();
         if is_raised && !is_decided && swaps.iter().all(|swap| swap.module.path != module.path) {
             swaps.push(Swap { module, origin: Origin::Release(module) });

@@ -4,36 +4,57 @@ use super::rows::Row;
 use crate::findings::{ChangedDeclaration, CompileError};
 use crate::formats::constraint::Platform;
 use crate::formats::{Name, distinct};
+use crate::types::Symbol;
 
 /// The nearest declaration in an error that differs between an old package and its successor.
 /// A whole struct or interface differs in nearly every major, so it is blamed last, and only if the error names it.
 pub fn cause(error: &CompileError, rows: &[Row], platform: &Platform) -> Option<ChangedDeclaration> {
-    let method = error.message.split_once("(method ").and_then(|(_, rest)| rest.split(' ').next());
-    let with_member =
-        |member: Name| error.involved.iter().map(move |&[package, name, _]| [package, name, member]);
-    let symbols = method
-        .into_iter()
-        .flat_map(|method| with_member(method.into()))
-        .chain(error.involved.iter().copied())
-        .chain(with_member(Name::default()));
-    let mut changed = Vec::new();
-    for [package, name, member] in distinct(symbols) {
+    let mut whole = None;
+    for symbol in suspects(error) {
         for row in rows {
-            let Some(new) = row.successor.package().filter(|new| new.path == package) else { continue };
-            let [before, after] = [&row.old, new].map(|side| side.declarations(platform).get(name, member));
-            let is_whole = [&before, &after].iter().all(|text| text.as_deref().is_some_and(is_composite));
-            if before.as_deref().map(words) != after.as_deref().map(words)
-                && (!is_whole || error.message.contains(&format!(".{name}")))
-            {
-                let name = if member.is_empty() { name.to_string() } else { format!("{name}.{member}") };
-                changed.push((
-                    is_whole,
-                    ChangedDeclaration { module: new.module, package, name, before, after },
-                ));
+            let Some(changed) = change_of(symbol, row, platform) else { continue };
+            let is_whole = changed.before.as_deref().is_some_and(is_composite)
+                && changed.after.as_deref().is_some_and(is_composite);
+            if !is_whole {
+                return Some(changed);
+            }
+            if whole.is_none() && error.message.contains(&format!(".{}", symbol.name)) {
+                whole = Some(changed);
             }
         }
     }
-    changed.into_iter().min_by_key(|(is_whole, _)| *is_whole).map(|(_, changed)| changed)
+    whole
+}
+
+/// What may have changed, the likeliest first: the method that the message names, the involved symbols, and
+/// the types of which those are members.
+fn suspects(error: &CompileError) -> Vec<Symbol> {
+    let involved = error.involved.iter().map(|&[package, name, member]| Symbol { package, name, member });
+    let mut suspects = Vec::new();
+    if let Some((_, rest)) = error.message.split_once("(method ") {
+        let member = Name::from(rest.split(' ').next().unwrap_or_default());
+        suspects.extend(involved.clone().map(|symbol| Symbol { member, ..symbol }));
+    }
+    suspects.extend(involved.clone());
+    suspects.extend(involved.map(|symbol| Symbol { member: Name::default(), ..symbol }));
+    distinct(suspects)
+}
+
+/// How a symbol of the row's successor differs from that of its old package, if it does.
+fn change_of(symbol: Symbol, row: &Row, platform: &Platform) -> Option<ChangedDeclaration> {
+    let new = row.successor.package().filter(|new| new.path == symbol.package)?;
+    let before = row.old.declarations(platform).get(symbol.name, symbol.member);
+    let after = new.declarations(platform).get(symbol.name, symbol.member);
+    if before.as_deref().map(words) == after.as_deref().map(words) {
+        return None;
+    }
+    Some(ChangedDeclaration {
+        module: new.module,
+        package: new.path,
+        name: symbol.short_name(),
+        before,
+        after,
+    })
 }
 
 fn is_composite(declaration: &str) -> bool {
@@ -43,10 +64,13 @@ fn is_composite(declaration: &str) -> bool {
 /// A declaration without what is only spelling, such as the names of parameters.
 fn words(declaration: &str) -> Vec<String> {
     let text = declaration.replace("interface{}", "any");
-    let is_name = |word: &str| word != "chan" && word.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let without_name = |piece: &str| match piece.trim().split_once(' ') {
-        Some((name, rest)) if is_name(name) && name != "func" => rest.to_owned(),
-        _ => piece.trim().to_owned(),
-    };
-    text.split_inclusive(['(', ',']).map(without_name).collect()
+    text.split_inclusive(['(', ',']).map(|piece| without_name(piece.trim()).to_owned()).collect()
+}
+
+/// A parameter without its name.
+fn without_name(piece: &str) -> &str {
+    let Some((first, rest)) = piece.split_once(' ') else { return piece };
+    let is_name =
+        first != "chan" && first != "func" && first.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_name { rest } else { piece }
 }

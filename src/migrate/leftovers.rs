@@ -4,19 +4,26 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::successors::is_internal;
+use super::surface::{ends_a_line, is_exported, library_texts};
 use crate::error::Result;
+use crate::formats::declarations::{self, Declaration, Import};
 use crate::formats::module::{is_within, relative_to};
-use crate::formats::{Module, Name, declarations, distinct, tokens};
+use crate::formats::tokens::{self, Token};
+use crate::formats::{Module, Name, Version, distinct, header};
 use crate::io::files;
 use crate::resolve::{Loaded, View};
 
+fn is_from(loaded: &Loaded, module: Name) -> bool {
+    loaded.module().is_some_and(|provider| provider.path == module)
+}
+
+/// The packages of other dependencies that import the old module.
 fn importers_of(view: &View, old: Name) -> impl Iterator<Item = &Loaded> {
     let list = &view.packages.list;
-    let is_old = move |index: &usize| list[*index].module().is_some_and(|module| module.path == old);
     list.iter().filter(move |loaded| {
         loaded.in_all
             && loaded.dependency().is_some_and(|module| module.path != old)
-            && loaded.imports.iter().any(is_old)
+            && loaded.imports.iter().any(|imported| is_from(&list[*imported], old))
     })
 }
 
@@ -29,56 +36,57 @@ pub fn keepers(view: &View, old: Name) -> Vec<Module> {
 pub fn exposed_types(view: &View, old: Name) -> BTreeMap<Module, Vec<String>> {
     let mut exposed: BTreeMap<Module, Vec<String>> = BTreeMap::new();
     for loaded in importers_of(view, old).filter(|loaded| !is_internal(&loaded.path)) {
-        let Some((module, tree)) =
-            loaded.module().and_then(|module| Some((module, view.scope().tree(module).ok()?)))
-        else {
-            continue;
-        };
+        let Some(module) = loaded.module() else { continue };
+        let Ok(tree) = view.scope().tree(module) else { continue };
         let folder = tree.folder(relative_to(&loaded.path, &module.path).unwrap_or_default());
-        for name in folder
-            .names()
-            .unwrap_or_default()
-            .iter()
-            .filter(|name| name.ends_with(".go") && !name.ends_with("_test.go"))
-        {
-            let found = mentions_in_api(view, &folder.read(name).unwrap_or_default(), old);
-            let package = loaded.path.rsplit('/').next().unwrap_or_default();
-            found
-                .into_iter()
-                .for_each(|name| exposed.entry(module).or_default().push(format!("{package}.{name}")));
+        let package = loaded.path.rsplit('/').next().unwrap_or_default();
+        for text in library_texts(&folder) {
+            for name in exposed_in_file(view, &text, old) {
+                exposed.entry(module).or_default().push(format!("{package}.{name}"));
+            }
         }
     }
     exposed
 }
 
-fn mentions_in_api(view: &View, text: &str, old: Name) -> Vec<String> {
+fn exposed_in_file(view: &View, text: &str, old: Name) -> Vec<String> {
     let list = tokens::scan(text).list;
-    let (imports, found) = declarations::read(&list);
-    let qualifier = |import: &declarations::Import| {
-        let loaded = view
-            .packages
-            .get(import.package())
-            .filter(|loaded| loaded.module().is_some_and(|module| module.path == old))?;
-        import.name.map(Name::from).or(loaded.package.as_ref()?.conditions.first().map(|(_, name)| *name))
-    };
-    let qualifiers: Vec<Name> = imports.iter().filter_map(qualifier).collect();
-    let is_exported = |name: &str| name.starts_with(char::is_uppercase);
-    let exposes = |declaration: &&declarations::Declaration| {
-        let lines =
-            declaration.tokens.split(|token| token.kind == tokens::Kind::End || token.is(b'{')).enumerate();
-        let mut public = lines
-            .filter(|(index, line)| *index == 0 || line.first().is_some_and(|first| is_exported(first.text)));
-        declaration.names.iter().any(|name| is_exported(name.text))
-            && declaration.receiver.is_none_or(is_exported)
-            && public.any(|(_, line)| {
-                line.windows(2)
-                    .any(|pair| pair[1].is(b'.') && qualifiers.iter().any(|name| *name == pair[0].text))
-            })
-    };
-    let name = |found: &declarations::Declaration| {
-        found.receiver.into_iter().chain([found.names[0].text]).collect::<Vec<_>>().join(".")
-    };
-    found.iter().filter(exposes).map(name).collect()
+    let (imports, declarations) = declarations::read(&list);
+    let qualifiers: Vec<Name> =
+        imports.iter().filter_map(|import| old_qualifier(view, import, old)).collect();
+    let mut names = Vec::new();
+    for declaration in declarations.iter().filter(|declaration| exposes(declaration, &qualifiers)) {
+        let name = declaration.names[0].text;
+        names.push(match declaration.receiver {
+            Some(receiver) => format!("{receiver}.{name}"),
+            None => name.to_owned(),
+        });
+    }
+    names
+}
+
+/// What a file calls an imported package, if that is one of the old module.
+fn old_qualifier(view: &View, import: &Import, old: Name) -> Option<Name> {
+    let loaded = view.packages.get(import.package()).filter(|loaded| is_from(loaded, old))?;
+    let own_name = loaded.package.as_ref()?.conditions.first().map(|(_, name)| *name);
+    import.name.map(Name::from).or(own_name)
+}
+
+/// Whether an exported declaration uses a qualifier in its first line, or in an exported field or method.
+fn exposes(declaration: &Declaration, qualifiers: &[Name]) -> bool {
+    let is_public = declaration.names.iter().any(|name| is_exported(name.text))
+        && declaration.receiver.is_none_or(is_exported);
+    if !is_public {
+        return false;
+    }
+    let mut lines = declaration.tokens.split(ends_a_line);
+    let head = lines.next();
+    let members = lines.filter(|line| line.first().is_some_and(|first| is_exported(first.text)));
+    head.into_iter().chain(members).any(|line| has_qualifier(line, qualifiers))
+}
+
+fn has_qualifier(line: &[Token], qualifiers: &[Name]) -> bool {
+    line.windows(2).any(|pair| pair[1].is(b'.') && qualifiers.iter().any(|name| *name == pair[0].text))
 }
 
 /// The lines outside imports and module files that have the old path, each with its file and number.
@@ -89,33 +97,39 @@ pub fn mentions(
     others: &[Name],
     moved: &[Name],
 ) -> Result<Vec<(PathBuf, usize, String)>> {
-    let is_in_path = |c: char| c.is_alphanumeric() || "-_/".contains(c);
-    let has_it = |line: &str| {
-        line.match_indices(&*old).any(|(at, _)| {
-            let path = &line[at..at
-                + old.len()
-                + line[at + old.len()..].find(|c| !is_in_path(c)).unwrap_or(line.len() - at - old.len())];
-            is_within(path, &old)
-                && !others.iter().any(|other| other.len() > old.len() && is_within(path, other))
-        })
-    };
     let mut found = Vec::new();
-    for path in files::files_of_module(root)?
-        .into_iter()
-        .filter(|path| !path.ends_with("go.sum") && !path.ends_with("go.work.sum"))
-    {
+    for path in files::files_of_module(root)? {
+        if path.ends_with("go.sum") || path.ends_with("go.work.sum") {
+            continue;
+        }
         let Some(text) = files::read_text(&path).filter(|text| text.contains(&*old)) else { continue };
-        let imports = crate::formats::header::scan(text.as_bytes()).imports;
-        let is_handled = |number: usize, line: &str| {
-            let is_versioned =
-                line.split_whitespace().any(|word| crate::formats::Version::parse(word).is_some());
-            let is_moved_tool = line.split_whitespace().any(|word| moved.iter().any(|tool| *tool == word));
-            imports.iter().any(|import| import.line as usize == number)
-                || (path.ends_with("go.mod") && (is_versioned || is_moved_tool) && !line.contains("=>"))
-        };
-        let lines =
-            (1..).zip(text.lines()).filter(|(number, line)| has_it(line) && !is_handled(*number, line));
-        found.extend(lines.map(|(number, line)| (path.clone(), number, line.trim().to_owned())));
+        let imports = header::scan(text.as_bytes()).imports;
+        for (number, line) in (1..).zip(text.lines()) {
+            if !has_old_path(line, old, others) {
+                continue;
+            }
+            let is_import = imports.iter().any(|import| import.line as usize == number);
+            let is_handled = is_import || (path.ends_with("go.mod") && is_rewritten_directive(line, moved));
+            if !is_handled {
+                found.push((path.clone(), number, line.trim().to_owned()));
+            }
+        }
     }
     Ok(found)
+}
+
+/// Whether the line has a path in the old module, and not in one of the `others` below it.
+fn has_old_path(line: &str, old: Name, others: &[Name]) -> bool {
+    line.match_indices(&*old).any(|(start, _)| {
+        let rest = &line[start + old.len()..];
+        let length = rest.find(|c: char| !c.is_alphanumeric() && !"-_/".contains(c)).unwrap_or(rest.len());
+        let path = &line[start..start + old.len() + length];
+        is_within(path, &old) && !others.iter().any(|other| other.len() > old.len() && is_within(path, other))
+    })
+}
+
+/// Whether the move takes care of a line of go.mod: one with a version or a moved tool, and no `replace`.
+fn is_rewritten_directive(line: &str, moved: &[Name]) -> bool {
+    let is_known = |word: &str| Version::parse(word).is_some() || moved.iter().any(|tool| *tool == word);
+    !line.contains("=>") && line.split_whitespace().any(is_known)
 }

@@ -1,4 +1,8 @@
 //! What only `modclash migrate` needs: the imports of the old module, their successors, and the new source.
+//!
+//! [`imports`] finds the files that import the old module, and [`rows`] maps each of its packages to a successor.
+//! [`rewrite`] gives the edits of source and [`modules`] those of go.mod. [`hand_edits`] and [`leftovers`] say
+//! what is left afterwards.
 
 pub mod hand_edits;
 pub mod imports;
@@ -14,6 +18,7 @@ pub mod surface;
 use crate::error::Error;
 use crate::io::Failure;
 
+/// Turns the failure to look something up into an error that names it.
 fn unread(what: impl std::fmt::Display) -> impl FnOnce(Failure) -> Error {
     move |failure| Error::Refused(format!("cannot look up {what}: {}", failure.message))
 }

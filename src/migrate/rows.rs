@@ -31,7 +31,7 @@ pub fn successors_in_go_mod(rows: &[Row], new: &[Module]) -> Vec<(Name, Name)> {
     pairs
 }
 
-/// `given` has the pairs of `--map`.
+/// One row for each imported package of the old module. `given` has the pairs of `--map`.
 pub fn map<'a>(
     outcome: &Outcome,
     old: Module,
@@ -40,9 +40,11 @@ pub fn map<'a>(
     given: &[(Name, Name)],
 ) -> Result<Vec<Row>> {
     let mut by_package: BTreeMap<Name, Vec<&Importer>> = BTreeMap::new();
-    importers.for_each(|importer| {
-        importer.packages.iter().for_each(|package| by_package.entry(*package).or_default().push(importer))
-    });
+    for importer in importers {
+        for package in &importer.packages {
+            by_package.entry(*package).or_default().push(importer);
+        }
+    }
     if let Some((from, _)) = given.iter().find(|(from, _)| !by_package.contains_key(from)) {
         return Err(Error::advised(
             format!("--map {from}: the project imports no such package of {}", old.path),
@@ -52,40 +54,49 @@ pub fn map<'a>(
     let tree = outcome.view().scope().tree(old).map_err(unread(old))?;
     let mut candidates =
         NewPackages::new(&outcome.project.store, old, &tree, new).map_err(unread(listing(new, 3)))?;
-    let row = |(path, importers): (Name, Vec<&Importer>)| {
+    let mut rows = Vec::new();
+    for (path, importers) in by_package {
         let old = Candidate::read(old, &tree, relative_to(&path, &old.path).unwrap_or_default());
         let used: BTreeSet<String> =
             importers.iter().flat_map(|importer| importer.uses(path, &old.surface)).collect();
         let successor = match given.iter().find(|(from, _)| *from == path) {
-            Some((_, to)) if is_internal(to) => {
-                return Err(Error::Refused(format!(
-                    "--map {path}={to}: no other module may import an internal package"
-                )));
-            }
-            Some((_, to)) => {
-                let absent = || {
-                    Error::advised(
-                        format!("--map {path}={to}: no module at hand has {to}"),
-                        "name its module after the old one too",
-                    )
-                };
-                Successor::Given(
-                    candidates
-                        .named(*to, &outcome.graph().build_list())
-                        .map_err(unread(to))?
-                        .ok_or_else(absent)?,
-                )
-            }
+            Some(&(_, to)) => given_successor(outcome, &mut candidates, path, to)?,
             None => candidates.successor(&old, &used).map_err(unread(format!("a successor of {path}")))?,
         };
-        let is_lost =
-            |name: &String| successor.package().is_some_and(|new| !new.surface.exported.contains(name));
-        let strays = used
-            .into_iter()
-            .filter(is_lost)
-            .filter_map(|name| candidates.only_with(&name).map(|path| (name, path)))
-            .collect();
-        Ok(Row { old, successor, strays })
-    };
-    by_package.into_iter().map(row).collect()
+        let strays = strays(used, &successor, &candidates);
+        rows.push(Row { old, successor, strays });
+    }
+    Ok(rows)
+}
+
+fn given_successor(
+    outcome: &Outcome,
+    candidates: &mut NewPackages,
+    from: Name,
+    to: Name,
+) -> Result<Successor> {
+    if is_internal(&to) {
+        let problem = format!("--map {from}={to}: no other module may import an internal package");
+        return Err(Error::Refused(problem));
+    }
+    match candidates.named(to, &outcome.graph().build_list()).map_err(unread(to))? {
+        Some(package) => Ok(Successor::Given(package)),
+        None => Err(Error::advised(
+            format!("--map {from}={to}: no module at hand has {to}"),
+            "name its module after the old one too",
+        )),
+    }
+}
+
+fn strays(used: BTreeSet<String>, successor: &Successor, candidates: &NewPackages) -> BTreeMap<String, Name> {
+    let mut strays = BTreeMap::new();
+    let Some(new) = successor.package() else { return strays };
+    for name in used {
+        if !new.surface.exported.contains(&name)
+            && let Some(package) = candidates.only_with(&name)
+        {
+            strays.insert(name, package);
+        }
+    }
+    strays
 }

@@ -46,9 +46,10 @@ pub fn prove<'a>(outcomes: &[&'a Outcome]) -> Result<Vec<Proved<'a>>> {
 
 /// The project as it is on the disk.
 pub(super) fn copy_of(project: &Project) -> Result<DryRun<'_>> {
-    let go = project.go.as_ref().filter(|_| project.saved().is_none());
-    let mut dry_run =
-        DryRun::new(go.ok_or(Error::Refused("proving needs the go command and the project itself".into()))?)?;
+    let (Some(go), None) = (&project.go, project.saved()) else {
+        return Err(Error::Refused("proving needs the go command and the project itself".into()));
+    };
+    let mut dry_run = DryRun::new(go)?;
     for member in &project.members {
         dry_run.add_module(
             member.folder(),
@@ -103,8 +104,12 @@ impl Proved<'_> {
         let mut arguments = vec![format!("-mod={}", if reads_vendor { "vendor" } else { "readonly" })];
         arguments.extend(own_patterns(project));
         arguments.extend(other_packages(outcome).iter().map(Name::to_string));
+        let has_packages = arguments.len() > 1;
+        if !has_packages {
+            return Ok(None);
+        }
         let work = workspace(project, &outcome.state);
-        for target in targets.iter().filter(|_| arguments.len() > 1) {
+        for target in targets {
             if let Err(printed) = self.dry_run.compile(work.as_ref(), target, &arguments)? {
                 return Ok(Some(printed));
             }
@@ -142,9 +147,9 @@ fn edit(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
     let project = &outcome.project;
     for step in outcome.scenario.steps.iter().filter(|step| step.edit != Edit::Tidy) {
         let Some(member) = step.member else { continue };
-        let inside = Some(project.folder.as_path()).filter(|_| {
-            project.active == Some(member) && project.folder.starts_with(project.members[member].folder())
-        });
+        let is_inside =
+            project.active == Some(member) && project.folder.starts_with(project.members[member].folder());
+        let inside = is_inside.then_some(project.folder.as_path());
         let verb: &[&str] = if matches!(step.edit, Edit::Get(_)) { &["get"] } else { &["mod", "edit"] };
         passes!(dry_run.run(member, inside, verb, &step.edit.arguments()));
     }

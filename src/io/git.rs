@@ -65,7 +65,10 @@ impl WorkTree {
 
     fn first_line(&self, arguments: &[&str]) -> Result<Option<String>> {
         let output = self.run(arguments, Vec::new())?;
-        Ok(output.text().lines().next().map(str::to_owned).filter(|_| output.succeeded))
+        if !output.succeeded {
+            return Ok(None);
+        }
+        Ok(output.text().lines().next().map(str::to_owned))
     }
 
     /// Such as `origin/main`. A clone has noted it; otherwise the remote is asked.

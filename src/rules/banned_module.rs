@@ -11,12 +11,8 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     if bans.is_empty() {
         return Vec::new();
     }
-    for path in bans.iter().map(|ban| Name::from(&ban.module.0)).filter(|_| subject.explains) {
-        if let Some(module) =
-            view.packages.get(path).and_then(|loaded| loaded.module()).filter(|m| m.path != path)
-        {
-            subject.analyzer.notice(Notice::BanOfPackage { package: path, module: module.path });
-        }
+    if subject.explains {
+        notice_bans_of_packages(subject);
     }
     let in_the_build = match subject.project().saved() {
         Some(_) => distinct(view.roots.list.iter().filter_map(|root| view.graph().selection(root.path))),
@@ -78,4 +74,16 @@ fn diagnose(subject: Subject, ban: &Ban, module: Module) -> Option<Diagnosis> {
     let causes: Vec<_> =
         users.iter().map(|user| user.path).chain([module.path]).map(|user| (module.path, user)).collect();
     Some(Diagnosis::new(finding, causes, Problem::Banned(module)))
+}
+
+/// A ban that names a package in place of its module matches nothing, which the user should know.
+fn notice_bans_of_packages(subject: Subject) {
+    for ban in &subject.analyzer.policy.bans {
+        let path = Name::from(&ban.module.0);
+        if let Some(module) = subject.outcome.view().packages.get(path).and_then(|loaded| loaded.module())
+            && module.path != path
+        {
+            subject.analyzer.notice(Notice::BanOfPackage { package: path, module: module.path });
+        }
+    }
 }

@@ -41,9 +41,10 @@ pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> V
             requested: after.is_named(path)
                 && (to.is_none()
                     || after.named.iter().any(|named| named.module.is_some_and(|m| m.path == path))),
-            cause: match to.filter(|_| to > from) {
-                Some(risen) => cause(before, after, new, risen),
-                None => from.filter(|_| to < from).and_then(|fallen| cause_of_fall(after, old, new, fallen)),
+            cause: match (from, to) {
+                (_, Some(risen)) if to > from => cause(before, after, new, risen),
+                (Some(fallen), _) if to < from => cause_of_fall(after, old, new, fallen),
+                _ => None,
             },
             replaced_before,
             replaced_by,

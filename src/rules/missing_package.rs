@@ -124,10 +124,9 @@ fn diagnose(subject: Subject, index: usize, home: Option<Module>, packages: Vec<
     finding.modules = distinct(home.into_iter().chain(users.iter().copied()));
     finding.packages = packages.clone();
     let home = home.filter(|module| !module.is_main());
-    let good = home
-        .filter(|_| subject.explains)
-        .and_then(|home| known_good(subject, view, home, &users, packages[0]));
+    let mut good = None;
     if subject.explains {
+        good = home.and_then(|home| known_good(subject, view, home, &users, packages[0]));
         explain(subject, view, home, good, &mut finding);
     }
     let fork = home.and_then(|home| {

@@ -58,7 +58,9 @@ fn modules(subject: Subject) -> Vec<Diagnosis> {
         let modules: Vec<Module> = group.iter().map(|unread| unread.module).collect();
         let Unreadable { module: first, failure, graph, .. } = group[0];
         let mut notes = vec![Note::Unread(first, failure.message)];
-        notes.extend(subject.required_by(graph, first).filter(|_| failure.is_certain()));
+        if failure.is_certain() {
+            notes.extend(subject.required_by(graph, first));
+        }
         notes.push(advice(lack));
         let is_fatal = lack != Lack::Offline && group.iter().any(|unread| unread.stops_go(subject.outcome));
         let mut diagnosis =
@@ -105,8 +107,8 @@ fn too_new(subject: Subject) -> Option<Diagnosis> {
         _ => None,
     });
     let (project, state) = (subject.project(), &subject.outcome.edited);
-    let lines = project.members.iter().zip(&state.manifests).filter(|_| project.saved().is_none());
-    let own = lines.filter_map(|(member, manifest)| {
+    let members = if project.saved().is_none() { &project.members[..] } else { &[] };
+    let own = members.iter().zip(&state.manifests).filter_map(|(member, manifest)| {
         let needed =
             manifest.go.max(state.work.as_ref().and_then(|work| work.go)).filter(|go| *go > installed)?;
         Some((needed, Module::main(member.path), &**subject.outcome.graph()))

@@ -61,16 +61,16 @@ fn alone(subject: Subject, member: usize) -> Option<Drifted> {
     let scope =
         if is_suspect { &Scope::alone(&outcome.project, &outcome.edited, member) } else { view.scope() };
     let (written, manifest) = (Roots::of(scope, &outcome.edited), &outcome.edited.manifests[member]);
-    is_suspect.then(|| requirements(subject, view, &written)).flatten().or_else(|| {
-        let vendor = project.member_vendors.get(&member);
-        match vendor.filter(|_| builds_from_vendor(&project.store, manifest.go)) {
-            Some(vendor) => {
-                let state = State { manifests: vec![manifest.clone()], work: None, ..outcome.edited.clone() };
-                vendored(subject, vendor, &state, view)
-            }
-            None => go_sum(subject, view, &written),
-        }
-    })
+    if is_suspect && let Some(drifted) = requirements(subject, view, &written) {
+        return Some(drifted);
+    }
+    if let Some(vendor) = project.member_vendors.get(&member)
+        && builds_from_vendor(&project.store, manifest.go)
+    {
+        let state = State { manifests: vec![manifest.clone()], work: None, ..outcome.edited.clone() };
+        return vendored(subject, vendor, &state, view);
+    }
+    go_sum(subject, view, &written)
 }
 
 fn stale_members(subject: Subject, stale: &[(usize, Drifted)]) -> Option<Diagnosis> {
@@ -115,10 +115,10 @@ fn diagnose(subject: Subject, place: ModuleFile, (drift, modules): Drifted) -> D
     finding.notes.push(Note::Stops(Stopped::BuildUntilInStep));
     let members =
         (0..project.members.len()).filter(|member| project.work.is_none() || outcome.is_untidy(*member));
-    let tidy = members
-        .filter(|_| place != ModuleFile::Vendor)
-        .map(|member| commands::go_in(project, Some(member), &["mod", "tidy"]));
-    let mut commands: Vec<_> = tidy.collect();
+    let mut commands = Vec::new();
+    if place != ModuleFile::Vendor {
+        commands.extend(members.map(|member| commands::go_in(project, Some(member), &["mod", "tidy"])));
+    }
     if project.work.is_some() && place == ModuleFile::GoMod {
         commands.push(commands::go_in(project, None, &["work", "use"]));
     }
@@ -234,7 +234,9 @@ fn go_sum(subject: Subject, view: &View, written: &Roots) -> Option<Drifted> {
     let needed = view.packages.list.iter().filter(|loaded| loaded.in_all);
     let mut suspects: Vec<(Name, Module)> =
         needed.filter_map(|loaded| Some((loaded.path, unverified(loaded)?))).collect();
-    if let Some(platform) = subject.analyzer.platforms.first().filter(|_| !suspects.is_empty()) {
+    if !suspects.is_empty()
+        && let Some(platform) = subject.analyzer.platforms.first()
+    {
         let built = evidence::built(view, platform, true);
         suspects.retain(|(path, _)| built.contains(path));
     }
@@ -295,7 +297,9 @@ fn vendored(subject: Subject, vendor: &Vendor, state: &State, view: &View) -> Op
     };
     let mut absent: Vec<_> =
         view.packages.list.iter().filter(|loaded| loaded.in_all).filter(is_absent).collect();
-    if let Some(platform) = subject.analyzer.platforms.first().filter(|_| !absent.is_empty()) {
+    if !absent.is_empty()
+        && let Some(platform) = subject.analyzer.platforms.first()
+    {
         let built = evidence::built(view, platform, true);
         absent.retain(|loaded| built.contains(&loaded.path));
     }

@@ -47,17 +47,18 @@ fn complaint(subject: Subject, module: Module, suspects_tags: bool) -> Fetched<O
     if let Some(reason) = versions::retraction(store, module)? {
         return Ok(Some((Headline::Retracted(module), Note::RetractedFor(reason.to_string()))));
     }
-    let latest = store
-        .listing(module.path)?
-        .latest
-        .filter(|latest| suspects_tags && module.version.is_incompatible() && !latest.is_incompatible());
+    let Some(latest) = store.listing(module.path)?.latest else { return Ok(None) };
+    if !suspects_tags || !module.version.is_incompatible() || latest.is_incompatible() {
+        return Ok(None);
+    }
     // Some modules really live on in their +incompatible tags, so somebody has to want the other line.
     let mentioned = subject.outcome.graph().versions_of(module.path).into_iter();
     let mut wanted = mentioned.chain(subject.before.and_then(|before| before.graph().selection(module.path)));
     let is_real = |other: Module| !other.version.is_incompatible() && store.has_own_mod_file(other);
-    Ok(latest
-        .filter(|_| wanted.any(is_real))
-        .map(|latest| (Headline::StrayTag(module), Note::RealReleases(latest))))
+    if !wanted.any(is_real) {
+        return Ok(None);
+    }
+    Ok(Some((Headline::StrayTag(module), Note::RealReleases(latest))))
 }
 
 fn diagnose(subject: Subject, module: Module, message: Headline, why: Note) -> Diagnosis {

@@ -64,11 +64,12 @@ pub fn unreadable(outcome: &Outcome) -> Vec<Unreadable<'_>> {
 /// The dependency that requires this unpublished version, and has a `replace` for it.
 pub fn user_with_replace(Unreadable { module, failure, scope, graph }: Unreadable) -> Option<Module> {
     let is_unpublished = failure.is_not_served() || module.version.is_placeholder();
+    if !is_unpublished || scope.replacement(module).is_some() {
+        return None;
+    }
     let replaces_it = |user: &Module| {
         scope.mod_file(*user).is_ok_and(|file| file.replacements().any(|r| r.old.covers(module)))
     };
     let users = graph.requirers(module).filter(|user| !user.is_main()).filter(replaces_it);
-    users
-        .min_by_key(|user| (!graph.is_selected(*user), *user))
-        .filter(|_| is_unpublished && scope.replacement(module).is_none())
+    users.min_by_key(|user| (!graph.is_selected(*user), *user))
 }

@@ -236,9 +236,10 @@ mod tests {
         let mut compared = 0;
         for line in listing.lines() {
             let [dir, files, imports] = line.split('|').collect::<Vec<_>>()[..] else { continue };
-            let Some(package) =
-                package(&Folder::on_disk(dir.into()), false).filter(|_| !files.trim().is_empty())
-            else {
+            if files.trim().is_empty() {
+                continue;
+            }
+            let Some(package) = package(&Folder::on_disk(dir.into()), false) else {
                 continue;
             };
             let ours: BTreeSet<&str> = package

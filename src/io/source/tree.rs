@@ -110,7 +110,10 @@ impl Tree {
 
     /// What may be kept for later runs.
     pub fn scanned(&self) -> Option<Scanned> {
-        let copy = self.extraction.as_ref().filter(|_| !self.is_known_to_be_damaged())?;
+        if self.is_known_to_be_damaged() {
+            return None;
+        }
+        let copy = self.extraction.as_ref()?;
         let mut packages = lock(&self.packages).clone();
         packages.retain(|_, package| package.as_ref().is_none_or(|package| package.unreadable.is_none()));
         Some(Scanned { sum: copy.sum, extraction: copy.identity.clone(), packages })

@@ -264,8 +264,10 @@ impl<'a> Arguments<'a> {
     /// A wildcard must not leave packages that it matches at a version which it does not.
     pub fn check_wildcards(&self, graph: &Graph) -> Result<()> {
         for Argument { query, selector, .. } in &self.list {
-            let is_wildcard = query.kind() == PatternKind::Wildcard && query.wish != Wish::Gone;
-            for module in graph.build_list().into_iter().filter(|_| is_wildcard) {
+            if query.kind() != PatternKind::Wildcard || query.wish == Wish::Gone {
+                continue;
+            }
+            for module in graph.build_list() {
                 let has_match =
                     || lookup::packages_of(self.scope, module, query).is_ok_and(|all| !all.is_empty());
                 let is_matched = pattern::can_match_below(&query.pattern, &module.path)

@@ -163,8 +163,9 @@ impl Disqualified {
         roots: impl Iterator<Item = &'a Module>,
         musts: &Musts,
     ) -> Self {
-        let depth =
-            |root: &Module| graph.pruning_of(*root).filter(|_| pruning == Pruning::Pruned).unwrap_or(pruning);
+        let depth = |root: &Module| {
+            if pruning == Pruning::Pruned { graph.pruning_of(*root).unwrap_or(pruning) } else { pruning }
+        };
         let mut disqualified =
             Self { roots: roots.map(|root| (*root, depth(root))).collect(), bad: Map::default() };
         let anywhere =

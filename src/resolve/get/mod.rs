@@ -180,9 +180,9 @@ impl Get<'_> {
         let updates = met.iter().zip(lookup::updates_of(self.scope, graph, &met, selector));
         let outdated = updates.filter(|((_, module), found)| !found.providers.contains(module));
         outdated
-            .map(|((_, module), found)| match found.failure.filter(|_| found.is_stopped) {
-                Some(failure) => Err(bad_argument::at(module.path, failure)),
-                None => Ok(found),
+            .map(|((_, module), found)| match found.failure {
+                Some(failure) if found.is_stopped => Err(bad_argument::at(module.path, failure)),
+                _ => Ok(found),
             })
             .collect()
     }

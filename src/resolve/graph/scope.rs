@@ -49,7 +49,7 @@ impl Scope {
 
     fn new(project: &Arc<Project>, state: &State, members: Vec<usize>, is_workspace: bool) -> Arc<Self> {
         let own = members.iter().map(|&index| (&state.manifests[index], &project.members[index].document));
-        let work = state.work.as_ref().zip(project.work.as_ref()).filter(|_| is_workspace);
+        let work = if is_workspace { state.work.as_ref().zip(project.work.as_ref()) } else { None };
         let overridden: Set<Name> = work
             .iter()
             .flat_map(|(work, _)| &work.replaces)
@@ -124,11 +124,12 @@ impl Scope {
     }
 
     fn replacement_entry(&self, module: Module) -> Option<(&Replaced, &(Source, Origin))> {
+        if module.is_main() {
+            return None;
+        }
         let exact =
             self.replaces.get_key_value(&Replaced { path: module.path, version: Some(module.version) });
-        exact
-            .or_else(|| self.replaces.get_key_value(&Replaced::all_versions(module.path)))
-            .filter(|_| !module.is_main())
+        exact.or_else(|| self.replaces.get_key_value(&Replaced::all_versions(module.path)))
     }
 
     /// The `replace` that applies to this version.

@@ -86,10 +86,12 @@ pub fn check_go_lines(roots: &Roots, packages: &[Loaded]) {
     if !roots.has_graph() || !scope.project.has_modules() {
         return;
     }
+    let mut opened: Vec<Module> = packages.iter().flat_map(|loaded| &loaded.passed_over).copied().collect();
     // From go 1.21 on, tidy reads the go.mod of every provider anyway.
-    let providers = packages.iter().filter(|_| !roots.go.binds_consumers()).flat_map(Loaded::providers);
-    let opened = distinct(packages.iter().flat_map(|loaded| &loaded.passed_over).chain(providers).copied());
-    for module in opened.into_iter().filter(|module| roots.graph().pruning_of(*module).is_none()) {
+    if !roots.go.binds_consumers() {
+        opened.extend(packages.iter().flat_map(Loaded::providers));
+    }
+    for module in distinct(opened).into_iter().filter(|module| roots.graph().pruning_of(*module).is_none()) {
         let file = scope.tree(module).and_then(|tree| scope.store().local_mod_file(&tree.root));
         if let Some(trouble) = file.ok().and_then(|file| scope.too_new(&file)) {
             scope.record(module, trouble, roots.graph());

@@ -261,11 +261,11 @@ impl Project {
     /// The folder that a `replace` names. What an exported revision lacks is taken from the work tree.
     pub fn replacement_folder(&self, document: &Document, name: &str) -> PathBuf {
         let folder = files::join_lexically(document.folder(), name);
-        match self.stands_for.as_ref().filter(|_| !folder.join("go.mod").is_file()) {
-            Some((export, real)) => {
+        match &self.stands_for {
+            Some((export, real)) if !folder.join("go.mod").is_file() => {
                 files::join_lexically(&real.join(files::relative(document.folder(), export)), name)
             }
-            None => folder,
+            _ => folder,
         }
     }
 

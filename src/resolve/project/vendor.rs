@@ -103,7 +103,8 @@ impl Modules for Vendor {
 
     fn package(&self, module: Module, origin: &Origin, folder: &str) -> Fetched<Option<Arc<Package>>> {
         let is_its_own = self.list.packages.get(&join(&module.path, folder)) == Some(&module);
-        Ok(self.tree(module, origin)?.package(folder).filter(|_| is_its_own))
+        let tree = self.tree(module, origin)?;
+        Ok(if is_its_own { tree.package(folder) } else { None })
     }
 
     fn downloads(&self, _: Module, _: &Origin, _: Download) -> bool {

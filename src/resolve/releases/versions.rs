@@ -151,7 +151,10 @@ fn pick_listed(
         Err(failure) if failure.lack != Lack::Outage && !supplied.is_empty() => Vec::new(),
         listed => listed?,
     };
-    let stays = current.filter(|_| matches!(selector, Selector::Upgrade | Selector::Patch));
+    let stays = match selector {
+        Selector::Upgrade | Selector::Patch => current,
+        _ => None,
+    };
     versions.extend(supplied.iter().filter(|version| !version.is_pseudo()));
     versions.sort();
     versions.retain(|version| selector.matches(*version, current) && allows(*version));

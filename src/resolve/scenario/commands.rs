@@ -107,12 +107,13 @@ pub fn for_outcome(outcome: &Outcome) -> Vec<Command> {
             && outcome.scenario.assumed.iter().all(|assumption| assumption.member != *member)
             && outcome.views.iter().all(|view| view.scope().members != [*member] || !view.stops_tidy())
     };
-    let tidied =
-        rewritten(outcome).into_iter().filter(|_| !outcome.scenario.steps.is_empty()).filter(can_tidy);
-    commands.extend(tidied.map(|member| go_in(project, Some(member), &["mod", "tidy"])));
-    let work_go = outcome.state.work.as_ref().and_then(|work| work.go).filter(|_| project.saved().is_none());
-    if let Some(go) =
-        work_go.filter(|go| project.work.as_ref().and_then(|work| work.file.go_version()) < Some(*go))
+    if !outcome.scenario.steps.is_empty() {
+        let tidied = rewritten(outcome).into_iter().filter(can_tidy);
+        commands.extend(tidied.map(|member| go_in(project, Some(member), &["mod", "tidy"])));
+    }
+    if project.saved().is_none()
+        && let Some(go) = outcome.state.work.as_ref().and_then(|work| work.go)
+        && project.work.as_ref().and_then(|work| work.file.go_version()) < Some(go)
     {
         commands.push(go_in(project, None, &["work", "edit", &format!("-go={go}")]));
     }

@@ -110,12 +110,15 @@ impl Outcome {
 
     /// The newest Go that a go.mod on the way has asked for.
     pub(in crate::resolve) fn wanted_go(&self) -> Option<GoVersion> {
+        if self.project.saved().is_some() {
+            return None;
+        }
         let demanded = self.faults.iter().filter_map(|(_, fault)| match fault.trouble {
             Trouble::TooNew(go) => Some(go),
             _ => None,
         });
         let own = self.state.work.as_ref().unwrap_or(&self.state.manifests[0]).wanted_go();
-        demanded.max().max(own).filter(|_| self.project.saved().is_none())
+        demanded.max().max(own)
     }
 
     /// Another scenario for the same project, which starts from the Go that the project has now.
@@ -134,10 +137,8 @@ impl Outcome {
 
     /// A member of the workspace as it builds with `GOWORK=off`.
     pub fn without_workspace(&self, member: usize) -> Option<Self> {
-        Some(Self {
-            views: vec![self.view_of(member).filter(|_| self.project.work.is_some())?.clone()],
-            ..self.clone()
-        })
+        self.project.work.as_ref()?;
+        Some(Self { views: vec![self.view_of(member)?.clone()], ..self.clone() })
     }
 
     pub fn graph(&self) -> &Arc<Graph> {

@@ -21,12 +21,10 @@ pub fn resolve(earlier: &[&Outcome], scenarios: &[Scenario]) -> Result<Vec<Outco
 }
 
 fn edited_files(outcome: &Outcome) -> Siblings {
-    let members = outcome
-        .project
-        .members
-        .iter()
-        .zip(&outcome.state.manifests)
-        .filter(|_| !outcome.scenario.steps.is_empty());
+    if outcome.scenario.steps.is_empty() {
+        return Siblings::new();
+    }
+    let members = outcome.project.members.iter().zip(&outcome.state.manifests);
     let edited =
         members.filter(|(member, manifest)| !manifest.selects_like(&Manifest::of(&member.document.file)));
     edited.map(|(member, manifest)| (member.folder().to_owned(), manifest.clone())).collect()
@@ -34,7 +32,10 @@ fn edited_files(outcome: &Outcome) -> Siblings {
 
 fn following(scenario: &Scenario, project: &Project, edited: &Siblings) -> Scenario {
     let mut scenario = Scenario { siblings: Siblings::new(), ..scenario.clone() };
-    for member in (0..project.members.len()).filter(|_| !edited.is_empty()) {
+    if edited.is_empty() {
+        return scenario;
+    }
+    for member in 0..project.members.len() {
         for (folder, manifest) in
             project.local_dependencies(member).iter().filter_map(|folder| edited.get_key_value(folder))
         {

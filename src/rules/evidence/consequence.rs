@@ -33,7 +33,9 @@ pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> Note {
         _ if view.scope().is_workspace => Failing::WorkspaceBuild,
         _ => Failing::Build,
     };
-    let member = view.scope().mains().next().filter(|_| subject.project().work.is_some());
-    let member = member.map(|member| subject.project().name_of(member.folder()));
+    let mut member = None;
+    if subject.project().work.is_some() {
+        member = view.scope().mains().next().map(|member| subject.project().name_of(member.folder()));
+    }
     Note::Consequence(Consequence { command, need, member, is_predicted: subject.is_predicted() })
 }

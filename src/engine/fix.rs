@@ -68,6 +68,9 @@ fn fix(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> 
     if repository.is_whole && has_healthy_member && !plan.is_plain() {
         survey.notices.push(Notice::Text(plans::IN_STEP.to_owned()));
     }
+    if plan.is_cut_short {
+        survey.notices.push(Notice::Text(plans::CUT_SHORT.to_owned()));
+    }
     survey.notices.push(Notice::PlanEnd(standing.end(&plan, &done.plan, mode)));
     Ok(Draft {
         command: Command::Fix,

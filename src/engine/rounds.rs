@@ -9,7 +9,6 @@ use super::repository::Repository;
 use super::session::Session;
 use crate::findings::Status;
 use crate::formats::{GoVersion, Module, Name, Set};
-use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
 use crate::solve::search::focus::{self, Cohort, Focus, Place};
 use crate::solve::search::patches;
@@ -47,9 +46,7 @@ impl<'a> Rounds<'a> {
 
     /// Empty if all members have the same version and `replace` of the module, by themselves and in their workspace.
     pub fn cohorts(&self, path: Name) -> Vec<Cohort> {
-        let covered = self.repository.covered(self.base).into_iter();
-        let projects: Vec<(PartId, &Outcome)> =
-            covered.map(|(part, outcome)| (PartId(part), outcome)).collect();
+        let projects = self.repository.covered(self.base);
         let cohorts = focus::cohorts(&projects, path);
         let mut replacements: BTreeSet<_> = cohorts.iter().map(|cohort| cohort.replacement).collect();
         for (_, outcome) in projects.iter().filter(|(_, outcome)| outcome.project.work.is_some()) {

@@ -11,7 +11,7 @@ use crate::report::{fixes, misses};
 use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
 use crate::solve::fixes::{Attempt, FixFinder, FoundFixes, is_searched};
-use crate::solve::{OwnErrors, Task};
+use crate::solve::{OwnErrors, PartId, Task};
 
 /// Findings with the same rule and headline share one search, across all projects.
 type Key = (Rule, Headline);
@@ -19,7 +19,7 @@ type Key = (Rule, Headline);
 /// The findings of one search.
 struct Alike<'a> {
     /// The first project that has one.
-    part: usize,
+    part: PartId,
     diagnoses: Vec<&'a Diagnosis>,
 }
 
@@ -60,7 +60,7 @@ fn search_group(
     searched: &mut BTreeMap<Key, Finding>,
 ) -> Result<()> {
     let mut open: BTreeMap<Key, Alike> = BTreeMap::new();
-    for (part, analysis) in group.iter().enumerate() {
+    for (part, analysis) in PartId::each(group) {
         for found in analysis.diagnoses.iter().filter(|found| is_searched(found)) {
             let alike = open.entry(key(&found.finding)).or_insert(Alike { part, diagnoses: Vec::new() });
             alike.diagnoses.push(found);

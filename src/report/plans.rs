@@ -3,6 +3,8 @@
 use crate::findings::Advice;
 use crate::formats::{Module, Name};
 
+pub const CUT_SHORT: &str = "The search for a plain `go get` stopped at its budget, so there may be one that it has not seen; --budget raises it.";
+
 pub const IN_STEP: &str = "Modules that agree on a version are kept in step. `modclash -C FOLDER fix` mends one alone, which may be simpler.";
 
 pub fn not_imported_yet(module: Module) -> String {

@@ -474,12 +474,21 @@ fn the_edit_for_a_schema_url_names_its_line_and_works() {
 }
 
 #[test]
-fn a_driver_that_always_registers_is_not_downloaded_in_every_release() {
-    let releases: String = (0..12).map(|minor| driver(&format!("b@v1.{minor}.0"), REGISTERS)).collect();
-    let world = linking_both(&(driver("a@v1.0.0", REGISTERS) + &releases));
-    world.modclash("check").exits(0).says("fix: stop importing example.com/b (1 file)");
+fn the_releases_of_a_driver_are_sampled_only_while_there_is_another_way() {
+    let releases_of_b = |quiet: usize| -> String {
+        let code = |minor| if minor == quiet { "" } else { REGISTERS };
+        (0..12).map(|minor| driver(&format!("b@v1.{minor}.0"), code(minor))).collect()
+    };
+    let a = driver("a@v1.0.0", REGISTERS);
+    let world = linking_both(&(a.clone() + &driver("a@v1.20.0", "") + &releases_of_b(12)));
+    world.modclash("check").exits(0).says("fix: raise example.com/a to v1.20.0");
     let downloaded = world.sh("ls $GOMODCACHE/example.com").stdout;
     assert!(downloaded.matches("b@").count() <= 3, "{downloaded}");
+
+    let world = linking_both(&(a.clone() + &releases_of_b(7)));
+    world.modclash("check").exits(0).says("fix: raise example.com/b to v1.7.0");
+    let world = linking_both(&(a + &releases_of_b(12)));
+    world.modclash("check").exits(0).says("fix: stop importing example.com/b (1 file)");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::resolve::project::member::Member;
 use crate::resolve::{Outcome, Project};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
+use crate::solve::PartId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Coverage {
@@ -75,9 +76,9 @@ pub fn skip_members(project: &mut Project, config: &Config) {
 
 impl Repository {
     /// Of the analyses of its parts, those that the command is for, each with its position.
-    pub fn covered<'a>(&self, parts: &'a [Analysis]) -> Vec<(usize, &'a Outcome)> {
-        let all = parts.iter().map(|part| &part.outcome).enumerate();
-        all.filter(|(index, _)| self.parts[*index].role == Coverage::Covered).collect()
+    pub fn covered<'a>(&self, parts: &'a [Analysis]) -> Vec<(PartId, &'a Outcome)> {
+        let all = PartId::each(parts.iter().map(|part| &part.outcome));
+        all.filter(|(part, _)| self.parts[*part].role == Coverage::Covered).collect()
     }
 
     /// The main modules that the command is for.

@@ -13,7 +13,7 @@ use crate::solve::upgrade::newest::Hold;
 use crate::solve::{DeadEnd, Obstacle, PartId, RuledOut};
 
 /// A search that has failed: in which project, and for which packages of which module.
-type Attempt = (usize, Module, Vec<Name>);
+type Attempt = (PartId, Module, Vec<Name>);
 
 /// Notes on each item that stays how that has failed.
 pub fn do_without(rounds: &mut Rounds, items: &mut [&mut Item]) {
@@ -47,13 +47,12 @@ pub fn do_without(rounds: &mut Rounds, items: &mut [&mut Item]) {
 }
 
 /// A look-up that fails here takes nothing from the rest of the plan, so it is only told in the advisory's line.
-fn drop_from_build(rounds: &mut Rounds, part: usize, exposure: &Exposure) -> Result<(), Keeping> {
+fn drop_from_build(rounds: &mut Rounds, part: PartId, exposure: &Exposure) -> Result<(), Keeping> {
     let subject = Subject { explains: false, ..rounds.current[part].subject() };
     let target = vulnerable_version::diagnose(subject, exposure);
     let (store, activity) =
         (&rounds.session.store, format!("looking for a way without {}", exposure.module.path));
-    let (ended, misses) =
-        store.with_own_misses(|| progress::during(activity, || rounds.end(PartId(part), &target)));
+    let (ended, misses) = store.with_own_misses(|| progress::during(activity, || rounds.end(part, &target)));
     let Err(dead_end) = ended else { return Ok(()) };
     let outcome = &rounds.current[part].outcome;
     let importers = exposure.importers(outcome);

@@ -9,7 +9,7 @@ use crate::io::Failure;
 use crate::rules::Analysis;
 use crate::rules::exposure::{Exposure, Key, builds, exposures};
 use crate::rules::policy::Acceptance;
-use crate::solve::DeadEnd;
+use crate::solve::{DeadEnd, PartId};
 
 /// One advisory at one version of a module, in all the projects that have it.
 #[derive(Clone)]
@@ -28,7 +28,7 @@ pub struct Item {
 
 #[derive(Clone)]
 pub struct Occurrence {
-    pub part: usize,
+    pub part: PartId,
     pub exposure: Exposure,
     pub acceptance: Option<Acceptance>,
 }
@@ -110,7 +110,7 @@ impl Item {
     }
 
     /// The first counted occurrence that a later state still has, as it is there.
-    pub fn left_in<'s>(&'s self, state: &'s State) -> Option<(usize, &'s Exposure)> {
+    pub fn left_in<'s>(&'s self, state: &'s State) -> Option<(PartId, &'s Exposure)> {
         self.counted().find_map(|found| Some((found.part, found.left_in(state)?)))
     }
 

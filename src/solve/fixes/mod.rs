@@ -102,7 +102,7 @@ impl<'a> FixFinder<'a> {
     }
 
     /// `targets` are one finding, as each project of the repository has it. `part` has the first.
-    pub fn for_finding(&self, part: usize, targets: &[&Diagnosis]) -> FoundFixes {
+    pub fn for_finding(&self, part: PartId, targets: &[&Diagnosis]) -> FoundFixes {
         let target = targets[0];
         let evaluator = &self.evaluator(targets.iter().copied());
         let errors = self.diagnoses().filter(|found| is_searched(found) && found.is_error());
@@ -115,7 +115,7 @@ impl<'a> FixFinder<'a> {
         let ends = targets.iter().flat_map(|found| found.causes.clone()).collect();
         let mut search = FindingSearch {
             base: self.base,
-            part: PartId(part),
+            part,
             target,
             evaluator,
             solver: Solver::new(evaluator),

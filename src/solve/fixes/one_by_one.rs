@@ -55,7 +55,7 @@ fn fixes_for_one(base: &[Analysis], errors: &[(PartId, &Diagnosis)], task: Task)
             .iter()
             .map(|(_, found)| *found)
             .filter(|found| found.finding.message == error.finding.message);
-        let fixes = finder.for_finding(part.0, &same.collect::<Vec<_>>()).fixes;
+        let fixes = finder.for_finding(*part, &same.collect::<Vec<_>>()).fixes;
         if !fixes.is_empty() {
             return fixes;
         }

@@ -3,7 +3,7 @@
 use super::focus::PartId;
 use super::proposal::{Form, Proposal};
 use super::refusal::{Refusal, check_commands};
-use crate::findings::{Overlap, Rule, Severity, Status};
+use crate::findings::{Headline, Overlap, Rule, Severity, Status};
 use crate::formats::Map;
 use crate::io::Lack;
 use crate::resolve::{Outcome, Trouble};
@@ -221,7 +221,8 @@ impl<'a> Evaluator<'a> {
         if matches!(finding.rule, Rule::ApiBreak | Rule::MissingPackage | Rule::StartupConflict) {
             return true;
         }
-        let is_strict = finding.rule == Rule::RetractedVersion || self.strict_rules.contains(&finding.rule);
+        let is_retracted = matches!(finding.message, Headline::Retracted(_));
+        let is_strict = is_retracted || self.strict_rules.contains(&finding.rule);
         found.is_error()
             || finding.state == Some(Overlap::Failing)
             || (is_strict && finding.severity >= Severity::Warning)
@@ -262,9 +263,8 @@ fn compile_errors_of(part: &Analysis, base: &Analysis) -> Vec<Diagnosis> {
 fn retractions_of(part: &Analysis, _: &Analysis) -> Vec<Diagnosis> {
     let store = &part.outcome.project.store;
     let (mut found, _) = store.with_own_misses(|| unexplained(part).diagnose(&[Rule::RetractedVersion]));
-    found.retain(|new| {
-        new.finding.rule == Rule::RetractedVersion
-            && part.diagnoses.iter().all(|old| old.causes != new.causes)
-    });
+    // The rule also suspects stray tags, which many modules have for real releases.
+    found.retain(|new| matches!(new.finding.message, Headline::Retracted(_)));
+    found.retain(|new| part.diagnoses.iter().all(|old| old.causes != new.causes));
     found
 }

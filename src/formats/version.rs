@@ -22,12 +22,18 @@ struct Parts {
     text: &'static str,
     /// Digit strings, because Go accepts numbers above `u64`.
     numbers: [&'static str; 3],
+    /// The same as far as `u64` goes, which is quicker to compare.
+    values: [u64; 3],
     prerelease: Prerelease,
 }
 
 static INTERNED: LazyLock<RwLock<Map<&'static str, Version>>> = LazyLock::new(RwLock::default);
-static MAIN: LazyLock<Parts> =
-    LazyLock::new(|| Parts { text: "", numbers: [""; 3], prerelease: Prerelease::EMPTY });
+static MAIN: LazyLock<Parts> = LazyLock::new(|| Parts {
+    text: "",
+    numbers: [""; 3],
+    values: [u64::MAX; 3],
+    prerelease: Prerelease::EMPTY,
+});
 
 const INCOMPATIBLE: &str = "+incompatible";
 
@@ -75,7 +81,8 @@ impl Version {
         let text: &'static str = text.leak();
         let mut fields = text[1..].split(['.', '-', '+']);
         let numbers = [(); 3].map(|()| fields.next().unwrap_or("0"));
-        let version = Self(Box::leak(Box::new(Parts { text, numbers, prerelease })));
+        let values = numbers.map(|number| number.parse().unwrap_or(u64::MAX));
+        let version = Self(Box::leak(Box::new(Parts { text, numbers, values, prerelease })));
         interned.insert(text, version);
         version
     }
@@ -142,8 +149,7 @@ impl Version {
 
     /// How far apart two versions are, for ranking: major, then minor, then patch steps.
     pub fn distance(self, other: Self) -> [u64; 3] {
-        let number = |version: Self, at: usize| version.0.numbers[at].parse().unwrap_or(u64::MAX);
-        [0, 1, 2].map(|at| number(self, at).abs_diff(number(other, at)))
+        [0, 1, 2].map(|at| self.0.values[at].abs_diff(other.0.values[at]))
     }
 }
 
@@ -173,6 +179,15 @@ impl Ord for Version {
     fn cmp(&self, other: &Self) -> Ordering {
         if self == other {
             return Ordering::Equal;
+        }
+        // The search compares versions by the million, and the first number that differs mostly decides.
+        for (ours, theirs) in self.0.values.iter().zip(&other.0.values) {
+            if ours != theirs {
+                return ours.cmp(theirs);
+            }
+            if *ours == u64::MAX {
+                break;
+            }
         }
         let by_precedence = self.is_main().cmp(&other.is_main()).then_with(|| self.precedence(*other));
         by_precedence.then_with(|| self.0.text.cmp(other.0.text))

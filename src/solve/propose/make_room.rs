@@ -71,7 +71,9 @@ impl Options<'_> {
 
     fn fits(&self, selection: &Selection, release: Module) -> bool {
         let Ok(file) = self.admit(release) else { return false };
-        self.requirements(&file)
-            .all(|required| required.path == release.path || self.cap_on(selection, required).is_none())
+        let mut others = file.required().filter(|required| required.path != release.path);
+        others.all(|required| {
+            !self.catalog.is_free(required.path) || self.cap_on(selection, required).is_none()
+        })
     }
 }

@@ -241,11 +241,6 @@ impl Options<'_> {
         (cap < Some(required.version)).then_some(Obstacle::Stays(required.path, cap))
     }
 
-    /// The requirements that can change the code of a module.
-    pub(super) fn requirements<'f>(&'f self, file: &'f ModFile) -> impl Iterator<Item = Module> + 'f {
-        file.required().filter(|required| self.catalog.is_free(required.path))
-    }
-
     fn follow_requirements(&self, selection: &Selection) -> Result<Map<Name, Option<Version>>, Box<Clash>> {
         let mut moved: Map<Name, Option<Version>> = selection.named.clone().into_iter().collect();
         // Each module to read, with the named one that has brought it.
@@ -258,10 +253,15 @@ impl Options<'_> {
             for (module, culprit) in level {
                 let file =
                     self.admit(module).map_err(|obstacle| Clash { culprit, blocked: module, obstacle })?;
-                for required in self.requirements(&file) {
-                    let now =
-                        moved.get(&required.path).copied().unwrap_or(self.catalog.present(required.path));
-                    if Some(required.version) <= now || self.catalog.is_excluded(required) {
+                for required in file.required() {
+                    let now = moved
+                        .get(&required.path)
+                        .copied()
+                        .unwrap_or_else(|| self.catalog.present(required.path));
+                    if Some(required.version) <= now
+                        || !self.catalog.is_free(required.path)
+                        || self.catalog.is_excluded(required)
+                    {
                         continue;
                     }
                     if let Some(obstacle) = self.cap_on(selection, required) {

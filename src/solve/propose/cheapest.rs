@@ -120,6 +120,7 @@ impl Search<'_> {
         }
         let Some(blocker) = self.knowledge.blocker(&selection, tolerated) else { return Some(selection) };
         self.note(&branch, version, &blocker.obstacle);
+        self.note_past_skew(&selection, &branch, &blocker.obstacle);
         if self.seen.insert((selection.named.clone(), selection.chosen.clone())) {
             if self.is_repeat(&selection, &blocker.obstacle) && self.steps > EXACT_STEPS {
                 branch.detours.repeats += 1;
@@ -305,17 +306,21 @@ impl Search<'_> {
         if let Some(index) = branch.record {
             self.ruled_out[index].versions.push((version, obstacle.clone()));
         }
-        let Some(raised) = version.filter(|version| *version > branch.party.module.version) else { return };
-        if obstacle.is_skew() {
-            return;
+        if let Some(version) = version
+            && branch.direction == Direction::Up
+            && !obstacle.is_conflict()
+            && self.past_skew.is_none()
+        {
+            self.past_skew =
+                Some(Obstacle::Requires(branch.party.module.at(version), Box::new(obstacle.clone())));
         }
-        match &self.past_skew {
-            Some(known) if known.is_conflict() || !obstacle.is_conflict() => {}
-            _ if obstacle.is_conflict() => self.past_skew = Some(obstacle.clone()),
-            _ => {
-                self.past_skew =
-                    Some(Obstacle::Requires(branch.party.module.at(raised), Box::new(obstacle.clone())))
-            }
+    }
+
+    /// A conflict says more than a limit does, so the first one takes the place of that.
+    fn note_past_skew(&mut self, selection: &Selection, branch: &Branch, obstacle: &Obstacle) {
+        let is_telling = branch.direction == Direction::Up && obstacle.is_conflict() && !obstacle.is_skew();
+        if is_telling && !self.past_skew.as_ref().is_some_and(Obstacle::is_conflict) {
+            self.past_skew = Some(self.knowledge.restated(selection, obstacle));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::effects::Effects;
 use super::select::{Moves, Options, Selection};
-use crate::formats::{Map, Module, Name, Set, Version};
+use crate::formats::{Map, Module, Name, Set, Version, distinct};
 use crate::rules::Cause;
 use crate::rules::version_skew::is_behind;
 use crate::solve::conflicts::guess::Guess;
@@ -110,9 +110,15 @@ impl<'a> Knowledge<'a> {
                 }
             }
         }
-        let mut conflicts =
-            self.suspected_conflicts(selection).filter(|conflict| !tolerated.contains(&conflict.cause));
-        let conflict = conflicts.find(|conflict| self.applies(selection, conflict))?;
+        let mut conflicts = Vec::from_iter(self.suspected_conflicts(selection));
+        conflicts
+            .retain(|conflict| !tolerated.contains(&conflict.cause) && self.may_apply(selection, conflict));
+        // A choice that leads nowhere shows soonest by the conflict with the fewest ways out. Otherwise a family
+        // of five modules would go through all its combinations, though one of them breaks the project in each.
+        if !selection.chosen.is_empty() {
+            conflicts.sort_by_cached_key(|conflict| self.ways_out(selection, conflict));
+        }
+        let conflict = conflicts.into_iter().find(|conflict| self.applies(selection, conflict))?;
         Some(Blocker { obstacle: Obstacle::Conflict(conflict.clone()), parties: conflict.terms.clone() })
     }
 
@@ -150,20 +156,33 @@ impl<'a> Knowledge<'a> {
         self.lessons.conflicts_of(selection).iter().chain(self.lessons.conflicts.iter().rev())
     }
 
+    /// How many parties of a conflict can still move.
+    fn ways_out(&self, selection: &Selection, conflict: &Conflict) -> usize {
+        let paths = distinct(conflict.terms.iter().map(|term| term.module.path));
+        paths
+            .into_iter()
+            .filter(|path| self.options.can_move(*path) && !selection.chosen.contains(path))
+            .count()
+    }
+
+    /// False if what has been read already shows that the conflict does not apply.
+    fn may_apply(&self, selection: &Selection, conflict: &Arc<Conflict>) -> bool {
+        let is_false = |term| self.known_truth(selection, conflict, term) == Some(false);
+        (!conflict.terms.is_empty() && !conflict.terms.iter().any(is_false))
+            || self.lessons.has_failed_by(selection, conflict)
+    }
+
     /// Whether the conflict rules the selection out, by a proof or by a guess that is trusted.
     pub fn applies(&self, selection: &Selection, conflict: &Arc<Conflict>) -> bool {
+        // Nothing is downloaded for one term while another is known to be false.
+        if !self.may_apply(selection, conflict) {
+            return false;
+        }
         if self.lessons.has_failed_by(selection, conflict) {
             return true;
         }
         let has_passed = matches!(self.lessons.results.get(&selection.named), Some(Tried::Passed(_)));
-        let terms = &conflict.terms;
-        if has_passed || terms.is_empty() {
-            return false;
-        }
-        // Nothing is downloaded for one term while another is known to be false.
-        if terms.iter().any(|term| self.known_truth(selection, conflict, term) == Some(false))
-            || !terms.iter().all(|term| self.is_true(selection, conflict, term))
-        {
+        if has_passed || !conflict.terms.iter().all(|term| self.is_true(selection, conflict, term)) {
             return false;
         }
         match &conflict.basis {
@@ -192,6 +211,18 @@ impl<'a> Knowledge<'a> {
                 conflict.error.is_some() && term.role == Role::Provider && term.module.path == asked_about;
             is_unnamed || self.version_of(selection, term) == Some(term.module.version)
         })
+    }
+
+    /// The obstacle as a report should tell it: a compile error with the providers that this selection has.
+    pub fn restated(&self, selection: &Selection, obstacle: &Obstacle) -> Obstacle {
+        let Obstacle::Conflict(conflict) = obstacle else { return obstacle.clone() };
+        let Some(error) = &conflict.error else { return obstacle.clone() };
+        let mut terms = conflict.terms.clone();
+        for term in terms.iter_mut().filter(|term| term.role == Role::Provider) {
+            term.module.version = self.version_of(selection, term).unwrap_or(term.module.version);
+        }
+        let shown = Conflict::shown_by(&conflict.finding, conflict.cause);
+        Obstacle::Conflict(Arc::new(Conflict { terms, error: Some(error.clone()), ..shown }))
     }
 
     /// The version of a party in the build that had the conflict.

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use super::limits::Limits;
 use super::repository::Repository;
 use super::session::Session;
-use crate::findings::Status;
+use crate::findings::{Rule, Status};
 use crate::formats::{GoVersion, Module, Name, Set};
-use crate::rules::{Analysis, Diagnosis};
+use crate::rules::{Analysis, Cause, Diagnosis, Subject, vulnerable_version};
 use crate::solve::search::focus::{self, Cohort, Focus, Place};
 use crate::solve::search::patches;
 use crate::solve::upgrade::least;
@@ -109,8 +109,12 @@ impl<'a> Rounds<'a> {
     }
 
     fn adopt(&mut self, trial: Trial) {
-        let settled = |part: Analysis| Analysis { before: None, ..part };
-        self.current = trial.parts.into_iter().map(settled).collect();
+        self.current = trial.parts;
+        for part in &mut self.current {
+            part.before = None;
+            // The ledger keeps the advisories, and a search adds those that it is to end.
+            part.diagnoses.retain(|found| found.finding.rule != Rule::VulnerableVersion);
+        }
     }
 
     /// Makes the least change that meets the demands, and returns the positions of those that it cannot.
@@ -130,13 +134,33 @@ impl<'a> Rounds<'a> {
                     pins.insert(demand.module().path);
                 }
             }
-            let dead_ends = self.run(focus, |solver, goal| {
-                let change = least::meet(solver, &Goal { demands: &own, pins, ..goal.clone() });
-                (change.trial, change.unmet)
-            });
+            let dead_ends = self.meet_in(focus, &own, pins);
             unmet.extend(dead_ends.into_iter().map(|(own, dead_end)| (positions[own], dead_end)));
         }
         unmet
+    }
+
+    fn meet_in(&mut self, focus: &Focus, demands: &[Demand], pins: Set<Name>) -> BTreeMap<usize, DeadEnd> {
+        let causes: Vec<Cause> = demands.iter().filter_map(Demand::cause).collect();
+        let (mut start, mut targets) = (Vec::new(), Vec::new());
+        for (id, part) in PartId::each(&self.current) {
+            let mut part = part.clone();
+            if focus.has_part(id) {
+                let found =
+                    vulnerable_version::check_for(Subject { explains: false, ..part.subject() }, &causes);
+                targets.extend_from_slice(&found);
+                part.diagnoses.extend(found);
+            }
+            start.push(part);
+        }
+        let evaluator = Evaluator::new(&start, &targets).strict().watching();
+        let change = self.search_with(&evaluator, focus, |solver, goal| {
+            least::meet(solver, &Goal { demands, pins, ..goal.clone() })
+        });
+        if let Some(trial) = change.trial {
+            self.adopt(trial);
+        }
+        change.unmet
     }
 
     /// How far a `go` line may rise. One that is above it stays.

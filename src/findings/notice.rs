@@ -2,7 +2,7 @@
 
 use super::Headline;
 use crate::formats::modfile::{Replaced, Source};
-use crate::formats::{Module, Name};
+use crate::formats::{Module, Name, Version};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Notice {
@@ -42,6 +42,8 @@ pub enum Notice {
     GetRefuses(String),
     PinnedByReplace(Name, Source),
     StillRequired(Module, Vec<Name>),
+    /// The module lacks a package, and tidy finds it in the later version.
+    RaisedByTidy(Module, Version),
     StillImported(Module),
     NotImported(Module),
     IdleReplace(Replaced),

@@ -65,8 +65,9 @@ fn explain(
                 conflict.finding.modules.iter().copied().filter(|module| module.is_main()).chain(parties),
             );
             by.retain(|module| module.path != path && !module.is_main());
-            let (reason, text) = of_conflict(path, next, conflict, &by, projects);
-            said = text;
+            let (reason, text, advice) = of_conflict(path, next, conflict, &by, projects);
+            // The advice takes for granted that there is no other way.
+            said = if is_cut_short { text } else { text + &advice };
             reason
         }
         Obstacle::NeedsGo(_) => HoldReason::GoVersion,
@@ -84,14 +85,11 @@ fn explain(
         }
         _ => HoldReason::Conflict,
     };
-    match is_cut_short {
-        true => (
-            HoldReason::Budget,
-            by,
-            format!("{said}; the search for a way past that stopped at its budget, which --budget raises"),
-        ),
-        false => (reason, by, said),
+    if is_cut_short {
+        said += "; the search for a way past that stopped at its budget, which --budget raises";
+        return (HoldReason::Budget, by, said);
     }
+    (reason, by, said)
 }
 
 fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
@@ -102,13 +100,14 @@ fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
     format!("--go 1.{} allows that{with}", needed.minor())
 }
 
+/// The kind of reason, what goes wrong, and what stands in the way of mending that.
 fn of_conflict(
     path: Name,
     next: Option<Version>,
     Conflict { finding, error, terms, .. }: &Conflict,
     by: &[Module],
     projects: &[&Outcome],
-) -> (HoldReason, String) {
+) -> (HoldReason, String, String) {
     let user = terms.iter().find(|term| term.role == Role::User).map(|term| term.module);
     let is_own = user.is_none() && finding.modules.iter().any(|module| module.is_main());
     let providers: Vec<Module> = by.iter().copied().filter(|module| Some(*module) != user).collect();
@@ -116,8 +115,17 @@ fn of_conflict(
         next.map(|next| next.to_string()).into_iter().chain(providers.iter().map(Module::to_string)),
         2,
     );
-    let error_at =
-        |error: &CompileError| (format!("{}:{}", error.file, error.line), words::brief(&error.message));
+    let is_of_another_release =
+        user.zip(next).is_some_and(|(user, next)| user.path == path && user.version != next);
+    let error_at = |error: &CompileError| {
+        // The next release has the same error, but perhaps in another place.
+        let place = if is_of_another_release {
+            error.package.to_string()
+        } else {
+            format!("{}:{}", error.file, error.line)
+        };
+        (place, words::brief(&error.message))
+    };
     let text = match (error.as_ref().map(error_at), user) {
         (Some((place, message)), None) if is_own => {
             format!("your code at {place} does not compile with {with} ({message})")
@@ -144,7 +152,7 @@ fn of_conflict(
             Some(lines) => format!("; {} is pinned by {lines}", pinned.path),
             None => format!("; a replace decides the code of {}", pinned.path),
         },
-        (None, Some(_)) if error.is_some() => "; it has no release within the limits that does".to_owned(),
+        (None, Some(_)) if error.is_some() => "; no later release of it works within the limits".to_owned(),
         _ => String::new(),
     };
     let reason = match finding.rule {
@@ -156,7 +164,7 @@ fn of_conflict(
         Rule::NotChecked if finding.packages.is_empty() && !terms.is_empty() => HoldReason::Refused,
         _ => HoldReason::Conflict,
     };
-    (reason, text + &advice)
+    (reason, text, advice)
 }
 
 /// The first file that replaces a module, and its line.

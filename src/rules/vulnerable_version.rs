@@ -3,6 +3,7 @@
 use super::exposure::{Exposure, exposures};
 use super::{Cause, Diagnosis, Problem, Subject, evidence};
 use crate::findings::{Finding, Headline, Label, Note, Rule, Severity};
+use crate::formats::Name;
 use crate::resolve::Outcome;
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
@@ -36,7 +37,11 @@ fn counted(subject: Subject, outcome: &Outcome) -> Vec<Exposure> {
 }
 
 fn cause(exposure: &Exposure) -> Cause {
-    Cause::new(Rule::VulnerableVersion, exposure.advisory.id, exposure.module.path)
+    cause_of(exposure.advisory.id, exposure.module.path)
+}
+
+pub fn cause_of(advisory: Name, module: Name) -> Cause {
+    Cause::new(Rule::VulnerableVersion, advisory, module)
 }
 
 /// For an exposure that is imported.

@@ -8,7 +8,8 @@ use super::Obstacle;
 use super::conflicts::guess::Trust;
 use crate::findings::Finding;
 use crate::formats::advisory::Advisory;
-use crate::formats::{GoVersion, Module, Name, Set, Version};
+use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
+use crate::rules::{Cause, vulnerable_version};
 
 /// A goal prefers the least change, except for its `wanted` versions.
 #[derive(Clone, Default)]
@@ -17,10 +18,14 @@ pub struct Goal<'a> {
     pub wanted: BTreeMap<Name, Version>,
     /// Versions that have to be reached.
     pub floors: BTreeMap<Name, Version>,
+    /// If they are given, no module may rise above its own, and one that has none is not raised by choice.
+    pub ceilings: Option<&'a Map<Name, Version>>,
     /// As many of these are met as can be met together.
     pub demands: &'a [Demand],
     /// No module may move to a version that one of these covers.
     pub cleared: Vec<&'a Advisory>,
+    /// The findings that may stay, since the demands to end them are waived.
+    pub excused: Set<Cause>,
     /// Modules that have to stay as they are.
     pub fixed: Set<Name>,
     /// Whether a module that is not wanted may be raised to mend something.
@@ -62,6 +67,9 @@ pub enum Demand {
     AtLeast(Module),
     /// The module is the version of a build that the advisory covers.
     Clear(Module, Advisory),
+    /// The same, but it is enough that the affected packages leave the build. That takes far more downloads
+    /// to rule out, and an evaluator that is [watching](super::Evaluator::watching) the advisory.
+    End(Module, Advisory),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -104,14 +112,22 @@ impl Goal<'_> {
 
 impl Demand {
     pub fn module(&self) -> Module {
-        let (Self::AtLeast(module) | Self::Clear(module, _)) = self;
+        let (Self::AtLeast(module) | Self::Clear(module, _) | Self::End(module, _)) = self;
         *module
     }
 
+    /// The finding that has to go, where a version alone does not tell whether the demand is met.
+    pub fn cause(&self) -> Option<Cause> {
+        let Self::End(module, advisory) = self else { return None };
+        Some(vulnerable_version::cause_of(advisory.id, module.path))
+    }
+
+    /// For one that has a cause: whether it can be.
     pub fn is_met_by(&self, version: Version) -> bool {
         match self {
             Self::AtLeast(floor) => version >= floor.version,
             Self::Clear(module, advisory) => version > module.version && !advisory.covers(version),
+            Self::End(..) => true,
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::apis::path;
 use crate::support::evolving::{self, Build, Fault, PackageId, Pins, Trial, Written};
-use crate::support::random::{Dice, faults, seeds};
+use crate::support::random::{Dice, faults, seeds, seeds_and};
 use crate::support::solvable::{RELEASES, State, Universe, state_in, version};
 use crate::support::{World, for_all, list, snapshot, text};
 
@@ -207,7 +207,9 @@ fn check_fix(trial: &mut Trial, raise: &Raise) -> Result<(), Fault> {
     if has_other_directives || pins != universe.pins {
         return Err(trial.beaten_by("directive", way, &universe.pins));
     }
-    if found[&module] != release {
+    // A fix need not take back what the `go get` and its tidy raise, which may be the named module itself.
+    let raised = trial.after_go_get(module, release);
+    if found[&module] > release.max(raised.get(&module).copied().unwrap_or(release)) {
         return Err(trial.beaten_by("overshot", way, &universe.pins));
     }
     let upward: Vec<&State> = ways.iter().filter(|way| !is_lowered(way, &universe.start)).collect();
@@ -216,9 +218,8 @@ fn check_fix(trial: &mut Trial, raise: &Raise) -> Result<(), Fault> {
     {
         return Err(trial.beaten_by("lowered", way, &universe.pins));
     }
-    // A fix need not take back what the `go get` itself raises.
-    let raised = trial.after_go_get(module, release);
-    match upward.iter().find(|way| !is_lowered(way, &raised) && is_below(way, &found)) {
+    let mut lesser = upward.iter().filter(|way| !is_lowered(way, &raised) && is_below(way, &found));
+    match lesser.find(|way| trial.is_within_reach(way, &universe.pins)) {
         Some(way) => Err(trial.beaten_by("not-least", way, &universe.pins)),
         None => Ok(()),
     }
@@ -226,7 +227,10 @@ fn check_fix(trial: &mut Trial, raise: &Raise) -> Result<(), Fault> {
 
 #[test]
 fn fix_finds_a_least_state_whenever_there_is_one() {
-    for_all(&seeds(10), |&seed| {
+    // One module raises another on the way in 26, and further than needed in 105 and 174. In 66 the upgrade
+    // brings in a retracted release, and in 127, 168, 189 and 259 tidy takes a module to its latest. In 79 a
+    // module comes down by itself.
+    for_all(&seeds_and(10, &[26, 66, 79, 105, 127, 168, 174, 189, 259]), |&seed| {
         let mut dice = Dice::new(seed);
         let has_way_out = dice.chance(0.85);
         let (universe, raise) = hardest(&mut dice, |dice| draw_raise(dice, has_way_out));
@@ -305,7 +309,8 @@ fn draw_upgrade(dice: &mut Dice) -> Option<(u32, evolving::Universe)> {
 
 #[test]
 fn no_working_state_is_newer_than_an_upgrade() {
-    for_all(&seeds(10), |&seed| {
+    // In 190, `go get` fails at a package that the project does not need.
+    for_all(&seeds_and(10, &[190]), |&seed| {
         let universe = hardest(&mut Dice::new(seed), draw_upgrade);
         let mut trial = Trial::new(&universe);
         let verdict = check_upgrade(&mut trial);
@@ -414,7 +419,8 @@ fn check_security(trial: &mut Trial, advisories: &[Advisory]) -> Result<(), Faul
             if still_open.len() < left.len() {
                 return Err(trial.beaten_by("not-most", &build.state, &pins));
             }
-            if lesser.is_none() && still_open.len() == left.len() && is_below(&build.state, &written.state) {
+            let is_lesser = still_open.len() == left.len() && is_below(&build.state, &written.state);
+            if lesser.is_none() && is_lesser && trial.is_within_reach(&build.state, &pins) {
                 lesser = Some((build.state, pins.clone()));
             }
         }
@@ -447,7 +453,9 @@ fn draw_advisories(dice: &mut Dice) -> Option<(u32, (evolving::Universe, Vec<Adv
 
 #[test]
 fn a_security_plan_clears_the_most_with_the_least() {
-    for_all(&seeds(10), |&seed| {
+    // A raise blocks the release that would end two other advisories in 16, goes too far in 28, and is of a
+    // module that leaves the build in 94. In 95 and 198 tidy takes a module to its latest.
+    for_all(&seeds_and(10, &[16, 28, 94, 95, 198]), |&seed| {
         let (universe, advisories) = hardest(&mut Dice::new(seed), draw_advisories);
         let mut trial = Trial::new(&universe);
         for (number, advisory) in advisories.iter().enumerate() {

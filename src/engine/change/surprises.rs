@@ -45,6 +45,9 @@ fn why_not_built(outcome: &Outcome, module: Module) -> Option<Notice> {
     if let Some(kept) = graph.selection(module.path)
         && kept.version > module.version
     {
+        if outcome.project.work.is_none() && graph.requirers(kept).all(|requirer| requirer.is_main()) {
+            return Some(Notice::RaisedByTidy(module, kept.version));
+        }
         let requirers = graph.requirers(kept).map(|requirer| requirer.path).collect();
         return Some(Notice::StillRequired(kept, requirers));
     }

@@ -46,6 +46,13 @@ pub fn do_without(rounds: &mut Rounds, items: &mut [&mut Item]) {
     }
 }
 
+/// Whether some change of the projects, whatever else it leaves, takes the item's code out of the build.
+pub fn can_do_without(rounds: &Rounds, item: &Item) -> bool {
+    let mut further = rounds.clone();
+    do_without(&mut further, &mut [&mut item.clone()]);
+    item.left_in(&State::of(&further.current)).is_none()
+}
+
 /// A look-up that fails here takes nothing from the rest of the plan, so it is only told in the advisory's line.
 fn drop_from_build(rounds: &mut Rounds, part: PartId, exposure: &Exposure) -> Result<(), Keeping> {
     let subject = Subject { explains: false, ..rounds.current[part].subject() };

@@ -9,6 +9,7 @@
 mod go_lines;
 mod importers;
 mod item;
+mod leaving;
 mod ledger;
 mod moves;
 mod origin;

@@ -1,9 +1,10 @@
 //! The searches that clear advisories: raise the affected module, or else do without its affected code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::importers::do_without;
 use super::item::{Item, State};
+use super::leaving;
 use crate::engine::rounds::{MembersDemand, Rounds};
 use crate::formats::advisory::Advisory;
 use crate::formats::modfile::Source;
@@ -25,58 +26,57 @@ fn to_be_passed(item: &Item) -> Option<Advisory> {
 /// Clears what it can of the items, and notes on each that stays why it does.
 pub fn clear(rounds: &mut Rounds, items: &mut [&mut Item]) {
     let start = rounds.clone();
-    raise(rounds, items);
-    let left_by_raises = left(rounds, items);
-    do_without(rounds, items);
-    let left_now = left(rounds, items);
-    let dropped: Vec<usize> = left_by_raises.difference(&left_now).copied().collect();
-    if dropped.is_empty() {
-        return;
-    }
-    // A module that has left the build needed no raise, so the other order may move less.
-    let (mut other, mut copies) = (start, copies_of(items, dropped));
-    do_without(&mut other, &mut copies.iter_mut().collect::<Vec<_>>());
-    let mut copies = copies_of(items, left(&other, items).difference(&left_now).copied());
-    raise(&mut other, &mut copies.iter_mut().collect::<Vec<_>>());
-    if left(&other, items).is_subset(&left_now) {
-        *rounds = other;
-    }
-}
-
-/// The positions of the items that the projects still have.
-fn left(rounds: &Rounds, items: &[&mut Item]) -> BTreeSet<usize> {
+    raise_or_do_without(rounds, items);
+    let Some(better) = leaving::better_plan(&start, rounds, items) else { return };
+    *rounds = better;
     let state = State::of(&rounds.current);
-    (0..items.len()).filter(|index| items[*index].left_in(&state).is_some()).collect()
+    let mut left: Vec<&mut Item> = items.iter_mut().map(|item| &mut **item).collect();
+    left.retain(|item| item.left_in(&state).is_some());
+    raise_or_do_without(rounds, &mut left);
 }
 
-/// For a further search, which is to leave the dead ends of the first. Those explain the project as it is.
-fn copies_of(items: &[&mut Item], positions: impl IntoIterator<Item = usize>) -> Vec<Item> {
-    positions.into_iter().map(|index| items[index].clone()).collect()
+fn raise_or_do_without(rounds: &mut Rounds, items: &mut [&mut Item]) {
+    let readable: Vec<&Item> = items.iter().map(|item| &**item).collect();
+    let mut dead_ends = raise(rounds, &readable, &BTreeSet::new());
+    for (position, item) in items.iter_mut().enumerate() {
+        item.dead_end = dead_ends.remove(&position);
+    }
+    do_without(rounds, items);
 }
 
-/// Raises the affected modules as little as clears the most, and gives each item that stays its dead end.
-fn raise(rounds: &mut Rounds, items: &mut [&mut Item]) {
+/// Makes the least change that clears the most, and returns the dead ends by the position of their items. It
+/// raises the affected modules, except that the code of the items at `may_leave` may leave the build instead.
+pub fn raise(rounds: &mut Rounds, items: &[&Item], may_leave: &BTreeSet<usize>) -> BTreeMap<usize, DeadEnd> {
     // For each demand, `owners` has the position of its item.
     let (mut demands, mut owners, mut forks) = (Vec::new(), Vec::new(), Vec::new());
-    for (owner, item) in items.iter_mut().enumerate() {
-        item.dead_end = None;
-        let Some(advisory) = to_be_passed(item) else { continue };
+    for (owner, item) in items.iter().enumerate() {
         let Exposure { module, selected, .. } = item.first().exposure;
-        if selected.path != module.path {
-            forks.push((owner, advisory));
-            continue;
-        }
+        let demand = match to_be_passed(item) {
+            advisory if may_leave.contains(&owner) => {
+                Demand::End(module, advisory.unwrap_or_else(|| item.advisory()))
+            }
+            Some(advisory) if selected.path == module.path => Demand::Clear(module, advisory),
+            Some(advisory) => {
+                forks.push((owner, advisory));
+                continue;
+            }
+            None => continue,
+        };
         for (focus, moves_pin) in members_with(rounds, item) {
-            demands.push(MembersDemand { demand: Demand::Clear(module, advisory.clone()), focus, moves_pin });
+            demands.push(MembersDemand { demand: demand.clone(), focus, moves_pin });
             owners.push(owner);
         }
     }
-    for (index, dead_end) in rounds.meet(&demands) {
-        items[owners[index]].dead_end = Some(dead_end);
+    let mut dead_ends = BTreeMap::new();
+    for (position, dead_end) in rounds.meet(&demands) {
+        dead_ends.insert(owners[position], dead_end);
     }
     for (owner, advisory) in forks {
-        items[owner].dead_end = move_fork(rounds, items[owner], &advisory);
+        if let Some(dead_end) = move_fork(rounds, items[owner], &advisory) {
+            dead_ends.insert(owner, dead_end);
+        }
     }
+    dead_ends
 }
 
 /// The members that have the affected code, in groups, each with whether a `replace` keeps them there.

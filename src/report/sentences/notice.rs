@@ -79,6 +79,12 @@ impl Display for Notice {
                     "The build would still have {kept}, which {requirers} requires, so it would not change as asked."
                 )
             }
+            Self::RaisedByTidy(asked, later) => {
+                write!(
+                    f,
+                    "{asked} lacks a package that is imported, so go mod tidy would raise it to {later}."
+                )
+            }
             Self::StillImported(Module { path, version }) => {
                 write!(f, "{path} is still imported, so go mod tidy would bring it back at {version}.")
             }

@@ -13,6 +13,8 @@ pub struct Settled {
     pub packages: Packages,
     /// Each package with its module, from every load on the way. Empty for tidy, which has no use for it.
     pub met: Vec<(Name, Module)>,
+    /// The load at which tidy first raised a root for a package that it lacks.
+    pub before_raise: Option<(Roots, Packages)>,
 }
 
 /// With `tidying`, a missing import brings in a new module, and the `// indirect` marks start afresh.
@@ -20,7 +22,7 @@ pub fn settle(mut roots: Roots, walk: Walk, tidying: bool) -> Settled {
     if roots.pruning == Pruning::Unpruned {
         roots = roots.expanded();
     }
-    let mut met = Vec::new();
+    let (mut met, mut before_raise) = (Vec::new(), None);
     loop {
         roots = roots.matching_go_line();
         let mut packages = Packages::load(&roots, walk);
@@ -36,8 +38,13 @@ pub fn settle(mut roots: Roots, walk: Walk, tidying: bool) -> Settled {
         let added = if tidying { search_missing(&roots, &mut packages) } else { Vec::new() };
         let next = if added.is_empty() { None } else { Some(roots.updated(&[], &added)) };
         match next.filter(|next| next.list != roots.list) {
-            Some(next) => roots = next,
-            None => return Settled { roots, packages, met },
+            Some(next) => {
+                if added.iter().any(|module| roots.version(module.path).is_some()) {
+                    before_raise.get_or_insert((roots, packages));
+                }
+                roots = next;
+            }
+            None => return Settled { roots, packages, met, before_raise },
         }
     }
 }

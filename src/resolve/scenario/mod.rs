@@ -118,7 +118,7 @@ impl Scenario {
             }
         } else if self.steps.is_empty() && outcome.view().roots.list != outcome.written_roots().list {
             let (roots, packages) = (outcome.written_roots().expanded(), outcome.view().packages.clone());
-            outcome.views.push(View { roots, packages, stage: Stage::Untidy });
+            outcome.views.push(View { roots, packages, stage: Stage::Untidy, before_raise: None });
         }
     }
 

@@ -32,11 +32,13 @@ pub struct View {
     pub roots: Roots,
     pub packages: Arc<Packages>,
     pub stage: Stage,
+    /// What tidy saw before it took a module of go.mod to its latest release, to find a package there.
+    pub before_raise: Option<Arc<View>>,
 }
 
 impl View {
     pub fn new(roots: Roots, packages: Packages, stage: Stage) -> Self {
-        Self { roots, packages: Arc::new(packages), stage }
+        Self { roots, packages: Arc::new(packages), stage, before_raise: None }
     }
 
     pub fn scope(&self) -> &Arc<Scope> {
@@ -177,6 +179,15 @@ impl Outcome {
     pub fn without_assumptions(&self) -> Option<Self> {
         let scenario = Scenario { assumed: Vec::new(), ..self.scenario.clone() };
         (scenario != self.scenario).then(|| self.instead(&scenario).ok()).flatten()
+    }
+
+    /// The same change, as if tidy stopped where it raises a module for a missing package. `None` if it raises none.
+    pub fn before_tidy_raises(&self) -> Option<Self> {
+        if self.views.iter().all(|view| view.before_raise.is_none()) {
+            return None;
+        }
+        let views = self.views.iter().map(|view| view.before_raise.as_deref().unwrap_or(view).clone());
+        Some(Self { views: views.collect(), state: self.edited.clone(), ..self.clone() })
     }
 
     /// Whether go get or tidy would fail.

@@ -29,17 +29,21 @@ pub fn until_settled(
     given_up: &Set<Name>,
 ) -> Vec<View> {
     let member = scope.members[0];
-    let mut round = 1;
+    let (mut round, mut first_raise) = (1, None);
     loop {
         let roots = Roots::for_writing(scope, state);
         let tests = if roots.go.at_least(16) { Tests::OfAll } else { Tests::Recursive };
         let walk = Walk { start, tests, platform: None, given_up };
-        let Settled { roots, packages, .. } = loader::settle(roots, walk, true);
+        let Settled { roots, packages, before_raise, .. } = loader::settle(roots, walk, true);
+        if let Some((roots, packages)) = before_raise {
+            first_raise.get_or_insert(Arc::new(View::new(roots, packages, Stage::Tidy(round))));
+        }
         let needed = needed_roots(&roots, &packages);
         if roots.go.binds_consumers() {
             loader::inspect_providers(&roots, &packages);
         }
-        let mut view = View::new(roots, packages, Stage::Tidy(round));
+        let mut view =
+            View { before_raise: first_raise.clone(), ..View::new(roots, packages, Stage::Tidy(round)) };
         loader::check_paths(if view.stops_tidy() { &view.roots } else { &needed });
         if view.stops_tidy() {
             return vec![view];

@@ -95,6 +95,11 @@ impl<'a> Catalog<'a> {
         manifests.into_iter().filter_map(|manifest| manifest.required_version(path)).min()
     }
 
+    /// What `present` would be after the trial.
+    pub fn versions_after(&self, trial: &Trial) -> Map<Name, Version> {
+        present_versions(&trial.outcomes(), &self.focus)
+    }
+
     pub fn present(&self, path: Name) -> Option<Version> {
         self.present.get(&path).copied()
     }

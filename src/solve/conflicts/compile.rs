@@ -28,7 +28,7 @@ impl Breakage<'_> {
         let basis = if self.follows_from_terms(own, &traced.error) {
             Basis::Proved
         } else {
-            self.add_missed_causes(&mut terms);
+            self.add_missed_causes(&mut terms, &traced.error);
             Basis::Guessed(Box::new(self.recheck(&traced.error)))
         };
         let error = self.as_reported(&traced.error);
@@ -93,18 +93,26 @@ impl Breakage<'_> {
 
     /// Terms that are also true at the start, where the error is absent, have missed its cause. That can then
     /// only be among the moved modules that the package reaches.
-    fn add_missed_causes(&self, terms: &mut Vec<Term>) {
+    fn add_missed_causes(&self, terms: &mut Vec<Term>, error: &TypeError) {
         if terms.iter().all(|term| self.is_true_at_the_start(term)) {
-            for module in &self.broken.used {
-                let term = self.lesson.term(*module, Aspect::Version, Role::Bystander);
-                terms.extend(term.filter(|term| term.start != Some(term.module.version)));
+            let mut moved = self.moved_among(&self.broken.used);
+            // An import whose package has got another name is used by no declaration.
+            if moved.is_empty() || error.kind == ErrorKind::Local {
+                moved = self.moved_among(&self.broken.imported);
             }
+            terms.extend(moved);
         }
         for Provider { module, .. } in self.blamed {
             if terms.iter().all(|term| term.module.path != module.path) {
                 terms.extend(self.lesson.term(*module, Aspect::Version, Role::Bystander));
             }
         }
+    }
+
+    fn moved_among(&self, modules: &[Module]) -> Vec<Term> {
+        let terms =
+            modules.iter().filter_map(|module| self.lesson.term(*module, Aspect::Version, Role::Bystander));
+        terms.filter(|term| term.start != Some(term.module.version)).collect()
     }
 
     fn is_true_at_the_start(&self, term: &Term) -> bool {

@@ -29,10 +29,10 @@ pub(super) struct Lesson<'a> {
     cause: Cause,
 }
 
-/// The conflicts of all the findings that are against a trial.
+/// The conflicts of all the findings that are against a trial, or that it was to end.
 pub fn conflicts(catalog: &Catalog, trial: &Trial) -> Vec<Arc<Conflict>> {
     let mut conflicts = Vec::new();
-    for &failure in &trial.failures {
+    for &failure in trial.failures.iter().chain(&trial.unmet) {
         let (analysis, diagnosis) = (&trial.parts[failure.part], trial.diagnosis(failure));
         tracing::debug!(finding = ?diagnosis.finding.message.to_string(), "conflict");
         let lesson = Lesson {

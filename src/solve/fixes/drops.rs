@@ -29,7 +29,7 @@ impl FindingSearch<'_> {
                 self.evaluator.evaluate(&proposal)
             } else {
                 // Without imports there is nothing to try, and the fix says that it is not proved.
-                Ok(Trial { proposal, parts: self.base.to_vec(), failures: Vec::new() })
+                Ok(Trial { proposal, parts: self.base.to_vec(), failures: Vec::new(), unmet: Vec::new() })
             };
             if let Ok(trial) = result
                 && trial.has_passed()

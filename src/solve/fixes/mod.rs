@@ -13,6 +13,7 @@ mod one_by_one;
 pub mod plan;
 mod ranking;
 pub(super) mod removal;
+mod side_effects;
 pub mod tried_fix;
 mod versions;
 

@@ -9,6 +9,7 @@ use super::FixFinder;
 use super::plan::{Plan, by_versions, diagnosed, errors};
 use super::tried_fix::TriedFix;
 use crate::rules::{Analysis, Diagnosis, Problem};
+use crate::solve::goal::Lowering;
 use crate::solve::{PartId, Task};
 
 /// How often a fix that has led nowhere may be taken back.
@@ -27,7 +28,8 @@ fn extend(base: &[Analysis], task: Task, retreats: &mut usize) -> Plan {
         return best;
     }
     let mut is_cut_short = false;
-    match by_versions(base, &Vec::from_iter(searched.iter().map(|(_, found)| *found)), task) {
+    let targets = Vec::from_iter(searched.iter().map(|(_, found)| *found));
+    match by_versions(base, &targets, task, Lowering::WithRequirers) {
         Ok(step) if step.fix.cost.reaches_consumers => return Plan::of_one_step(step, task),
         Ok(step) => best = Plan::of_one_step(step, task),
         Err(dead_end) => is_cut_short = dead_end.is_cut_short,

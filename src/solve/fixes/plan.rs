@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::side_effects::past_side_effects;
 use super::tried_fix::TriedFix;
 use super::versions::action_of;
 use super::{effort, least_change, one_by_one};
@@ -12,6 +13,7 @@ use crate::rules::{Analysis, Diagnosis, compile_errors};
 use crate::solve::goal::Lowering;
 use crate::solve::propose::Solution;
 use crate::solve::search::focus::{Focus, Place};
+use crate::solve::upgrade::descent::descend;
 use crate::solve::upgrade::least;
 use crate::solve::{Budget, DeadEnd, Demand, Evaluator, Goal, OwnErrors, PartId, Solver, Task, Trial};
 
@@ -50,7 +52,7 @@ impl Plan {
     /// A plan that leaves no error, or else the one that leaves the fewest. It also ends the warnings of the
     /// `welcome` rules, where a plain raise does that.
     pub fn make(base: &[Analysis], task: Task, welcome: &[Rule]) -> Self {
-        let mut plan = one_by_one::plan(base, task);
+        let mut plan = past_side_effects(base, task).unwrap_or_else(|| one_by_one::plan(base, task));
         let mut tried = Set::default();
         while plan.errors_left() == 0 {
             let mut found = plan.parts.iter().flat_map(|part| &part.diagnoses);
@@ -59,9 +61,8 @@ impl Plan {
             else {
                 break;
             };
-            if let Ok(step) = by_versions(&plan.parts, &[warning], on_the_side(task))
+            if let Ok(step) = by_versions(&plan.parts, &[warning], on_the_side(task), Lowering::Never)
                 && step.fix.cost.reaches_consumers
-                && !step.fix.cost.lowers
             {
                 plan.parts = diagnosed(&plan.parts, &step.trial);
                 plan.steps.push(step);
@@ -74,7 +75,10 @@ impl Plan {
     pub fn by_versions_alone(base: &[Analysis], task: Task) -> Option<Self> {
         let targets: Vec<&Diagnosis> =
             errors(base, task.own_errors).into_iter().map(|(_, found)| found).collect();
-        Some(Self::of_one_step(by_versions(base, &targets, on_the_side(task)).ok()?, task))
+        Some(Self::of_one_step(
+            by_versions(base, &targets, on_the_side(task), Lowering::WithRequirers).ok()?,
+            task,
+        ))
     }
 
     pub fn errors_left(&self) -> usize {
@@ -108,6 +112,7 @@ pub(super) fn by_versions(
     base: &[Analysis],
     targets: &[&Diagnosis],
     task: Task,
+    lowering: Lowering,
 ) -> Result<TriedFix, DeadEnd> {
     let budget = Budget { trials: task.budget.saturating_mul(targets.len()), ..Budget::of(task.budget) };
     let up = least_change(base, budget);
@@ -115,16 +120,44 @@ pub(super) fn by_versions(
     // A healthy project that has other versions than the broken ones need not move.
     if let Some(focus) = broken_projects(base, targets) {
         let mut solver = Solver::focused(&evaluator, focus);
-        if let Ok(solution) = solver.solve(&up) {
+        if let Ok(solution) = least_raise(&mut solver, &up) {
             return Ok(as_fix(base, targets, &solver, solution));
         }
     }
     let mut solver = Solver::new(&evaluator);
-    let solution = match solver.solve(&up) {
-        Ok(solution) => solution,
-        Err(_) => solver.solve(&Goal { lowering: Lowering::WithRequirers, ..up })?,
+    let solution = match least_raise(&mut solver, &up) {
+        Err(_) if lowering != Lowering::Never => {
+            let solution = solver.solve(&Goal { lowering, ..up })?;
+            Solution { trial: without_needless_lowering(&evaluator, solution.trial), ..solution }
+        }
+        raised => raised?,
     };
     Ok(as_fix(base, targets, &solver, solution))
+}
+
+fn least_raise(solver: &mut Solver, goal: &Goal) -> Result<Solution, DeadEnd> {
+    let solution = solver.solve(goal)?;
+    Ok(descend(solver, goal, solution))
+}
+
+/// What only the user's change has raised comes down by itself, once the module that required it has moved on.
+fn without_needless_lowering(evaluator: &Evaluator, trial: Trial) -> Trial {
+    let mut fewer = trial.proposal.clone();
+    fewer.versions.retain(|module| !takes_back_a_raise(evaluator.base, *module));
+    if fewer.versions.len() == trial.proposal.versions.len() {
+        return trial;
+    }
+    match evaluator.evaluate(&fewer).map(|other| evaluator.without_raises_by_tidy(other)) {
+        Ok(other) if other.has_passed() => other,
+        _ => trial,
+    }
+}
+
+fn takes_back_a_raise(base: &[Analysis], Module { path, version }: Module) -> bool {
+    base.iter().any(|part| {
+        let raise = part.earliest().graph().selected(path)..part.outcome.graph().selected(path);
+        raise.contains(&Some(version))
+    })
 }
 
 fn as_fix(base: &[Analysis], targets: &[&Diagnosis], solver: &Solver, solution: Solution) -> TriedFix {

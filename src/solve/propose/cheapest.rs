@@ -80,7 +80,7 @@ pub fn cheapest(
         ruled_out: Vec::new(),
         is_cut_short: false,
     };
-    for mut branch in search.branches(start, &blocker, Detours::default()) {
+    for mut branch in search.branches(start.clone(), &blocker, Detours::default()) {
         search.keep_record(&mut branch);
         search.advance(branch);
     }
@@ -97,7 +97,7 @@ pub fn cheapest(
     tracing::trace!(steps = search.steps, is_cut_short = search.is_cut_short, "found no selection");
     let obstacle = match search.past_skew {
         Some(further) if blocker.obstacle.is_skew() => further,
-        _ => blocker.obstacle,
+        _ => knowledge.restated(&start, &blocker.obstacle),
     };
     Err(DeadEnd { obstacle, ruled_out: search.ruled_out, is_cut_short: search.is_cut_short })
 }
@@ -228,7 +228,9 @@ impl Search<'_> {
     fn may_remove(&self, party: &Term) -> bool {
         let Options { catalog, goal, .. } = self.knowledge.options;
         let path = party.module.path;
-        !goal.wanted.contains_key(&path) && (catalog.present(path).is_none() || (party.may_go && goal.raises))
+        // To drop a module of the project is no lesser raise.
+        let may_drop = party.may_go && goal.raises && goal.ceilings.is_none();
+        !goal.wanted.contains_key(&path) && (catalog.present(path).is_none() || may_drop)
     }
 
     /// Makes room for what is against each release of a branch from the start, which a report can tell.

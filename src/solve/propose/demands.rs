@@ -124,6 +124,8 @@ pub fn as_floors<'g>(catalog: &Catalog, goal: &Goal<'g>, met: &[usize]) -> Resul
     if goal.demands.is_empty() {
         return Ok(strict);
     }
+    let waived = (0..goal.demands.len()).filter(|position| !met.contains(position));
+    strict.excused.extend(waived.filter_map(|position| goal.demands[position].cause()));
     let mut by_module: BTreeMap<Name, Vec<&Demand>> = BTreeMap::new();
     for demand in met.iter().map(|position| &goal.demands[*position]) {
         by_module.entry(demand.module().path).or_default().push(demand);

@@ -49,7 +49,7 @@ impl Proposer for GoalProposer<'_, '_, '_> {
 
     fn learn(&mut self, result: Result<Trial, Refusal>) {
         let trial = match result {
-            Ok(trial) => trial,
+            Ok(trial) => self.solver.evaluator.without_raises_by_tidy(trial),
             Err(refusal) => return self.solver.lessons.add_refusal(&self.on_trial, refusal),
         };
         let mut lost = self.lost_replacements(&trial);
@@ -64,7 +64,7 @@ impl Proposer for GoalProposer<'_, '_, '_> {
         }
         if trial.has_passed() {
             tracing::debug!("passed");
-            lessons.add_pass(&self.on_trial, Effects::of(catalog, &trial));
+            lessons.add_pass(&self.on_trial, Effects::of(catalog, &trial), learn::conflicts(catalog, &trial));
             *passed = Some((self.on_trial.named.clone(), trial));
         } else {
             lessons.add_failure(&self.on_trial, &trial, learn::conflicts(catalog, &trial));
@@ -121,13 +121,14 @@ impl<'s, 'a, 'g> GoalProposer<'s, 'a, 'g> {
         };
         // Samples only pass over releases that are most likely alike. But to give a demand up is a dead end.
         let trust = if waived.is_empty() { self.goal.trust.max(Trust::Samples) } else { self.goal.trust };
+        let named = selection.named.keys().copied().collect();
         if self.doubt(trust) {
-            self.fallback = Some(Solution { trial, waived, is_best: false });
+            self.fallback = Some(Solution { trial, named, waived, is_best: false });
             return None;
         }
         self.solver.lessons.last_solution = selection.named;
         let is_best = !self.guesses.went_beyond(Trust::Samples) && !self.cores.is_cut_short;
-        Some(Next::Done(Solution { trial, waived, is_best }))
+        Some(Next::Done(Solution { trial, named, waived, is_best }))
     }
 
     /// `None` if the search is to go on.

@@ -27,7 +27,8 @@ pub struct Lessons {
 }
 
 enum Tried {
-    Passed(Effects),
+    /// With the conflicts of the demands that it leaves unmet.
+    Passed(Effects, Vec<Arc<Conflict>>),
     Failed(Vec<Arc<Conflict>>),
     Refused(Refusal),
 }
@@ -46,8 +47,9 @@ pub struct Knowledge<'a> {
 }
 
 impl Lessons {
-    pub fn add_pass(&mut self, selection: &Selection, effects: Effects) {
-        self.results.insert(selection.named.clone(), Tried::Passed(effects));
+    pub fn add_pass(&mut self, selection: &Selection, effects: Effects, unmet: Vec<Arc<Conflict>>) {
+        self.conflicts.extend(unmet.iter().cloned());
+        self.results.insert(selection.named.clone(), Tried::Passed(effects, unmet));
     }
 
     pub fn add_failure(&mut self, selection: &Selection, trial: &Trial, conflicts: Vec<Arc<Conflict>>) {
@@ -80,7 +82,7 @@ impl Lessons {
     /// The conflicts that the trial of this very selection gave.
     pub fn conflicts_of(&self, selection: &Selection) -> &[Arc<Conflict>] {
         match self.results.get(&selection.named) {
-            Some(Tried::Failed(conflicts)) => conflicts,
+            Some(Tried::Failed(conflicts) | Tried::Passed(_, conflicts)) => conflicts,
             _ => &[],
         }
     }
@@ -101,7 +103,11 @@ impl<'a> Knowledge<'a> {
     /// The first thing against a selection, other than a tolerated finding.
     pub fn blocker(&self, selection: &Selection, tolerated: &BTreeSet<Cause>) -> Option<Blocker> {
         match self.lessons.results.get(&selection.named) {
-            Some(Tried::Passed(effects)) => return self.breach(selection, effects),
+            Some(Tried::Passed(effects, _)) => {
+                if let Some(blocker) = self.breach(selection, effects) {
+                    return Some(blocker);
+                }
+            }
             Some(Tried::Refused(refusal)) => return Some(self.refused(selection, refusal)),
             Some(Tried::Failed(_)) => {}
             None => {
@@ -119,7 +125,11 @@ impl<'a> Knowledge<'a> {
             conflicts.sort_by_cached_key(|conflict| self.ways_out(selection, conflict));
         }
         let conflict = conflicts.into_iter().find(|conflict| self.applies(selection, conflict))?;
-        Some(Blocker { obstacle: Obstacle::Conflict(conflict.clone()), parties: conflict.terms.clone() })
+        let obstacle = Obstacle::Conflict(conflict.clone());
+        if conflict.terms.is_empty() {
+            return Some(self.refused(selection, &Refusal::new(obstacle)));
+        }
+        Some(Blocker { obstacle, parties: conflict.terms.clone() })
     }
 
     pub fn first_obstacle(&self, selection: &Selection) -> Option<Obstacle> {
@@ -140,7 +150,7 @@ impl<'a> Knowledge<'a> {
     /// Like the size of `open_causes`, from what has been read already.
     pub fn estimate_open_causes(&self, selection: &Selection) -> usize {
         let mut open = Set::default();
-        for conflict in &self.lessons.conflicts {
+        for conflict in self.suspected_conflicts(selection) {
             if conflict.terms.iter().all(|term| self.known_truth(selection, conflict, term) == Some(true)) {
                 open.insert(conflict.cause);
             }
@@ -153,7 +163,9 @@ impl<'a> Knowledge<'a> {
         &self,
         selection: &Selection,
     ) -> impl Iterator<Item = &'a Arc<Conflict>> + use<'a> {
-        self.lessons.conflicts_of(selection).iter().chain(self.lessons.conflicts.iter().rev())
+        let excused = &self.options.goal.excused;
+        let all = self.lessons.conflicts_of(selection).iter().chain(self.lessons.conflicts.iter().rev());
+        all.filter(|conflict| !excused.contains(&conflict.cause))
     }
 
     /// How many parties of a conflict can still move.
@@ -181,7 +193,7 @@ impl<'a> Knowledge<'a> {
         if self.lessons.has_failed_by(selection, conflict) {
             return true;
         }
-        let has_passed = matches!(self.lessons.results.get(&selection.named), Some(Tried::Passed(_)));
+        let has_passed = matches!(self.lessons.results.get(&selection.named), Some(Tried::Passed(..)));
         if has_passed || !conflict.terms.iter().all(|term| self.is_true(selection, conflict, term)) {
             return false;
         }

@@ -29,11 +29,22 @@ impl Options<'_> {
         true
     }
 
+    /// Where the culprit has to stay, a later release of a module that it requires may ask for less.
+    pub(super) fn raise_one_between(&self, selection: &mut Selection, clash: &Clash) -> bool {
+        for &module in &clash.between {
+            if let Some(Sidestep::AtLeast(later)) = self.rise(selection, module) {
+                selection.named.insert(later.path, Some(later.version));
+                return true;
+            }
+        }
+        false
+    }
+
     /// A required release that is not there, or that is affected, can be passed by a later one.
     fn pass_blocked(
         &self,
         selection: &Selection,
-        Clash { culprit, blocked, obstacle }: &Clash,
+        Clash { culprit, blocked, obstacle, .. }: &Clash,
     ) -> Option<Sidestep> {
         let can_be_passed = match obstacle {
             Obstacle::Unavailable(failure) => failure.is_certain(),

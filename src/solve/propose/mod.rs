@@ -45,6 +45,8 @@ pub struct Solver<'a> {
 
 pub struct Solution {
     pub trial: Trial,
+    /// The modules that the search has moved. The others follow from their requirements.
+    pub named: Vec<Name>,
     /// The positions of the goal's demands that it does not meet.
     pub waived: Vec<usize>,
     /// False if the budget ended before every release that the goal prefers was ruled out for sure.

@@ -32,6 +32,8 @@ pub(super) struct Clash {
     pub culprit: Module,
     pub blocked: Module,
     pub obstacle: Obstacle,
+    /// The modules through which it does, the last one first.
+    pub between: Vec<Module>,
 }
 
 /// The releases and the selections that a goal allows.
@@ -40,6 +42,41 @@ pub struct Options<'a> {
     pub catalog: &'a Catalog<'a>,
     pub goal: &'a Goal<'a>,
     pub guesses: &'a Guesses,
+}
+
+/// A module whose go.mod is to be read.
+#[derive(Clone)]
+struct Reached {
+    module: Module,
+    /// The named module that has brought it.
+    culprit: Module,
+    between: Vec<Module>,
+}
+
+impl Reached {
+    fn then(&self, required: Module) -> Self {
+        let mut between = self.between.clone();
+        if self.module != self.culprit {
+            between.insert(0, self.module);
+        }
+        Self { module: required, culprit: self.culprit, between }
+    }
+
+    fn blocked_by(self, obstacle: Obstacle) -> Box<Clash> {
+        Box::new(Clash { culprit: self.culprit, blocked: self.module, obstacle, between: self.between })
+    }
+}
+
+impl Clash {
+    fn as_obstacle(&self, selection: &Selection) -> Obstacle {
+        if self.culprit == self.blocked {
+            self.obstacle.clone()
+        } else if selection.named.contains_key(&self.culprit.path) {
+            Obstacle::Requires(self.blocked, Box::new(self.obstacle.clone()))
+        } else {
+            Obstacle::RequiredBy(self.culprit, self.blocked)
+        }
+    }
 }
 
 impl Selection {
@@ -146,6 +183,9 @@ impl Options<'_> {
     }
 
     fn highest(&self, from: Module) -> Option<Version> {
+        if let Some(ceilings) = self.goal.ceilings {
+            return ceilings.get(&from.path).copied().or(Some(from.version));
+        }
         let highest = match self.goal.wanted.get(&from.path) {
             Some(wanted) => *wanted,
             None if self.goal.raises => return None,
@@ -206,6 +246,8 @@ impl Options<'_> {
     }
 
     fn settle(&self, mut selection: Selection) -> Result<Selection, Obstacle> {
+        // The reason has to be about the releases that were asked for, and not about a way round them.
+        let mut before_detours = None;
         loop {
             let clash = match self.follow_requirements(&selection) {
                 Ok(moved) => {
@@ -219,13 +261,11 @@ impl Options<'_> {
             if self.make_room(&mut selection, &clash) {
                 continue;
             }
-            if clash.culprit == clash.blocked {
-                return Err(clash.obstacle);
+            let obstacle = before_detours.take().unwrap_or_else(|| clash.as_obstacle(&selection));
+            if !self.raise_one_between(&mut selection, &clash) {
+                return Err(obstacle);
             }
-            if selection.named.contains_key(&clash.culprit.path) {
-                return Err(Obstacle::Requires(clash.blocked, Box::new(clash.obstacle)));
-            }
-            return Err(Obstacle::RequiredBy(clash.culprit, clash.blocked));
+            before_detours = Some(obstacle);
         }
     }
 
@@ -236,23 +276,25 @@ impl Options<'_> {
         } else if self.goal.fixed.contains(&required.path) {
             self.catalog.highest(required.path)
         } else {
-            return None;
+            Some(*self.goal.ceilings?.get(&required.path)?)
         };
         (cap < Some(required.version)).then_some(Obstacle::Stays(required.path, cap))
     }
 
     fn follow_requirements(&self, selection: &Selection) -> Result<Map<Name, Option<Version>>, Box<Clash>> {
         let mut moved: Map<Name, Option<Version>> = selection.named.clone().into_iter().collect();
-        // Each module to read, with the named one that has brought it.
         let named =
             selection.named.iter().filter_map(|(path, version)| Some(Module::new(*path, (*version)?)));
-        let mut level: Vec<(Module, Module)> = named.map(|module| (module, module)).collect();
+        let mut level =
+            Vec::from_iter(named.map(|module| Reached { module, culprit: module, between: Vec::new() }));
         while !level.is_empty() {
-            self.catalog.store().fetch_mod_files(&Vec::from_iter(level.iter().map(|(module, _)| *module)));
-            let mut raised: BTreeMap<Name, (Module, Module)> = BTreeMap::new();
-            for (module, culprit) in level {
-                let file =
-                    self.admit(module).map_err(|obstacle| Clash { culprit, blocked: module, obstacle })?;
+            self.catalog.store().fetch_mod_files(&Vec::from_iter(level.iter().map(|reached| reached.module)));
+            let mut raised: BTreeMap<Name, Reached> = BTreeMap::new();
+            for reached in level {
+                let file = match self.admit(reached.module) {
+                    Ok(file) => file,
+                    Err(obstacle) => return Err(reached.blocked_by(obstacle)),
+                };
                 for required in file.required() {
                     let now = moved
                         .get(&required.path)
@@ -265,13 +307,14 @@ impl Options<'_> {
                         continue;
                     }
                     if let Some(obstacle) = self.cap_on(selection, required) {
-                        return Err(Box::new(Clash { culprit, blocked: required, obstacle }));
+                        return Err(reached.then(required).blocked_by(obstacle));
                     }
                     moved.insert(required.path, Some(required.version));
-                    raised.insert(required.path, (required, culprit));
+                    raised.insert(required.path, reached.then(required));
                 }
             }
-            level = raised.into_values().filter(|(module, _)| self.catalog.is_read(module.path)).collect();
+            level =
+                raised.into_values().filter(|reached| self.catalog.is_read(reached.module.path)).collect();
         }
         self.check_lowered(selection, &moved)?;
         Ok(moved)
@@ -291,7 +334,8 @@ impl Options<'_> {
                 let has_stayed = moved.get(&culprit.path).is_none_or(|now| *now == Some(culprit.version));
                 if has_stayed && Some(version) > cap {
                     let blocked = Module::new(path, version);
-                    return Err(Box::new(Clash { culprit, blocked, obstacle: Obstacle::Stays(path, cap) }));
+                    let obstacle = Obstacle::Stays(path, cap);
+                    return Err(Box::new(Clash { culprit, blocked, obstacle, between: Vec::new() }));
                 }
             }
         }

@@ -6,7 +6,7 @@ use super::refusal::{Refusal, check_commands};
 use crate::findings::{Headline, Overlap, Rule, Severity, Status};
 use crate::formats::Map;
 use crate::io::Lack;
-use crate::resolve::{Outcome, Trouble};
+use crate::resolve::{Outcome, Stage, Trouble, View};
 use crate::rules::api_break::{self, Comparison, Reach};
 use crate::rules::{Analysis, Cause, Diagnosis, Subject, compile_errors, severities, vulnerable_version};
 use crate::solve::OwnErrors;
@@ -20,6 +20,8 @@ pub struct Trial {
     pub proposal: Proposal,
     pub parts: Vec<Analysis>,
     pub failures: Vec<Failure>,
+    /// The watched findings that are still there.
+    pub unmet: Vec<Failure>,
 }
 
 /// A finding that is against a proposal.
@@ -36,6 +38,8 @@ pub struct Evaluator<'a> {
     pub base: &'a [Analysis],
     /// The causes to be rid of, each with the severity that it has.
     ends: Map<Cause, Severity>,
+    /// Whether those are only noted where they stay, since a goal may waive some of them.
+    is_watching: bool,
     /// The causes that each project has without a proposal.
     present: Vec<Map<Cause, Severity>>,
     /// The rules whose warnings count like errors.
@@ -65,7 +69,13 @@ impl<'a> Evaluator<'a> {
     /// A proposal passes if the `targets` are gone, and neither an error nor a retracted release has come.
     pub fn new<'d>(base: &'a [Analysis], targets: impl IntoIterator<Item = &'d Diagnosis>) -> Self {
         let present = base.iter().map(|part| severities(&part.diagnoses)).collect();
-        Self { base, ends: severities(targets), present, strict_rules: &[], own_errors: OwnErrors::Count }
+        let ends = severities(targets);
+        Self { base, ends, is_watching: false, present, strict_rules: &[], own_errors: OwnErrors::Count }
+    }
+
+    /// Then a proposal passes with targets left, and its trial lists them.
+    pub fn watching(self) -> Self {
+        Self { is_watching: true, ..self }
     }
 
     /// Then a proposal may not bring in an overlap, a skew or an advisory either.
@@ -102,7 +112,25 @@ impl<'a> Evaluator<'a> {
         Ok(trial)
     }
 
-    /// `go get` starts by loading the graph, so it cannot mend one that does not load.
+    /// The trial as a failure for the missing packages, if tidy has raised a module to find them.
+    ///
+    /// Tidy takes the latest release, whatever a proposal names and whatever else that breaks. Nothing is lost
+    /// by ruling that out, since the search can name any release that has the package.
+    pub fn without_raises_by_tidy(&self, trial: Trial) -> Trial {
+        let mut parts = trial.parts.clone();
+        for (part, analysis) in PartId::each(&trial.parts) {
+            if self.base[part].outcome.before_tidy_raises().is_none()
+                && let Some(outcome) = analysis.outcome.before_tidy_raises()
+            {
+                parts[part] = self.analyse(part, outcome);
+            }
+        }
+        let stopped = self.judged(&trial.proposal, parts);
+        if stopped.has_passed() { trial } else { stopped }
+    }
+
+    /// `go get` starts by loading the graph, so it cannot mend one that does not load. And it loads the package
+    /// at the root of each module, which the project may not need.
     fn resolve_in_any_form(&self, proposal: &Proposal) -> Result<Trial, Refusal> {
         let by_get = self.resolve(proposal, Form::Get);
         if proposal.versions.is_empty() || !self.base[0].outcome.project.has_modules() {
@@ -110,7 +138,10 @@ impl<'a> Evaluator<'a> {
         }
         let is_loaded = |part: &Analysis| part.outcome.faults.is_empty() && part.outcome.untidied.is_empty();
         match by_get {
-            Ok(trial) if trial.has_passed() || self.base.iter().all(is_loaded) => Ok(trial),
+            Ok(trial) if trial.has_passed() => Ok(trial),
+            Ok(trial) if self.base.iter().all(is_loaded) && !trial.parts.iter().any(stops_only_go_get) => {
+                Ok(trial)
+            }
             by_get => self.resolve(proposal, Form::Edit).or(by_get),
         }
     }
@@ -174,20 +205,22 @@ impl<'a> Evaluator<'a> {
     }
 
     fn judged(&self, proposal: &Proposal, parts: Vec<Analysis>) -> Trial {
-        let mut failures = Vec::new();
+        let (mut failures, mut unmet) = (Vec::new(), Vec::new());
         for (part, analysis) in PartId::each(&parts) {
             for (position, found) in analysis.diagnoses.iter().enumerate() {
-                let mut cause = self.staying_cause(found);
-                if cause.is_none() && self.counts(found, &analysis.outcome) {
-                    cause = self.new_cause(part, found);
-                }
                 // The search counts causes to see whether it gets on, and another error in a package is no step.
-                if let Some(cause) = cause {
-                    failures.push(Failure { part, position, cause: cause.with_any_error() });
+                let failure = |cause: Cause| Failure { part, position, cause: cause.with_any_error() };
+                match self.staying_cause(found) {
+                    Some(cause) if self.is_watching => unmet.push(failure(cause)),
+                    Some(cause) => failures.push(failure(cause)),
+                    None if self.counts(found, &analysis.outcome) => {
+                        failures.extend(self.new_cause(part, found).map(failure));
+                    }
+                    None => {}
                 }
             }
         }
-        Trial { proposal: proposal.clone(), parts, failures }
+        Trial { proposal: proposal.clone(), parts, failures, unmet }
     }
 
     /// A cause of the finding that the proposal was to end.
@@ -232,6 +265,14 @@ impl<'a> Evaluator<'a> {
 /// Only the causes matter in a trial, and explanations would cost time.
 fn unexplained(part: &Analysis) -> Subject<'_> {
     Subject { explains: false, ..part.subject() }
+}
+
+/// Whether `go get` fails at a package that the project does not load.
+fn stops_only_go_get(part: &Analysis) -> bool {
+    let (of_get, others): (Vec<&View>, Vec<&View>) =
+        part.outcome.views.iter().partition(|view| view.stage == Stage::Get);
+    let mut failed = of_get.iter().flat_map(|view| &view.packages.list).filter(|loaded| loaded.has_failed());
+    failed.any(|loaded| others.iter().all(|view| view.packages.get(loaded.path).is_none()))
 }
 
 /// Saved output is often read without go, and the fix then says that it is not proved.

@@ -101,6 +101,7 @@ func (q inquiry) traceSources(path []ast.Node) {
 	defer func(doubtful bool) {
 		e.Involved, e.Sources, e.Doubtful = e.Involved[:named], e.Involved[named:], doubtful
 	}(e.Doubtful)
+	isAboutMember := q.member != ""
 	q.member = ""
 	for next := 0; next < len(*q.sources) && next < maxSources; next++ {
 		name, isName := (*q.sources)[next].(*ast.Ident)
@@ -108,6 +109,10 @@ func (q inquiry) traceSources(path []ast.Node) {
 			q.definition(pathTo([]*ast.File{path[len(path)-1].(*ast.File)}, object.Pos()))
 		} else {
 			q.expression((*q.sources)[next])
+		}
+		// A method that a type lacks may come with the next release of a type that it embeds.
+		if isAboutMember {
+			q.addWithEmbedded(q.info.TypeOf((*q.sources)[next]), map[types.Type]bool{})
 		}
 	}
 }
@@ -283,6 +288,9 @@ func (q inquiry) expression(e ast.Expr) {
 		} else if literal.Type != nil {
 			q.expression(literal.Type)
 		}
+	}
+	if q.member != "" {
+		q.note(e)
 	}
 	q.addType(q.info.TypeOf(e))
 }

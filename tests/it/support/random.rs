@@ -31,6 +31,15 @@ pub fn seeds(quick: u64) -> Vec<u64> {
     range.split(',').flat_map(numbers).collect()
 }
 
+/// The same, and in a quick run also seeds whose worlds have something that few others have.
+pub fn seeds_and(quick: u64, rare: &[u64]) -> Vec<u64> {
+    let mut all = seeds(quick);
+    if std::env::var_os("MODCLASH_SEEDS").is_none() {
+        all.extend(rare);
+    }
+    all
+}
+
 /// What is wrong in the world of a seed. `MODCLASH_KEEP=FOLDER` then keeps a copy of it.
 pub fn faults(seed: u64, world: &World, found: impl IntoIterator<Item = String>) -> Vec<String> {
     let faults: Vec<String> = found.into_iter().map(|fault| format!("seed {seed}: {fault}")).collect();

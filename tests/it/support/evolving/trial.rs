@@ -113,6 +113,21 @@ impl<'a> Trial<'a> {
         self.read(&copy).state
     }
 
+    /// Whether `go get` and tidy lead there. A module that is on its way out of go.mod can raise others for good,
+    /// and then only somebody who deletes its line first gets that state.
+    pub fn is_within_reach(&self, state: &State, pins: &Pins) -> bool {
+        let (copy, universe) = (self.world.copy(), self.universe);
+        archive::write(&copy.join("go.mod"), universe.own_go_mod(&universe.start, pins));
+        let mut arguments = String::new();
+        for (&module, &release) in state {
+            if !pins.contains_key(&module) && universe.start.get(&module) != Some(&release) {
+                arguments += &format!(" {}@{}", path(module), universe.version(module, release));
+            }
+        }
+        self.world.sh_in(&copy, &format!("go get{arguments}; go mod tidy -e"));
+        self.read(&copy).state == *state
+    }
+
     /// Has go check what modclash has left, and compares the model with that.
     pub fn check_written(&self) -> Result<(), Fault> {
         let (written, done) = (self.written(), self.world.sh_in(&self.project, IS_SOUND));

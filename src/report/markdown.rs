@@ -42,7 +42,9 @@ fn heading(report: &Report) -> String {
 
 fn within(report: &Report, room: &Room) -> String {
     let mut out = heading(report);
-    if let Some(Advice { summary, commands }) = report.advice.as_ref().filter(|_| room.fixes > 0) {
+    if let Some(Advice { summary, commands }) = &report.advice
+        && room.fixes > 0
+    {
         let _ = write!(
             out,
             "\n**Fix:** {}\n\n{}",
@@ -91,7 +93,10 @@ fn within(report: &Report, room: &Room) -> String {
             false => out.push_str(&format!("\n{commands}\n{}", fenced("diff", &plan.diff))),
         }
     }
-    if let Some(picture) = report.picture.as_ref().filter(|_| room.picture && !main.is_empty()) {
+    if let Some(picture) = &report.picture
+        && room.picture
+        && !main.is_empty()
+    {
         folded(&mut out, "Picture", &fenced("mermaid", picture));
     }
     if !report.changes.is_empty() {

@@ -92,8 +92,8 @@ pub fn render(report: &Report, detail: Detail) -> String {
     );
     let hidden = hidden.into_iter().chain((!unshown.is_empty()).then(|| format!("-v also lists {unshown}.")));
     // The table of an upgrade says the same as its commands.
-    if let Some(plan) =
-        report.plan.as_ref().filter(|_| report.command != Command::Upgrade || detail == Detail::Verbose)
+    if let Some(plan) = &report.plan
+        && (report.command != Command::Upgrade || detail == Detail::Verbose)
     {
         self::plan(&mut out, plan);
     }
@@ -101,8 +101,10 @@ pub fn render(report: &Report, detail: Detail) -> String {
     // What has become of the plan stands at the top.
     let notices = words::notices(report).into_iter().filter(|notice| !matches!(notice, Notice::PlanEnd(_)));
     let notices = notices.map(|notice| notice.to_string());
-    for notice in hidden.chain(notices).filter(|_| detail != Detail::Quiet) {
-        let _ = writeln!(footer, "{}", printable(&notice));
+    if detail != Detail::Quiet {
+        for notice in hidden.chain(notices) {
+            let _ = writeln!(footer, "{}", printable(&notice));
+        }
     }
     if !footer.is_empty() && out.len() > head {
         out.push('\n');
@@ -238,7 +240,9 @@ fn in_brief(out: &mut String, finding: &Finding, room: Room, has_advice: bool) {
         _ => without_gutter(&diagnostic(finding, false, notes.collect())),
     };
     let _ = writeln!(out, "\n{rendered}");
-    if let Some(best) = finding.fixes.first().filter(|_| !has_advice) {
+    if let Some(best) = finding.fixes.first()
+        && !has_advice
+    {
         let _ = writeln!(
             out,
             "{GREEN}fix{GREEN:#}: {}{}",

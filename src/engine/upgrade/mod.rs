@@ -5,6 +5,8 @@ mod search;
 mod superseded;
 mod targets;
 
+use targets::Wildcard;
+
 use super::carry_out::{self, Done, Extent, Mode, Work};
 use super::change::{Edits, check_basis};
 use super::limits::Limits;
@@ -87,7 +89,8 @@ impl<'a> Upgrade<'a> {
         }
         let targets = match aim {
             Aim::Newest { patterns, indirect } => {
-                targets::matching(&covered(&repository, &present), patterns, *indirect)?
+                let wildcard = if *indirect { Wildcard::Listed } else { Wildcard::Direct };
+                targets::matching(&covered(&repository, &present), patterns, wildcard)?
             }
             _ => Vec::new(),
         };

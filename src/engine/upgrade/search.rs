@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::targets;
+use super::targets::{self, Wildcard};
 use crate::engine::rounds::{MembersDemand, Rounds};
 use crate::error::{Error, Result};
 use crate::formats::{Module, Name};
@@ -60,7 +60,7 @@ fn upgrade_added(rounds: &mut Rounds, targets: &[Name], patterns: &[String]) -> 
     loop {
         let covered = rounds.repository.covered(&rounds.current);
         let outcomes: Vec<&Outcome> = covered.into_iter().map(|(_, outcome)| outcome).collect();
-        let mut added = targets::matching(&outcomes, patterns, true).unwrap_or_default();
+        let mut added = targets::matching(&outcomes, patterns, Wildcard::Listed).unwrap_or_default();
         added.retain(|path| known.insert(*path));
         if added.is_empty() {
             return holds;

@@ -7,19 +7,26 @@ use crate::formats::text::{listing, nearest};
 use crate::formats::{Name, pattern};
 use crate::resolve::{Manifest, Outcome};
 
+/// The modules of go.mod that a wildcard covers.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Wildcard {
+    /// The direct dependencies and the tools.
+    #[default]
+    Direct,
+    Listed,
+}
+
 /// The modules of go.mod that can be upgraded, which leaves out those that a folder replaces.
 #[derive(Default)]
 struct Candidates {
     listed: BTreeSet<Name>,
     /// The direct dependencies and the tools among them.
     direct: BTreeSet<Name>,
-    /// Whether a wildcard covers indirect modules too.
-    covers_indirect: bool,
+    wildcard: Wildcard,
 }
 
-/// The direct dependencies and tools that match, or with `indirect` all that go.mod lists.
-pub fn matching(projects: &[&Outcome], patterns: &[String], indirect: bool) -> Result<Vec<Name>> {
-    let mut candidates = Candidates { covers_indirect: indirect, ..Candidates::default() };
+pub fn matching(projects: &[&Outcome], patterns: &[String], wildcard: Wildcard) -> Result<Vec<Name>> {
+    let mut candidates = Candidates { wildcard, ..Candidates::default() };
     for outcome in projects {
         for (member, manifest) in outcome.project.members.iter().zip(&outcome.state.manifests) {
             if !member.is_skipped {
@@ -63,7 +70,8 @@ impl Candidates {
         let mut meant = Vec::new();
         for &path in &self.listed {
             // A path without a wildcard means that module, even an indirect one.
-            let is_covered = self.covers_indirect || self.direct.contains(&path) || path == pattern;
+            let is_covered =
+                self.wildcard == Wildcard::Listed || self.direct.contains(&path) || path == pattern;
             if is_covered && matches(pattern, path) {
                 meant.push(path);
             }

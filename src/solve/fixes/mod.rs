@@ -2,8 +2,10 @@
 //!
 //! Start at [`FixFinder::for_finding`]. It tries `versions` first, then `directives` and `exclusions`, and last
 //! `holds` and `drops`. Each that passes its trial is a [`TriedFix`], which `ranking` puts in order. `effort`
-//! shares the budget out. `plan` joins fixes for `modclash fix` and `modclash migrate`.
+//! shares the budget out. `plan` is for `modclash fix` and `modclash migrate`: it tries `by_versions` for all
+//! errors at once, and else joins fixes `one_by_one`.
 
+mod by_versions;
 mod directives;
 mod drops;
 mod effort;

@@ -6,7 +6,8 @@
 //! leaves errors never says that there is no other.
 
 use super::FixFinder;
-use super::plan::{Plan, by_versions, diagnosed, errors};
+use super::by_versions::by_versions;
+use super::plan::{Plan, diagnosed, errors};
 use super::tried_fix::TriedFix;
 use crate::rules::{Analysis, Diagnosis, Problem};
 use crate::solve::goal::Lowering;

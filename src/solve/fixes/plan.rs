@@ -2,20 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::by_versions::by_versions;
 use super::side_effects::past_side_effects;
 use super::tried_fix::TriedFix;
-use super::versions::action_of;
 use super::{effort, least_change, one_by_one};
 use crate::findings::{Rule, Severity, Status};
 use crate::formats::{Module, Set};
 use crate::rules::api_break::Reach;
 use crate::rules::{Analysis, Diagnosis, compile_errors};
 use crate::solve::goal::Lowering;
-use crate::solve::propose::Solution;
-use crate::solve::search::focus::{Focus, Place};
-use crate::solve::upgrade::descent::descend;
 use crate::solve::upgrade::least;
-use crate::solve::{Budget, DeadEnd, Demand, Evaluator, Goal, OwnErrors, PartId, Solver, Task, Trial};
+use crate::solve::{Budget, Demand, Evaluator, Goal, OwnErrors, PartId, Solver, Task, Trial};
 
 pub struct Plan {
     pub steps: Vec<TriedFix>,
@@ -75,10 +72,8 @@ impl Plan {
     pub fn by_versions_alone(base: &[Analysis], task: Task) -> Option<Self> {
         let targets: Vec<&Diagnosis> =
             errors(base, task.own_errors).into_iter().map(|(_, found)| found).collect();
-        Some(Self::of_one_step(
-            by_versions(base, &targets, on_the_side(task), Lowering::WithRequirers).ok()?,
-            task,
-        ))
+        let step = by_versions(base, &targets, on_the_side(task), Lowering::WithRequirers).ok()?;
+        Some(Self::of_one_step(step, task))
     }
 
     pub fn errors_left(&self) -> usize {
@@ -105,78 +100,6 @@ pub fn raise(base: &[Analysis], floors: &[Module], task: Task) -> Option<Trial> 
     let demands: Vec<Demand> = floors.iter().copied().map(Demand::AtLeast).collect();
     let goal = Goal { demands: &demands, ..least_change(base, Budget::of(task.budget)) };
     least::meet(&mut Solver::new(&evaluator), &goal).trial
-}
-
-/// Ends all the targets with `go get` alone: upward if that is possible, and else with the way down.
-pub(super) fn by_versions(
-    base: &[Analysis],
-    targets: &[&Diagnosis],
-    task: Task,
-    lowering: Lowering,
-) -> Result<TriedFix, DeadEnd> {
-    let budget = Budget { trials: task.budget.saturating_mul(targets.len()), ..Budget::of(task.budget) };
-    let up = least_change(base, budget);
-    let evaluator = Evaluator::new(base, targets.iter().copied()).with_own_errors(task.own_errors);
-    // A healthy project that has other versions than the broken ones need not move.
-    if let Some(focus) = broken_projects(base, targets) {
-        let mut solver = Solver::focused(&evaluator, focus);
-        if let Ok(solution) = least_raise(&mut solver, &up) {
-            return Ok(as_fix(base, targets, &solver, solution));
-        }
-    }
-    let mut solver = Solver::new(&evaluator);
-    let solution = match least_raise(&mut solver, &up) {
-        Err(_) if lowering != Lowering::Never => {
-            let solution = solver.solve(&Goal { lowering, ..up })?;
-            Solution { trial: without_needless_lowering(&evaluator, solution.trial), ..solution }
-        }
-        raised => raised?,
-    };
-    Ok(as_fix(base, targets, &solver, solution))
-}
-
-fn least_raise(solver: &mut Solver, goal: &Goal) -> Result<Solution, DeadEnd> {
-    let solution = solver.solve(goal)?;
-    Ok(descend(solver, goal, solution))
-}
-
-/// What only the user's change has raised comes down by itself, once the module that required it has moved on.
-fn without_needless_lowering(evaluator: &Evaluator, trial: Trial) -> Trial {
-    let mut fewer = trial.proposal.clone();
-    fewer.versions.retain(|module| !takes_back_a_raise(evaluator.base, *module));
-    if fewer.versions.len() == trial.proposal.versions.len() {
-        return trial;
-    }
-    match evaluator.evaluate(&fewer).map(|other| evaluator.without_raises_by_tidy(other)) {
-        Ok(other) if other.has_passed() => other,
-        _ => trial,
-    }
-}
-
-fn takes_back_a_raise(base: &[Analysis], Module { path, version }: Module) -> bool {
-    base.iter().any(|part| {
-        let raise = part.earliest().graph().selected(path)..part.outcome.graph().selected(path);
-        raise.contains(&Some(version))
-    })
-}
-
-fn as_fix(base: &[Analysis], targets: &[&Diagnosis], solver: &Solver, solution: Solution) -> TriedFix {
-    let parties: Vec<Module> = targets.iter().flat_map(|found| found.finding.modules.clone()).collect();
-    TriedFix::new(base, &parties, action_of(solver, &solution), solution.trial)
-}
-
-/// The projects that have a target. `None` if all do.
-fn broken_projects(base: &[Analysis], targets: &[&Diagnosis]) -> Option<Focus> {
-    let mut places = BTreeSet::new();
-    let mut has_healthy_project = false;
-    for (part, analysis) in PartId::each(base) {
-        if analysis.diagnoses.iter().any(|found| targets.iter().any(|target| target.causes == found.causes)) {
-            places.extend(Place::all_in(part, &analysis.outcome));
-        } else {
-            has_healthy_project = true;
-        }
-    }
-    has_healthy_project.then_some(Focus::Members(places))
 }
 
 /// The projects after a trial, with their findings explained as those of `base` are.

@@ -3,7 +3,8 @@
 //! `go get` brings in whatever the new release requires, even if that is retracted. And where a package is then
 //! missing, tidy takes its module to the latest release, which may be the cause of all the errors.
 
-use super::plan::{Plan, by_versions, errors};
+use super::by_versions::by_versions;
+use super::plan::{Plan, errors};
 use crate::findings::Headline;
 use crate::rules::api_break::Reach;
 use crate::rules::{Analysis, Diagnosis};

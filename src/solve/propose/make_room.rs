@@ -4,7 +4,8 @@
 //! each as a choice would multiply the selections, so it simply takes its nearest release that fits. That rules
 //! nothing out: the module does not count as chosen, and a conflict can move it again.
 
-use super::select::{Clash, Options, Selection};
+use super::select::{Options, Selection};
+use super::settle::Clash;
 use crate::formats::Module;
 use crate::solve::{Direction, Limit, Obstacle};
 

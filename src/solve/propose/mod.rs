@@ -2,8 +2,9 @@
 //!
 //! Start at [`Solver`], and then at `for_goal`, which is its side of the search loop. Everything below that
 //! runs no trial. `demands` picks the demands to meet, `one_at_a_time` takes the findings in turn, and
-//! `cheapest` searches the moves that end one of them, by their `cost`. `select` works out from go.mod files
-//! what a move brings along. `lessons` says what the trials so far have against the result.
+//! `cheapest` searches the moves that end one of them, by their `cost`. `select` has the releases that a goal
+//! allows, and `settle` works out from go.mod files what a move brings along. `lessons` says what the trials so
+//! far have against the result.
 
 mod cheapest;
 pub(super) mod cost;
@@ -15,6 +16,7 @@ mod lessons;
 mod make_room;
 mod one_at_a_time;
 mod select;
+mod settle;
 
 use std::sync::Arc;
 

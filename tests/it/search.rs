@@ -227,10 +227,10 @@ fn check_fix(trial: &mut Trial, raise: &Raise) -> Result<(), Fault> {
 
 #[test]
 fn fix_finds_a_least_state_whenever_there_is_one() {
-    // One module raises another on the way in 26, and further than needed in 105 and 174. In 66 the upgrade
+    // One module raises another on the way in 26 and 498, and further than needed in 105 and 174. In 66 the upgrade
     // brings in a retracted release, and in 127, 168, 189 and 259 tidy takes a module to its latest. In 79 a
     // module comes down by itself.
-    for_all(&seeds_and(10, &[26, 66, 79, 105, 127, 168, 174, 189, 259]), |&seed| {
+    for_all(&seeds_and(10, &[26, 66, 79, 105, 127, 168, 174, 189, 259, 498]), |&seed| {
         let mut dice = Dice::new(seed);
         let has_way_out = dice.chance(0.85);
         let (universe, raise) = hardest(&mut dice, |dice| draw_raise(dice, has_way_out));

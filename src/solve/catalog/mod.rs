@@ -32,6 +32,9 @@ pub enum Standing {
     Replaced,
 }
 
+/// The selected dependencies that require a path, each with the version.
+pub type Requirers = Rc<[(Module, Version)]>;
+
 pub struct Catalog<'a> {
     pub start: Vec<&'a Outcome>,
     focus: Focus,
@@ -47,7 +50,7 @@ pub struct Catalog<'a> {
     /// Versions that a proxy may serve without listing them.
     hints: RefCell<Map<Name, BTreeSet<Version>>>,
     candidates: RefCell<Map<Name, Rc<[Version]>>>,
-    requirers: RefCell<Map<Name, Rc<[(Module, Version)]>>>,
+    requirers: RefCell<Map<Name, Requirers>>,
     observed: RefCell<Map<(Module, Aspect, TargetId), Key>>,
     /// The releases that are taken to have an aspect without having been read.
     sampled: RefCell<Set<(Module, Aspect)>>,
@@ -143,12 +146,12 @@ impl<'a> Catalog<'a> {
         self.go_lines.get(&path).copied().or(self.lowest_go_line)
     }
 
-    /// The selected dependencies that require a path at the start, each with the version.
-    pub fn requirers(&self, path: Name) -> Rc<[(Module, Version)]> {
+    /// Those at the start.
+    pub fn requirers(&self, path: Name) -> Requirers {
         self.requirers.borrow_mut().entry(path).or_insert_with(|| self.find_requirers(path)).clone()
     }
 
-    fn find_requirers(&self, path: Name) -> Rc<[(Module, Version)]> {
+    fn find_requirers(&self, path: Name) -> Requirers {
         let mut found = BTreeSet::new();
         for view in self.views() {
             for (by, version) in view.graph().demands(path) {

@@ -30,7 +30,7 @@ impl Options<'_> {
         true
     }
 
-    /// Where the culprit has to stay, a later release of a module that it requires may ask for less.
+    /// A later release of a module that the culprit requires may ask for less. Tells whether there is one.
     pub(super) fn raise_one_between(&self, selection: &mut Selection, clash: &Clash) -> bool {
         for &module in &clash.between {
             if let Some(Sidestep::AtLeast(later)) = self.rise(selection, module) {

@@ -65,14 +65,17 @@ impl Options<'_> {
                 }
                 Err(clash) => clash,
             };
-            if self.make_room(&mut selection, &clash) {
+            // A wanted module gives way itself, which takes far fewer go.mod files.
+            let is_wanted = self.goal.wanted.contains_key(&clash.culprit.path);
+            if is_wanted && self.make_room(&mut selection, &clash) {
                 continue;
             }
-            let obstacle = before_detours.take().unwrap_or_else(|| clash.as_obstacle(&selection));
-            if !self.raise_one_between(&mut selection, &clash) {
-                return Err(obstacle);
+            let obstacle = clash.as_obstacle(&selection);
+            if self.raise_one_between(&mut selection, &clash) {
+                before_detours.get_or_insert(obstacle);
+            } else if is_wanted || !self.make_room(&mut selection, &clash) {
+                return Err(before_detours.unwrap_or(obstacle));
             }
-            before_detours = Some(obstacle);
         }
     }
 

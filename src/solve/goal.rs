@@ -122,13 +122,19 @@ impl Demand {
         Some(vulnerable_version::cause_of(advisory.id, module.path))
     }
 
-    /// For one that has a cause: whether it can be.
+    /// Whether the version is enough by itself.
     pub fn is_met_by(&self, version: Version) -> bool {
         match self {
             Self::AtLeast(floor) => version >= floor.version,
-            Self::Clear(module, advisory) => version > module.version && !advisory.covers(version),
-            Self::End(..) => true,
+            Self::Clear(module, advisory) | Self::End(module, advisory) => {
+                version > module.version && !advisory.covers(version)
+            }
         }
+    }
+
+    /// Whether it can be met at this version, be it that the affected packages leave the build.
+    pub fn allows(&self, version: Version) -> bool {
+        matches!(self, Self::End(..)) || self.is_met_by(version)
     }
 }
 

@@ -181,9 +181,14 @@ impl Outcome {
         (scenario != self.scenario).then(|| self.instead(&scenario).ok()).flatten()
     }
 
-    /// The same change, as if tidy stopped where it raises a module for a missing package. `None` if it raises none.
+    /// Whether tidy raises a module of go.mod for a missing package.
+    pub fn has_raise_by_tidy(&self) -> bool {
+        self.views.iter().any(|view| view.before_raise.is_some())
+    }
+
+    /// The same change, as if tidy stopped at such a raise. `None` if there is none.
     pub fn before_tidy_raises(&self) -> Option<Self> {
-        if self.views.iter().all(|view| view.before_raise.is_none()) {
+        if !self.has_raise_by_tidy() {
             return None;
         }
         let views = self.views.iter().map(|view| view.before_raise.as_deref().unwrap_or(view).clone());

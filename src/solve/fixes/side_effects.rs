@@ -49,12 +49,13 @@ fn unasked_retractions(base: &[Analysis]) -> Vec<&Diagnosis> {
 
 /// The projects with the missing packages as their errors. `None` if tidy raises nothing.
 fn before_tidy_raises(base: &[Analysis]) -> Option<Vec<Analysis>> {
+    if !base.iter().any(|part| part.outcome.has_raise_by_tidy()) {
+        return None;
+    }
     let mut parts = base.to_vec();
-    let mut is_raised = false;
     for part in &mut parts {
         let Some(outcome) = part.outcome.before_tidy_raises() else { continue };
         *part = Analysis { outcome, ..part.clone() }.diagnosed(part.before.as_ref(), &[], Reach::All);
-        is_raised = true;
     }
-    is_raised.then_some(parts)
+    Some(parts)
 }

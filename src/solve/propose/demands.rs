@@ -145,7 +145,7 @@ pub fn as_floors<'g>(catalog: &Catalog, goal: &Goal<'g>, met: &[usize]) -> Resul
 fn floor(catalog: &Catalog, goal: &Goal, path: Name, demands: &[&Demand]) -> Result<Version, Obstacle> {
     let (candidates, present) = (catalog.candidates(path), catalog.present(path));
     let mut later = candidates.iter().copied().filter(|version| Some(*version) >= present);
-    let lowest = later.find(|version| demands.iter().all(|demand| demand.is_met_by(*version)));
+    let lowest = later.find(|version| demands.iter().all(|demand| demand.allows(*version)));
     let is_met_already = lowest.is_some() && lowest == present;
     if !is_met_already && !catalog.is_free(path) && !goal.pins.contains(&path) {
         return Err(Obstacle::Replaced);
@@ -156,10 +156,10 @@ fn floor(catalog: &Catalog, goal: &Goal, path: Name, demands: &[&Demand]) -> Res
     catalog.store().listing(path).map_err(Obstacle::Unavailable)?;
     // The last demand is the one that is asked about, and another may cover the releases that meet it.
     let last = demands[demands.len() - 1];
-    let Some(&version) = candidates.iter().find(|version| last.is_met_by(**version)) else {
+    let Some(&version) = candidates.iter().find(|version| last.allows(**version)) else {
         return Err(Obstacle::NoRelease);
     };
-    match demands.iter().find(|demand| !demand.is_met_by(version)) {
+    match demands.iter().find(|demand| !demand.allows(version)) {
         Some(Demand::Clear(_, advisory)) => Err(Obstacle::Limit(Limit::Affected(advisory.id))),
         _ => Err(Obstacle::NoRelease),
     }

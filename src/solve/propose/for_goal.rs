@@ -62,12 +62,13 @@ impl Proposer for GoalProposer<'_, '_, '_> {
         for part in &trial.parts {
             catalog.note_read(&part.outcome);
         }
+        let conflicts = learn::conflicts(catalog, &trial);
         if trial.has_passed() {
             tracing::debug!("passed");
-            lessons.add_pass(&self.on_trial, Effects::of(catalog, &trial), learn::conflicts(catalog, &trial));
+            lessons.add_pass(&self.on_trial, Effects::of(catalog, &trial), conflicts);
             *passed = Some((self.on_trial.named.clone(), trial));
         } else {
-            lessons.add_failure(&self.on_trial, &trial, learn::conflicts(catalog, &trial));
+            lessons.add_failure(&self.on_trial, &trial, conflicts);
         }
     }
 

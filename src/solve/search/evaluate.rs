@@ -117,9 +117,12 @@ impl<'a> Evaluator<'a> {
     /// Tidy takes the latest release, whatever a proposal names and whatever else that breaks. Nothing is lost
     /// by ruling that out, since the search can name any release that has the package.
     pub fn without_raises_by_tidy(&self, trial: Trial) -> Trial {
+        if !trial.parts.iter().any(|part| part.outcome.has_raise_by_tidy()) {
+            return trial;
+        }
         let mut parts = trial.parts.clone();
         for (part, analysis) in PartId::each(&trial.parts) {
-            if self.base[part].outcome.before_tidy_raises().is_none()
+            if !self.base[part].outcome.has_raise_by_tidy()
                 && let Some(outcome) = analysis.outcome.before_tidy_raises()
             {
                 parts[part] = self.analyse(part, outcome);

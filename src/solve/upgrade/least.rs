@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::descent::descend;
-use crate::formats::Version;
 use crate::formats::module::major_fits;
 use crate::io::progress;
 use crate::solve::catalog::Catalog;
@@ -73,8 +72,7 @@ fn hint(catalog: &Catalog, demand: &Demand) {
         Demand::AtLeast(floor) => return catalog.hint(*floor),
         Demand::Clear(module, advisory) | Demand::End(module, advisory) => (module, advisory),
     };
-    let is_clear = |version: &Version| *version > module.version && !advisory.covers(*version);
-    let has_release = catalog.candidates(module.path).iter().any(is_clear);
+    let has_release = catalog.candidates(module.path).iter().any(|version| demand.is_met_by(*version));
     for fixed in advisory.fixes_above(module.version) {
         // A scanner may name the fix of another major. A commit is taken only where no tag follows it.
         if major_fits(&module.path, fixed) && (!has_release || !fixed.is_prerelease()) {

@@ -3,13 +3,15 @@
 use std::fmt::Write;
 
 use crate::error::{Error, Result};
-use crate::formats::constraint::Target;
+use crate::findings::{Build, Finding, Status};
 use crate::formats::modfile::{Source, quote};
+use crate::formats::target::BuildSpec;
 use crate::formats::{Module, Name, Version};
 use crate::io::files;
 use crate::io::go::dry_run::{DryRun, Said, Workspace};
 use crate::resolve::scenario::commands;
 use crate::resolve::{Edit, MAX_TIDIES, Outcome, Project, State};
+use crate::rules::evidence;
 
 pub struct Proved<'a> {
     pub outcome: &'a Outcome,
@@ -96,26 +98,54 @@ impl Proved<'_> {
         Ok(tidy(self.outcome, &unchanged)?.err())
     }
 
-    /// What the compiler and the linker say against the project and its tests, if anything.
-    pub fn compile(&self, targets: &[Target]) -> Result<Option<String>> {
+    /// What the compiler and the linker say against the project and its tests, if anything. In a lenient build,
+    /// that is about what compiled `before` the change, and about the packages that `findings` call broken there.
+    pub fn compile(
+        &self,
+        builds: &[BuildSpec],
+        before: Option<&Project>,
+        findings: &[Finding],
+    ) -> Result<Option<String>> {
+        for build in builds {
+            let printed = if build.is_lenient() {
+                self.regressions(&build.target, before, &broken_in(build, findings))?
+            } else {
+                self.compile_all(build)?
+            };
+            if printed.is_some() {
+                return Ok(printed);
+            }
+        }
+        Ok(None)
+    }
+
+    fn compile_all(&self, build: &BuildSpec) -> Result<Option<String>> {
         let (outcome, project) = (self.outcome, &self.outcome.project);
         let is_as_written = outcome.scenario.steps.is_empty() && !outcome.is_untidy(0);
         let reads_vendor = project.vendor.is_some() && project.work.is_none() && is_as_written;
         let mut arguments = vec![format!("-mod={}", if reads_vendor { "vendor" } else { "readonly" })];
         arguments.extend(own_patterns(project));
         arguments.extend(other_packages(outcome).iter().map(Name::to_string));
+        arguments.extend(evidence::programs(outcome.view(), build).iter().map(Name::to_string));
         let has_packages = arguments.len() > 1;
         if !has_packages {
             return Ok(None);
         }
         let work = workspace(project, &outcome.state);
-        for target in targets {
-            if let Err(printed) = self.dry_run.compile(work.as_ref(), target, &arguments)? {
-                return Ok(Some(printed));
-            }
-        }
-        Ok(None)
+        Ok(self.dry_run.compile(work.as_ref(), &build.target, &arguments)?.err())
     }
+}
+
+/// The packages that do not compile in a build, by the findings.
+fn broken_in(build: &BuildSpec, findings: &[Finding]) -> Vec<Name> {
+    let build = Build::of(build);
+    let mut packages = Vec::new();
+    for finding in findings.iter().filter(|finding| finding.status != Some(Status::Resolved)) {
+        if finding.builds.is_empty() || finding.builds.iter().any(|known| known.is_like(&build)) {
+            packages.extend(finding.compile_errors.iter().map(|error| error.package));
+        }
+    }
+    packages
 }
 
 /// The patterns that match the project's own packages.

@@ -332,10 +332,10 @@ pub struct Options {
     /// Take longer, to compare all nested modules and look up all retractions
     #[arg(long, global = true, help_heading = "Analysis")]
     pub deep: bool,
-    /// Type-check for this platform; may be repeated
+    /// Check this platform, and not the builds derived from the project; may be repeated
     #[arg(long, value_name = "GOOS/GOARCH", value_parser = Platform::parse_target, global = true, help_heading = "Analysis")]
-    pub platform: Vec<(String, String)>,
-    /// Build tags for the type check, separated by commas
+    pub platform: Vec<(Name, Name)>,
+    /// Check with these build tags, separated by commas, and not the derived builds
     #[arg(long, value_name = "TAGS", value_delimiter = ',', global = true, help_heading = "Analysis")]
     pub tags: Vec<String>,
     /// How many candidates the search may try for one problem

@@ -139,16 +139,16 @@ impl<'a> Work<'a> {
         if let Err(why) = &proved.result {
             return Err(rejection(proved, why)?);
         }
-        let targets = &part.analyzer.targets;
+        let builds = &part.analyzer.builds;
         if !self.leaves_errors
-            && let Some(why) = proved.new_load_error(targets)?
+            && let Some(why) = proved.new_load_error(builds)?
         {
             return Err(Error::Refused(format!(
                 "nothing was written, because go does not load the result: {why}"
             )));
         }
         if session.settings.build
-            && let Some(printed) = proved.compile(targets)?
+            && let Some(printed) = proved.compile(builds, Some(&part.outcome.project), &[])?
         {
             return Err(Error::Refused(format!(
                 "nothing was written, because go does not build the result:\n{}",

@@ -2,6 +2,7 @@
 
 mod advice;
 mod base;
+mod builds;
 mod carry_out;
 pub mod change;
 pub mod check;

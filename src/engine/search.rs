@@ -118,7 +118,7 @@ fn rejection(changed: &[&Analysis]) -> Result<Option<String>> {
         }
         // A fix may leave another error of the audited change.
         if !part.diagnoses.iter().any(Diagnosis::is_error)
-            && let Some(why) = proved.new_load_error(&part.analyzer.targets)?
+            && let Some(why) = proved.new_load_error(&part.analyzer.builds)?
         {
             return Ok(Some(why));
         }

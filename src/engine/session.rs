@@ -1,14 +1,13 @@
 //! What all analysing commands share: the folder, the go command, the store and the settings.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::config::Config;
 use crate::error::{Error, Result};
 use crate::findings::{Certainty, Draft, Finding, Notice, Report, Rule};
-use crate::formats::constraint::{Platform, Target};
-use crate::formats::lock;
+use crate::formats::Name;
 use crate::io::write::journal;
 use crate::io::{Go, Lack, Miss, Store, files};
 use crate::report::misses;
@@ -31,7 +30,7 @@ pub struct Settings {
     pub no_types: bool,
     pub no_fixes: bool,
     pub deep: bool,
-    pub platform: Vec<(String, String)>,
+    pub platform: Vec<(Name, Name)>,
     pub tags: Vec<String>,
     pub budget: usize,
     pub timeout: Duration,
@@ -56,8 +55,8 @@ pub struct Session {
     pub settings: Settings,
     pub folder: PathBuf,
     pub store: Arc<Store>,
-    /// Projects with the same targets share what has been type-checked.
-    checkers: Mutex<Vec<Arc<Checkers>>>,
+    /// All projects share what has been type-checked.
+    checkers: Arc<Checkers>,
 }
 
 impl Session {
@@ -73,71 +72,31 @@ impl Session {
         let go = Go::find(&folder, settings.offline, settings.timeout);
         // Saved output can be read without go.
         let go = if settings.is_saved() { go.ok() } else { Some(go?) };
-        Ok(Self { settings, store: Arc::new(Store::new(go, &folder)), folder, checkers: Mutex::default() })
+        Ok(Self { settings, store: Arc::new(Store::new(go, &folder)), folder, checkers: Arc::default() })
     }
 
     pub(super) fn config_for(&self, folder: &Path) -> Result<Config> {
         Config::find(self.settings.config.as_deref(), folder, &self.folder)
     }
 
-    fn checkers_for(&self, targets: &[Target]) -> Arc<Checkers> {
-        let mut known = lock(&self.checkers);
-        if let Some(checkers) = known.iter().find(|checkers| checkers.targets == targets) {
-            return checkers.clone();
-        }
-        let checkers = Arc::new(Checkers::new(targets.to_vec()));
-        known.push(checkers.clone());
-        checkers
-    }
-
-    /// The targets that the flags name, or else those of the configuration, or else the host.
-    fn targets(&self, config: &Config) -> Vec<Target> {
-        let Settings { platform, tags, .. } = &self.settings;
-        let mut targets = if !platform.is_empty() {
-            platform.iter().map(|system| Target { system: Some(system.clone()), tags: Vec::new() }).collect()
-        } else if !config.platforms.is_empty() {
-            config.platforms.clone()
-        } else {
-            vec![Target::default()]
-        };
-        if !tags.is_empty() {
-            for target in &mut targets {
-                target.tags.clone_from(tags);
-            }
-        }
-        targets
-    }
-
-    pub(super) fn platforms(&self, project: &Project, config: &Config) -> Result<Vec<Platform>> {
-        let Some(go) = &project.go else { return Ok(Vec::new()) };
-        self.targets(config).iter().map(|target| go.platform(target)).collect()
-    }
-
-    pub(super) fn analyzer(&self, project: &Project, config: &Config, types: TypeCheck) -> Result<Analyzer> {
-        let targets = self.targets(config);
-        let platforms = self.platforms(project, config)?;
+    /// It has no builds yet, since they follow from the project's packages.
+    pub(super) fn analyzer(&self, project: &Project, config: &Config, types: TypeCheck) -> Analyzer {
         let is_switched_off = self.settings.no_types || config.policy.is_off(Rule::ApiBreak);
         let checks_types = types == TypeCheck::Wanted && !is_switched_off && project.saved().is_none();
         let analyzer = Analyzer {
             policy: config.policy.clone(),
             budget: self.settings.budget,
             deep: self.settings.deep,
-            checkers: self.checkers_for(if checks_types { &targets } else { &[] }),
-            type_checked: if checks_types {
-                platforms.iter().map(Platform::name).collect()
-            } else {
-                Vec::new()
-            },
-            targets,
-            platforms,
+            checks_types,
+            checkers: self.checkers.clone(),
             ..Analyzer::default()
         };
         if project.saved().is_some() {
             analyzer.notice(Notice::SavedOutput);
-        } else if types == TypeCheck::Wanted && analyzer.type_checked.is_empty() {
+        } else if types == TypeCheck::Wanted && !checks_types {
             analyzer.notice(Notice::TypesSkipped);
         }
-        Ok(analyzer)
+        analyzer
     }
 
     /// Where GitHub's paths start.
@@ -175,7 +134,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         // After a panic, what was worked out may be wrong, and a second panic here would abort.
         if !std::thread::panicking() {
-            rayon::join(|| self.store.save(), || lock(&self.checkers).clear());
+            rayon::join(|| self.store.save(), || self.checkers.save());
         }
     }
 }

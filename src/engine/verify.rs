@@ -106,7 +106,7 @@ impl Comparison<'_> {
         if !self.has_edits() {
             return Ok(None);
         }
-        let Some(error) = proved.new_load_error(&self.analysis.analyzer.targets)? else { return Ok(None) };
+        let Some(error) = proved.new_load_error(&self.analysis.analyzer.builds)? else { return Ok(None) };
         if self.survey.findings.iter().all(|finding| finding.compile_errors.is_empty()) {
             if !self.survey.type_checked.is_empty() {
                 self.differences.push("go does not load a package, and modclash expected it to".to_owned());
@@ -117,9 +117,11 @@ impl Comparison<'_> {
         Ok(Some(error))
     }
 
-    /// Has go compile for each target, and returns what the compiler printed if it failed.
+    /// Has go compile for each build, and returns what the compiler printed if it failed.
     fn follow_build(&mut self, proved: &Proved) -> Result<Option<String>> {
-        let Some(printed) = proved.compile(&self.analysis.analyzer.targets)? else {
+        let before = self.analysis.before.as_ref().map(|before| &*before.project);
+        let Some(printed) = proved.compile(&self.analysis.analyzer.builds, before, &self.survey.findings)?
+        else {
             for wrong in self.survey.findings.extract_if(.., |finding| is_break(finding)) {
                 self.differences.push(format!("go compiles {}", listing(wrong.packages, 2)));
             }
@@ -160,7 +162,7 @@ impl Comparison<'_> {
     /// What the compiler prints for the project before the change. `None` if there is no change.
     fn earlier_build_log(&self) -> Result<Option<String>> {
         let Some(before) = &self.analysis.before else { return Ok(None) };
-        let printed = prove(&[before])?[0].compile(&self.analysis.analyzer.targets)?;
+        let printed = prove(&[before])?[0].compile(&self.analysis.analyzer.builds, None, &[])?;
         Ok(Some(printed.unwrap_or_default()))
     }
 }

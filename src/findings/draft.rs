@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{
-    Advice, AdvisoryRow, Answer, Assumed, Certainty, Change, Command, Finding, FixPlan, HandEdit, Held,
-    Mention, Moved, Notice, Superseded, Verification,
+    Advice, AdvisoryRow, Answer, Assumed, Build, Certainty, Change, Command, Finding, FixPlan, HandEdit,
+    Held, Mention, Moved, Notice, Superseded, Verification,
 };
 use crate::formats::Module;
 
@@ -26,6 +26,7 @@ pub struct Survey {
     pub findings: Vec<Finding>,
     pub assumed_imports: Vec<Assumed>,
     pub is_of_files: bool,
+    pub builds: Vec<Build>,
     pub type_checked: Vec<String>,
     pub package_count: usize,
     pub unjudged_pairs: usize,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Fix, Headline, Label, Note, Rule};
+use super::{Build, Fix, Headline, Label, Note, Rule};
 use crate::formats::{Module, Name, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -144,6 +144,8 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
     pub members: Vec<String>,
+    /// The builds that it is in. Empty if it is in all, or does not depend on one.
+    pub builds: Vec<Build>,
     /// The parties: the providers, or the importer and the module that it needs.
     pub modules: Vec<Module>,
     #[serde(skip)]
@@ -184,6 +186,7 @@ impl Finding {
             assumed: false,
             message,
             folder: None,
+            builds: Vec::new(),
             modules: Vec::new(),
             culprit: None,
             packages: Vec::new(),

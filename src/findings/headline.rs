@@ -19,7 +19,6 @@ pub enum Headline {
     /// `platform` is given if the run has several.
     DoesNotCompile {
         module: Module,
-        platform: Option<String>,
         blamed: Blamed,
         is_predicted: bool,
     },
@@ -137,6 +136,10 @@ pub enum Gap {
         line: u32,
         modules: Vec<Name>,
     },
+    /// With its name.
+    ReleaseFile(String),
+    /// With the files whose builds are past the limit.
+    Builds(Vec<String>),
     Package(Name),
     Syntax(String),
     Advisories(usize),

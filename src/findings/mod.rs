@@ -1,5 +1,6 @@
 //! What a report says, as plain data. The field names are the JSON format, which only ever grows.
 
+mod build;
 mod change;
 mod command;
 mod draft;
@@ -16,6 +17,7 @@ mod upgrade;
 mod verdict;
 mod why;
 
+pub use build::Build;
 pub use change::Change;
 pub use command::Command;
 pub use draft::{Draft, Sections, Survey};

@@ -202,6 +202,9 @@ pub enum Hint {
     InstallGo(GoVersion),
     SkipTypes,
     NameTags,
+    /// With the limit on derived builds.
+    TooManyBuilds(usize),
+    NameBuilds,
     CheckId,
     CoverModule,
     ScanAgain,

@@ -2,8 +2,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    AdvisoryRow, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, Notice, PlanEnd,
-    Severity, Status, Superseded, Verdict,
+    AdvisoryRow, Build, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, Notice,
+    PlanEnd, Severity, Status, Superseded, Verdict,
 };
 use crate::formats::{Module, Name};
 
@@ -106,6 +106,8 @@ pub struct Report {
     /// It covers only the modules that contain some named files.
     #[serde(skip)]
     pub is_of_files: bool,
+    /// The builds that were looked at.
+    pub builds: Vec<Build>,
     /// The platforms for which compilation was checked.
     pub type_checked: Vec<String>,
     /// How many packages were loaded, without the standard library.
@@ -161,6 +163,7 @@ impl Report {
             findings: survey.findings,
             assumed_imports: survey.assumed_imports,
             is_of_files: survey.is_of_files,
+            builds: survey.builds,
             type_checked: survey.type_checked,
             package_count: survey.package_count,
             unjudged_pairs: survey.unjudged_pairs,

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Build;
 use crate::formats::{Module, Name, Version};
 
 /// Why the next release of a module cannot be had.
@@ -39,6 +40,8 @@ pub struct Held {
     pub reason: HoldReason,
     /// The other modules that have a part in it.
     pub by: Vec<Module>,
+    /// The builds that cause it. Empty if all do, or if it does not depend on one.
+    pub builds: Vec<Build>,
     pub message: String,
 }
 

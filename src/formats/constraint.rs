@@ -1,5 +1,9 @@
 //! Build constraints: `//go:build`, `// +build` and file name suffixes.
 
+use std::cell::RefCell;
+
+use super::Name;
+
 const SYSTEMS: [&str; 18] = [
     "aix",
     "android",
@@ -49,16 +53,8 @@ const ARCHITECTURES: [&str; 24] = [
 ];
 const MAX_NESTING: usize = 200;
 
-/// What the user asks go to build for.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Target {
-    /// GOOS and GOARCH, unless they are go's own.
-    pub system: Option<(String, String)>,
-    pub tags: Vec<String>,
-}
-
-/// A target with all the tags that go sets for it.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+/// A [`super::target::Target`] with all the tags that go sets for it.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Hash)]
 pub struct Platform {
     pub os: String,
     pub arch: String,
@@ -70,11 +66,9 @@ pub struct Platform {
 
 impl Platform {
     /// Reads `GOOS/GOARCH`.
-    pub fn parse_target(text: &str) -> Result<(String, String), String> {
+    pub fn parse_target(text: &str) -> Result<(Name, Name), String> {
         match text.split_once('/') {
-            Some((os, arch)) if SYSTEMS.contains(&os) && ARCHITECTURES.contains(&arch) => {
-                Ok((os.to_owned(), arch.to_owned()))
-            }
+            Some((os, arch)) if is_system(os) && is_architecture(arch) => Ok((os.into(), arch.into())),
             _ => Err(format!("{text:?} is not a GOOS/GOARCH pair such as windows/amd64")),
         }
     }
@@ -101,6 +95,34 @@ impl Platform {
         };
         implied || tag == self.os || tag == self.arch || self.tags.iter().any(|own| own == tag)
     }
+}
+
+pub fn is_system(word: &str) -> bool {
+    SYSTEMS.contains(&word)
+}
+
+pub fn is_architecture(word: &str) -> bool {
+    ARCHITECTURES.contains(&word)
+}
+
+pub fn is_tag(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(is_tag_character)
+}
+
+/// Whether `-tags` decides the tag, and not the platform, cgo or the toolchain.
+pub fn is_free_tag(tag: &str) -> bool {
+    let is_fixed = matches!(tag, "unix" | "cgo" | "gc" | "gccgo") || release_tag(tag).is_some();
+    !is_fixed && !is_system(tag) && !is_architecture(tag)
+}
+
+/// Each mention of a tag in a condition, with the value that helps to make the condition true.
+pub fn tags_in(condition: &str) -> Vec<(Name, bool)> {
+    let found = RefCell::new(Vec::new());
+    evaluate(condition, &|tag, wanted| {
+        found.borrow_mut().push((tag.into(), wanted));
+        wanted
+    });
+    found.into_inner()
 }
 
 pub fn is_well_formed(condition: &str) -> bool {
@@ -139,11 +161,7 @@ pub fn of_file_name(name: &str) -> String {
 pub fn of_plus_build(options: &str) -> String {
     let term = |term: &str| {
         let tag = term.strip_prefix('!').unwrap_or(term);
-        if !tag.is_empty() && tag.chars().all(is_tag_character) {
-            term.to_owned()
-        } else {
-            "ignore".to_owned()
-        }
+        if is_tag(tag) { term.to_owned() } else { "ignore".to_owned() }
     };
     let options: Vec<String> = (options.split_whitespace())
         .map(|option| option.split(',').map(term).collect::<Vec<_>>().join(" && "))

@@ -229,6 +229,11 @@ pub fn real_path(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or(path.to_owned())
 }
 
+/// Whether anything has this name, if only a link that leads nowhere.
+pub fn is_present(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
 /// The nearest file of this name in `folder` or above it.
 pub fn find_upward(folder: &Path, name: &str) -> Option<PathBuf> {
     folder.ancestors().map(|ancestor| ancestor.join(name)).find(|file| file.is_file())

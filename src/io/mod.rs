@@ -24,5 +24,5 @@ pub use modules::failure::{Failure, Fetched, Lack};
 pub use modules::store::{Miss, Store};
 pub use source::edits::{EditedFile, SourceEdits, TextEdit};
 pub use source::folder::Folder;
-pub use source::scan::{Package, Use, claims};
+pub use source::scan::{LocalFile, Package, Use, claims};
 pub use source::tree::Tree;

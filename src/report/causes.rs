@@ -1,7 +1,7 @@
 //! Errors with one cause, told as one finding.
 
 use super::words;
-use crate::findings::{Culprit, Finding, Headline, Note, Report, Severity};
+use crate::findings::{Build, Culprit, Finding, Headline, Note, Report, Severity};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Name, distinct};
 
@@ -71,9 +71,19 @@ fn join(group: &[&Finding]) -> Finding {
             .iter()
             .map(Name::to_string)
             .collect(),
+        builds: builds_of(group),
         status: group[0].status,
         assumed: group.iter().all(|finding| finding.assumed),
         fixes,
         ..Finding::new(group[0].rule, Severity::Error, Headline::Text(message))
     }
+}
+
+/// The builds that have any of the findings. Empty if one of them is in all.
+fn builds_of(group: &[&Finding]) -> Vec<Build> {
+    let mut builds = group[0].builds.clone();
+    for finding in group {
+        Build::widen(&mut builds, &finding.builds);
+    }
+    builds
 }

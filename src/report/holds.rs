@@ -1,6 +1,6 @@
 //! Why a module is held back or an advisory stays, and what would free it.
 
-use super::{fixes, words};
+use super::{builds, fixes, words};
 use crate::findings::{CompileError, Finding, Held, HoldReason, Rule};
 use crate::formats::modfile::Source;
 use crate::formats::module::split_major;
@@ -41,7 +41,11 @@ pub fn without_command(hold: &Hold, projects: &[&Outcome]) -> Held {
         }
         _ => why,
     };
-    Held { path: module.path, version: module.version, latest: *latest, reason, by, message }
+    let builds = match obstacle.root() {
+        Obstacle::Conflict(conflict) => conflict.finding.builds.clone(),
+        _ => Vec::new(),
+    };
+    Held { path: module.path, version: module.version, latest: *latest, reason, by, builds, message }
 }
 
 /// The kind of reason, the other modules that have a part in it, and the words.
@@ -65,7 +69,10 @@ fn explain(
                 conflict.finding.modules.iter().copied().filter(|module| module.is_main()).chain(parties),
             );
             by.retain(|module| module.path != path && !module.is_main());
-            let (reason, text, advice) = of_conflict(path, next, conflict, &by, projects);
+            let (reason, mut text, advice) = of_conflict(path, next, conflict, &by, projects);
+            if let Some(builds) = builds::of_hold(&conflict.finding.builds) {
+                text += &format!(", {builds}");
+            }
             // The advice takes for granted that there is no other way.
             said = if is_cut_short { text } else { text + &advice };
             reason

@@ -51,7 +51,7 @@ impl Migrated<'_> {
 
     /// The edits that the project's own code needs. Each finding also gets the declarations behind its edits.
     pub fn hand_edits(&self, findings: &mut [Finding]) -> Vec<HandEdit> {
-        let platform = self.platforms().first().cloned().unwrap_or_default();
+        let platform = self.parts[0].analyzer.first_platform().cloned().unwrap_or_default();
         let mut edits = Vec::new();
         for finding in findings.iter_mut().filter(|finding| finding.is_in_own_code() && finding.counts()) {
             for error in &finding.compile_errors {
@@ -79,8 +79,8 @@ impl Migrated<'_> {
     /// `type_checked` are the platforms for which compilation was checked.
     pub fn notices(&self, type_checked: &[String]) -> Vec<Notice> {
         let mut sentences = Vec::new();
-        let unchecked = self
-            .files_where(|importer| !self.platforms().iter().any(|platform| importer.builds_on(platform)));
+        let unchecked =
+            self.files_where(|importer| !self.platforms().any(|platform| importer.builds_on(platform)));
         if !type_checked.is_empty() && !unchecked.is_empty() {
             sentences.push(format!(
                 "Build constraints kept {} out of the type check; add --platform or --tags to see what they need.",
@@ -102,8 +102,8 @@ impl Migrated<'_> {
         sentences.into_iter().map(Notice::Text).collect()
     }
 
-    fn platforms(&self) -> &[Platform] {
-        &self.parts[0].analyzer.platforms
+    fn platforms(&self) -> impl Iterator<Item = &Platform> {
+        self.parts.iter().flat_map(|part| &part.analyzer.builds).map(|build| &build.platform)
     }
 
     fn files_where(&self, is_meant: impl Fn(&Importer) -> bool) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! Reports: one file for each format.
 
 pub mod advisories;
+pub mod builds;
 mod causes;
 mod changes;
 pub mod ci_log;

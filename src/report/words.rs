@@ -1,6 +1,6 @@
 //! Wording that several formats share.
 
-use super::shell;
+use super::{builds, shell};
 use crate::findings::{
     CompileError, Finding, Fix, FixKind, Note, Notice, Proof, Removal, Report, Rule, Status,
 };
@@ -22,10 +22,9 @@ pub fn extent(report: &Report) -> String {
     let what = if report.command.compares() || !report.changes.is_empty() { "" } else { "dependencies " };
     let mut parts = vec![count(report.modules.len(), "module")];
     parts.extend((report.package_count > 0).then(|| count(report.package_count, "package")));
-    parts.extend(
-        (!report.type_checked.is_empty())
-            .then(|| format!("{what}type-checked for {}", listing(&report.type_checked, 4))),
-    );
+    if !report.type_checked.is_empty() {
+        parts.push(format!("{what}type-checked {}", builds::extent(&report.builds)));
+    }
     parts.join(", ")
 }
 
@@ -57,6 +56,7 @@ pub fn notices(report: &Report) -> Vec<Notice> {
         });
     let mut notices: Vec<Notice> = assumed.map(Notice::Text).collect();
     notices.extend_from_slice(&report.notices);
+    notices.extend(report.held.as_deref().and_then(builds::leaving_out).map(Notice::Text));
     notices.extend(verified.map(Notice::Text));
     notices
 }
@@ -68,7 +68,10 @@ pub fn within(members: &[String]) -> Option<String> {
 
 /// Marks such as `(there before)` that follow a finding's message.
 pub fn headline(finding: &Finding) -> String {
+    // A gap names its platform itself, where that matters.
+    let builds = if finding.rule == Rule::NotChecked { None } else { builds::of_finding(&finding.builds) };
     let marks = [
+        builds,
         within(&finding.members),
         finding.assumed.then(|| "once it is imported".to_owned()),
         (finding.status == Some(Status::Inherited)).then(|| "there before".to_owned()),

@@ -2,25 +2,33 @@
 //!
 //! [`check`] gets a verdict for each unit that may be affected. [`real_errors`] keeps the errors that count,
 //! [`blame`] finds the modules behind them, and [`groups`] gathers the broken packages into findings.
+//! [`builds`] does that for each build in turn, and [`lenient`] says what counts in a derived one.
 
 mod blame;
+mod builds;
 mod describe;
 mod earlier;
 mod explain;
 mod gaps;
 mod groups;
+mod lenient;
 mod nearest_releases;
 mod real_errors;
 mod swaps;
+mod told;
 mod trace;
 mod unaffected;
 mod vendor_edits;
 
+use std::sync::Arc;
+
 use real_errors::Weighed;
 pub use swaps::has_error_with;
+use told::Told;
 
-use super::{Cause, Diagnosis, Subject, TargetId, diagnosis, not_checked, out_of_sync};
-use crate::findings::{CompileError, Gap, Hint, Note, Rule};
+use super::{Cause, Diagnosis, Subject, out_of_sync};
+use crate::findings::{CompileError, Note, Rule};
+use crate::formats::target::BuildSpec;
 use crate::formats::{Module, Name, Set};
 use crate::io::vendor::ModuleEdits;
 use crate::resolve::Outcome;
@@ -73,7 +81,7 @@ impl Break {
 
 /// Checks the build, and in a workspace also each member that a change reaches, as it builds by itself.
 pub fn check(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
-    let mut diagnoses = check_build(subject, comparison);
+    let mut diagnoses = builds::check(subject, comparison);
     for &member in &subject.outcome.reached {
         diagnoses.extend(check_alone(subject, comparison, member, &diagnoses));
     }
@@ -91,7 +99,7 @@ fn check_alone(
     let Some(baseline) = comparison.baseline.and_then(|baseline| baseline.without_workspace(member)) else {
         return Vec::new();
     };
-    let mut diagnoses = check_build(
+    let mut diagnoses = builds::check(
         Subject { outcome: &outcome, ..subject },
         Comparison { baseline: Some(&baseline), reach: Reach::Known, ..comparison },
     );
@@ -103,33 +111,6 @@ fn check_alone(
         found.finding.notes.insert(0, Note::OutsideWorkspace(folder));
     }
     diagnoses
-}
-
-fn check_build(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> {
-    let checkers = match subject.analyzer.checkers.of(subject.project()) {
-        Ok(checkers) => checkers,
-        Err(error) => return vec![not_run(None, error.headline())],
-    };
-    if checkers.is_empty() {
-        return Vec::new();
-    }
-    let patched = &edited_in_vendor(subject);
-    let mut diagnoses = Vec::new();
-    for (target, checker) in checkers.iter().enumerate() {
-        let target = TargetId(target);
-        let platform = checker.platform();
-        let units = Units { view: subject.outcome.view(), platform, patched, swaps: &[] };
-        let build = units.whole(&subject.outcome.scenario.given_up);
-        let found = Check { subject, comparison, target, checker, units, build }.run();
-        let found = found.unwrap_or_else(|why| vec![not_run(Some(platform.name()), why)]);
-        diagnosis::add_build(&mut diagnoses, target, found);
-    }
-    subject.analyzer.policy.apply(diagnoses)
-}
-
-fn not_run(platform: Option<String>, why: String) -> Diagnosis {
-    let notes = vec![Note::Text(why), Note::Hint(Hint::SkipTypes)];
-    not_checked::gap(Gap::TypeCheck(platform), notes, [WHOLE_CHECK.into()], true)
 }
 
 /// The packages that go builds from vendor/ with other files than their modules have. Where the folder has to
@@ -150,12 +131,13 @@ fn edited_in_vendor(subject: Subject) -> Set<Name> {
 
 /// Does in advance what the first check with an empty cache needs, while a change is being looked up.
 pub fn warm_up(subject: Subject) {
-    let checkers = subject.analyzer.checkers.of(subject.project()).unwrap_or_default();
-    let Some(checker) = checkers.first() else { return };
-    let none = &Set::default();
-    let units =
-        Units { view: subject.outcome.view(), platform: checker.platform(), patched: none, swaps: &[] };
-    checker.warm_up(|| units.whole(none));
+    let analyzer = subject.analyzer;
+    if analyzer.checks_types
+        && let Some(first) = analyzer.builds.first()
+        && let Ok(Some(checker)) = analyzer.checkers.get(subject.project(), first.target)
+    {
+        checker.warm_up(|| Units::plain(subject.outcome.view(), checker.platform()).whole(&Set::default()));
+    }
 }
 
 /// Whether this says that the type check as a whole could not be run.
@@ -167,38 +149,54 @@ pub fn did_not_run(diagnosis: &Diagnosis) -> bool {
 struct Check<'a> {
     subject: Subject<'a>,
     comparison: Comparison<'a>,
-    target: TargetId,
+    spec: &'a BuildSpec,
     checker: &'a Checker,
     units: Units<'a>,
     build: Build,
 }
 
 impl Check<'_> {
-    fn run(&self) -> Result<Vec<Diagnosis>, String> {
-        let failing = self.failing_units()?;
-        let Weighed { mut breaks, left_out, near_new_c_types } = self.real_errors(&failing)?;
+    /// The findings that `told`, which has those of the earlier builds, lacks. It learns which it shares.
+    fn run(&self, mut failing: Vec<Failing>, told: &mut Told) -> Result<Vec<Diagnosis>, String> {
+        let mut gaps = self.unread_packages(&failing);
+        if self.spec.is_lenient() {
+            told.take_errors(&self.build, &mut failing);
+        } else {
+            gaps.extend(self.unparsed_files(&failing));
+        }
+        let Weighed { mut breaks, left_out, near_new_c_types } = match self.comparison.baseline {
+            _ if !self.spec.is_lenient() => self.real_errors(&failing)?,
+            Some(baseline) => self.regressions(failing, baseline)?,
+            None => self.mismatches(&failing, told)?,
+        };
+        told.take_breaks(&self.build, &mut breaks);
         let of_vendor = self.take_vendor_edits(&mut breaks)?;
         let mut diagnoses = self.diagnose_all(breaks)?;
         diagnoses.extend(of_vendor);
         diagnoses.extend(self.excluded_by_constraints(left_out));
         diagnoses.extend(self.unknown_c_types(near_new_c_types));
-        diagnoses.extend(self.unread_files(&failing));
+        diagnoses.extend(gaps);
         Ok(diagnoses)
     }
 
-    fn failing_units(&self) -> Result<Vec<Failing>, String> {
-        let mut judged: Vec<UnitId> =
-            self.build.ids().filter(|id| !self.build.units[*id].is_test_copy).collect();
-        let unaffected = self.unaffected(&judged);
-        judged.retain(|id| !unaffected.contains(id));
-        let verdicts = self.checker.verdicts(&self.build, &judged)?;
+    /// Of these units, those that have errors or could not be checked.
+    fn failing_among(&self, mut units: Vec<UnitId>, told: &Told) -> Result<Vec<Failing>, String> {
+        let unaffected = self.unaffected(&units, told);
+        units.retain(|id| !unaffected.contains(id));
+        let verdicts = self.checker.verdicts(&self.build, &units)?;
         let mut failing = Vec::new();
-        for (unit, verdict) in judged.into_iter().zip(verdicts) {
+        for (unit, verdict) in units.into_iter().zip(verdicts) {
             if !verdict.errors.is_empty() || verdict.failure.is_some() {
                 failing.push(Failing { unit, verdict });
             }
         }
         Ok(failing)
+    }
+
+    /// The checker of this build for the release of Go that the baseline takes.
+    fn checker_of(&self, baseline: &Outcome) -> Result<Arc<Checker>, String> {
+        let found = self.subject.analyzer.checkers.get(&baseline.project, self.spec.target);
+        found.map_err(|error| error.headline())?.ok_or_else(|| "there is no go command".to_owned())
     }
 
     /// The module that declares a symbol, unless that is the standard library.

@@ -6,14 +6,11 @@ use super::overlaps;
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
+use crate::formats::target::Target;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version, distinct};
 use crate::io::Folder;
 use crate::resolve::{Graph, View};
 use crate::types::{Files, Symbol, TypeError};
-
-/// The position of a platform with its tags, among those of the run.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TargetId(pub usize);
 
 /// One indivisible reason for a finding. It names no version, so it can be compared across a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,7 +21,7 @@ pub struct Cause {
     /// The other party, if there is one.
     pub other: Name,
     /// Its build, if it shows in one and may not in another.
-    pub build: Option<TargetId>,
+    pub build: Option<Target>,
     /// The compiler's message, so that an old error in a package does not excuse a new one.
     pub error: Name,
 }
@@ -53,7 +50,7 @@ pub enum Problem {
     },
     Compile {
         view: Box<View>,
-        target: TargetId,
+        target: Target,
         platform: Platform,
         broken: Vec<BrokenPackage>,
         providers: Vec<Provider>,
@@ -182,7 +179,7 @@ impl Diagnosis {
 }
 
 /// Adds the findings of one more build. One that an earlier build has too is told once, with the causes of both.
-pub(super) fn add_build(known: &mut Vec<Diagnosis>, build: TargetId, found: Vec<Diagnosis>) {
+pub(super) fn add_build(known: &mut Vec<Diagnosis>, build: Target, found: Vec<Diagnosis>) {
     let in_any_build = |cause: &Cause| Cause { build: None, ..*cause };
     for mut new in found {
         let is_the_same = |old: &&mut Diagnosis| {

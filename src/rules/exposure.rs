@@ -7,9 +7,9 @@ use super::policy::Acceptance;
 use super::{Analyzer, evidence};
 use crate::advisories::{Database, Evidence};
 use crate::formats::advisory::{Advisory, Block, Doubt};
-use crate::formats::constraint::Platform;
 use crate::formats::modfile::{Replaced, Source};
 use crate::formats::module::{is_within, relative_to};
+use crate::formats::target::{BuildSpec, Target};
 use crate::formats::{Map, Module, Name, Set, Version, distinct};
 use crate::resolve::{Found, Loaded, Outcome, View};
 
@@ -26,6 +26,8 @@ pub struct Exposure {
     /// The affected packages that a configured platform builds, tests and tools included, or that a scanner
     /// has seen in a build of its own.
     pub packages: Vec<Name>,
+    /// The builds that have one of those.
+    pub targets: Vec<Target>,
     /// It applies to no configured build, and may to one for another platform or with other tags.
     pub is_in_other_builds: bool,
     /// A `replace` takes the code from elsewhere, so nobody knows whether it has the flaw.
@@ -67,6 +69,7 @@ impl Exposure {
             *self = other;
         } else if other.is_imported() {
             self.advisory.merge(&other.advisory);
+            self.targets.extend(other.targets);
             self.packages = distinct(self.packages.iter().chain(&other.packages).copied());
         }
         self.is_in_other_builds = is_in_other_builds;
@@ -75,8 +78,9 @@ impl Exposure {
     /// A shortest chain of imports from the project to an affected package, in a build that counts.
     pub fn chain(&self, analyzer: &Analyzer, outcome: &Outcome) -> Vec<Name> {
         let view = &outcome.views[self.view];
-        let chains = analyzer.platforms_for_advisories();
-        let chains = chains.filter_map(|platform| evidence::chain_in_build(view, platform, &self.packages));
+        let chains = analyzer.builds_for_advisories();
+        let chains =
+            chains.filter_map(|build| evidence::chain_in_build(view, &build.platform, &self.packages));
         if let Some(shortest) = chains.min_by_key(Vec::len) {
             return shortest;
         }
@@ -178,16 +182,15 @@ struct Build<'a> {
     database: &'a Database,
     position: usize,
     view: &'a View,
-    built: Vec<(&'a Platform, Set<Name>)>,
+    built: Vec<(&'a BuildSpec, Set<Name>)>,
     /// The packages that any file of the project leads to, by their modules.
     provided: Map<Module, Vec<Name>>,
 }
 
 impl<'a> Build<'a> {
     fn new(analyzer: &'a Analyzer, database: &'a Database, position: usize, view: &'a View) -> Self {
-        let built = analyzer
-            .platforms_for_advisories()
-            .map(|platform| (platform, evidence::built(view, platform, true)));
+        let built =
+            analyzer.builds_for_advisories().map(|build| (build, evidence::built_with_tools(view, build)));
         let mut provided: Map<Module, Vec<Name>> = Map::default();
         for loaded in view.packages.list.iter().filter(|loaded| loaded.in_all) {
             // A module that cannot be read is taken to provide what is imported from below its path.
@@ -248,14 +251,11 @@ impl<'a> Build<'a> {
             || self.view.scope().tree(selected).is_ok_and(|tree| tree.provides(folder))
     }
 
-    /// The platforms on which a package is built. `None` stands for any, where a scanner has seen the
-    /// advisory in a build of its own, which may have had any platform and tags.
-    fn platforms_of(&self, package: Name, is_seen_in_use: bool) -> Vec<Option<&Platform>> {
-        if is_seen_in_use {
-            return vec![None];
-        }
+    /// The builds in which the block affects a package, which it knows by `name`.
+    fn affected_builds(&self, block: &Block, package: Name, name: &str) -> Vec<Target> {
         let building = self.built.iter().filter(|(_, built)| built.contains(&package));
-        building.map(|(platform, _)| Some(*platform)).collect()
+        let affected = building.filter(|(build, _)| block.names(name, Some(&build.platform)));
+        affected.map(|(build, _)| build.target).collect()
     }
 
     fn exposure(&self, mut advisory: Advisory, selected: Module, code: Module) -> Exposure {
@@ -268,6 +268,7 @@ impl<'a> Build<'a> {
         let sightings = self.database.sightings_of(advisory.id, code.path);
         let is_seen_in_use = sightings.map(|sighting| sighting.evidence).max() > Some(Evidence::Required);
         let mut packages = Vec::new();
+        let mut targets = Vec::new();
         let mut built_blocks: Vec<Block> = Vec::new();
         let mut is_in_any_build = false;
         for &package in provided {
@@ -275,14 +276,19 @@ impl<'a> Build<'a> {
             let name = package.replacen(&*selected.path, &code.path, 1);
             for block in advisory.blocks.iter().filter(|block| block.names(&name, None)) {
                 is_in_any_build |= block.covers(code.version);
-                let platforms = self.platforms_of(package, is_seen_in_use);
-                if !platforms.into_iter().any(|platform| block.names(&name, platform)) {
+                let affected = self.affected_builds(block, package, &name);
+                // The build in which a scanner has seen it may have had any platform and tags.
+                if affected.is_empty() && !is_seen_in_use {
                     continue;
                 }
                 if !built_blocks.contains(block) {
                     built_blocks.push(block.clone());
                 }
-                if block.covers(code.version) && packages.last() != Some(&package) {
+                if !block.covers(code.version) {
+                    continue;
+                }
+                targets.extend(affected);
+                if packages.last() != Some(&package) {
                     packages.push(package);
                 }
             }
@@ -297,6 +303,7 @@ impl<'a> Build<'a> {
             replace: scope.replacement(selected),
             is_in_other_builds: is_in_any_build && packages.is_empty(),
             packages,
+            targets,
             is_forked: scope.release(selected) != Some(code),
             is_own,
             view: self.position,

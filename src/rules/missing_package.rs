@@ -71,8 +71,7 @@ fn is_lost(subject: Subject, view: &View, loaded: &Loaded) -> bool {
     let is_built = || {
         subject
             .analyzer
-            .platforms
-            .first()
+            .first_platform()
             .is_some_and(|p| evidence::built(view, p, true).contains(&loaded.path))
     };
     match loaded.found {

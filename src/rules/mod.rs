@@ -30,16 +30,16 @@ use std::sync::{Arc, Mutex};
 
 pub use analysis::Analysis;
 pub use diagnosis::{
-    BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, Provider, TargetId, TracedError, compile_errors,
-    severities,
+    BrokenPackage, Cause, Deed, Diagnosis, Party, Problem, Provider, TracedError, compile_errors, severities,
 };
 pub use policy::Policy;
 pub use unreadable::{Unreadable, unreadable};
 
 use crate::advisories::Database;
-use crate::findings::{Notice, Rule, Severity};
-use crate::formats::constraint::{Platform, Target};
-use crate::formats::lock;
+use crate::findings::{Build, Notice, Rule, Severity};
+use crate::formats::constraint::Platform;
+use crate::formats::target::{BuildSpec, Target};
+use crate::formats::{distinct, lock};
 use crate::resolve::{Outcome, Project};
 use crate::types::Checkers;
 
@@ -52,22 +52,41 @@ pub struct Analyzer {
     pub budget: usize,
     /// Whether a change goes to the whole repository, so that members which agree on a version keep doing so.
     pub aligns_members: bool,
-    /// One for each target, unless there is no go command.
-    pub platforms: Vec<Platform>,
+    /// Empty without the go command. The strict ones come first.
+    pub builds: Vec<BuildSpec>,
+    /// What keeps that list from being whole.
+    pub build_gaps: Vec<Diagnosis>,
     pub advisories: Option<Arc<Database>>,
-    /// The further ones that a workspace or its members configure.
-    pub member_platforms: Vec<Platform>,
-    pub targets: Vec<Target>,
-    /// They have no targets if compilation is not checked.
+    /// The further builds that a workspace or its members configure.
+    pub member_builds: Vec<BuildSpec>,
+    pub checks_types: bool,
     pub checkers: Arc<Checkers>,
-    /// The names of those targets.
-    pub type_checked: Vec<String>,
     pub notices: Mutex<Vec<Notice>>,
 }
 
 impl Analyzer {
-    fn platforms_for_advisories(&self) -> impl Iterator<Item = &Platform> {
-        self.platforms.iter().chain(&self.member_platforms)
+    /// The host's, or the first that the user names.
+    pub fn first_platform(&self) -> Option<&Platform> {
+        self.builds.first().map(|build| &build.platform)
+    }
+
+    fn builds_for_advisories(&self) -> impl Iterator<Item = &BuildSpec> {
+        self.builds.iter().chain(&self.member_builds)
+    }
+
+    /// The builds of a finding that is in these targets, which are none if it is in all.
+    fn builds_among(&self, targets: &[Target]) -> Vec<Build> {
+        if self.builds.iter().all(|build| targets.contains(&build.target)) {
+            return Vec::new();
+        }
+        self.builds.iter().filter(|build| targets.contains(&build.target)).map(Build::of).collect()
+    }
+
+    /// Has each finding name the builds of its causes.
+    fn name_builds(&self, diagnoses: &mut [Diagnosis]) {
+        for Diagnosis { finding, causes, .. } in diagnoses {
+            finding.builds = self.builds_among(&distinct(causes.iter().filter_map(|cause| cause.build)));
+        }
     }
 
     pub fn notice(&self, notice: Notice) {
@@ -152,10 +171,10 @@ impl Subject<'_> {
             return;
         }
         let general = causes.clone();
-        for (build, platform) in self.analyzer.platforms.iter().enumerate() {
-            let built = evidence::built(self.outcome.view(), platform, true);
+        for build in &self.analyzer.builds {
+            let built = evidence::built_with_tools(self.outcome.view(), build);
             if finding.packages.iter().any(|package| built.contains(package)) {
-                causes.extend(general.iter().map(|cause| Cause { build: Some(TargetId(build)), ..*cause }));
+                causes.extend(general.iter().map(|cause| Cause { build: Some(build.target), ..*cause }));
             }
         }
     }

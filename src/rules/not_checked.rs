@@ -15,6 +15,7 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
     diagnoses.extend(too_new(subject));
     diagnoses.extend(searches(subject));
     diagnoses.extend(files(subject));
+    diagnoses.extend_from_slice(&subject.analyzer.build_gaps);
     diagnoses.extend(
         subject
             .project()

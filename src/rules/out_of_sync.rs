@@ -175,7 +175,7 @@ fn requirements(subject: Subject, view: &View, written: &Roots) -> Option<Drifte
         return Some((Drift::RequiredAndExcluded(excluded), vec![excluded]));
     }
     let start = project.members[member].packages(&project.store);
-    let platform = subject.analyzer.platforms.first();
+    let platform = subject.analyzer.first_platform();
     let walk = Walk { start, tests: Tests::Own, platform, given_up: &Set::default() };
     let settled = loader::settle(written.clone(), walk, false);
     let added_by_tidy = |path: Name| view.packages.get(path)?.dependency();
@@ -235,7 +235,7 @@ fn go_sum(subject: Subject, view: &View, written: &Roots) -> Option<Drifted> {
     let mut suspects: Vec<(Name, Module)> =
         needed.filter_map(|loaded| Some((loaded.path, unverified(loaded)?))).collect();
     if !suspects.is_empty()
-        && let Some(platform) = subject.analyzer.platforms.first()
+        && let Some(platform) = subject.analyzer.first_platform()
     {
         let built = evidence::built(view, platform, true);
         suspects.retain(|(path, _)| built.contains(path));
@@ -298,7 +298,7 @@ fn vendored(subject: Subject, vendor: &Vendor, state: &State, view: &View) -> Op
     let mut absent: Vec<_> =
         view.packages.list.iter().filter(|loaded| loaded.in_all).filter(is_absent).collect();
     if !absent.is_empty()
-        && let Some(platform) = subject.analyzer.platforms.first()
+        && let Some(platform) = subject.analyzer.first_platform()
     {
         let built = evidence::built(view, platform, true);
         absent.retain(|loaded| built.contains(&loaded.path));

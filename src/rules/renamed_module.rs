@@ -88,7 +88,7 @@ fn case_collisions(subject: Subject) -> Vec<Diagnosis> {
             .filter(|p| p.in_all)
             .and_then(|p| Some((p.path, p.module()?)));
         let Some((other_path, other)) = spellings.insert(lower, (path, module)).or(plain) else { continue };
-        let built = subject.analyzer.platforms.first().map(|platform| evidence::built(view, platform, true));
+        let built = subject.analyzer.first_platform().map(|platform| evidence::built(view, platform, true));
         if built.is_some_and(|built| built.contains(&path) && built.contains(&other_path))
             && seen.insert(module.path)
         {

@@ -7,19 +7,21 @@ mod schema_urls;
 use binaries::Linked;
 
 use super::diagnosis::add_build;
-use super::{Deed, Diagnosis, Party, Problem, Subject, TargetId};
+use super::{Deed, Diagnosis, Party, Problem, Subject};
 use crate::findings::Finding;
 use crate::formats::Name;
 use crate::formats::module::relative_to;
+use crate::formats::target::BuildSpec;
 use crate::io::Folder;
 use crate::resolve::{Loaded, View};
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let mut diagnoses = Vec::new();
-    for (build, platform) in subject.analyzer.platforms.iter().enumerate() {
+    for BuildSpec { target, platform, .. } in &subject.analyzer.builds {
         let found = [claims::check(subject, platform), schema_urls::check(subject, platform)].concat();
-        add_build(&mut diagnoses, TargetId(build), found);
+        add_build(&mut diagnoses, *target, found);
     }
+    subject.analyzer.name_builds(&mut diagnoses);
     diagnoses
 }
 

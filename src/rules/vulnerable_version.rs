@@ -63,6 +63,7 @@ pub fn finding(subject: Subject, exposure: &Exposure) -> Finding {
     notes.push(Note::FixedIn(advisory.fixes_above(module.version).first().copied()));
     let headline = Headline::Vulnerable { module: *module, advisory: advisory.id };
     let mut finding = Finding {
+        builds: subject.analyzer.builds_among(&exposure.targets),
         modules: vec![*selected],
         location: subject.locate(graph, *selected, Label::HasAdvisory(advisory.id)),
         notes,

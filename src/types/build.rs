@@ -68,6 +68,22 @@ impl Build {
         order
     }
 
+    /// These units, and all that need one of them.
+    pub fn leading_to(&self, units: impl IntoIterator<Item = UnitId>) -> Set<UnitId> {
+        let mut importers: Vec<Vec<UnitId>> = vec![Vec::new(); self.units.len()];
+        for id in self.ids() {
+            for imported in self.units[id].imported_units() {
+                importers[imported].push(id);
+            }
+        }
+        let mut open: Vec<UnitId> = units.into_iter().collect();
+        let mut seen: Set<UnitId> = open.iter().copied().collect();
+        while let Some(id) = open.pop() {
+            open.extend(importers[id].iter().filter(|importer| seen.insert(**importer)));
+        }
+        seen
+    }
+
     /// Gives each unit its keys, imports first, and cuts any import cycle.
     fn seal(&mut self) {
         let mut states = vec![Sealing::Waiting; self.units.len()];

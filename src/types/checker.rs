@@ -1,81 +1,50 @@
 //! Verdicts for the units of a build: looked up where possible, and else asked of the helper.
 
 mod judge;
+mod shared;
 mod unaffected;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
+pub use shared::Checkers;
+use shared::Shared;
 
 use super::build::Build;
-use super::helper;
 use super::linker::Linker;
 use super::outlines::{Outlines, PackageId, Read};
 use super::symbols::Symbols;
 use super::unit::UnitId;
 use super::verdict::{Symbol, TypeError, Verdict};
+use super::{helper, imports};
 use crate::error::Result;
-use crate::formats::constraint::{Platform, Target};
+use crate::formats::constraint::Platform;
 use crate::formats::text::count;
-use crate::formats::{GoVersion, Map, Module, Name, Set, distinct, lock};
+use crate::formats::{Module, Name, Set, distinct};
 use crate::io::cache::shelves::{Key, Shelves};
-use crate::io::go::program::Program;
-use crate::io::{Go, Store, progress};
-use crate::resolve::Project;
+use crate::io::progress;
 
-/// One checker for each target, and for each release of Go that an outcome takes.
-#[derive(Default)]
-pub struct Checkers {
-    pub targets: Vec<Target>,
-    by_release: Mutex<Map<GoVersion, Arc<[Checker]>>>,
-}
-
-impl Checkers {
-    pub fn new(targets: Vec<Target>) -> Self {
-        Self { targets, ..Self::default() }
-    }
-
-    pub fn of(&self, project: &Project) -> Result<Arc<[Checker]>> {
-        let Some(go) = &project.go else { return Ok(Arc::default()) };
-        let mut known = lock(&self.by_release);
-        if let Some(checkers) = known.get(&go.version) {
-            return Ok(checkers.clone());
-        }
-        let mut checkers = Vec::new();
-        for target in &self.targets {
-            checkers.push(Checker::new(&project.store, go, go.platform(target)?, project.members[0].path));
-        }
-        Ok(known.entry(go.version).or_insert(checkers.into()).clone())
-    }
-}
-
+/// The type check for one platform.
 pub struct Checker {
-    store: Arc<Store>,
-    go: Arc<Go>,
+    shared: Arc<Shared>,
     project: Name,
     outlines: Outlines,
     linker: Linker,
-    helper: OnceLock<Result<Program, String>>,
     /// Whole verdicts by [`super::Unit::key`], on one shelf for the project. They need no source to be read.
     by_imports: Shelves,
-    /// The helper's verdicts by the fingerprint of the unit, on a shelf for each module.
-    by_symbols: Shelves,
 }
 
 impl Checker {
-    fn new(store: &Arc<Store>, go: &Arc<Go>, platform: Platform, project: Name) -> Self {
-        let identity = format!("{} {:?} {platform:?}", helper::identity(go), go.settings.root);
+    fn new(shared: Arc<Shared>, platform: Platform, project: Name) -> Self {
+        let Shared { store, go, identity, .. } = &*shared;
         // The user's flags can switch off the linker's check, and so change a whole verdict.
-        let whole_verdicts = format!("verdicts {identity} {}", go.settings.checks_linknames);
+        let label = format!("verdicts {identity} {platform:?} {}", go.settings.checks_linknames);
         Self {
-            store: store.clone(),
-            go: go.clone(),
             project,
             linker: Linker::new(go, &store.cache, &platform),
-            outlines: Outlines::new(&store.cache, go, platform, &identity),
-            helper: OnceLock::new(),
-            by_imports: Shelves::new(&store.cache, whole_verdicts),
-            by_symbols: Shelves::new(&store.cache, format!("verdicts by symbols {identity}")),
+            outlines: Outlines::new(&shared.outlines, platform),
+            by_imports: Shelves::new(&store.cache, label),
+            shared,
         }
     }
 
@@ -109,21 +78,16 @@ impl Checker {
     /// Builds the helper and reads outlines meanwhile, if the cache is empty. The reading takes one thread
     /// and not the pool, which whoever waits for the network may need at any moment.
     pub fn warm_up(&self, build: impl FnOnce() -> Build) {
-        if helper::is_built(&self.go, &self.store.cache) {
+        if helper::is_built(&self.shared.go, &self.shared.store.cache) {
             return;
         }
         std::thread::scope(|threads| {
-            threads.spawn(|| self.helper());
+            threads.spawn(|| self.shared.helper());
             let build = build();
             for id in build.ids().rev() {
                 self.outlines.read_ahead(&build, PackageId::Unit(id));
             }
         });
-    }
-
-    fn helper(&self) -> Result<&Program, String> {
-        let found = self.helper.get_or_init(|| helper::find(&self.go, &self.store.cache));
-        found.as_ref().map_err(String::clone)
     }
 
     /// Reads the units and the standard packages that they import, and meanwhile gets the helper ready.
@@ -132,7 +96,7 @@ impl Checker {
             return Vec::new();
         }
         std::thread::scope(|threads| {
-            threads.spawn(|| self.helper());
+            threads.spawn(|| self.shared.helper());
             let read: Vec<Read> =
                 units.par_iter().map(|id| self.outlines.get(build, PackageId::Unit(*id))).collect();
             let standard = standard_imports(build, units, &read);
@@ -156,6 +120,11 @@ impl Checker {
         let named: Vec<Symbol> = error.symbols().copied().collect();
         let further = Symbols::new(build, &self.outlines).passed_on_to(unit, &named);
         [error.sources.clone(), further].concat()
+    }
+
+    /// Whether the files that this build leaves out may declare a field or method which an error of the unit misses.
+    pub fn may_be_left_out(&self, build: &Build, unit: UnitId, symbol: Symbol) -> bool {
+        imports::is_member_left_out(build, &self.outlines, unit, symbol)
     }
 
     /// How a symbol that an error of the unit involves is declared in this build, if it is.
@@ -183,20 +152,4 @@ fn standard_imports(build: &Build, units: &[UnitId], outlines: &[Read]) -> Vec<N
 
 fn modules_of(build: &Build, packages: Vec<PackageId>) -> Vec<Module> {
     distinct(packages.into_iter().filter_map(|package| build.unit(package)).map(|unit| unit.module))
-}
-
-impl Drop for Checker {
-    fn drop(&mut self) {
-        // What is keyed by a copy in the module cache would outlive the repair of that copy.
-        if self.store.has_met_damage() || std::thread::panicking() {
-            return;
-        }
-        rayon::join(
-            || self.outlines.shelves.save(),
-            || {
-                self.by_imports.save();
-                self.by_symbols.save();
-            },
-        );
-    }
 }

@@ -79,7 +79,7 @@ impl Api {
 
 impl Batch {
     pub fn new(platform: &Platform, apis: Vec<Api>, units: Vec<Task>) -> Self {
-        Self { arch: platform.arch.clone(), apis, units }
+        Self { arch: sizes_of(platform).to_owned(), apis, units }
     }
 
     /// One answer for each unit, in order.
@@ -110,6 +110,11 @@ impl Batch {
         }
         input.flush()
     }
+}
+
+/// An architecture whose types have the platform's sizes. That is all which `go/types` knows of a platform.
+pub fn sizes_of(platform: &Platform) -> &'static str {
+    if matches!(platform.arch.as_str(), "386" | "arm" | "mips" | "mipsle") { "386" } else { "amd64" }
 }
 
 /// A text that differs for each toolchain that could give another answer. The cache adds the build of modclash.

@@ -90,6 +90,23 @@ fn is_missed(symbol: &Symbol, error: &TypeError) -> bool {
     }
 }
 
+/// Whether a declaration in the excluded files of its package mentions the member. That covers a field too.
+pub fn is_member_left_out(build: &Build, outlines: &Outlines, unit: UnitId, symbol: Symbol) -> bool {
+    if symbol.member.is_empty() {
+        return false;
+    }
+    let Some(unit) = build.package_for(unit, symbol.package).and_then(|package| build.unit(package)) else {
+        return false;
+    };
+    for file in source::left_out(&unit.folder(), unit.files, &outlines.platform).unwrap_or_default() {
+        let declarations = Parsed::new(&file).declarations;
+        if declarations.iter().flat_map(|found| &found.tokens).any(|token| symbol.member == token.text) {
+            return true;
+        }
+    }
+    false
+}
+
 fn left_out(build: &Build, outlines: &Outlines, package: PackageId) -> LeftOut {
     let mut names = LeftOut::default();
     let Some(unit) = build.unit(package) else { return names };

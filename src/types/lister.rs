@@ -1,6 +1,7 @@
 //! Lists the units of a build, by following the imports that one platform has.
 
 use std::collections::hash_map::Entry;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::build::Build;
@@ -112,13 +113,23 @@ pub(super) struct Lister<'a> {
     modules: Map<Module, (Arc<Tree>, u32)>,
     /// Whether the platform builds each constraint that has been met.
     conditions: Map<Name, bool>,
+    builds_ignored_files: bool,
     draft: Draft,
 }
 
 impl<'a> Lister<'a> {
     pub(super) fn new(units: &'a Units<'a>, given_up: &'a Set<Name>, draft: Draft) -> Self {
-        let tools = units.view.scope().mains().flat_map(|main| &main.document.file.tools).copied().collect();
-        Self { units, given_up, tools, modules: Map::default(), conditions: Map::default(), draft }
+        let mut tools: Set<Name> = units.programs.iter().copied().collect();
+        tools.extend(units.view.scope().mains().flat_map(|main| &main.document.file.tools));
+        Self {
+            units,
+            given_up,
+            tools,
+            modules: Map::default(),
+            conditions: Map::default(),
+            builds_ignored_files: units.platform.builds("ignore"),
+            draft,
+        }
     }
 
     pub(super) fn list(mut self, start: &[(Name, Files)]) -> Build {
@@ -162,6 +173,7 @@ impl<'a> Lister<'a> {
         }
         let mut unit = Unit::new(loaded.path, name.unwrap_or_default(), files, code, importer);
         unit.is_tool = is_tool;
+        unit.selection = self.selection(&package, files);
         if let Some((exported, _)) = &self.units.view.scope().project.stands_for {
             unit.has_only_go_files = unit.tree.root.starts_with(exported);
         }
@@ -176,6 +188,25 @@ impl<'a> Lister<'a> {
     fn name_of(&mut self, package: &Package) -> Option<Name> {
         let (_, name) = package.conditions.iter().find(|(condition, _)| self.builds(*condition))?;
         Some(*name)
+    }
+
+    /// A hash of which files the platform builds. Where the import scan cannot tell, it is one of the platform.
+    fn selection(&mut self, package: &Package, files: Files) -> u64 {
+        let platform = self.units.platform;
+        let mut hasher = DefaultHasher::new();
+        if package.has_foreign_file || package.has_odd_file || self.builds_ignored_files {
+            platform.hash(&mut hasher);
+            return hasher.finish();
+        }
+        for &(condition, _) in &package.conditions {
+            self.builds(condition).hash(&mut hasher);
+        }
+        if files != Files::Library {
+            for file in &package.files {
+                self.builds(file.condition).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
     }
 
     fn exclusion_of(&self, package: &Package) -> Option<Exclusion> {

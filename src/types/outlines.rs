@@ -83,33 +83,80 @@ fn usual_name(path: Name) -> Name {
 
 pub type Read = Result<Arc<Outline>, String>;
 
-pub struct Outlines {
-    pub platform: Platform,
-    /// The standard library has the same API without cgo.
-    without_cgo: Platform,
+/// The outlines that one release of Go has read. Platforms that build the same files of a package share one.
+pub struct SharedOutlines {
     standard_library: PathBuf,
     known: Mutex<Map<Key, Read>>,
     pub shelves: Shelves,
 }
 
-impl Outlines {
-    pub fn new(cache: &Cache, go: &Go, platform: Platform, identity: &str) -> Self {
+impl SharedOutlines {
+    pub fn new(cache: &Cache, go: &Go, identity: &str) -> Self {
         Self {
-            without_cgo: Platform { cgo: false, ..platform.clone() },
-            platform,
             standard_library: go.settings.root.join("src"),
             known: Mutex::default(),
             shelves: Shelves::new(cache, format!("outlines {identity}")),
         }
     }
 
+    fn standard_folder(&self, path: Name) -> Folder {
+        Folder::on_disk(self.standard_library.join(path))
+    }
+
+    /// The build constraints among the files of a standard package.
+    fn standard_conditions(&self, path: Name) -> Vec<Name> {
+        let shelf = standard_shelf(path);
+        let key = key_of(blake3::Hasher::new().update(b"conditions ").update(path.as_bytes()));
+        if let Some(known) = self.shelves.get(shelf, key) {
+            return known;
+        }
+        let Ok(conditions) = self.standard_folder(path).conditions() else { return Vec::new() };
+        self.shelves.put(shelf, key, &conditions);
+        conditions
+    }
+}
+
+/// The outlines of one platform.
+pub struct Outlines {
+    pub platform: Platform,
+    /// The standard library has the same API without cgo.
+    without_cgo: Platform,
+    standard_keys: Mutex<Map<Name, Key>>,
+    shared: Arc<SharedOutlines>,
+}
+
+impl Outlines {
+    pub fn new(shared: &Arc<SharedOutlines>, platform: Platform) -> Self {
+        Self {
+            without_cgo: Platform { cgo: false, ..platform.clone() },
+            platform,
+            standard_keys: Mutex::default(),
+            shared: shared.clone(),
+        }
+    }
+
     pub fn get(&self, build: &Build, package: PackageId) -> Read {
-        let key = key_of_outline(build, package);
-        if let Some(known) = lock(&self.known).get(&key) {
+        let key = match package {
+            PackageId::Unit(id) => key_of_unit(build, id),
+            PackageId::Standard(path) => self.key_of_standard(path),
+        };
+        if let Some(known) = lock(&self.shared.known).get(&key) {
             return known.clone();
         }
         let read = self.load(build, package, key).map(Arc::new);
-        lock(&self.known).entry(key).or_insert(read).clone()
+        lock(&self.shared.known).entry(key).or_insert(read).clone()
+    }
+
+    fn key_of_standard(&self, path: Name) -> Key {
+        if let Some(known) = lock(&self.standard_keys).get(&path) {
+            return *known;
+        }
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(path.as_bytes());
+        for condition in self.shared.standard_conditions(path) {
+            hasher.update(&[u8::from(self.without_cgo.builds(&condition))]);
+        }
+        *lock(&self.standard_keys).entry(path).or_insert(key_of(&hasher))
     }
 
     /// Gets an outline ready. A failure is kept for whoever asks for it.
@@ -119,11 +166,11 @@ impl Outlines {
 
     fn load(&self, build: &Build, package: PackageId, key: Key) -> Result<Outline, String> {
         let Some(shelf) = shelf_of(build, package) else { return self.read(build, package) };
-        if let Some(stored) = self.shelves.get(shelf, key) {
+        if let Some(stored) = self.shared.shelves.get(shelf, key) {
             return Ok(stored);
         }
         let outline = self.read(build, package)?;
-        self.shelves.put(shelf, key, &outline);
+        self.shared.shelves.put(shelf, key, &outline);
         Ok(outline)
     }
 
@@ -139,7 +186,7 @@ impl Outlines {
     }
 
     fn read_standard(&self, path: Name, name_of: &dyn Fn(Name) -> Name) -> Result<Outline, String> {
-        let folder = Folder::on_disk(self.standard_library.join(path));
+        let folder = self.shared.standard_folder(path);
         let files =
             source::built(&folder, Files::Library, &self.without_cgo).map_err(|why| why.to_string())?;
         let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
@@ -165,23 +212,20 @@ impl Outlines {
     }
 }
 
-/// An outline depends on the source, and on the names of the imports, which are its qualifiers.
-fn key_of_outline(build: &Build, package: PackageId) -> Key {
+/// An outline depends on the files that are built, and on the names of the imports, which are its qualifiers.
+fn key_of_unit(build: &Build, id: UnitId) -> Key {
+    let unit = &build.units[id];
     let mut hasher = blake3::Hasher::new();
-    match package {
-        PackageId::Unit(id) => {
-            let unit = &build.units[id];
-            hasher.update(&unit.source);
-            for &(path, _) in &unit.imports {
-                let name = package.imported(build, path).map(|imported| imported.name(build));
-                hasher.update(name.unwrap_or_default().as_bytes()).update(b" ");
-            }
-        }
-        PackageId::Standard(path) => {
-            hasher.update(path.as_bytes());
-        }
+    hasher.update(&unit.source).update(&unit.selection.to_le_bytes());
+    for &(path, _) in &unit.imports {
+        let name = PackageId::Unit(id).imported(build, path).map(|imported| imported.name(build));
+        hasher.update(name.unwrap_or_default().as_bytes()).update(b" ");
     }
     key_of(&hasher)
+}
+
+fn standard_shelf(path: Name) -> Name {
+    path.prefixes().last().unwrap_or(path)
 }
 
 /// The shelf of the cache for an outline. Local code has none.
@@ -190,6 +234,6 @@ fn shelf_of(build: &Build, package: PackageId) -> Option<Name> {
         PackageId::Unit(id) => {
             build.units[id].tree.extraction.as_ref().map(|copy| Name::from(&copy.identity))
         }
-        PackageId::Standard(path) => path.prefixes().last(),
+        PackageId::Standard(path) => Some(standard_shelf(path)),
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::source::{self, Files};
 use super::verdict::Exclusion;
+use crate::formats::module::looks_standard;
 use crate::formats::{Map, Module, Name};
 use crate::io::cache::shelves::{Key, key_of};
 use crate::io::{Folder, Package, Tree};
@@ -63,14 +64,16 @@ pub struct Unit {
     import_positions: Map<Name, usize>,
     /// A hash of the package's source files.
     pub source: Key,
+    /// Equal on two platforms if both build the same of those files.
+    pub selection: u64,
     /// A hash of the source of this package and of all that it imports.
     pub key: Key,
     /// Like `key`, for the code of the project alone.
     pub own_code: Key,
     /// A copy that an external test sees, in which an import has its inner tests. Copies are not judged.
     pub is_test_copy: bool,
-    /// A `tool` line names the package.
-    pub(super) is_tool: bool,
+    /// A `tool` line names the package, or a tools.go imports it.
+    pub is_tool: bool,
     /// The folder is from a revision of which only the Go files were exported.
     pub(super) has_only_go_files: bool,
     /// For a local folder, a hash of its files when the build was listed.
@@ -93,6 +96,7 @@ impl Unit {
             imports: Vec::new(),
             import_positions: Map::default(),
             source: Key::default(),
+            selection: 0,
             key: Key::default(),
             own_code: Key::default(),
             is_test_copy: false,
@@ -121,7 +125,7 @@ impl Unit {
             hasher.update(copy.identity.as_bytes());
             hasher.update(self.folder.as_bytes());
         } else {
-            self.content = source::content_of(&self.folder());
+            self.content = self.tree.content(self.folder, source::content_of);
             hasher.update(&self.content);
             hasher.update(&[u8::from(self.has_only_go_files && !self.module.is_main())]);
         }
@@ -149,6 +153,11 @@ impl Unit {
             self.imports.iter().position(|(imported, _)| *imported == path)?
         };
         Some(self.imports[position].1)
+    }
+
+    /// Whether it imports a package that the standard library would have to have, and lacks.
+    pub fn misses_standard_package(&self) -> bool {
+        self.imports.iter().any(|(path, link)| *link == Link::Absent && looks_standard(path))
     }
 
     /// The imports that lead back to this unit.

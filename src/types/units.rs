@@ -29,6 +29,8 @@ pub struct Units<'a> {
     /// The packages that are read from vendor/ and not from their module.
     pub patched: &'a Set<Name>,
     pub swaps: &'a [Swap],
+    /// The programs that count as tools without a `tool` line.
+    pub programs: &'a [Name],
 }
 
 /// The vendored packages that differ from their module. The others can share a release's cached verdict.
@@ -65,15 +67,32 @@ fn add_tests(loaded: &Loaded, start: &mut Vec<(Name, Files)>) {
     }
 }
 
-impl Units<'_> {
-    /// Everything that building and testing the project compiles.
+impl<'a> Units<'a> {
+    /// The modules as they are released, and no tools but those of go.mod.
+    pub fn plain(view: &'a View, platform: &'a Platform) -> Self {
+        static NONE: Set<Name> = Set::with_hasher(rustc_hash::FxBuildHasher);
+        Self { view, platform, patched: &NONE, swaps: &[], programs: &[] }
+    }
+
+    /// Everything that building and testing the project compiles, with its tools.
     pub fn whole(&self, given_up: &Set<Name>) -> Build {
+        self.starting_at(given_up, |_| true, self.programs)
+    }
+
+    /// Like `whole`, without the tools of other modules and the packages that are only taken as imported.
+    pub fn without_tools(&self, given_up: &Set<Name>) -> Build {
+        self.starting_at(given_up, Loaded::is_own, &[])
+    }
+
+    fn starting_at(&self, given_up: &Set<Name>, is_wanted: fn(&Loaded) -> bool, programs: &[Name]) -> Build {
         let packages = &self.view.packages;
         let mut start = Vec::new();
-        for loaded in &packages.list[..packages.start_count] {
+        for loaded in packages.list[..packages.start_count].iter().filter(|loaded| is_wanted(loaded)) {
             start.push((loaded.path, Files::Library));
             add_tests(loaded, &mut start);
         }
+        let kept = programs.iter().filter(|program| !given_up.contains(program));
+        start.extend(kept.map(|program| (*program, Files::Library)));
         Lister::new(self, given_up, Draft::with_capacity(packages.list.len())).list(&start)
     }
 

@@ -196,6 +196,11 @@ fn check() {
 }
 
 #[test]
+fn builds() {
+    hold("builds");
+}
+
+#[test]
 fn audit() {
     hold("audit");
 }

@@ -71,7 +71,7 @@ impl Edits {
 
     /// One project after its own steps, before its siblings follow.
     fn apply(&self, scenario: &Scenario, now: &Analysis) -> Result<Outcome> {
-        let Some(platform) = now.analyzer.platforms.first() else {
+        let Some(platform) = now.analyzer.first_platform() else {
             return Err(Error::Refused("an audit needs the go command".into()));
         };
         if scenario.steps.is_empty() {

@@ -18,7 +18,7 @@ pub struct ConfigFile {
     pub(super) rules: BTreeMap<Spanned<String>, Level>,
     /// Modules of the repository or the workspace to leave out, by module path or by folder.
     pub(super) skip: Vec<String>,
-    /// The platforms to type-check.
+    /// The builds to check, in place of those that are derived from the project.
     pub(super) platform: Vec<PlatformEntry>,
     /// Findings that are accepted.
     pub(super) suppress: Vec<SuppressEntry>,

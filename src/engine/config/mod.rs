@@ -9,7 +9,7 @@ pub use file::ConfigFile;
 
 use super::limits::Limits;
 use crate::error::Result;
-use crate::formats::constraint::Target;
+use crate::formats::target::Target;
 use crate::io::files;
 use crate::rules::Policy;
 use crate::rules::policy::Pattern;
@@ -57,7 +57,7 @@ fn nearest_file(folder: &Path, base: &Path) -> Option<PathBuf> {
 }
 
 /// The root of the git repository, or else that of the workspace or the module.
-fn top_of(folder: &Path) -> PathBuf {
+pub(super) fn top_of(folder: &Path) -> PathBuf {
     if let Some(root) = folder.ancestors().find(|ancestor| ancestor.join(".git").exists()) {
         return root.to_owned();
     }

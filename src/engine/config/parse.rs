@@ -9,8 +9,9 @@ use super::file::{
 use crate::engine::limits::{self, GoLimit, HoldRule, Limits};
 use crate::error::{Place, SyntaxError};
 use crate::findings::{Rule, Severity};
-use crate::formats::constraint::{Platform, Target};
+use crate::formats::constraint::Platform;
 use crate::formats::module::check_path;
+use crate::formats::target::Target;
 use crate::formats::text::nearest;
 use crate::resolve::releases::versions::Selector;
 use crate::rules::policy::{Acceptance, Ban, Family, Pattern, Suppression};
@@ -27,7 +28,7 @@ pub fn parse(text: &str) -> Parsed<Config> {
         config.policy.severities.insert(reader.value(name, Rule::parse)?, severity(*level));
     }
     for PlatformEntry { target, tags } in file.platform {
-        config.platforms.push(Target { system: reader.optional(&target, Platform::parse_target)?, tags });
+        config.platforms.push(Target::of(reader.optional(&target, Platform::parse_target)?).with_tags(&tags));
     }
     for entry in &file.suppress {
         config.policy.suppressions.push(reader.suppression(entry)?);

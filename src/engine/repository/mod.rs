@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::followers::Follower;
-use super::security;
 use super::session::{Session, TypeCheck, present};
+use super::{builds, security};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::resolve::project::member::Member;
@@ -123,9 +123,10 @@ impl Repository {
         let is_alone = self.parts.len() == 1;
         let mut resolved = Vec::new();
         for part in std::mem::take(&mut self.parts) {
-            let analyzer = self.analyzer(session, &part, types(&part.project))?;
+            let analyzer = session.analyzer(&part.project, &part.config, types(&part.project));
             match present(part.project.clone(), &analyzer) {
                 Ok(outcome) => {
+                    let analyzer = self.complete(analyzer, session, &part, &outcome)?;
                     resolved.push(Analysis::new(&analyzer, outcome, None));
                     self.parts.push(part);
                 }
@@ -138,10 +139,19 @@ impl Repository {
         Ok(resolved)
     }
 
-    fn analyzer(&self, session: &Session, part: &Part, types: TypeCheck) -> Result<Arc<Analyzer>> {
-        let mut analyzer = session.analyzer(&part.project, &part.config, types)?;
+    /// Gives an analyzer its builds, and what it has to know of the repository.
+    fn complete(
+        &self,
+        mut analyzer: Analyzer,
+        session: &Session,
+        part: &Part,
+        outcome: &Outcome,
+    ) -> Result<Arc<Analyzer>> {
+        let builds = builds::of(session, outcome, &part.config)?;
+        analyzer.builds = builds.list;
+        analyzer.build_gaps = builds.gaps;
         if self.advisories.is_some() && part.project.work.is_some() {
-            security::heed_members(session, part, &mut analyzer)?;
+            security::heed_members(session, outcome, &mut analyzer)?;
         }
         analyzer.aligns_members = self.is_whole;
         analyzer.advisories = self.advisories.clone();

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::advisories::{Database, PUBLIC_DATABASE};
-use crate::engine::repository::{Part, Repository};
+use crate::engine::builds;
+use crate::engine::repository::Repository;
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::findings::{Finding, Gap, Note};
 use crate::io::files;
+use crate::resolve::Outcome;
 use crate::resolve::project::member::Member;
 use crate::rules::policy::Acceptance;
 use crate::rules::{Analyzer, not_checked};
@@ -97,15 +99,19 @@ fn named_databases(session: &Session, repository: &Repository) -> Result<Vec<Nam
 }
 
 /// In a workspace, the suppressions beside go.work apply to all members, and those of a member only for itself.
-/// Advisories count on the platforms of each.
-pub(in crate::engine) fn heed_members(session: &Session, part: &Part, analyzer: &mut Analyzer) -> Result<()> {
-    let shared = session.config_for(part.project.home())?;
-    let mut platforms = session.platforms(&part.project, &shared)?;
+/// Advisories count in the builds of each.
+pub(in crate::engine) fn heed_members(
+    session: &Session,
+    outcome: &Outcome,
+    analyzer: &mut Analyzer,
+) -> Result<()> {
+    let shared = session.config_for(outcome.project.home())?;
+    let mut all = builds::of(session, outcome, &shared)?.list;
     analyzer.policy.accepted_advisories = shared.policy.accepted_advisories;
-    for member in part.project.members.iter().filter(|member| !member.is_skipped) {
+    for member in outcome.project.members.iter().filter(|member| !member.is_skipped) {
         let own = session.config_for(member.folder())?;
         if own.path != shared.path {
-            platforms.extend(session.platforms(&part.project, &own)?);
+            all.extend(builds::of(session, outcome, &own)?.list);
             for acceptance in own.policy.accepted_advisories {
                 analyzer
                     .policy
@@ -114,9 +120,10 @@ pub(in crate::engine) fn heed_members(session: &Session, part: &Part, analyzer: 
             }
         }
     }
-    for platform in platforms {
-        if !analyzer.platforms.contains(&platform) && !analyzer.member_platforms.contains(&platform) {
-            analyzer.member_platforms.push(platform);
+    for build in all {
+        if analyzer.builds.iter().chain(&analyzer.member_builds).all(|known| known.platform != build.platform)
+        {
+            analyzer.member_builds.push(build);
         }
     }
     Ok(())

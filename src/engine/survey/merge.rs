@@ -6,7 +6,7 @@ use super::changes::{self, Requested};
 use crate::engine::config::Config;
 use crate::engine::repository::{Coverage, Part, Repository};
 use crate::engine::session::Session;
-use crate::findings::{Command, Finding, Note, Notice, Rule, Status, Survey};
+use crate::findings::{Build, Command, Finding, Note, Notice, Rule, Status, Survey};
 use crate::formats::Set;
 use crate::formats::text::count;
 use crate::io::files;
@@ -60,7 +60,14 @@ fn join(repository: &Repository, surveys: Vec<Survey>, command: Command) -> Surv
 }
 
 fn absorb(whole: &mut Survey, survey: Survey, part: &Part, command: Command) {
-    for finding in survey.findings {
+    Build::add_new(&mut whole.builds, &survey.builds);
+    for mut finding in survey.findings {
+        // The report has one reason for each build, which is that of the first module to have it.
+        for build in &mut finding.builds {
+            if let Some(known) = whole.builds.iter().find(|known| known.is_like(build)) {
+                build.reason.clone_from(&known.reason);
+            }
+        }
         absorb_finding(&mut whole.findings, finding, part);
     }
     changes::absorb(&mut whole.changes, survey.changes, part, command);
@@ -104,6 +111,7 @@ fn absorb_finding(findings: &mut Vec<Finding>, mut finding: Finding, part: &Part
         return;
     };
     add_members(&mut old.members, finding.members);
+    Build::widen(&mut old.builds, &finding.builds);
     // A fix that its rule knows, such as tidy, has commands for one module only.
     for (fix, mut other) in old.fixes.iter_mut().zip(finding.fixes) {
         other.commands.retain(|command| !fix.commands.contains(command));

@@ -1,9 +1,9 @@
 //! The survey of one project.
 
 use super::changes;
-use crate::findings::{Assumed, Command, Culprit, Finding, Notice, Survey};
-use crate::formats::lock;
+use crate::findings::{Assumed, Build, Command, Culprit, Finding, Notice, Survey};
 use crate::formats::text::listing;
+use crate::formats::{Name, distinct, lock};
 use crate::resolve::scenario::commands;
 use crate::resolve::{Found, Outcome, Project};
 use crate::rules::{Analysis, Diagnosis, Problem, api_break, overlaps};
@@ -32,6 +32,7 @@ pub fn of_project(analysis: &Analysis, command: Command) -> Survey {
         changes,
         findings: diagnoses.iter().chain(resolved).map(|found| finding(outcome, found)).collect(),
         assumed_imports: assumed_imports(outcome),
+        builds: analyzer.builds.iter().map(Build::of).collect(),
         type_checked: type_checked(analysis),
         package_count: packages.iter().filter(|loaded| loaded.found != Found::Standard).count(),
         unjudged_pairs: overlaps::unjudged_count(analysis.subject()),
@@ -52,12 +53,12 @@ fn assumed_imports(outcome: &Outcome) -> Vec<Assumed> {
 }
 
 fn type_checked(analysis: &Analysis) -> Vec<String> {
-    if analysis.diagnoses.iter().any(api_break::did_not_run) {
+    let analyzer = &analysis.analyzer;
+    if !analyzer.checks_types || analysis.diagnoses.iter().any(api_break::did_not_run) {
         return Vec::new();
     }
-    let mut platforms = analysis.analyzer.type_checked.clone();
-    platforms.dedup();
-    platforms
+    let names = distinct(analyzer.builds.iter().map(|build| Name::from(&build.platform.name())));
+    names.iter().map(Name::to_string).collect()
 }
 
 /// What `go mod vendor` would delete.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::error::{Error, Result};
-use crate::formats::constraint::Target;
+use crate::formats::target::Target;
 use crate::io::process::Scratch;
 use crate::io::web::credentials::redact;
 use crate::io::{Failure, Go, Lack, files, progress};
@@ -100,8 +100,7 @@ impl<'a> DryRun<'a> {
     fn for_target(&self, verb: &[&str], work: Option<&Workspace>, target: &Target) -> Result<Command> {
         let mut command = self.go.with_user_flags(&self.folders[0]);
         command.args(verb).arg("-buildvcs=false").env("GOTMPDIR", self.scratch.path());
-        command.envs(target.system.iter().flat_map(|(os, arch)| [("GOOS", os), ("GOARCH", arch)]));
-        command.args((!target.tags.is_empty()).then(|| format!("-tags={}", target.tags.join(","))));
+        command.envs(target.environment()).args(target.flag());
         match work {
             Some(work) => self.enter_workspace(&mut command, work)?,
             None => self.enter_module(&mut command, 0)?,

@@ -24,7 +24,8 @@ use super::progress;
 use super::web::credentials::redact_settings;
 use crate::error::{Error, Result};
 use crate::formats::GoVersion;
-use crate::formats::constraint::{Platform, Target};
+use crate::formats::constraint::Platform;
+use crate::formats::target::Target;
 use crate::formats::text::is_go_chatter;
 use settings::go_on_path;
 
@@ -162,10 +163,9 @@ impl Go {
     pub fn platform(&self, target: &Target) -> Result<Platform> {
         const FORMAT: &str = "{{with context}}{{.GOOS}} {{.GOARCH}} {{.CgoEnabled}} {{join .BuildTags \" \"}} \
                               {{join .ToolTags \" \"}}{{end}}";
-        let tags = (!target.tags.is_empty()).then(|| format!("-tags={}", target.tags.join(",")));
         let answer = self.consult("", &format!("{target:?}"), |list| {
-            list.args(tags).args(["-e", "-f", FORMAT, "unsafe"]);
-            list.envs(target.system.iter().flat_map(|(os, arch)| [("GOOS", os), ("GOARCH", arch)]));
+            list.args(target.flag()).args(["-e", "-f", FORMAT, "unsafe"]);
+            list.envs(target.environment());
         })?;
         let answer =
             answer.map_err(|why| Error::Refused(format!("go does not accept its settings: {why}")))?;

@@ -39,6 +39,8 @@ pub struct GoEnv {
     pub switches: bool,
     /// The value of `-mod` in GOFLAGS.
     pub mod_flag: Option<String>,
+    /// The value of `-tags` in GOFLAGS.
+    pub tags: Vec<String>,
     pub writable_cache: bool,
     /// False with `-ldflags=-checklinkname=0` in GOFLAGS.
     pub checks_linknames: bool,
@@ -122,12 +124,14 @@ impl GoEnv {
         }
         let mut proxies: Vec<&str> = given.goproxy.split([',', '|']).map(str::trim).collect();
         proxies.retain(|proxy| !proxy.is_empty());
+        let tags = flag("tags").unwrap_or_default().split([',', ' ']);
         let hash = |text: &str| blake3::hash(text.as_bytes()).to_hex().to_string();
         Ok(Self {
             identity: hash(&format!("{inputs}{}", output.text())),
             asks_proxy_first: proxies.iter().position(|proxy| *proxy == "direct") > Some(0)
                 && !given.goproxy.contains('|'),
             mod_flag: flag("mod").filter(|mode| !mode.is_empty()).map(str::to_owned),
+            tags: tags.filter(|tag| !tag.is_empty()).map(str::to_owned).collect(),
             writable_cache: is_set(&"modcacherw"),
             checks_linknames: !flag("ldflags").is_some_and(|flags| flags.contains("checklinkname=0")),
             root: given.goroot,

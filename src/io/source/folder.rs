@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::edits::EditedFiles;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::header::{self, Header};
+use crate::formats::{Name, distinct};
 use crate::io::files;
 
 /// Most files have their imports within this many bytes.
@@ -54,6 +55,16 @@ impl Folder {
             Some(edited) => Ok(edited.new.clone().into_bytes()),
             None => files::read_bytes(&path),
         }
+    }
+
+    /// The distinct build constraints of the Go files that are not tests.
+    pub fn conditions(&self) -> Result<Vec<Name>> {
+        let (mut conditions, mut buffer) = (Vec::new(), Vec::new());
+        for name in self.names()?.iter().filter(|name| name.ends_with(".go") && !name.ends_with("_test.go")) {
+            let header = self.header(name, &mut buffer).map_err(Error::io("read", &self.path.join(name)))?;
+            conditions.push(Name::from(&header.condition(name)));
+        }
+        Ok(distinct(conditions))
     }
 
     /// Reads a Go file only as far as its imports. `buffer` serves one file after another.

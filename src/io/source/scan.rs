@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::folder::Folder;
 use crate::formats::constraint::{self, Platform};
 use crate::formats::header::Header;
+use crate::formats::language::Language;
 use crate::formats::startup::{self, Claim, GoFile, Startup};
 use crate::formats::{Name, Set};
 use crate::io::files::is_absence;
@@ -28,6 +29,21 @@ pub struct Use {
     pub place: Option<(Name, u32)>,
 }
 
+/// One Go file of a local folder.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct LocalFile {
+    pub name: Name,
+    /// The name in its package clause.
+    pub package: Name,
+    pub condition: Name,
+}
+
+impl LocalFile {
+    pub fn is_test(&self) -> bool {
+        self.name.ends_with("_test.go")
+    }
+}
+
 /// A folder with at least one Go file.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
 pub struct Package {
@@ -36,17 +52,26 @@ pub struct Package {
     pub has_external_tests: bool,
     /// The distinct build constraints of the files that are not tests, each with the package's name there.
     pub conditions: Vec<(Name, Name)>,
+    /// Empty for a release.
+    pub files: Vec<LocalFile>,
     pub uses: Vec<Use>,
     /// What its files do when a program starts, as far as that can conflict.
     pub startup: Vec<Startup>,
     /// A file starts in a way that go may refuse: malformed, of another package, or a test that uses cgo.
     pub has_odd_file: bool,
+    /// The folder has code in another language, such as C or assembly.
+    pub has_foreign_file: bool,
     pub unreadable: Option<String>,
 }
 
 impl Package {
     pub fn builds_on(&self, platform: &Platform) -> bool {
         self.conditions.iter().any(|(condition, _)| platform.builds(condition))
+    }
+
+    pub fn is_program_on(&self, platform: &Platform) -> bool {
+        let mut built = self.conditions.iter().filter(|(condition, _)| platform.builds(condition));
+        self.is_command && built.next().is_some_and(|(_, name)| *name == "main")
     }
 
     pub fn has_tests(&self) -> bool {
@@ -64,31 +89,46 @@ pub fn is_go_file(path: &Path, is_regular: bool) -> bool {
     name.ends_with(b".go") && !matches!(name[0], b'_' | b'.') && (is_regular || path.is_file())
 }
 
-fn go_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+/// What a folder holds.
+#[derive(Default)]
+struct Listing {
+    /// Sorted.
+    go_files: Vec<PathBuf>,
+    has_foreign_file: bool,
+}
+
+fn list(folder: &Path) -> io::Result<Listing> {
+    let mut listing = Listing::default();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let path = entry.path();
         if is_go_file(&path, entry.file_type()?.is_file()) {
-            files.push(path);
+            listing.go_files.push(path);
+        } else {
+            let language = Language::of(&file_name(&path).to_string_lossy());
+            listing.has_foreign_file |= language.is_some_and(|language| language != Language::Go);
         }
     }
-    files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    Ok(files)
+    listing.go_files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(listing)
+}
+
+fn go_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    Ok(list(folder)?.go_files)
 }
 
 /// `None` if the folder has no Go file.
 pub fn package(folder: &Folder, keep_places: bool) -> Option<Package> {
     let unreadable = |path: &Path, error| Some(format!("cannot read {}: {error}", path.display()));
-    let files = match go_files(folder.path()) {
-        Ok(files) if files.is_empty() => return None,
-        Ok(files) => files,
+    let Listing { go_files: files, has_foreign_file } = match list(folder.path()) {
+        Ok(listing) if listing.go_files.is_empty() => return None,
+        Ok(listing) => listing,
         Err(error) if is_absence(&error) => return None,
         Err(error) => {
             return Some(Package { unreadable: unreadable(folder.path(), error), ..Package::default() });
         }
     };
-    let mut package = Package::default();
+    let mut package = Package { has_foreign_file, ..Package::default() };
     let mut buffer = Vec::new();
     let mut names = Set::default();
     for file in &files {
@@ -184,6 +224,9 @@ fn add_file(package: &mut Package, name: &str, header: &Header, keep_places: boo
     let seen_by_tidy = constraint::is_true_for_tidy(&header.constraint);
     package.has_inner_tests |= in_test && !in_external_test;
     package.has_external_tests |= in_external_test;
+    if keep_places {
+        package.files.push(LocalFile { name: name.into(), package: header.package, condition });
+    }
     if !in_test && seen_by_tidy {
         package.is_command |= header.package == "main";
         if !package.conditions.contains(&(condition, header.package)) {

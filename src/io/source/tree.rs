@@ -11,6 +11,7 @@ use super::folder::Folder;
 use super::scan::{self, Package, has_go_files, is_go_file};
 use crate::formats::{Map, Module, Name, Set, lock};
 use crate::io::cache::Cache;
+use crate::io::cache::shelves::Key;
 use crate::io::files::relative;
 use crate::io::modules::checksum;
 
@@ -54,6 +55,8 @@ pub struct Tree {
     pub extraction: Option<Extraction>,
     edits: EditedFiles,
     packages: Mutex<Packages>,
+    /// By folder, a hash of the files as they were when it was first asked for.
+    contents: Mutex<Map<Box<str>, Key>>,
     grown: AtomicBool,
     was_read: AtomicBool,
 }
@@ -64,8 +67,8 @@ impl Tree {
     }
 
     pub(super) fn edited(root: PathBuf, edits: EditedFiles) -> Self {
-        let (extraction, packages, grown, was_read) = Default::default();
-        Self { root, extraction, edits, packages, grown, was_read }
+        let (extraction, packages, contents, grown, was_read) = Default::default();
+        Self { root, extraction, edits, packages, contents, grown, was_read }
     }
 
     #[cfg(test)]
@@ -136,6 +139,15 @@ impl Tree {
         self.grown.store(true, Ordering::Relaxed);
         lock(&self.packages).insert(folder.into(), package.clone());
         package
+    }
+
+    /// The hash of a folder's files. Every build of every trial asks for it, so it is worked out once.
+    pub fn content(&self, folder: &str, hash: impl FnOnce(&Folder) -> Key) -> Key {
+        if let Some(known) = lock(&self.contents).get(folder) {
+            return *known;
+        }
+        let content = hash(&self.folder(folder));
+        *lock(&self.contents).entry(folder.into()).or_insert(content)
     }
 
     /// Like `package`, without reading any file.

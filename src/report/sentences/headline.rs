@@ -24,9 +24,8 @@ impl Display for Headline {
             Self::ShadowsStandard(module, packages) => {
                 write!(f, "{module} and the standard library both provide {}", listing(packages, 2))
             }
-            Self::DoesNotCompile { module, platform, blamed, is_predicted } => {
+            Self::DoesNotCompile { module, blamed, is_predicted } => {
                 write!(f, "{module} {} not compile", if *is_predicted { "would" } else { "does" })?;
-                platform.iter().try_for_each(|platform| write!(f, " for {platform}"))?;
                 match blamed {
                     Blamed::Modules(modules) => write!(f, " against {}", listing(modules, 3)),
                     Blamed::Go(release) => write!(f, " with Go {release}"),
@@ -173,6 +172,8 @@ impl Display for Gap {
                     "{file}:{line} does not compile, and not every release of {paths} could be tried for it"
                 )
             }
+            Self::ReleaseFile(file) => write!(f, "{file} could not be read, so its builds were not checked"),
+            Self::Builds(files) => write!(f, "the builds for {} were not checked", listing(files, 3)),
             Self::Package(package) => write!(f, "{package} could not be type-checked"),
             Self::Syntax(file) => write!(f, "{file} has a syntax error, so it was not type-checked"),
             Self::Advisories(number) => {

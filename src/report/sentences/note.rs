@@ -320,6 +320,15 @@ impl Display for Hint {
             Self::ScanAgain => {
                 write!(f, "the project does not have these versions; scan it again as it is now")
             }
+            Self::TooManyBuilds(limit) => {
+                write!(
+                    f,
+                    "modclash derives at most {limit} builds, and each of these files needs a further one"
+                )
+            }
+            Self::NameBuilds => {
+                write!(f, "[[platform]] in modclash.toml takes the place of the derived builds")
+            }
             Self::NameTags => {
                 write!(
                     f,

@@ -146,7 +146,9 @@ impl Inquirer<'_> {
             return Ok(());
         };
         let is_judged = self.unit.module.is_main() && self.check.comparison.baseline.is_some();
-        if is_judged || self.is_settled(module) || self.required(module).is_some() {
+        // Where only a release that works makes an error count, the one that go.mod names is not the last word.
+        let has_record = self.required(module).is_some() && !self.check.finds_only_mismatches();
+        if is_judged || has_record || self.is_settled(module) {
             return Ok(());
         }
         let Candidates { releases, mut is_whole } = self.candidates(current);
@@ -230,7 +232,14 @@ impl Inquirer<'_> {
         let mut swaps = with_requirements(check.units.view, vec![swap.clone()]);
         // The errors are compared by their places, so the broken module has to stay as it is.
         swaps.retain(|swap| swap.module.path != self.unit.module.path);
-        Recheck::of(check.checker, Units { swaps: &swaps, ..check.units }, self.unit.path, self.unit.files)
+        let units = Units { swaps: &swaps, ..check.units };
+        let Some(other) = Recheck::of(check.checker, units, self.unit.path, self.unit.files)? else {
+            return Ok(None);
+        };
+        if check.finds_only_mismatches() && !check.compiles_with(self.found.unit, &swaps, &other)? {
+            return Ok(None);
+        }
+        Ok(Some(other))
     }
 
     /// An error that no swap has explained is blamed on the module whose declaration it is about.

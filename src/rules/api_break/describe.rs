@@ -13,7 +13,7 @@ impl Check<'_> {
         let Group { breaks, blames } = group;
         let problem = Problem::Compile {
             view: Box::new(self.units.view.clone()),
-            target: self.target,
+            target: self.spec.target,
             platform: self.checker.platform().clone(),
             broken: self.broken_packages(breaks),
             providers: blames
@@ -30,10 +30,8 @@ impl Check<'_> {
 
     fn finding(&self, shared: &Shared, group: &Group) -> Finding {
         let Group { breaks, blames } = group;
-        let has_several_targets = self.subject.analyzer.targets.len() > 1;
         let headline = Headline::DoesNotCompile {
             module: self.units.view.scope().in_effect(shared.broken),
-            platform: has_several_targets.then(|| self.checker.platform().name()),
             blamed: self.blamed(shared.broken, group),
             is_predicted: self.subject.is_predicted(),
         };

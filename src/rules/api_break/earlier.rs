@@ -1,6 +1,7 @@
 //! What the failing units were like in the baseline.
 
 use super::{Check, Failing, edited_in_vendor};
+use crate::formats::target::BuildSpec;
 use crate::formats::{Name, Set};
 use crate::resolve::Outcome;
 use crate::rules::{Subject, evidence};
@@ -34,15 +35,16 @@ impl Check<'_> {
         if failing.is_empty() {
             return Ok(earlier);
         }
-        let checkers =
-            self.subject.analyzer.checkers.of(&baseline.project).map_err(|error| error.headline())?;
-        let checker = &checkers[self.target.0];
+        let checker = self.checker_of(baseline)?;
         let view = baseline.view();
         let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
-        let built = evidence::built(view, checker.platform(), true);
+        let built = evidence::built_with_tools(
+            view,
+            &BuildSpec { platform: checker.platform().clone(), ..self.spec.clone() },
+        );
         let wanted: Vec<(Name, Files)> =
             failing.iter().map(|failing| self.called_in(baseline, failing.unit)).collect();
-        let units = Units { view, platform: checker.platform(), patched, swaps: &[] };
+        let units = Units { view, platform: checker.platform(), patched, ..self.units };
         let build = units.only(wanted.iter().copied().filter(|(path, _)| built.contains(path)));
 
         let found: Vec<Option<UnitId>> =
@@ -61,7 +63,7 @@ impl Check<'_> {
     }
 
     /// What a unit is called in the baseline, where the project's module may have had another path.
-    fn called_in(&self, baseline: &Outcome, id: UnitId) -> (Name, Files) {
+    pub(super) fn called_in(&self, baseline: &Outcome, id: UnitId) -> (Name, Files) {
         let unit = &self.build.units[id];
         if unit.module.is_main()
             && let Some(path) = self.subject.project().renamed_in(&baseline.project, unit.path)

@@ -56,7 +56,11 @@ impl Check<'_> {
             .iter()
             .find(|error| self.dependencies_behind(unit, error).any(|module| modules.contains(&module)))?;
         let gap = Gap::UntriedReleases {
-            file: self.name_in_project(unit, error.file),
+            file: if unit.module.is_main() {
+                self.name_in_project(unit, error.file)
+            } else {
+                format!("{}/{}", unit.path, error.file)
+            },
             line: error.line,
             modules: modules.iter().map(|module| module.path).collect(),
         };
@@ -65,24 +69,29 @@ impl Check<'_> {
         Some(diagnosis)
     }
 
-    /// Files that could not be opened, and those of the project that could not be parsed.
-    pub(super) fn unread_files(&self, failing: &[Failing]) -> Vec<Diagnosis> {
+    pub(super) fn unread_packages(&self, failing: &[Failing]) -> Vec<Diagnosis> {
         let mut gaps = Vec::new();
-        let mut unparsed = BTreeSet::new();
         for Failing { unit, verdict } in failing {
-            let unit = &self.build.units[*unit];
             if let Some(why) = &verdict.failure {
-                let notes = vec![Note::Text(why.clone())];
-                gaps.push(not_checked::gap(Gap::Package(unit.path), notes, [unit.path], true));
+                let path = self.build.units[*unit].path;
+                gaps.push(not_checked::gap(Gap::Package(path), vec![Note::Text(why.clone())], [path], true));
             }
-            if unit.module.is_main() {
-                let errors = verdict.errors.iter().filter(|error| error.kind == ErrorKind::Syntax);
-                unparsed.extend(errors.map(|error| self.name_in_project(unit, error.file)));
-            }
-        }
-        for file in &unparsed {
-            gaps.push(not_checked::gap(Gap::Syntax(file.clone()), Vec::new(), [file.into()], false));
         }
         gaps
+    }
+
+    /// The files of the project that could not be parsed.
+    pub(super) fn unparsed_files(&self, failing: &[Failing]) -> Vec<Diagnosis> {
+        let mut files = BTreeSet::new();
+        for Failing { unit, verdict } in failing {
+            let unit = &self.build.units[*unit];
+            if unit.module.is_main() {
+                let errors = verdict.errors.iter().filter(|error| error.kind == ErrorKind::Syntax);
+                files.extend(errors.map(|error| self.name_in_project(unit, error.file)));
+            }
+        }
+        let gap =
+            |file: &String| not_checked::gap(Gap::Syntax(file.clone()), Vec::new(), [file.into()], false);
+        files.iter().map(gap).collect()
     }
 }

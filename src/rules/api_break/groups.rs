@@ -56,7 +56,8 @@ impl Check<'_> {
             let proven = found.unproven.extract_if(.., |error| inquiry.explained.contains(error));
             found.errors.extend(proven);
             gaps.extend(self.unsearched_releases(found.unit, &found.unproven, &inquiry.unsearched));
-            if found.errors.is_empty() {
+            let is_still_broken = self.finds_only_mismatches() && !found.unproven.is_empty();
+            if found.errors.is_empty() || is_still_broken {
                 continue;
             }
             let shared = Shared {
@@ -78,6 +79,7 @@ impl Check<'_> {
     fn needed_by_project(&self) -> Set<UnitId> {
         let own = self.build.ids().filter(|id| self.build.units[*id].module.is_main());
         let tools = self.subject.outcome.state.manifests.iter().flat_map(|manifest| &manifest.tools);
+        let tools = tools.chain(self.units.programs);
         let start = own.chain(tools.filter_map(|tool| self.build.find(*tool, Files::Library)));
         self.build.closure(start).into_iter().collect()
     }

@@ -3,7 +3,7 @@
 //! That takes far less than a whole analysis, and is only a look-up where the declarations that the package
 //! uses have the same fingerprints as in a build that has been checked.
 
-use crate::formats::{Module, Name, Set};
+use crate::formats::{Module, Name};
 use crate::io::Origin;
 use crate::resolve::View;
 use crate::rules::BrokenPackage;
@@ -59,7 +59,7 @@ pub fn has_error_with(
 ) -> bool {
     let swaps = releases.iter().map(|release| Swap { module: *release, origin: Origin::Release(*release) });
     let swaps = with_requirements(view, swaps.collect());
-    let units = Units { view, platform: checker.platform(), patched: &Set::default(), swaps: &swaps };
+    let units = Units { swaps: &swaps, ..Units::plain(view, checker.platform()) };
     let Some(&package) = broken.chain.last() else { return false };
     let Ok(Some(other)) = Recheck::of(checker, units, package, broken.files) else { return false };
     // A release that cannot be had, or that lacks a package, leaves the view's own code in its place.

@@ -1,6 +1,6 @@
 //! Which released packages go unchecked, because the change from the baseline cannot affect them.
 
-use super::{Check, Reach, edited_in_vendor};
+use super::{Check, Reach, Told, builds, edited_in_vendor};
 use crate::formats::{GoVersion, Map, Module, Name, Set};
 use crate::resolve::Outcome;
 use crate::rules::Subject;
@@ -17,14 +17,16 @@ fn go_release(outcome: &Outcome) -> Option<GoVersion> {
 }
 
 impl Check<'_> {
-    pub(super) fn unaffected(&self, units: &[UnitId]) -> Set<UnitId> {
-        let reach = self.comparison.reach;
+    pub(super) fn unaffected(&self, units: &[UnitId], told: &Told) -> Set<UnitId> {
+        // In a lenient build, an older error counts only if it is known.
+        let reach = if self.spec.is_lenient() { Reach::Known } else { self.comparison.reach };
         let Some(baseline) = self.comparison.baseline else { return Set::default() };
         if reach == Reach::All || go_release(baseline) != go_release(self.subject.outcome) {
             return Set::default();
         }
         let is_large = units.len() > LARGE_BUILD;
         let mut candidates = self.released_without_known_errors(units);
+        candidates.retain(|id| !told.has_package(self.build.units[*id].path));
         if reach == Reach::Mismatched {
             // What go.mod lacks so far is in no build yet, though tidy would add it without the change too.
             let written = baseline.written_graph();
@@ -69,6 +71,6 @@ impl Check<'_> {
 
     fn build_of(&self, baseline: &Outcome) -> Build {
         let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
-        Units { view: baseline.view(), patched, ..self.units }.whole(&baseline.scenario.given_up)
+        builds::list(Units { view: baseline.view(), patched, ..self.units }, self.spec, baseline)
     }
 }

@@ -11,8 +11,7 @@ pub fn consequence(subject: Subject, view: &View, packages: &[Name]) -> Note {
     let hits = |tests| {
         let built = subject
             .analyzer
-            .platforms
-            .first()
+            .first_platform()
             .map(|platform| built(view, platform, tests))
             .unwrap_or_default();
         packages.iter().any(|path| built.contains(path))

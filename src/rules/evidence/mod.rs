@@ -6,7 +6,7 @@ mod imports;
 mod places;
 mod requirers;
 
-pub use builds::{built, chain_in_build};
+pub use builds::{built, built_with_tools, chain_in_build, programs, programs_since};
 pub use consequence::consequence;
 pub use imports::{first_dependency, import_chain, links, own_file};
 pub use places::{line_for, location, location_in};

@@ -3,15 +3,16 @@
 use super::Catalog;
 use crate::formats::constraint::Platform;
 use crate::formats::module::{is_within, relative_to};
+use crate::formats::target::Target;
 use crate::formats::{Module, Name, Version};
 use crate::io::cache::shelves::{Key, key_of};
 use crate::io::{Fetched, Lack};
-use crate::rules::{TargetId, known_splits};
+use crate::rules::known_splits;
 use crate::solve::conflicts::{Aspect, Term};
 
 impl Catalog<'_> {
     /// Whether the term is true of this version. It downloads what that takes, and what cannot be had is unlike.
-    pub fn is_alike(&self, term: &Term, version: Version, target: TargetId) -> bool {
+    pub fn is_alike(&self, term: &Term, version: Version, target: Target) -> bool {
         if version == term.module.version {
             return true;
         }
@@ -20,13 +21,13 @@ impl Catalog<'_> {
     }
 
     /// Whether it can be read that the term is false of this version.
-    pub fn is_unlike(&self, term: &Term, version: Version, target: TargetId) -> bool {
+    pub fn is_unlike(&self, term: &Term, version: Version, target: Target) -> bool {
         self.observe(term.module.at(version), term.aspect, target).is_ok()
             && !self.is_alike(term, version, target)
     }
 
     /// The same as far as it is known or guessed already. This reads nothing.
-    pub fn is_known_to_be_alike(&self, term: &Term, version: Version, target: TargetId) -> Option<bool> {
+    pub fn is_known_to_be_alike(&self, term: &Term, version: Version, target: Target) -> Option<bool> {
         if version == term.module.version {
             return Some(true);
         }
@@ -38,11 +39,11 @@ impl Catalog<'_> {
     }
 
     /// Whether the release has been read for this aspect.
-    pub(super) fn is_observed(&self, module: Module, aspect: Aspect, target: TargetId) -> bool {
+    pub(super) fn is_observed(&self, module: Module, aspect: Aspect, target: Target) -> bool {
         self.observed.borrow().contains_key(&(module, aspect, target))
     }
 
-    fn known(&self, module: Module, aspect: Aspect, target: TargetId) -> Option<Key> {
+    fn known(&self, module: Module, aspect: Aspect, target: Target) -> Option<Key> {
         match aspect {
             Aspect::Any | Aspect::Version | Aspect::Minor | Aspect::Banned | Aspect::Affected { .. } => {
                 self.observe(module, aspect, target).ok()
@@ -52,7 +53,7 @@ impl Catalog<'_> {
     }
 
     /// A value that is equal for two releases if they are alike in the aspect.
-    fn observe(&self, module: Module, aspect: Aspect, target: TargetId) -> Fetched<Key> {
+    fn observe(&self, module: Module, aspect: Aspect, target: Target) -> Fetched<Key> {
         if let Some(known) = self.observed.borrow().get(&(module, aspect, target)) {
             return Ok(*known);
         }
@@ -61,7 +62,7 @@ impl Catalog<'_> {
         Ok(seen)
     }
 
-    fn read_aspect(&self, module: Module, aspect: Aspect, target: TargetId) -> Fetched<Key> {
+    fn read_aspect(&self, module: Module, aspect: Aspect, target: Target) -> Fetched<Key> {
         let store = self.store();
         let seen = match aspect {
             Aspect::Any => String::new(),
@@ -100,9 +101,9 @@ impl Catalog<'_> {
         blocks.any(|block| block.covers(module.version) && block.names(&package, None))
     }
 
-    fn platform(&self, target: TargetId) -> Platform {
-        let checkers = self.analyzer.checkers.of(&self.start[0].project).unwrap_or_default();
-        checkers.get(target.0).map(|checker| checker.platform().clone()).unwrap_or_default()
+    fn platform(&self, target: Target) -> Platform {
+        let checker = self.analyzer.checkers.get(&self.start[0].project, target).ok().flatten();
+        checker.map(|checker| checker.platform().clone()).unwrap_or_default()
     }
 
     /// Without downloads, the table of known splits is all that there is to go by.

@@ -16,11 +16,12 @@ use super::conflicts::Aspect;
 use super::search::focus::{Focus, Place};
 use super::{Obstacle, PartId, Trial};
 use crate::formats::modfile::{ModFile, Replaced};
+use crate::formats::target::Target;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
 use crate::io::cache::shelves::Key;
 use crate::io::{Failure, Lack, Store};
 use crate::resolve::{Manifest, Outcome, View};
-use crate::rules::{Analyzer, TargetId};
+use crate::rules::Analyzer;
 
 /// What decides the code of a module. The later ones win, where members differ.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +52,7 @@ pub struct Catalog<'a> {
     hints: RefCell<Map<Name, BTreeSet<Version>>>,
     candidates: RefCell<Map<Name, Rc<[Version]>>>,
     requirers: RefCell<Map<Name, Requirers>>,
-    observed: RefCell<Map<(Module, Aspect, TargetId), Key>>,
+    observed: RefCell<Map<(Module, Aspect, Target), Key>>,
     /// The releases that are taken to have an aspect without having been read.
     sampled: RefCell<Set<(Module, Aspect)>>,
     /// Releases whose source cannot be had.

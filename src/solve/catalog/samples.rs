@@ -5,8 +5,9 @@
 use std::rc::Rc;
 
 use super::Catalog;
+use crate::formats::target::Target;
 use crate::formats::{Module, Name, Version};
-use crate::rules::{TargetId, known_splits};
+use crate::rules::known_splits;
 use crate::solve::conflicts::{Aspect, Term};
 
 /// A module with no more releases than this has only milestones.
@@ -14,7 +15,7 @@ const FEW_RELEASES: usize = 24;
 
 impl Catalog<'_> {
     /// Whether the term is likely to be true of a version that has not been read.
-    pub fn seems_alike(&self, term: &Term, version: Version, target: TargetId) -> bool {
+    pub fn seems_alike(&self, term: &Term, version: Version, target: Target) -> bool {
         let module = term.module.at(version);
         if module == term.module || self.is_observed(module, term.aspect, target) {
             return false;

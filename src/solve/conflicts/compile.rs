@@ -7,14 +7,15 @@ use super::recheck::Recheck;
 use super::{Aspect, Basis, Conflict, Role, Term};
 use crate::findings::CompileError;
 use crate::formats::constraint::Platform;
+use crate::formats::target::Target;
 use crate::formats::{Module, Name};
-use crate::rules::{BrokenPackage, Provider, TargetId, TracedError};
+use crate::rules::{BrokenPackage, Provider, TracedError};
 use crate::types::{ErrorKind, Excerpt, Symbol, TypeError};
 
 /// One package that does not compile, in one build.
 pub(super) struct Breakage<'a> {
     pub lesson: Lesson<'a>,
-    pub target: TargetId,
+    pub target: Target,
     pub platform: &'a Platform,
     pub broken: &'a BrokenPackage,
     /// The modules that another release has shown to be to blame.

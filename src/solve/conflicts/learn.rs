@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::compile::Breakage;
 use super::{Aspect, Basis, Conflict, Role, Term};
 use crate::findings::Finding;
+use crate::formats::target::Target;
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
 use crate::rules::version_skew::is_behind;
-use crate::rules::{Analysis, Cause, Deed, Party, Problem, Provider, TargetId, evidence, known_splits};
+use crate::rules::{Analysis, Cause, Deed, Party, Problem, Provider, evidence, known_splits};
 use crate::solve::Trial;
 use crate::solve::catalog::{Catalog, Standing};
 
@@ -102,7 +103,7 @@ impl<'a> Lesson<'a> {
             basis: Basis::Proved,
             finding: self.finding.clone(),
             error: None,
-            target: TargetId::default(),
+            target: Target::default(),
         }
     }
 

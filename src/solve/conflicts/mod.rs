@@ -21,8 +21,9 @@ use std::sync::Arc;
 use recheck::Recheck;
 
 use crate::findings::{CompileError, Finding};
+use crate::formats::target::Target;
 use crate::formats::{Module, Name, Version};
-use crate::rules::{Cause, TargetId};
+use crate::rules::Cause;
 use crate::types::Excerpt;
 
 /// No state works in which every term is true.
@@ -34,7 +35,7 @@ pub struct Conflict {
     /// The one of the finding's errors that it is about.
     pub error: Option<CompileError>,
     /// The build whose files the terms are about.
-    pub target: TargetId,
+    pub target: Target,
 }
 
 /// Why a conflict is taken to be there with other releases than those of its trial.
@@ -130,7 +131,7 @@ impl Conflict {
             basis: Basis::Proved,
             finding: Arc::new(finding.clone()),
             error: finding.compile_errors.first().cloned(),
-            target: TargetId::default(),
+            target: Target::default(),
         }
     }
 }

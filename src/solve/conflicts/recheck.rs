@@ -3,16 +3,17 @@
 use std::sync::{Arc, Mutex};
 
 use super::Term;
+use crate::formats::target::Target;
 use crate::formats::{Map, Module, lock};
 use crate::resolve::View;
-use crate::rules::{Analyzer, BrokenPackage, TargetId, api_break};
+use crate::rules::{Analyzer, BrokenPackage, api_break};
 use crate::types::TypeError;
 
 pub struct Recheck {
     pub(super) analyzer: Arc<Analyzer>,
     /// The build of the trial that had the error.
     pub(super) view: View,
-    pub(super) target: TargetId,
+    pub(super) target: Target,
     pub(super) broken: BrokenPackage,
     pub(super) error: TypeError,
     /// The modules whose code the package needs, at the versions of that trial.
@@ -28,10 +29,9 @@ impl Recheck {
 
     fn check(&self, releases: &[Module]) -> bool {
         let project = &self.view.scope().project;
-        let checkers = self.analyzer.checkers.of(project).unwrap_or_default();
-        let Some(checker) = checkers.get(self.target.0) else { return false };
+        let Ok(Some(checker)) = self.analyzer.checkers.get(project, self.target) else { return false };
         project.store.fetch_trees(releases);
-        let stays = api_break::has_error_with(checker, &self.view, &self.broken, &self.error, releases);
+        let stays = api_break::has_error_with(&checker, &self.view, &self.broken, &self.error, releases);
         tracing::debug!(package = ?self.broken.chain.last(), ?releases, stays, "rechecked");
         stays
     }

@@ -54,7 +54,7 @@ impl Checker {
 
     fn look_up(&self, build: &Build, case: &Case) -> Option<Verdict> {
         match &case.outline {
-            Ok(_) => self.by_symbols.get(build.units[case.unit].module.path, case.print.key),
+            Ok(_) => self.shared.by_symbols.get(build.units[case.unit].module.path, case.print.key),
             Err(why) => Some(Verdict { failure: Some(why.clone()), ..Verdict::default() }),
         }
     }
@@ -68,12 +68,12 @@ impl Checker {
         // The largest go first, so that no processor is left alone with one at the end.
         cases.sort_by_key(|case| Reverse(case.outline.as_ref().map_or(0, |outline| outline.size)));
         let units: Vec<UnitId> = cases.iter().map(|case| case.unit).collect();
-        let answers = symbols.request(&units).send(self.helper()?, &self.go)?;
+        let answers = symbols.request(&units).send(self.shared.helper()?, &self.shared.go)?;
         for (case, answer) in cases.into_iter().zip(answers) {
             let unit = &build.units[case.unit];
             let verdict = case.verdict_of(unit, symbols, answer);
             if verdict.failure.is_none() {
-                self.by_symbols.put(unit.module.path, case.print.key, &verdict);
+                self.shared.by_symbols.put(unit.module.path, case.print.key, &verdict);
             }
             case.verdict = Some(verdict);
         }

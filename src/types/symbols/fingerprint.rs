@@ -3,6 +3,7 @@
 use super::{Node, Open, Symbols};
 use crate::formats::Name;
 use crate::io::cache::shelves::{Key, key_of};
+use crate::types::helper;
 use crate::types::outlines::PackageId;
 use crate::types::unit::UnitId;
 use crate::types::verdict::{Doubt, Involved};
@@ -22,7 +23,7 @@ enum Step {
 }
 
 impl Symbols<'_> {
-    /// Covers all that the type check of a unit depends on, in any project and any folder.
+    /// Covers all that the type check of a unit depends on, in any project, in any folder and on any platform.
     pub fn fingerprint_of_unit(&mut self, id: UnitId) -> Fingerprint {
         let unit = &self.build.units[id];
         let outline = self.outline_of(id);
@@ -33,6 +34,7 @@ impl Symbols<'_> {
         hasher.update(unit.path.as_bytes());
         hasher.update(&[0, unit.files as u8, unit.language as u8]);
         hasher.update(&outline.content);
+        hasher.update(helper::sizes_of(&self.outlines.platform).as_bytes());
         let mut doubt = outline.uses_cgo.then_some(Doubt::Cgo);
         for &(path, _) in &outline.imports {
             let name = self.name_of_import(id, path);

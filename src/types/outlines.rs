@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::build::Build;
 use super::outline::Outline;
-use super::parsed::Parsed;
+use super::parsed::{self, Parsed};
 use super::unit::{Link, Unit, UnitId};
 use super::{Files, directives, loading, source};
 use crate::formats::constraint::Platform;
@@ -189,7 +189,8 @@ impl Outlines {
         let folder = self.shared.standard_folder(path);
         let files =
             source::built(&folder, Files::Library, &self.without_cgo).map_err(|why| why.to_string())?;
-        let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        let mut parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        parsed::drop_hidden_methods(&mut parsed);
         Ok(Outline::new(&parsed, name_of))
     }
 

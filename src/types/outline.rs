@@ -3,11 +3,13 @@
 //! An outline is read from the text alone, so it is valid in any build. A name that could be a reference is
 //! taken for one, which can only make a verdict depend on more than it has to.
 
+mod hidden_methods;
 mod make;
 mod references;
 
 use std::ops::Range;
 
+pub use hidden_methods::drop_hidden_methods;
 use serde::{Deserialize, Serialize};
 
 use super::verdict::{Position, Pull, TypeError};

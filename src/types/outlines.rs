@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::build::Build;
-use super::outline::Outline;
-use super::parsed::{self, Parsed};
+use super::outline::{self, Outline};
+use super::parsed::Parsed;
 use super::unit::{Link, Unit, UnitId};
 use super::{Files, directives, loading, source};
 use crate::formats::constraint::Platform;
@@ -190,7 +190,7 @@ impl Outlines {
         let files =
             source::built(&folder, Files::Library, &self.without_cgo).map_err(|why| why.to_string())?;
         let mut parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
-        parsed::drop_hidden_methods(&mut parsed);
+        outline::drop_hidden_methods(&mut parsed);
         Ok(Outline::new(&parsed, name_of))
     }
 

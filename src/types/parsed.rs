@@ -2,7 +2,6 @@
 
 use super::source::File;
 use super::verdict::Position;
-use crate::formats::Set;
 use crate::formats::declarations::{self, Declaration, Import};
 use crate::formats::tokens::{self, Kind, Token, Tokens};
 
@@ -28,21 +27,6 @@ impl<'a> Parsed<'a> {
     /// `literal` is an import path with its quotes.
     pub fn has_import(&self, literal: &str) -> bool {
         self.imports.iter().any(|import| import.path.text == literal)
-    }
-}
-
-/// Takes out the unexported methods that no interface of the package can ask for. No importer can tell, and in the
-/// standard library they would make a type such as `x509.Certificate`, with all that reaches it, differ by platform.
-pub fn drop_hidden_methods(files: &mut [Parsed]) {
-    let mut asked_for = Set::default();
-    for declaration in files.iter().flat_map(|file| &file.declarations) {
-        if let Some(start) = declaration.tokens.iter().position(|token| token.text == "interface") {
-            asked_for.extend(declaration.tokens[start..].iter().map(|token| token.text));
-        }
-    }
-    let is_visible = |name: &Token| is_exported(name.text) || asked_for.contains(name.text);
-    for file in files {
-        file.declarations.retain(|found| found.receiver.is_none() || found.names.iter().any(is_visible));
     }
 }
 

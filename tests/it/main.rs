@@ -3,6 +3,7 @@
 mod accounting;
 mod action;
 mod advice;
+mod builds;
 mod cases;
 mod commands;
 mod diff;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::formats::Set;
 use crate::formats::constraint::Platform;
 use crate::formats::target::{self, BuildSpec, Reason, Target};
-use crate::io::LocalFile;
+use crate::io::{Go, LocalFile};
 use crate::resolve::Outcome;
 
 /// A way to build the files of a need.
@@ -46,7 +46,7 @@ pub(super) fn add_builds(derived: &mut Derived, outcome: &Outcome) -> Result<()>
         return Ok(());
     }
 
-    let systems = systems(host);
+    let systems = systems(cover.derived.go)?;
     let mut open: Vec<(Need, Vec<Way>)> = Vec::new();
     for need in needs {
         let ways = ways(&need, &systems, host);
@@ -64,21 +64,27 @@ pub(super) fn add_builds(derived: &mut Derived, outcome: &Outcome) -> Result<()>
     Ok(())
 }
 
-/// A platform for each port, the nearest to the host's first. Only the host's own has cgo as go would set it.
-fn systems(host: &Platform) -> Vec<Platform> {
+/// A platform for each port, the nearest to the host's first.
+fn systems(go: &Go) -> Result<Vec<Platform>> {
+    let host = &go.own_platform;
     let mut ports = target::ports(host.go_minor);
     ports.retain(|(os, arch)| (*os, *arch) != (&host.os, &host.arch));
     ports.sort_by_key(|(os, _)| *os != host.os);
+    // go sets cgo alike for every system but that of the machine.
+    let (machine_os, _) = &go.settings.host;
+    let other = if machine_os == "windows" { "linux" } else { "windows" };
+    let has_cross_cgo = go.platform(&target_for(go, other, "amd64"))?.cgo;
     let mut systems = vec![host.clone()];
     for (os, arch) in ports {
-        let mut platform = Platform { os: os.to_owned(), arch: arch.to_owned(), cgo: false, ..host.clone() };
+        let mut platform =
+            Platform { os: os.to_owned(), arch: arch.to_owned(), cgo: has_cross_cgo, ..host.clone() };
         // A level such as amd64.v1 belongs to its architecture.
         if arch != host.arch {
             platform.tags.retain(|tag| !tag.starts_with(&format!("{}.", host.arch)));
         }
         systems.push(platform);
     }
-    systems
+    Ok(systems)
 }
 
 /// The one way on the host's own system if there is one, and else all that need the fewest tags.

@@ -28,6 +28,7 @@ pub(super) struct Need<'a> {
     pub condition: Name,
     pub files: Vec<(&'a Own, LocalFile)>,
     names_a_system: bool,
+    names_an_architecture: bool,
     /// The tags that can only help the condition.
     helpful: Vec<Name>,
     /// The tags that it wants on in one place and off in another.
@@ -68,18 +69,20 @@ impl<'a> Need<'a> {
     fn new(condition: Name, files: Vec<(&'a Own, LocalFile)>) -> Self {
         let mentions = constraint::tags_in(&condition);
         let names_a_system = mentions.iter().any(|(tag, _)| constraint::is_system(tag) || *tag == "unix");
+        let names_an_architecture = mentions.iter().any(|(tag, _)| constraint::is_architecture(tag));
         let unwanted: Set<Name> =
             mentions.iter().filter(|(_, wanted)| !wanted).map(|(tag, _)| *tag).collect();
         let mut wanted = distinct(mentions.iter().filter(|(_, wanted)| *wanted).map(|(tag, _)| *tag));
         wanted.retain(|tag| constraint::is_free_tag(tag) && !NEVER_SET.contains(&tag.as_str()));
         let (undecided, helpful) = wanted.into_iter().partition(|tag| unwanted.contains(tag));
-        Self { condition, files, names_a_system, helpful, undecided }
+        Self { condition, files, names_a_system, names_an_architecture, helpful, undecided }
     }
 
     /// Whether the files need no further build than this one. `!cgo` is true for Windows too, where the package
-    /// may not compile at all. So a condition that names no system has to be met on the host's.
+    /// may not compile at all. So a condition has to be met on the host's system unless it names another.
     pub fn is_met_by(&self, platform: &Platform, host: &Platform) -> bool {
-        platform.builds(&self.condition) && (self.names_a_system || platform.os == host.os)
+        let is_near = platform.os == host.os && (self.names_an_architecture || platform.arch == host.arch);
+        (self.names_a_system || is_near) && platform.builds(&self.condition)
     }
 
     /// Whether there are too many choices to tell that no tags would do.

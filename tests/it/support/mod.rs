@@ -5,6 +5,7 @@ pub mod archive;
 pub mod evolving;
 pub mod flaws;
 pub mod http;
+pub mod portable;
 pub mod random;
 pub mod reshaped;
 pub mod solvable;

@@ -30,11 +30,12 @@ fn has_any(statuses: &[&str], wanted: &[&str]) -> bool {
     statuses.iter().any(|status| wanted.contains(status))
 }
 
-/// The ids that apply to a covered member which does not suppress them.
+/// The ids that apply to a covered member which does not suppress them. The tag `prod` only adds files, so its
+/// build has all that the others have.
 fn applying(repository: &Repository) -> BTreeSet<String> {
     let mut ids = BTreeSet::new();
     for member in repository.members.iter().filter(|member| member.is_covered) {
-        let uses = repository.uses(member, "");
+        let uses = repository.uses(member, "prod");
         let flaws = repository.flaws.iter().filter(|flaw| member.suppressed.as_ref() != Some(&flaw.id));
         let found = flaws.filter(|flaw| uses.iter().any(|used| flaw.package_in(used).is_some()));
         ids.extend(found.map(|flaw| flaw.id.clone()));
@@ -195,14 +196,17 @@ fn each_finding_of_a_scanner_has_a_status_or_is_named() {
             }
         }
         let root = dice.pick(&[world.project.to_str().unwrap(), "/github/workspace"]);
-        let (contents, tags) = match seed % 4 {
-            0 => (govulncheck(&mut dice, &found, members), "prod"),
-            1 => (osv_scanner(&mut dice, &found, root), "prod"),
-            2 => (trivy(&mut dice, &found), ""),
-            _ => (grype(&mut dice, &found), ""),
+        let (contents, tells_imports) = match seed % 4 {
+            0 => (govulncheck(&mut dice, &found, members), true),
+            1 => (osv_scanner(&mut dice, &found, root), true),
+            2 => (trivy(&mut dice, &found), false),
+            _ => (grype(&mut dice, &found), false),
         };
         world.write("../report.json", contents);
-        // Only the first two scanners tell what they saw imported.
+        // With the host's build alone, only a scanner can tell of what the tag imports.
+        let is_host_only = dice.chance(0.5);
+        let builds = if is_host_only { "--platform $(go env GOOS)/$(go env GOARCH)" } else { "" };
+        let tags = if is_host_only && !tells_imports { "" } else { "prod" };
         let has = |Found { member, flaw, used }: &Found| {
             let uses = repository.uses(member, tags);
             uses.iter().any(|now| now.version == used.version && flaw.package_in(now).is_some())
@@ -211,7 +215,8 @@ fn each_finding_of_a_scanner_has_a_status_or_is_named() {
             found.member.is_covered && found.member.suppressed.as_ref() != Some(&found.flaw.id) && has(found)
         };
         let counted: Vec<bool> = found.iter().map(counts).collect();
-        let (report, code) = secure(&repository, &format!("--report {}/report.json", world.root.display()));
+        let source = format!("--report {}/report.json {builds}", world.root.display());
+        let (report, code) = secure(&repository, &source);
         let mut wrong = Vec::new();
         for (found, is_counted) in found.iter().zip(counted) {
             let statuses = statuses(&report, found.flaw);

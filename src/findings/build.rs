@@ -13,6 +13,9 @@ pub struct Build {
     #[serde(skip_serializing_if = "is_true")]
     #[schemars(default = "usual_cgo")]
     pub cgo: bool,
+    /// Such as `GOARM=6`. Present only where go would choose another level of the architecture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
     /// `host`, `default`, or the file or the flag that the build comes from.
     pub reason: String,
     /// go would not choose this setting of cgo by itself.
@@ -41,6 +44,7 @@ impl Build {
             platform: spec.platform.name(),
             tags: spec.target.tags(),
             cgo: spec.platform.cgo,
+            level: spec.target.level.map(|level| format!("{}={}", level.variable, level.value)),
             reason: reason.to_owned(),
             sets_cgo: spec.target.cgo.is_some(),
             is_lenient: spec.is_lenient(),
@@ -49,7 +53,8 @@ impl Build {
 
     /// Whether both are one build, for which two modules may have different reasons.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.platform == other.platform && self.tags == other.tags && self.cgo == other.cgo
+        (&self.platform, &self.tags, self.cgo, &self.level)
+            == (&other.platform, &other.tags, other.cgo, &other.level)
     }
 
     /// Adds to the builds of a finding those of another. An empty list stands for all.

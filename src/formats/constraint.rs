@@ -77,6 +77,11 @@ impl Platform {
         format!("{}/{}", self.os, self.arch)
     }
 
+    /// The level of the architecture, such as the 7 of `arm.7`. go lists the highest last.
+    pub fn level(&self) -> Option<&str> {
+        self.tags.iter().rev().find_map(|tag| tag.strip_prefix(&self.arch)?.strip_prefix('.'))
+    }
+
     /// Whether a file with this condition is built. The empty condition always holds.
     pub fn builds(&self, condition: &str) -> bool {
         condition.is_empty() || evaluate(condition, &|tag, _| self.has_tag(tag)).unwrap_or(false)

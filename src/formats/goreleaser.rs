@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::constraint::{self, is_architecture, is_system};
-use super::target::{self, System};
+use super::target::{self, Level, System};
 use super::text::excerpt;
 use crate::error::{Place, SyntaxError};
 
@@ -37,6 +37,7 @@ pub struct Release {
     /// The folder or file of the program, from the folder in which GoReleaser runs.
     pub program: String,
     pub system: System<'static>,
+    pub level: Option<Level>,
     pub tags: Vec<String>,
     pub cgo: Option<bool>,
 }
@@ -116,8 +117,9 @@ struct Variant<'a> {
 
 /// What the configuration builds with go1.N. Like GoReleaser, this passes over pairs that go has no port for.
 pub fn parse(text: &str, go_minor: u32) -> Result<Vec<Release>, SyntaxError> {
-    let file: Option<File> = serde_saphyr::from_str(text).map_err(|error| yaml_error(&error))?;
-    let File { env, builds, build, includes } = file.unwrap_or_default();
+    let documents: Vec<File> = serde_saphyr::from_multiple(text).map_err(|error| yaml_error(&error))?;
+    // GoReleaser reads only the first.
+    let File { env, builds, build, includes } = documents.into_iter().next().unwrap_or_default();
     let mut builds: Vec<Build> = builds.into_iter().flatten().chain(build).collect();
     if builds.is_empty() {
         if !items(&includes).is_empty() {
@@ -143,10 +145,11 @@ pub fn parse(text: &str, go_minor: u32) -> Result<Vec<Release>, SyntaxError> {
 
 fn yaml_error(error: &serde_saphyr::Error) -> SyntaxError {
     let (line, column) = error.location().map_or((1, 1), |at| (at.line(), at.column()));
-    let said = error.without_snippet().to_string();
+    let said = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
     let message = said.lines().next().unwrap_or_default();
     let message = message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause);
-    SyntaxError { place: Place { line: line as usize, column: column as usize }, message: message.to_owned() }
+    let message = message.replace("sequence start", "a list").replace("mapping start", "keys with values");
+    SyntaxError { place: Place { line: line as usize, column: column as usize }, message }
 }
 
 /// An error at the first mention of a word.
@@ -256,7 +259,8 @@ impl Build {
         };
         let flags = format!("{} {}", variable(&env, "GOFLAGS").unwrap_or_default(), flags.join(" "));
         let tags = if tags.is_empty() { value_of_tags_flag(&flags) } else { tags.to_vec() };
-        Release { program: self.program(), system, tags: plain_tags(&tags), cgo }
+        let level = Level::of(system.1, variant.level).filter(|level| !level.value.contains(TEMPLATE));
+        Release { program: self.program(), system, level, tags: plain_tags(&tags), cgo }
     }
 
     fn program(&self) -> String {
@@ -344,7 +348,7 @@ mod tests {
     #[test]
     fn a_file_without_builds_has_the_defaults() {
         let all = "linux/amd64 linux/arm64 linux/386 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64 windows/386";
-        for text in ["", "# none\n", "version: 2\n", "builds:\n", "builds:\n- goos:\n  goarch: []\n"] {
+        for text in ["", "# none\n", "version: 2\n---\n", "builds:\n", "builds:\n- goos:\n  goarch: []\n"] {
             assert_eq!(builds(text), all, "{text}");
         }
     }

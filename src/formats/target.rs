@@ -25,6 +25,10 @@ const PORTS: [(&str, &str); 15] = [
 const FORMER_PORTS: [(System<'static>, u32); 3] =
     [(("windows", "arm"), 25), (("freebsd", "riscv64"), 25), (("openbsd", "mips64"), 20)];
 
+/// GOFLAGS may switch these on for the host, and go refuses them for most other platforms.
+const PLAIN_MODE: [&str; 5] =
+    ["-race=false", "-msan=false", "-asan=false", "-linkshared=false", "-buildmode=default"];
+
 /// GOOS and GOARCH.
 pub type System<'a> = (&'a str, &'a str);
 
@@ -38,19 +42,65 @@ pub fn ports(go_minor: u32) -> Vec<System<'static>> {
     ports
 }
 
+/// A level of an architecture, such as GOARM=6. go sets tags for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Level {
+    pub variable: &'static str,
+    pub value: Name,
+}
+
+impl Level {
+    /// `None` for an architecture that has no levels.
+    pub fn of(arch: &str, value: &str) -> Option<Self> {
+        let variable = match arch {
+            "amd64" => "GOAMD64",
+            "386" => "GO386",
+            "arm" => "GOARM",
+            "arm64" => "GOARM64",
+            "mips" | "mipsle" => "GOMIPS",
+            "mips64" | "mips64le" => "GOMIPS64",
+            "ppc64" | "ppc64le" => "GOPPC64",
+            "riscv64" => "GORISCV64",
+            _ => return None,
+        };
+        Some(Self { variable, value: value.into() })
+    }
+
+    /// The levels that lack a tag of go's default one. A tag of a higher level can be given with `-tags`.
+    pub fn below_default(arch: &str) -> Vec<Self> {
+        let values: &[&str] = match arch {
+            "arm" => &["6", "5"],
+            "386" | "mips" | "mipsle" | "mips64" | "mips64le" => &["softfloat"],
+            _ => &[],
+        };
+        values.iter().filter_map(|value| Self::of(arch, value)).collect()
+    }
+}
+
 /// What go is asked to build for. What is left open is up to go's own settings.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Target {
     /// GOOS and GOARCH.
     pub system: Option<(Name, Name)>,
     pub cgo: Option<bool>,
+    pub level: Option<Level>,
     /// Separated by commas.
     tags: Name,
+    /// It takes neither tags nor a mode such as `-race` from GOFLAGS.
+    is_plain: bool,
 }
 
 impl Target {
     pub fn of(system: Option<(Name, Name)>) -> Self {
         Self { system, ..Self::default() }
+    }
+
+    pub fn plain(system: Option<(Name, Name)>) -> Self {
+        Self { is_plain: true, ..Self::of(system) }
+    }
+
+    pub fn with_level(self, level: Option<Level>) -> Self {
+        Self { level, ..self }
     }
 
     pub fn with_cgo(self, cgo: bool) -> Self {
@@ -66,8 +116,20 @@ impl Target {
         self.tags.split(',').filter(|tag| !tag.is_empty()).map(str::to_owned).collect()
     }
 
-    pub fn flag(&self) -> Option<String> {
-        (!self.tags.is_empty()).then(|| format!("-tags={}", self.tags))
+    /// With the tags of GOFLAGS, if go would take those.
+    pub fn or_tags(self, of_goflags: &[String]) -> Self {
+        if self.is_plain || !self.tags.is_empty() { self } else { self.with_tags(of_goflags) }
+    }
+
+    pub fn flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        if self.is_plain || !self.tags.is_empty() {
+            flags.push(format!("-tags={}", self.tags));
+        }
+        if self.is_plain {
+            flags.extend(PLAIN_MODE.map(str::to_owned));
+        }
+        flags
     }
 
     pub fn environment(&self) -> Vec<(&'static str, &'static str)> {
@@ -77,6 +139,9 @@ impl Target {
         }
         if let Some(cgo) = self.cgo {
             variables.push(("CGO_ENABLED", if cgo { "1" } else { "0" }));
+        }
+        if let Some(Level { variable, value }) = self.level {
+            variables.push((variable, value.as_str()));
         }
         variables
     }

@@ -12,6 +12,9 @@ const SHOWN: usize = 3;
 impl Display for Build {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(&self.platform)?;
+        if let Some(level) = &self.level {
+            write!(f, " {level}")?;
+        }
         if !self.tags.is_empty() {
             write!(f, " -tags {}", self.tags.join(","))?;
         }

@@ -2,7 +2,7 @@
 //!
 //! [`check`] gets a verdict for each unit that may be affected. [`real_errors`] keeps the errors that count,
 //! [`blame`] finds the modules behind them, and [`groups`] gathers the broken packages into findings.
-//! [`builds`] does that for each build in turn, and [`lenient`] says what counts in a derived one.
+//! [`builds`] does that for each build in turn, and [`lenient`] and [`mismatches`] say what counts in a derived one.
 
 mod blame;
 mod builds;
@@ -12,6 +12,7 @@ mod explain;
 mod gaps;
 mod groups;
 mod lenient;
+mod mismatches;
 mod nearest_releases;
 mod real_errors;
 mod swaps;
@@ -30,6 +31,7 @@ use super::{Cause, Diagnosis, Subject, out_of_sync};
 use crate::findings::{CompileError, Note, Rule};
 use crate::formats::target::BuildSpec;
 use crate::formats::{Module, Name, Set};
+use crate::io::Origin;
 use crate::io::vendor::ModuleEdits;
 use crate::resolve::Outcome;
 use crate::types::{Build, Checker, Symbol, TypeError, Unit, UnitId, Units, Verdict, patched_in_vendor};
@@ -71,6 +73,8 @@ struct Break {
     unproven: Vec<TypeError>,
     /// The baseline has the same errors.
     is_inherited: bool,
+    /// It counts only if another release makes the unit compile.
+    is_mere_mismatch: bool,
 }
 
 impl Break {
@@ -160,15 +164,18 @@ impl Check<'_> {
     fn run(&self, mut failing: Vec<Failing>, told: &mut Told) -> Result<Vec<Diagnosis>, String> {
         let mut gaps = self.unread_packages(&failing);
         if self.spec.is_lenient() {
-            told.take_errors(&self.build, &mut failing);
+            told.take_errors_of_strict_builds(&self.build, &mut failing);
         } else {
             gaps.extend(self.unparsed_files(&failing));
         }
         let Weighed { mut breaks, left_out, near_new_c_types } = match self.comparison.baseline {
             _ if !self.spec.is_lenient() => self.real_errors(&failing)?,
-            Some(baseline) => self.regressions(failing, baseline)?,
-            None => self.mismatches(&failing, told)?,
+            Some(baseline) => self.regressions(failing, baseline, told)?,
+            None => Weighed { breaks: self.mismatches(&failing, told)?, ..Weighed::default() },
         };
+        if self.spec.is_lenient() {
+            told.take_errors(&self.build, &mut breaks);
+        }
         told.take_breaks(&self.build, &mut breaks);
         let of_vendor = self.take_vendor_edits(&mut breaks)?;
         let mut diagnoses = self.diagnose_all(breaks)?;
@@ -197,6 +204,16 @@ impl Check<'_> {
     fn checker_of(&self, baseline: &Outcome) -> Result<Arc<Checker>, String> {
         let found = self.subject.analyzer.checkers.get(&baseline.project, self.spec.target);
         found.map_err(|error| error.headline())?.ok_or_else(|| "there is no go command".to_owned())
+    }
+
+    /// Where the baseline has the code of a dependency, if that is somewhere else.
+    fn moved_from(&self, baseline: &Outcome, module: Module) -> Option<Origin> {
+        if module.is_main() {
+            return None;
+        }
+        let before = baseline.view();
+        let origin = before.scope().origin(before.graph().selection(module.path)?);
+        (origin != self.units.view.scope().origin(module)).then_some(origin)
     }
 
     /// The module that declares a symbol, unless that is the standard library.

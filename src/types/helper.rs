@@ -16,6 +16,7 @@ const SOURCES: SourceFiles = &[
     ("main.go", include_str!("helper/main.go")),
     ("check.go", include_str!("helper/check.go")),
     ("involved.go", include_str!("helper/involved.go")),
+    ("sizes.go", include_str!("helper/sizes.go")),
     ("certain.go", include_str!("helper/certain.go")),
 ];
 

@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use super::needs::{self, Need, Own, with_tags};
 use super::{Derived, specify, target_for};
 use crate::error::Result;
-use crate::formats::Set;
 use crate::formats::constraint::Platform;
-use crate::formats::target::{self, BuildSpec, Reason, Target};
+use crate::formats::target::{self, BuildSpec, Level, Reason};
+use crate::formats::{Name, Set};
 use crate::io::{Go, LocalFile};
 use crate::resolve::Outcome;
 
@@ -19,6 +19,7 @@ struct Way {
     /// It has none of the tags.
     platform: Platform,
     tags: Vec<String>,
+    level: Option<Level>,
 }
 
 /// A build that has tags for some files, and may take more.
@@ -26,6 +27,8 @@ struct Tagged {
     /// Its position among the builds.
     position: usize,
     way: Way,
+    /// The positions of the packages that its tags affect.
+    affected: Set<usize>,
 }
 
 struct Cover<'a, 'go> {
@@ -49,8 +52,11 @@ pub(super) fn add_builds(derived: &mut Derived, outcome: &Outcome) -> Result<()>
     let systems = systems(cover.derived.go)?;
     let mut open: Vec<(Need, Vec<Way>)> = Vec::new();
     for need in needs {
-        let ways = ways(&need, &systems, host);
-        open.push((need, ways));
+        let mut found = ways(&need, &systems);
+        if found.is_empty() {
+            found = ways(&need, &without_unwanted_tags(&systems, &need, cover.derived.go));
+        }
+        open.push((need, found));
     }
     // The last is taken first. A build for a narrow condition often meets a wide one too.
     open.sort_by_key(|(_, ways)| Reverse((ways.first().map(|way| way.tags.len()), ways.len())));
@@ -64,9 +70,9 @@ pub(super) fn add_builds(derived: &mut Derived, outcome: &Outcome) -> Result<()>
     Ok(())
 }
 
-/// A platform for each port, the nearest to the host's first.
+/// A platform for each port: the host's, and then the others by their nearness to it.
 fn systems(go: &Go) -> Result<Vec<Platform>> {
-    let host = &go.own_platform;
+    let host = &go.platform(&target_for(go, &go.own_platform.os, &go.own_platform.arch))?;
     let mut ports = target::ports(host.go_minor);
     ports.retain(|(os, arch)| (*os, *arch) != (&host.os, &host.arch));
     ports.sort_by_key(|(os, _)| *os != host.os);
@@ -87,16 +93,23 @@ fn systems(go: &Go) -> Result<Vec<Platform>> {
     Ok(systems)
 }
 
-/// The one way on the host's own system if there is one, and else all that need the fewest tags.
-fn ways(need: &Need, systems: &[Platform], host: &Platform) -> Vec<Way> {
-    let mut ways = Vec::new();
-    for system in systems {
-        let Some(way) = way_on(need, system) else { continue };
-        if system == host {
-            return vec![way];
-        }
-        ways.push(way);
+/// For a file that a tag in GOFLAGS leaves out.
+fn without_unwanted_tags(systems: &[Platform], need: &Need, go: &Go) -> Vec<Platform> {
+    let mut systems = systems.to_vec();
+    for system in &mut systems {
+        system
+            .tags
+            .retain(|tag| !go.settings.tags.contains(tag) || !need.unwanted.contains(&Name::from(tag)));
     }
+    systems
+}
+
+/// The one way on the host's own system if there is one, and else all that need the fewest tags.
+fn ways(need: &Need, systems: &[Platform]) -> Vec<Way> {
+    if let Some(way) = way_on(need, &systems[0]) {
+        return vec![way];
+    }
+    let mut ways: Vec<Way> = systems[1..].iter().filter_map(|system| way_on(need, system)).collect();
     let fewest = ways.iter().map(|way| way.tags.len()).min();
     ways.retain(|way| Some(way.tags.len()) == fewest);
     ways
@@ -105,8 +118,9 @@ fn ways(need: &Need, systems: &[Platform], host: &Platform) -> Vec<Way> {
 /// cgo is switched only where that saves a tag, or where no tags would do.
 fn way_on(need: &Need, system: &Platform) -> Option<Way> {
     let platforms = [system.clone(), Platform { cgo: !system.cgo, ..system.clone() }];
-    let ways =
-        platforms.into_iter().filter_map(|platform| Some(Way { tags: need.tags_for(&platform)?, platform }));
+    let ways = platforms
+        .into_iter()
+        .filter_map(|platform| Some(Way { tags: need.tags_for(&platform)?, platform, level: None }));
     ways.min_by_key(|way| way.tags.len())
 }
 
@@ -131,7 +145,9 @@ impl Cover<'_, '_> {
         };
         need.keep_files_that_fit(&way.with_its_tags());
         let Some((own, file)) = need.files.first() else { return Ok(()) };
-        if !way.tags.is_empty() && self.join_a_build(&way)? {
+        let Some(way) = self.at_a_level_for(&need, way)? else { return Ok(()) };
+        let affected = self.affected_by(&way);
+        if !way.tags.is_empty() && self.join_a_build(&way, &affected)? {
             return Ok(());
         }
         if self.derived.is_full() {
@@ -140,10 +156,25 @@ impl Cover<'_, '_> {
         }
         let build = self.specify(&way, Reason::File(self.name_of(own, file)))?;
         if !way.tags.is_empty() {
-            self.tagged.push(Tagged { position: self.derived.list.len(), way });
+            self.tagged.push(Tagged { position: self.derived.list.len(), way, affected });
         }
         self.derived.list.push(build);
         Ok(())
+    }
+
+    /// Lowers the level of the architecture for a condition such as `arm && !arm.7`. `None` if no level will do.
+    fn at_a_level_for(&self, need: &Need, mut way: Way) -> Result<Option<Way>> {
+        if !need.condition.contains(&format!("{}.", way.platform.arch)) {
+            return Ok(Some(way));
+        }
+        let lower = Level::below_default(&way.platform.arch);
+        for level in [None].into_iter().chain(lower.into_iter().map(Some)) {
+            way.level = level;
+            if self.specify(&way, Reason::Host)?.platform.builds(&need.condition) {
+                return Ok(Some(way));
+            }
+        }
+        Ok(None)
     }
 
     fn count_met(&self, way: &Way, needs: &[&Need]) -> usize {
@@ -162,13 +193,13 @@ impl Cover<'_, '_> {
 
     fn specify(&self, way: &Way, reason: Reason) -> Result<BuildSpec> {
         let go = self.derived.go;
-        let mut target: Target = target_for(go, &way.platform.os, &way.platform.arch);
-        if !way.tags.is_empty() {
-            let mut tags = [&go.settings.tags[..], &way.tags].concat();
-            tags.sort();
-            tags.dedup();
-            target = target.with_tags(&tags);
-        }
+        let mut tags = go.settings.tags.clone();
+        tags.retain(|tag| way.platform.tags.contains(tag));
+        tags.extend_from_slice(&way.tags);
+        tags.sort();
+        tags.dedup();
+        let target =
+            target_for(go, &way.platform.os, &way.platform.arch).with_tags(&tags).with_level(way.level);
         let usual = specify(go, target, reason.clone())?;
         if usual.platform.cgo == way.platform.cgo {
             return Ok(usual);
@@ -177,24 +208,20 @@ impl Cover<'_, '_> {
     }
 
     /// Adds the tags to a build that has others, if there is one that they leave alone.
-    fn join_a_build(&mut self, way: &Way) -> Result<bool> {
-        let Some(found) = self.tagged.iter().position(|tagged| self.can_share(&tagged.way, way)) else {
-            return Ok(false);
-        };
+    fn join_a_build(&mut self, way: &Way, affected: &Set<usize>) -> Result<bool> {
+        let is_open = |tagged: &Tagged| tagged.affected.is_disjoint(affected) && self.can_share(tagged, way);
+        let Some(found) = self.tagged.iter().position(is_open) else { return Ok(false) };
         self.tagged[found].way.tags.extend_from_slice(&way.tags);
-        let Tagged { position, way } = &self.tagged[found];
+        self.tagged[found].affected.extend(affected);
+        let Tagged { position, way, .. } = &self.tagged[found];
         let build = self.specify(way, self.derived.list[*position].reason.clone())?;
         self.derived.list[*position] = build;
         Ok(true)
     }
 
     /// Whether each package is built with the tags of both just as with those of one.
-    fn can_share(&self, first: &Way, second: &Way) -> bool {
-        if first.platform != second.platform {
-            return false;
-        }
-        let of_first = self.affected_by(first);
-        if !of_first.is_disjoint(&self.affected_by(second)) {
+    fn can_share(&self, Tagged { way: first, affected: of_first, .. }: &Tagged, second: &Way) -> bool {
+        if first.platform != second.platform || first.level != second.level {
             return false;
         }
         let (one, other) = (first.with_its_tags(), second.with_its_tags());
@@ -207,9 +234,12 @@ impl Cover<'_, '_> {
 
     /// The positions of the packages whose files the tags change, and of all that import one of those.
     fn affected_by(&self, way: &Way) -> Set<usize> {
-        let tagged = way.with_its_tags();
         let mut affected = Set::default();
-        let mut importable = Vec::new();
+        if way.tags.is_empty() {
+            return affected;
+        }
+        let tagged = way.with_its_tags();
+        let mut importable = self.dependencies_that_heed(way);
         for own in self.packages {
             for file in differing(own, &way.platform, &tagged) {
                 affected.insert(own.position);
@@ -220,6 +250,23 @@ impl Cover<'_, '_> {
         }
         affected.extend(self.outcome.view().packages.routes_to(&importable).into_keys());
         affected
+    }
+
+    /// The positions of the other modules' packages whose files the tags change.
+    fn dependencies_that_heed(&self, way: &Way) -> Vec<usize> {
+        let tagged = way.with_its_tags();
+        let differs = |condition: &str| {
+            way.tags.iter().any(|tag| condition.contains(tag))
+                && way.platform.builds(condition) != tagged.builds(condition)
+        };
+        let mut positions = Vec::new();
+        for (position, loaded) in self.outcome.view().packages.list.iter().enumerate() {
+            let Some(package) = loaded.package.as_ref().filter(|_| !loaded.is_own()) else { continue };
+            if package.conditions.iter().any(|(condition, _)| differs(condition)) {
+                positions.push(position);
+            }
+        }
+        positions
     }
 }
 

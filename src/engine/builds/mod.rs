@@ -43,7 +43,7 @@ pub fn of(session: &Session, outcome: &Outcome, config: &Config) -> Result<Build
         return Ok(Builds { list: derived.list, gaps: Vec::new() });
     }
     if go.own_platform.name() != "linux/amd64" {
-        derived.add(specify(go, Target::of(Some(("linux".into(), "amd64".into()))), Reason::Linux)?);
+        derived.add(specify(go, target_for(go, "linux", "amd64"), Reason::Linux)?);
     }
     let released = release::targets(&outcome.project, go)?;
     for spec in specify_all(go, released.targets)? {
@@ -72,12 +72,9 @@ fn named(session: &Session, outcome: &Outcome, config: &Config) -> Vec<(Target, 
 }
 
 /// Asks go what it sets for the target.
-fn specify(go: &Go, mut target: Target, reason: Reason) -> Result<BuildSpec> {
+fn specify(go: &Go, target: Target, reason: Reason) -> Result<BuildSpec> {
     let platform = if target == Target::default() { go.own_platform.clone() } else { go.platform(&target)? };
-    if target.tags().is_empty() {
-        target = target.with_tags(&go.settings.tags);
-    }
-    Ok(BuildSpec { target, platform, reason })
+    Ok(BuildSpec { target: target.or_tags(&go.settings.tags), platform, reason })
 }
 
 fn specify_all(go: &Go, targets: Vec<(Target, Reason)>) -> Result<Vec<BuildSpec>> {
@@ -109,12 +106,11 @@ impl Derived<'_> {
     }
 }
 
-/// The target for a system, in the form that go's own has if it is that one, so that both share their work.
+/// The target of a derived build. Of GOFLAGS, it has only the tags.
 fn target_for(go: &Go, os: &str, arch: &str) -> Target {
-    if go.own_platform.os == os && go.own_platform.arch == arch {
-        return Target::default();
-    }
-    Target::of(Some((os.into(), arch.into())))
+    let is_own = go.own_platform.os == os && go.own_platform.arch == arch;
+    let system = if is_own { None } else { Some((os.into(), arch.into())) };
+    Target::plain(system).with_tags(&go.settings.tags)
 }
 
 fn past_the_limit(mut files: Vec<String>) -> Option<Diagnosis> {

@@ -29,15 +29,18 @@ pub(super) struct Need<'a> {
     pub files: Vec<(&'a Own, LocalFile)>,
     names_a_system: bool,
     names_an_architecture: bool,
+    /// The tags that it wants off in some place.
+    pub unwanted: Set<Name>,
     /// The tags that can only help the condition.
     helpful: Vec<Name>,
     /// The tags that it wants on in one place and off in another.
     undecided: Vec<Name>,
 }
 
+/// Those of `./...`, and those that only an import brings in, as from `_internal` or testdata/.
 pub(super) fn own_packages(view: &View) -> Vec<Own> {
-    let start = view.packages.list[..view.packages.start_count].iter().enumerate();
-    start.filter_map(|(position, loaded)| own_package(view, position, loaded)).collect()
+    let all = view.packages.list.iter().enumerate().filter(|(_, loaded)| loaded.is_own());
+    all.filter_map(|(position, loaded)| own_package(view, position, loaded)).collect()
 }
 
 fn own_package(view: &View, position: usize, loaded: &Loaded) -> Option<Own> {
@@ -50,8 +53,9 @@ fn own_package(view: &View, position: usize, loaded: &Loaded) -> Option<Own> {
 pub(super) fn find<'a>(view: &View, packages: &'a [Own], host: &Platform) -> Vec<Need<'a>> {
     let mut by_condition: BTreeMap<Name, Vec<(&Own, LocalFile)>> = BTreeMap::new();
     for own in packages {
+        let has_tests = own.position < view.packages.start_count;
         for file in own.package.files.iter().filter(|file| !host.builds(&file.condition)) {
-            if !imports_a_program(view, own, file, host) {
+            if (has_tests || !file.is_test()) && !imports_a_program(view, own, file, host) {
                 by_condition.entry(file.condition).or_default().push((own, *file));
             }
         }
@@ -75,7 +79,7 @@ impl<'a> Need<'a> {
         let mut wanted = distinct(mentions.iter().filter(|(_, wanted)| *wanted).map(|(tag, _)| *tag));
         wanted.retain(|tag| constraint::is_free_tag(tag) && !NEVER_SET.contains(&tag.as_str()));
         let (undecided, helpful) = wanted.into_iter().partition(|tag| unwanted.contains(tag));
-        Self { condition, files, names_a_system, names_an_architecture, helpful, undecided }
+        Self { condition, files, names_a_system, names_an_architecture, unwanted, helpful, undecided }
     }
 
     /// Whether the files need no further build than this one. `!cgo` is true for Windows too, where the package

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::target_for;
 use crate::engine::config::top_of;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::findings::{Gap, Hint, Note};
-use crate::formats::distinct;
 use crate::formats::goreleaser::{self, Release};
 use crate::formats::target::{Reason, Target};
+use crate::formats::{Name, distinct};
 use crate::io::{Go, files};
 use crate::resolve::Project;
 use crate::rules::{Diagnosis, not_checked};
@@ -27,27 +27,32 @@ pub(super) fn targets(project: &Project, go: &Go) -> Result<Released> {
     for folder in folders_above_members(project) {
         let Some(file) = file_in(&folder) else { continue };
         let name = project.name_of(&file);
-        let releases = match read(&file, &name, go) {
-            Ok(releases) => releases,
-            Err(error) => {
-                let notes = vec![Note::Text(error.headline()), Note::Hint(Hint::NameBuilds)];
-                released.gaps.push(not_checked::gap(
-                    Gap::ReleaseFile(name.clone()),
-                    notes,
-                    [(&name).into()],
-                    false,
-                ));
-                continue;
+        match targets_in(project, &folder, &file, go) {
+            Ok(targets) => {
+                released
+                    .targets
+                    .extend(targets.into_iter().map(|target| (target, Reason::File(name.clone()))));
             }
-        };
-        let own: Vec<&Release> = releases.iter().filter(|release| is_of(project, &folder, release)).collect();
-        let targets: Vec<Target> =
-            own.par_iter().map(|release| target(go, release)).collect::<Result<_>>()?;
-        released
-            .targets
-            .extend(distinct(targets).into_iter().map(|target| (target, Reason::File(name.clone()))));
+            Err(error) => released.gaps.push(unreadable(name, &error)),
+        }
     }
     Ok(released)
+}
+
+fn targets_in(project: &Project, folder: &Path, file: &Path, go: &Go) -> Result<Vec<Target>> {
+    let text = files::read_saved(file)?;
+    let mut releases = goreleaser::parse(&text, go.version.minor())
+        .map_err(|problem| problem.in_file(&project.name_of(file)))?;
+    releases.retain(|release| is_of(project, folder, release));
+    let targets: Vec<Target> =
+        releases.par_iter().map(|release| target(go, release)).collect::<Result<_>>()?;
+    Ok(distinct(targets))
+}
+
+fn unreadable(name: String, error: &Error) -> Diagnosis {
+    let notes = vec![Note::Text(error.headline()), Note::Hint(Hint::NameBuilds)];
+    let subject = Name::from(&name);
+    not_checked::gap(Gap::ReleaseFile(name), notes, [subject], false)
 }
 
 /// The folder of each module and those above it in its repository, in any of which GoReleaser may be run.
@@ -65,11 +70,6 @@ fn file_in(folder: &Path) -> Option<PathBuf> {
     goreleaser::FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| files::is_present(file))
 }
 
-fn read(file: &Path, name: &str, go: &Go) -> Result<Vec<Release>> {
-    let text = files::read_saved(file)?;
-    goreleaser::parse(&text, go.version.minor()).map_err(|problem| problem.in_file(name))
-}
-
 /// Whether the program is in one of the project's modules. One that is in no module may be in any.
 fn is_of(project: &Project, folder: &Path, release: &Release) -> bool {
     let program = files::join_lexically(folder, &release.program);
@@ -81,14 +81,21 @@ fn is_of(project: &Project, folder: &Path, release: &Release) -> bool {
     }
 }
 
+/// It names cgo and the level only where go would choose others.
 fn target(go: &Go, release: &Release) -> Result<Target> {
     let (os, arch) = release.system;
-    let usual = target_for(go, os, arch);
-    let mut target = usual.with_tags(&release.tags);
-    if let Some(cgo) = release.cgo
-        && cgo != go.platform(&usual)?.cgo
-    {
+    let mut target = target_for(go, os, arch);
+    let usual = go.platform(&target)?;
+    if !release.tags.is_empty() {
+        target = target.with_tags(&release.tags);
+    }
+    if let Some(cgo) = release.cgo.filter(|cgo| *cgo != usual.cgo) {
         target = target.with_cgo(cgo);
+    }
+    if let Some(level) = release.level.filter(|level| usual.level().is_some_and(|own| level.value != own)) {
+        target = target.with_level(Some(level));
+        // Only go knows which levels there are.
+        go.platform(&target)?;
     }
     Ok(target)
 }

@@ -100,7 +100,7 @@ impl<'a> DryRun<'a> {
     fn for_target(&self, verb: &[&str], work: Option<&Workspace>, target: &Target) -> Result<Command> {
         let mut command = self.go.with_user_flags(&self.folders[0]);
         command.args(verb).arg("-buildvcs=false").env("GOTMPDIR", self.scratch.path());
-        command.envs(target.environment()).args(target.flag());
+        command.envs(target.environment()).args(target.flags());
         match work {
             Some(work) => self.enter_workspace(&mut command, work)?,
             None => self.enter_module(&mut command, 0)?,

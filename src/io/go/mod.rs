@@ -164,7 +164,7 @@ impl Go {
         const FORMAT: &str = "{{with context}}{{.GOOS}} {{.GOARCH}} {{.CgoEnabled}} {{join .BuildTags \" \"}} \
                               {{join .ToolTags \" \"}}{{end}}";
         let answer = self.consult("", &format!("{target:?}"), |list| {
-            list.args(target.flag()).args(["-e", "-f", FORMAT, "unsafe"]);
+            list.args(target.flags()).args(["-e", "-f", FORMAT, "unsafe"]);
             list.envs(target.environment());
         })?;
         let answer =

@@ -102,12 +102,10 @@ impl Inquirer<'_> {
 
     /// Where the module's code was before the change, if that was somewhere else.
     fn earlier_origin(&self, module: Module) -> Option<Origin> {
-        if self.found.is_inherited || module.is_main() {
+        if self.found.is_inherited {
             return None;
         }
-        let before = self.check.comparison.baseline?.view();
-        let origin = before.scope().origin(before.graph().selection(module.path)?);
-        (origin != self.check.units.view.scope().origin(module)).then_some(origin)
+        self.check.moved_from(self.check.comparison.baseline?, module)
     }
 
     fn try_earlier(&mut self, module: Module) -> Result<(), String> {
@@ -147,8 +145,8 @@ impl Inquirer<'_> {
         };
         let is_judged = self.unit.module.is_main() && self.check.comparison.baseline.is_some();
         // Where only a release that works makes an error count, the one that go.mod names is not the last word.
-        let has_record = self.required(module).is_some() && !self.check.finds_only_mismatches();
-        if is_judged || has_record || self.is_settled(module) {
+        let has_record = (is_judged || self.required(module).is_some()) && !self.found.is_mere_mismatch;
+        if has_record || self.is_settled(module) {
             return Ok(());
         }
         let Candidates { releases, mut is_whole } = self.candidates(current);
@@ -236,7 +234,7 @@ impl Inquirer<'_> {
         let Some(other) = Recheck::of(check.checker, units, self.unit.path, self.unit.files)? else {
             return Ok(None);
         };
-        if check.finds_only_mismatches() && !check.compiles_with(self.found.unit, &swaps, &other)? {
+        if self.found.is_mere_mismatch && !check.compiles_with(self.found.unit, &swaps, &other)? {
             return Ok(None);
         }
         Ok(Some(other))

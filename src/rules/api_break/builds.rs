@@ -50,12 +50,16 @@ pub(super) fn check(subject: Subject, comparison: Comparison) -> Vec<Diagnosis> 
         prepared.par_iter().map(|prepared| prepared.list(subject, comparison, patched)).collect();
     let mut diagnoses = Vec::new();
     let mut compiling = Compiling::default();
+    let mut strict_count = 0;
     for check in &checks {
-        let mut told = Told::new(&diagnoses);
+        let mut told = Told::new(&diagnoses, strict_count);
         let found = run(check, &mut told, &mut compiling);
         let found = found.unwrap_or_else(|why| vec![not_run(Some(check.spec.platform.name()), why)]);
         told.add_causes(&mut diagnoses, check.spec.target);
         diagnosis::add_build(&mut diagnoses, check.spec.target, found);
+        if !check.spec.is_lenient() {
+            strict_count = diagnoses.len();
+        }
     }
     subject.analyzer.name_builds(&mut diagnoses);
     subject.analyzer.policy.apply(diagnoses)

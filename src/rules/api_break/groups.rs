@@ -56,7 +56,7 @@ impl Check<'_> {
             let proven = found.unproven.extract_if(.., |error| inquiry.explained.contains(error));
             found.errors.extend(proven);
             gaps.extend(self.unsearched_releases(found.unit, &found.unproven, &inquiry.unsearched));
-            let is_still_broken = self.finds_only_mismatches() && !found.unproven.is_empty();
+            let is_still_broken = found.is_mere_mismatch && !found.unproven.is_empty();
             if found.errors.is_empty() || is_still_broken {
                 continue;
             }

@@ -2,22 +2,22 @@
 //!
 //! Many projects have a stub that never compiled, or import a package that is not made for Windows. So an error
 //! counts only below a root, which is a package of the project or a tool, that has no other reason to fail:
-//! after a change, one that compiled before it, and without a change, one that only a mismatch of versions stops.
+//! one that compiled before the change, or one that the change adds and that compiles with the earlier versions.
+//! What has no "before" at all is left to [`super::mismatches`].
 
 use super::real_errors::Weighed;
-use super::swaps::Recheck;
 use super::told::Told;
-use super::{Break, Check, Failing, edited_in_vendor};
-use crate::formats::{Module, Name, Set};
+use super::{Check, Failing, edited_in_vendor};
+use crate::formats::{Name, Set, distinct};
 use crate::resolve::Outcome;
 use crate::rules::Subject;
-use crate::types::{Build, Checker, ErrorKind, Files, Swap, TypeError, Unit, UnitId, Units};
+use crate::types::{Build, Checker, ErrorKind, Swap, TypeError, Unit, UnitId, Units};
 
 /// Says of an error of a unit that it does not make the unit a failure.
 type Excuse<'a> = &'a dyn Fn(UnitId, &TypeError) -> bool;
 
 /// Whether the compiler surely has the error too. A name is declared or not, whatever else is unknown.
-fn is_certain(error: &TypeError) -> bool {
+pub(super) fn is_certain(error: &TypeError) -> bool {
     error.kind != ErrorKind::Link && (error.doubt.is_none() || error.missing_name().is_some())
 }
 
@@ -26,7 +26,7 @@ fn is_root(unit: &Unit) -> bool {
 }
 
 /// Those of `roots` that compile, with all that they import.
-fn compiling(
+pub(super) fn compiling(
     checker: &Checker,
     build: &Build,
     mut roots: Vec<UnitId>,
@@ -50,13 +50,20 @@ fn compiling(
     Ok(roots)
 }
 
+/// What the baseline says of some roots.
+struct Past {
+    compiled: Vec<UnitId>,
+    /// The baseline does not have them in this build.
+    added: Vec<UnitId>,
+}
+
 impl Check<'_> {
     /// Without a baseline, a lenient build has nothing to compare with but other releases.
     pub(super) fn finds_only_mismatches(&self) -> bool {
         self.spec.is_lenient() && self.comparison.baseline.is_none()
     }
 
-    fn roots_above(&self, units: impl IntoIterator<Item = UnitId>) -> Vec<UnitId> {
+    pub(super) fn roots_above(&self, units: impl IntoIterator<Item = UnitId>) -> Vec<UnitId> {
         let above = self.build.leading_to(units);
         self.build.ids().filter(|id| above.contains(id) && is_root(&self.build.units[*id])).collect()
     }
@@ -66,6 +73,7 @@ impl Check<'_> {
         &self,
         mut failing: Vec<Failing>,
         baseline: &Outcome,
+        told: &Told,
     ) -> Result<Weighed, String> {
         if failing.is_empty() {
             return Ok(Weighed::default());
@@ -73,7 +81,16 @@ impl Check<'_> {
         let known: Set<(Name, &str)> =
             self.comparison.known.iter().map(|error| (error.package, error.message.as_str())).collect();
         let roots = self.roots_above(failing.iter().map(|failing| failing.unit));
-        let needed = Set::from_iter(self.build.closure(self.compiled_in(baseline, roots, &known)?));
+        let Past { compiled, mut added } = self.past_of(baseline, roots, &known)?;
+        let would_compile = self.compiling_with_versions_of(baseline, &added)?;
+        added.retain(|root| !would_compile.contains(root));
+        let needed = Set::from_iter(self.build.closure(compiled.into_iter().chain(would_compile)));
+        let is_undecided = |failing: &&Failing| {
+            let package = self.build.units[failing.unit].path;
+            let is_known = |error: &TypeError| known.contains(&(package, error.text.as_str()));
+            !needed.contains(&failing.unit) && !failing.verdict.errors.iter().any(is_known)
+        };
+        let mismatches = self.mismatches_below(added, failing.iter().filter(is_undecided), told)?;
         for Failing { unit, verdict } in &mut failing {
             if !needed.contains(unit) {
                 let package = self.build.units[*unit].path;
@@ -81,23 +98,25 @@ impl Check<'_> {
             }
         }
         failing.retain(|failing| !failing.verdict.errors.is_empty());
-        Ok(Weighed { left_out: Vec::new(), ..self.real_errors(&failing)? })
+        let mut weighed = self.real_errors(&failing)?;
+        weighed.left_out.clear();
+        weighed.breaks.extend(mismatches);
+        Ok(weighed)
     }
 
-    /// Those of `roots` that compiled in the baseline. The `known` errors are being mended, so a root that had
-    /// no others has to compile once they are gone.
-    fn compiled_in(
+    /// The `known` errors are being mended, so a root that had no others has to compile once they are gone.
+    fn past_of(
         &self,
         baseline: &Outcome,
-        mut roots: Vec<UnitId>,
+        roots: Vec<UnitId>,
         known: &Set<(Name, &str)>,
-    ) -> Result<Vec<UnitId>, String> {
+    ) -> Result<Past, String> {
         let view = baseline.view();
-        roots.retain(|root| view.packages.get(self.called_in(baseline, *root).0).is_some());
         let checker = self.checker_of(baseline)?;
         let patched = &edited_in_vendor(Subject { outcome: baseline, ..self.subject });
         let units = Units { view, platform: checker.platform(), patched, ..self.units };
-        let build = units.only(roots.iter().map(|root| self.called_in(baseline, *root)));
+        let names = roots.iter().map(|root| self.called_in(baseline, *root));
+        let build = units.only(names.filter(|(path, _)| view.packages.get(*path).is_some()));
         let earlier = |root: &UnitId| {
             let (path, files) = self.called_in(baseline, *root);
             build.find(path, files)
@@ -106,87 +125,38 @@ impl Check<'_> {
             |id: UnitId, error: &TypeError| known.contains(&(build.units[id].path, error.text.as_str()));
         let compiled = compiling(&checker, &build, roots.iter().filter_map(earlier).collect(), &is_known)?;
         let compiled = Set::from_iter(compiled);
-        roots.retain(|root| earlier(root).is_some_and(|old| compiled.contains(&old)));
-        Ok(roots)
+        let (mut kept, added): (Vec<UnitId>, _) = roots.iter().partition(|root| earlier(root).is_some());
+        kept.retain(|root| earlier(root).is_some_and(|old| compiled.contains(&old)));
+        Ok(Past { compiled: kept, added })
     }
 
-    /// The errors that may be a mismatch of versions. Another release has to prove each.
-    pub(super) fn mismatches(&self, failing: &[Failing], told: &Told) -> Result<Weighed, String> {
-        let suspects: Vec<&Failing> =
-            failing.iter().filter(|failing| self.may_be_mismatched(failing)).collect();
-        if suspects.is_empty() {
-            return Ok(Weighed::default());
-        }
-        let units: Set<UnitId> = suspects.iter().map(|failing| failing.unit).collect();
-        let excuse = |id: UnitId, error: &TypeError| {
-            let unit = &self.build.units[id];
-            let original = self.build.find(unit.path, unit.files).unwrap_or(id);
-            units.contains(&original) || told.has_error(unit.path, error)
-        };
-        let roots = compiling(self.checker, &self.build, self.roots_above(units.iter().copied()), &excuse)?;
-        let needed = Set::from_iter(self.build.closure(roots));
-
-        // A package has the same errors again with its tests.
-        let mut seen = Set::default();
-        let mut breaks = Vec::new();
-        for Failing { unit, verdict } in suspects.into_iter().filter(|failing| needed.contains(&failing.unit))
-        {
-            let package = self.build.units[*unit].path;
-            let mut unproven = verdict.errors.clone();
-            unproven.retain(|error| is_certain(error) && seen.insert((package, error.place())));
-            if !unproven.is_empty() {
-                breaks.push(Break { unit: *unit, errors: Vec::new(), unproven, is_inherited: false });
-            }
-        }
-        Ok(Weighed { breaks, ..Weighed::default() })
-    }
-
-    /// Whether the unit misses a declaration of another module, and has no error that no release could end.
-    /// That is decided from the files at hand, so a package that is not made for the build costs no look-up.
-    fn may_be_mismatched(&self, Failing { unit: id, verdict }: &Failing) -> bool {
-        let unit = &self.build.units[*id];
-        let mut misses_a_declaration = false;
-        for error in verdict.errors.iter().filter(|error| is_certain(error)) {
-            if error.exclusion.is_some() {
-                return false;
-            }
-            if error.kind == ErrorKind::Missing {
-                let Some(missing) = error.involved.nearest() else { return false };
-                let is_of_dependency = self.other_dependency(unit, missing).is_some();
-                if !is_of_dependency || self.checker.may_be_left_out(&self.build, *id, *missing) {
-                    return false;
-                }
-                misses_a_declaration = true;
-            } else if self.dependencies_behind(unit, error).next().is_none() {
-                return false;
-            }
-        }
-        misses_a_declaration
-    }
-
-    /// Whether the unit compiles with the swaps, the first of which is the suspect's, apart from old errors that
-    /// other modules are behind.
-    pub(super) fn compiles_with(
+    /// Those of `roots` that would compile with the versions of the baseline.
+    fn compiling_with_versions_of(
         &self,
-        unit: UnitId,
-        swaps: &[Swap],
-        other: &Recheck,
-    ) -> Result<bool, String> {
-        let suspect: Option<Module> = swaps.first().map(|swap| swap.module);
-        let verdicts = self.checker.verdicts(&self.build, &[unit])?;
-        let old: Set<_> = verdicts.iter().flat_map(|verdict| &verdict.errors).map(TypeError::place).collect();
-        for error in other.verdict.errors.iter().filter(|error| is_certain(error)) {
-            let is_of_suspect = self.dependencies_behind(&self.build.units[unit], error).next() == suspect;
-            if is_of_suspect || !old.contains(&error.place()) {
-                return Ok(false);
-            }
+        baseline: &Outcome,
+        roots: &[UnitId],
+    ) -> Result<Set<UnitId>, String> {
+        let mut swaps = Vec::new();
+        let needed = self.build.closure(roots.iter().copied());
+        for module in distinct(needed.iter().map(|id| self.build.units[*id].module)) {
+            swaps.extend(self.moved_from(baseline, module).map(|origin| Swap { module, origin }));
         }
-        let is_swapped = |unit: &Unit| swaps.iter().any(|swap| swap.module == unit.module);
-        let mut swapped = other.build.closure([other.unit]);
-        swapped.retain(|id| {
-            other.build.units[*id].files == Files::Library && is_swapped(&other.build.units[*id])
-        });
-        let verdicts = self.checker.verdicts(&other.build, &swapped)?;
-        Ok(!verdicts.iter().flat_map(|verdict| &verdict.errors).any(is_certain))
+        if swaps.is_empty() {
+            return Ok(Set::default());
+        }
+        let name = |root: UnitId| (self.build.units[root].path, self.build.units[root].files);
+        let build = Units { swaps: &swaps, ..self.units }.only(roots.iter().copied().map(name));
+        let swapped = |root: &UnitId| {
+            let (path, files) = name(*root);
+            build.find(path, files)
+        };
+        let compiled =
+            compiling(self.checker, &build, roots.iter().filter_map(swapped).collect(), &|_, _| false)?;
+        let compiled = Set::from_iter(compiled);
+        Ok(roots
+            .iter()
+            .copied()
+            .filter(|root| swapped(root).is_some_and(|id| compiled.contains(&id)))
+            .collect())
     }
 }

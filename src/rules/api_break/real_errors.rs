@@ -137,6 +137,7 @@ impl<'a> Weigher<'a> {
         self.result.breaks.push(Break {
             unit: case.id,
             is_inherited: real.iter().chain(&unproven).all(|error| case.had(error)),
+            is_mere_mismatch: false,
             errors: real.into_iter().cloned().collect(),
             unproven: unproven.into_iter().cloned().collect(),
         });

@@ -26,14 +26,16 @@ pub(super) struct Told {
     new: Map<Occurrence, usize>,
     inherited: Map<Occurrence, usize>,
     packages: Set<Name>,
+    /// How many of the findings, from the first, come from builds that are not lenient.
+    strict_count: usize,
     /// The errors that this build has too, each with the position of its finding.
     shared: Vec<(usize, Occurrence)>,
 }
 
 impl Told {
-    pub fn new(diagnoses: &[Diagnosis]) -> Self {
+    pub fn new(diagnoses: &[Diagnosis], strict_count: usize) -> Self {
         let (new, inherited, packages, shared) = Default::default();
-        let mut told = Self { new, inherited, packages, shared };
+        let mut told = Self { new, inherited, packages, strict_count, shared };
         for (position, Diagnosis { finding, .. }) in diagnoses.iter().enumerate() {
             let is_inherited = finding.status == Some(Status::Inherited);
             let errors = if is_inherited { &mut told.inherited } else { &mut told.new };
@@ -56,27 +58,45 @@ impl Told {
         self.has_package(package) && self.new.contains_key(&Occurrence::of(package, error))
     }
 
-    /// For a lenient build: takes out the errors that count already, which saves the proof that they count here.
-    pub fn take_errors(&mut self, build: &Build, failing: &mut Vec<Failing>) {
+    /// For a lenient build: takes out the errors that the host has too, which saves the proof that they count
+    /// here. One that only a derived build has told needs that proof, or a hold would name builds that never compiled.
+    pub fn take_errors_of_strict_builds(&mut self, build: &Build, failing: &mut Vec<Failing>) {
         for Failing { unit, verdict } in failing.iter_mut() {
             let package = build.units[*unit].path;
             if self.has_package(package) {
-                verdict.errors.retain(|error| !self.take_error(Occurrence::of(package, error)));
+                verdict
+                    .errors
+                    .retain(|error| !self.take_error_of_strict_build(Occurrence::of(package, error)));
             }
         }
         failing.retain(|failing| !failing.verdict.errors.is_empty());
     }
 
     /// An error that is old in another build may be new in this one, so that is noted and not taken.
-    fn take_error(&mut self, error: Occurrence) -> bool {
+    fn take_error_of_strict_build(&mut self, error: Occurrence) -> bool {
         if let Some(&position) = self.new.get(&error) {
-            self.shared.push((position, error));
-            return true;
+            return position < self.strict_count && self.take_error(error);
         }
         if let Some(&position) = self.inherited.get(&error) {
             self.shared.push((position, error));
         }
         false
+    }
+
+    /// For a lenient build: takes out the errors that count here and are told already.
+    pub fn take_errors(&mut self, build: &Build, breaks: &mut Vec<Break>) {
+        for found in breaks.iter_mut() {
+            let package = build.units[found.unit].path;
+            found.errors.retain(|error| !self.take_error(Occurrence::of(package, error)));
+            found.unproven.retain(|error| !self.take_error(Occurrence::of(package, error)));
+        }
+        breaks.retain(|found| found.all_errors().next().is_some());
+    }
+
+    fn take_error(&mut self, error: Occurrence) -> bool {
+        let Some(&position) = self.new.get(&error) else { return false };
+        self.shared.push((position, error));
+        true
     }
 
     /// Takes out the breaks of which every error is told, which saves the search for their blame.

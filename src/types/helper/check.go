@@ -88,15 +88,22 @@ func (r *request) check(u unit) verdict {
 		checked, _ = config.Check(u.Path, positions, files, info)
 		return checked, found[:min(len(found), maxErrors)]
 	}
-	// Recording types costs time, and only errors need them.
-	if _, found := run(nil); len(found) == 0 {
-		return result
+	// Recording types costs time, and only errors and the sizes of arrays need them.
+	checksSizes := r.mayHaveLargeArray(files)
+	if !checksSizes {
+		if _, found := run(nil); len(found) == 0 {
+			return result
+		}
 	}
 	info := &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}, Defs: map[*ast.Ident]types.Object{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{},
 	}
 	checked, found := run(info)
+	// Like the compiler, this sizes only what has passed the type check.
+	if checksSizes && len(found) == 0 {
+		found = r.largeArrays(files, info)
+	}
 	for _, err := range found {
 		at := positions.PositionFor(err.Pos, false)
 		described := compileError{File: at.Filename, Line: at.Line, Column: at.Column, Text: incidental.ReplaceAllString(err.Msg, "")}

@@ -57,7 +57,7 @@ pub fn of_hold(builds: &[Build]) -> Option<String> {
     Some(format!("in the {noun} for {}", listing(names, 2)))
 }
 
-/// How to be rid of the holds that only derived builds cause.
+/// How to be rid of the errors in holds that only derived builds have.
 pub fn leaving_out(held: &[Held]) -> Option<String> {
     let is_derived = |row: &&Held| !row.builds.is_empty() && row.builds.iter().all(|build| build.is_lenient);
     let number = held.iter().filter(is_derived).count();
@@ -65,7 +65,7 @@ pub fn leaving_out(held: &[Held]) -> Option<String> {
         return None;
     }
     Some(format!(
-        "Only builds that modclash derived hold {}. To leave a build out, name the others with --platform, or with [[platform]] in modclash.toml.",
+        "Builds that modclash derived hold {}. To leave a build out, name the others with --platform, or with [[platform]] in modclash.toml.",
         count(number, "module")
     ))
 }

@@ -23,6 +23,7 @@ mod vendor_edits;
 
 use std::sync::Arc;
 
+pub use lenient::compiling_in;
 use real_errors::Weighed;
 pub use swaps::has_error_with;
 use told::Told;

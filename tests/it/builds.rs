@@ -1,4 +1,4 @@
-//! The builds that are derived from a project, and what counts in each.
+//! What counts in the builds that are derived from a project.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::support::random::{faults, seeds};
 use crate::support::{World, entry, findings, for_all, held, list, module, statuses, text};
 
 /// `PLATFORM`, with `+TAG` for each tag and `-cgo` without cgo.
-fn names(builds: &Value) -> Vec<String> {
+pub fn names(builds: &Value) -> Vec<String> {
     let name = |build: &Value| {
         let tags: String = list(&build["tags"]).iter().map(|tag| format!("+{}", text(tag))).collect();
         format!("{}{tags}{}", text(&build["platform"]), if build["cgo"] == false { "-cgo" } else { "" })
@@ -20,20 +20,14 @@ fn names(builds: &Value) -> Vec<String> {
     list(builds).iter().map(name).collect()
 }
 
-fn app(requires: &[&str], files: &[(&str, &str)], more: &[String]) -> World {
+pub fn app(requires: &[&str], files: &[(&str, &str)], more: &[String]) -> World {
     let mut world = World::app(requires, files, more);
     world.set("GOOS", "linux").set("GOARCH", "amd64");
     world
 }
 
-fn tagged(constraint: &str, package: &str) -> String {
+pub fn tagged(constraint: &str, package: &str) -> String {
     format!("//go:build {constraint}\n\npackage {package}\n")
-}
-
-fn derived(files: &[(&str, &str)]) -> Vec<String> {
-    let report = app(&[], files, &[]).report("check");
-    assert_eq!(report["complete"], true, "{report:#}");
-    names(&report["builds"])
 }
 
 /// The packages and tests of the project that go compiles with these variables.
@@ -83,118 +77,6 @@ fn what_compiled_in_a_build_compiles_after_an_upgrade_and_nothing_else_holds_a_m
     let count = holds_by_derived_builds.into_inner();
     eprintln!("{count} holds came from derived builds alone");
     assert!(count > 0 || seeds(8).len() < 8);
-}
-
-#[test]
-fn each_file_gets_the_nearest_build_and_none_gets_one_that_it_does_not_need() {
-    let files = [
-        ("app.go", "package app"),
-        ("app_windows.go", "package app"),
-        ("other.go", &tagged("!linux", "app")),
-        ("pure.go", &tagged("!cgo", "app")),
-        ("narrow.go", &tagged("!amd64 && !arm64", "app")),
-        ("bsd.go", &tagged("darwin || freebsd", "app")),
-        ("rare.go", &tagged("netbsd || freebsd", "app")),
-        ("old.go", &tagged("!go1.18", "app")),
-        ("gcc.go", &tagged("gccgo", "app")),
-        ("gen.go", &tagged("ignore", "main")),
-        ("magefile.go", &tagged("mage", "main")),
-        ("app_zos.go", "package app"),
-        ("testdata/a_plan9.go", "package a"),
-    ];
-    let mut builds = derived(&files);
-    builds.sort();
-    assert_eq!(
-        builds,
-        ["freebsd/amd64-cgo", "linux/386-cgo", "linux/amd64", "linux/amd64-cgo", "windows/amd64-cgo"]
-    );
-}
-
-#[test]
-fn tags_share_a_build_only_where_neither_can_break_the_packages_of_the_other() {
-    let (one, other) = (tagged("one", "a"), tagged("other", "a"));
-    let apart = [("a/a.go", "package a"), ("a/a_test.go", &one), ("b/b_test.go", &other)];
-    assert_eq!(derived(&apart), ["linux/amd64", "linux/amd64+one+other"]);
-    let in_one_package = [("a/a_test.go", &*one), ("a/b_test.go", &other)];
-    assert_eq!(derived(&in_one_package).len(), 3);
-    let importer = format!("{other}import _ \"example.com/app/a\"");
-    let imported = [("a/a.go", "package a"), ("a/one.go", &one), ("b/b_test.go", &importer)];
-    assert_eq!(derived(&imported).len(), 3);
-    let exclusive = [("a/a.go", &*tagged("one && !other", "a")), ("b/b.go", &other)];
-    assert_eq!(derived(&exclusive).len(), 3);
-}
-
-#[test]
-fn another_host_gets_linux_too_and_the_tags_of_goflags_stay() {
-    let mut world = app(&[], &[("app.go", "package app"), ("a_test.go", &tagged("e2e", "app"))], &[]);
-    world
-        .set("GOOS", "darwin")
-        .set("GOARCH", "arm64")
-        .set("CGO_ENABLED", 0)
-        .set("GOFLAGS", "-modcacherw -tags=own");
-    let builds = names(&world.report("check")["builds"]);
-    assert_eq!(builds, ["darwin/arm64+own-cgo", "linux/amd64+own-cgo", "darwin/arm64+e2e+own-cgo"]);
-}
-
-#[test]
-fn the_flags_and_the_table_replace_the_derived_builds() {
-    let world = app(
-        &[],
-        &[("app.go", "package app"), ("a_windows.go", "package app"), (".goreleaser.yml", "[")],
-        &[],
-    );
-    assert_eq!(
-        world.report("check --tags x")["builds"],
-        json!([{ "platform": "linux/amd64", "tags": ["x"], "reason": "--tags" }])
-    );
-    world.write("modclash.toml", "[[platform]]\n");
-    let report = world.report("check");
-    assert_eq!(
-        (names(&report["builds"]), &report["complete"]),
-        (vec!["linux/amd64".to_owned()], &json!(true))
-    );
-}
-
-#[test]
-fn a_release_file_counts_for_the_module_of_its_program_however_it_is_saved() {
-    let release = "builds:\r\n- {main: ./cmd/a, targets: [linux_arm_7], tags: [x]}\r\n- {dir: sub, targets: [js_wasm]}\r\n";
-    let files = [
-        ("cmd/a/a.go", "package a"),
-        ("sub/go.mod", "module example.com/sub\ngo 1.24"),
-        ("sub/s.go", "package s"),
-    ];
-    let world = app(&[], &files, &[]);
-    let utf16: Vec<u8> = format!("\u{feff}{release}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    world.write(".goreleaser.yaml", utf16);
-    world.sh("git init -q").exits(0);
-    assert_eq!(names(&world.report("check")["builds"]), ["linux/amd64", "linux/arm+x-cgo"]);
-    assert_eq!(names(&world.report("check -C sub")["builds"]), ["linux/amd64", "js/wasm-cgo"]);
-}
-
-#[test]
-fn a_release_file_that_cannot_be_read_is_named_and_leaves_the_report_incomplete() {
-    let world = World::case("builds/own-windows-file");
-    world.write(".goreleaser.yml", "version: 2\nbuilds:\n  - goos: [linux, windwos]\n");
-    world.modclash("check").exits(0).says(".goreleaser.yml:3:19: \"windwos\" is no GOOS");
-    let report = world.report("upgrade");
-    assert_eq!((held(&report), &report["complete"]), (vec!["winsvc own-code".to_owned()], &json!(false)));
-}
-
-#[test]
-fn the_files_past_the_limit_are_named() {
-    let files: Vec<(String, String)> =
-        (10..76).map(|number| (format!("f{number}.go"), tagged(&format!("t{number}"), "app"))).collect();
-    let files: Vec<(&str, &str)> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
-    let report = app(&[], &files, &[]).report("check");
-    assert_eq!((list(&report["builds"]).len(), &report["complete"]), (64, &json!(false)));
-    let gap = text(&findings(&report, "not-checked")[0]["message"]);
-    for (name, _) in files {
-        assert_ne!(
-            gap.contains(name),
-            list(&report["builds"]).iter().any(|build| build["reason"] == name),
-            "{gap}"
-        );
-    }
 }
 
 #[test]
@@ -325,4 +207,160 @@ fn the_modules_of_a_repository_each_have_their_own_builds() {
     assert_eq!(list(&report["builds"]).len(), 4);
     assert_eq!(held(&report), ["winsvc own-code"]);
     assert_eq!(names(&report["held"][0]["builds"]), ["windows/amd64-cgo"]);
+}
+
+/// lib v1.1.0 has lost `Old`.
+fn losing_a_name() -> [String; 2] {
+    [
+        module(
+            "lib@v1.0.0",
+            &[],
+            &[("lib.go", "package lib\nfunc Old() {}\nfunc F() {}\ntype T struct{ Old int }")],
+        ),
+        module("lib@v1.1.0", &[], &[("lib.go", "package lib\nfunc F() {}\ntype T struct{}")]),
+    ]
+}
+
+const IMPORTS_LIB: (&str, &str) = ("app.go", "package app\nimport _ \"example.com/lib\"");
+const USES_OLD: &str = "import \"example.com/lib\"\nvar _ = lib.Old\n";
+
+/// `go` is a command that passes now, and that lib v1.1.0 makes fail.
+fn is_held_for(world: &World, go: &str) {
+    let raised = world.copy();
+    world.sh_in(&raised, &format!("{go} && go get example.com/lib@v1.1.0")).exits(0);
+    world.sh_in(&raised, go).exits(1);
+    world.sh(&format!("modclash upgrade --write && {go}")).exits(0).says("1 is held back");
+}
+
+#[test]
+fn a_file_gets_a_build_of_its_own_where_its_package_does_not_compile_in_a_shared_one() {
+    let stale = "var _ = neverWritten";
+    for (condition, stub_name, stub_condition, go) in [
+        ("!linux", "a_windows.go", "windows", "GOOS=darwin go build ."),
+        ("windows", "a_arm64.go", "windows", "GOOS=windows go build ."),
+        ("e2e || integration", "a.go", "integration", "go build -tags e2e ."),
+    ] {
+        let (user, stub) = (tagged(condition, "app") + USES_OLD, tagged(stub_condition, "app") + stale);
+        is_held_for(
+            &app(&["lib@v1.0.0"], &[IMPORTS_LIB, ("b.go", &user), (stub_name, &stub)], &losing_a_name()),
+            go,
+        );
+    }
+}
+
+#[test]
+fn a_package_that_only_an_import_brings_in_has_its_builds() {
+    let files = [
+        ("app.go", "package app\nimport _ \"example.com/app/_x\""),
+        ("_x/x.go", "package x"),
+        ("_x/x_windows.go", &format!("package x\n{USES_OLD}")),
+        ("_x/x_plan9_test.go", "package x"),
+    ];
+    let world = app(&["lib@v1.0.0"], &files, &losing_a_name());
+    assert_eq!(names(&world.report("check")["builds"]), ["linux/amd64", "windows/amd64-cgo"]);
+    is_held_for(&world, "GOOS=windows go build ./...");
+}
+
+#[test]
+fn what_goflags_leaves_out_has_a_build_and_its_modes_stop_no_other() {
+    let user = tagged("!dev", "app") + USES_OLD;
+    let files = [IMPORTS_LIB, ("b.go", &user), ("a_plan9.go", "package app")];
+    let mut world = app(&["lib@v1.0.0"], &files, &losing_a_name());
+    world.set("GOFLAGS", "-modcacherw -tags=dev,own -race");
+    let builds = names(&world.report("check")["builds"]);
+    assert_eq!(builds, ["linux/amd64+dev+own", "linux/amd64+own", "plan9/amd64+dev+own-cgo"]);
+    is_held_for(&world, "go build -race=false -tags=own .");
+}
+
+#[test]
+fn the_level_of_an_architecture_comes_from_a_file_or_from_the_release() {
+    const GO: &str = "GOARCH=arm GOARM=6 go build .";
+    let user = tagged("arm && !arm.7", "app") + USES_OLD;
+    let world = app(&["lib@v1.0.0"], &[IMPORTS_LIB, ("b.go", &user)], &losing_a_name());
+    world.modclash("check").exits(0).says("for linux/amd64 and linux/arm GOARM=6)");
+    is_held_for(&world, GO);
+
+    let only_newer = tagged("!arm || arm.7", "lib") + "func Old() {}";
+    let [first, _] = losing_a_name();
+    let releases = [first, module("lib@v1.1.0", &[], &[("lib.go", "package lib"), ("old.go", &only_newer)])];
+    let release = (".goreleaser.yml", "builds: [{goos: [linux], goarch: [arm], goarm: [6, 7]}]");
+    let world = app(&["lib@v1.0.0"], &[("app.go", &format!("package app\n{USES_OLD}")), release], &releases);
+    let report = world.report("upgrade");
+    assert_eq!(
+        (list(&report["builds"]).len(), &report["held"][0]["builds"][0]["level"]),
+        (3, &json!("GOARM=6"))
+    );
+    is_held_for(&world, GO);
+}
+
+#[test]
+fn an_array_is_too_large_for_32_bits_where_go_says_so() {
+    let cases = [
+        "func F(p unsafe.Pointer) []uint64 { return (*[1 << 30]uint64)(p)[:1] }",
+        "const n = 1 << 29\ntype T struct{ p *[n]struct{ a, b int16 } }",
+        "func F(p unsafe.Pointer) []byte { return (*[1<<31 - 1]byte)(p)[:1] }",
+        "func F(p unsafe.Pointer) []uint64 {\nif unsafe.Sizeof(p) == 4 { return nil }\nreturn (*[1 << 30]uint64)(p)[:1] }",
+        "func F[T any](p unsafe.Pointer) []T { return (*[1 << 30]T)(p)[:1] }",
+        "func _(p unsafe.Pointer) []uint64 { return (*[1 << 30]uint64)(p)[:1] }",
+    ];
+    let refused = AtomicUsize::new(0);
+    for_all(&cases, |code| {
+        let later = format!("package lib\nimport \"unsafe\"\nvar _ unsafe.Pointer\n{code}");
+        let [first, _] = losing_a_name();
+        let releases = [first, module("lib@v1.1.0", &[], &[("lib.go", &later)])];
+        let world = app(&["lib@v1.0.0"], &[IMPORTS_LIB, ("a_386.go", "package app")], &releases);
+        let audit = world.modclash("audit example.com/lib@v1.1.0").never_says("with Go");
+        let go = world.sh("go get example.com/lib@v1.1.0 && GOARCH=386 go build .");
+        refused.fetch_add(usize::from(go.code != 0), Ordering::Relaxed);
+        if audit.code == go.code { Vec::new() } else { vec![format!("{code}: {}", audit.stdout)] }
+    });
+    assert_eq!(refused.into_inner(), 2);
+}
+
+#[test]
+fn diff_judges_a_package_that_the_change_moves_or_adds() {
+    let user = format!("package p\n{USES_OLD}");
+    let stub = format!("{user}var _ = neverWritten");
+    let lacking = module("new@v1.0.0", &[], &[("new.go", "package new")]);
+    let having = module("new@v1.1.0", &[], &[("new.go", "package new\nfunc F() {}")]);
+    let releases = [&losing_a_name()[..], &[lacking, having]].concat();
+    let world =
+        app(&["lib@v1.0.0"], &[IMPORTS_LIB, ("p/p_windows.go", &user), ("s/s_windows.go", &stub)], &releases);
+    world
+        .sh("git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a")
+        .exits(0);
+    let broken = || {
+        let report = world.report("diff --base HEAD");
+        findings(&report, "api-break").iter().map(|found| found["packages"].clone()).collect::<Vec<_>>()
+    };
+    world.sh("mv p q && mv s t && go get example.com/lib@v1.1.0 && go mod tidy").exits(0);
+    assert_eq!(broken(), [json!(["example.com/app/q"])]);
+
+    world.write("q/p_windows.go", "package p\nimport \"example.com/new\"\nvar _ = new.F");
+    world.sh("go get example.com/new@v1.0.0 && go mod tidy").exits(0);
+    assert_eq!(broken(), [json!(["example.com/app/q"])]);
+    world.sh("modclash fix --base HEAD --write && GOOS=windows go vet ./q").exits(0);
+}
+
+#[test]
+fn check_finds_a_lost_field_in_a_literal_and_a_lost_name_of_a_dot_import() {
+    for code in [
+        "import \"example.com/lib\"\nvar _ = lib.T{Old: 1}",
+        "import . \"example.com/lib\"\nvar _, _ = F, Old",
+    ] {
+        let files = [IMPORTS_LIB, ("a_windows.go", &format!("package app\n{code}"))];
+        let world = app(&["lib@v1.1.0"], &files, &losing_a_name());
+        world.sh("GOOS=windows go vet .").exits(1);
+        world.sh("modclash fix --write && GOOS=windows go vet .").exits(0);
+    }
+}
+
+#[test]
+fn a_finding_of_a_derived_build_names_no_build_in_which_its_package_never_compiled() {
+    let user = tagged("!cgo", "app") + USES_OLD;
+    let files = [IMPORTS_LIB, ("b.go", &user), ("a_windows.go", "package app\nvar _ = neverWritten")];
+    let world = app(&["lib@v1.0.0"], &files, &losing_a_name());
+    assert_eq!(names(&world.report("upgrade")["held"][0]["builds"]), ["linux/amd64-cgo"]);
+    world.sh("go get example.com/lib@v1.1.0").exits(0);
+    assert_eq!(names(&findings(&world.report("check"), "api-break")[0]["builds"]), ["linux/amd64-cgo"]);
 }

@@ -6,6 +6,7 @@ mod advice;
 mod builds;
 mod cases;
 mod commands;
+mod derived_builds;
 mod diff;
 mod differing;
 mod docs;

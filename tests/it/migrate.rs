@@ -159,12 +159,10 @@ fn files_under_any_constraint_move_and_those_not_checked_are_named() {
     let files =
         [("a.go", USES_BOX), ("a_plan9.go", &pulls), ("tag.go", &tagged), ("testdata/t.go", USES_BOX)];
     let world = project(&files, "");
-    world.modclash(MOVE).exits(0).says("kept a_plan9.go and tag.go out of the type check");
-    world
-        .modclash(&format!("{MOVE} --platform plan9/amd64 --tags integration"))
-        .exits(1)
-        .says("a_plan9.go:6: cannot use true");
-    moves_and_compiles(&world, MOVE);
+    world.modclash(MOVE).exits(1).says("a_plan9.go:6: cannot use true");
+    let for_linux = format!("{MOVE} --platform linux/amd64");
+    world.modclash(&for_linux).exits(0).says("kept a_plan9.go and tag.go out of the type check");
+    moves_and_compiles(&world, &for_linux);
     assert_eq!(files.map(|(name, _)| world.read(name).contains("/v2/")), [true, true, true, false]);
 }
 

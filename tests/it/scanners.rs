@@ -134,10 +134,17 @@ fn a_file_is_named_from_the_folder_that_was_scanned() {
     }
 }
 
-#[test]
-fn a_module_in_a_binary_counts_on_any_platform() {
+/// None of the builds that it names imports the dependency.
+fn world_built_for_plan9_elsewhere() -> World {
     let world = world();
     world.sh("mv app.go app_plan9.go && echo 'package app' > doc.go").exits(0);
+    world.write("modclash.toml", "[[platform]]\ntarget = \"linux/amd64\"\n");
+    world
+}
+
+#[test]
+fn a_module_in_a_binary_counts_on_any_platform() {
+    let world = world_built_for_plan9_elsewhere();
     let frame = json!({ "module": "example.com/net", "version": "v1.1.0" });
     let finding = json!({ "finding": { "osv": "GO-1", "fixed_version": "v1.2.0", "trace": [frame] } });
     for (mode, status) in [("binary", "GO-1 fixed"), ("source", "GO-1 not-imported")] {
@@ -159,8 +166,7 @@ fn a_target_of_trivy_without_a_type_is_known_by_its_file_or_named() {
 
 #[test]
 fn osv_scanners_twins_and_binaries_count_in_full() {
-    let world = world();
-    world.sh("mv app.go app_plan9.go && echo 'package app' > doc.go").exits(0);
+    let world = world_built_for_plan9_elsewhere();
     let package = json!({
         "package": { "ecosystem": "Go", "name": "example.com/net", "version": "1.1.0" },
         "vulnerabilities": [entry("GO-1", "net", &["0", "1.1.1"]), entry("GHSA-1", "net", &["0"])],

@@ -372,8 +372,11 @@ fn each_binary_is_judged_alone() {
     let drivers = driver("a@v1.0.0", REGISTERS) + &driver("b@v1.0.0", REGISTERS);
     let other = format!("{drivers}-- project/other/main.go --\n{}", importing("main", &["b"]));
     let world = project(&[], &importing("main", &["a"]), &other);
-    world.write("b_plan9.go", "package main\n\nimport _ \"example.com/b\"\n");
     agrees(&world, "(go run . && go run ./other)", false);
+    world.write("b_plan9.go", "package main\n\nimport _ \"example.com/b\"\n");
+    world.modclash("check --fail-on warning").exits(1).says("(for plan9/amd64)");
+    world.modclash("check --fail-on warning --platform linux/amd64").exits(0);
+    world.sh("rm b_plan9.go").exits(0);
     world.write("other/a_test.go", "package main\n\nimport _ \"example.com/a\"\n");
     agrees(&world, "go test ./other", true);
     world.modclash("check").exits(0).says("the tests of example.com/app/other");

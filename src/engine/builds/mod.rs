@@ -1,11 +1,13 @@
 //! The builds of a project: those that the user names, or else those that follow from its files.
 //!
-//! `release` reads the release file, `needs` says what each Go file takes to be built, and `cover` picks few
-//! builds that have them all.
+//! `release` reads the release file, `needs` says what each Go file takes to be built, `ways` how that can be
+//! had, and `cover` picks few builds that have them all. `tagged` says which tags can share one.
 
 mod cover;
 mod needs;
 mod release;
+mod tagged;
+mod ways;
 
 use rayon::prelude::*;
 
@@ -17,7 +19,7 @@ use crate::formats::Name;
 use crate::formats::target::{BuildSpec, Reason, Target};
 use crate::io::Go;
 use crate::resolve::Outcome;
-use crate::rules::{Diagnosis, not_checked};
+use crate::rules::{Analyzer, Diagnosis, not_checked};
 
 /// How many builds are derived at most, the host's included.
 const MAX_BUILDS: usize = 64;
@@ -30,7 +32,7 @@ pub struct Builds {
 }
 
 /// `outcome` is the project as it is on the disk.
-pub fn of(session: &Session, outcome: &Outcome, config: &Config) -> Result<Builds> {
+pub fn of(session: &Session, outcome: &Outcome, config: &Config, analyzer: &Analyzer) -> Result<Builds> {
     let Some(go) = &outcome.project.go else { return Ok(Builds::default()) };
     let named = named(session, outcome, config);
     if !named.is_empty() {
@@ -49,7 +51,7 @@ pub fn of(session: &Session, outcome: &Outcome, config: &Config) -> Result<Build
     for spec in specify_all(go, released.targets)? {
         derived.add(spec);
     }
-    cover::add_builds(&mut derived, outcome)?;
+    cover::add_builds(&mut derived, outcome, analyzer)?;
     let gaps = released.gaps.into_iter().chain(past_the_limit(derived.left_out)).collect();
     Ok(Builds { list: derived.list, gaps })
 }

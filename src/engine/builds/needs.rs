@@ -19,11 +19,13 @@ const MAX_UNDECIDED_TAGS: usize = 10;
 pub(super) struct Own {
     /// Its position in the view.
     pub position: usize,
+    pub path: Name,
     pub folder: PathBuf,
     pub package: Arc<Package>,
 }
 
 /// The files that have one condition.
+#[derive(Clone)]
 pub(super) struct Need<'a> {
     pub condition: Name,
     pub files: Vec<(&'a Own, LocalFile)>,
@@ -46,7 +48,7 @@ pub(super) fn own_packages(view: &View) -> Vec<Own> {
 fn own_package(view: &View, position: usize, loaded: &Loaded) -> Option<Own> {
     let member = view.scope().main(loaded.module()?.path)?;
     let folder = member.folder().join(relative_to(&loaded.path, &member.path)?);
-    Some(Own { position, folder, package: loaded.package.clone()? })
+    Some(Own { position, path: loaded.path, folder, package: loaded.package.clone()? })
 }
 
 /// One for each condition that the host does not meet. A tools.go needs no build, since only its imports count.

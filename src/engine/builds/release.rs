@@ -92,10 +92,11 @@ fn target(go: &Go, release: &Release) -> Result<Target> {
     if let Some(cgo) = release.cgo.filter(|cgo| *cgo != usual.cgo) {
         target = target.with_cgo(cgo);
     }
-    if let Some(level) = release.level.filter(|level| usual.level().is_some_and(|own| level.value != own)) {
-        target = target.with_level(Some(level));
-        // Only go knows which levels there are.
-        go.platform(&target)?;
+    // Only go knows which levels there are, and `7,softfloat` has the tags of 7.
+    if release.level.is_some_and(|level| Some(level.value.as_str()) != usual.level())
+        && go.platform(&target.with_level(release.level))?.level() != usual.level()
+    {
+        target = target.with_level(release.level);
     }
     Ok(target)
 }

@@ -147,7 +147,7 @@ impl Repository {
         part: &Part,
         outcome: &Outcome,
     ) -> Result<Arc<Analyzer>> {
-        let builds = builds::of(session, outcome, &part.config)?;
+        let builds = builds::of(session, outcome, &part.config, &analyzer)?;
         analyzer.builds = builds.list;
         analyzer.build_gaps = builds.gaps;
         if self.advisories.is_some() && part.project.work.is_some() {

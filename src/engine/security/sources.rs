@@ -106,12 +106,12 @@ pub(in crate::engine) fn heed_members(
     analyzer: &mut Analyzer,
 ) -> Result<()> {
     let shared = session.config_for(outcome.project.home())?;
-    let mut all = builds::of(session, outcome, &shared)?.list;
+    let mut all = builds::of(session, outcome, &shared, analyzer)?.list;
     analyzer.policy.accepted_advisories = shared.policy.accepted_advisories;
     for member in outcome.project.members.iter().filter(|member| !member.is_skipped) {
         let own = session.config_for(member.folder())?;
         if own.path != shared.path {
-            all.extend(builds::of(session, outcome, &own)?.list);
+            all.extend(builds::of(session, outcome, &own, analyzer)?.list);
             for acceptance in own.policy.accepted_advisories {
                 analyzer
                     .policy

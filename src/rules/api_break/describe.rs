@@ -81,6 +81,11 @@ impl Check<'_> {
         if error.exclusion == Some(Exclusion::GoRelease) {
             return true;
         }
+        // On another platform, the likelier cause is that the code is not made for it.
+        let go = self.subject.project().go.as_ref();
+        if go.is_some_and(|go| go.own_platform.name() != self.spec.platform.name()) {
+            return false;
+        }
         let is_standard = |symbol: &Symbol| self.subject.project().is_standard(symbol.package);
         let is_released = self.units.view.scope().release(broken).is_some();
         match error.kind {

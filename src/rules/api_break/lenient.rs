@@ -8,10 +8,11 @@
 use super::real_errors::Weighed;
 use super::told::Told;
 use super::{Check, Failing, edited_in_vendor};
+use crate::formats::target::BuildSpec;
 use crate::formats::{Name, Set, distinct};
 use crate::resolve::Outcome;
-use crate::rules::Subject;
-use crate::types::{Build, Checker, ErrorKind, Swap, TypeError, Unit, UnitId, Units};
+use crate::rules::{Analyzer, Subject};
+use crate::types::{Build, Checker, ErrorKind, Files, Swap, TypeError, Unit, UnitId, Units};
 
 /// Says of an error of a unit that it does not make the unit a failure.
 type Excuse<'a> = &'a dyn Fn(UnitId, &TypeError) -> bool;
@@ -48,6 +49,25 @@ pub(super) fn compiling(
         roots.retain(|root| !failing.contains(root));
     }
     Ok(roots)
+}
+
+/// Those of the project's units that compile in a build. None does where the type check cannot be run.
+pub fn compiling_in(
+    analyzer: &Analyzer,
+    outcome: &Outcome,
+    spec: &BuildSpec,
+    units: &[(Name, Files)],
+) -> Set<(Name, Files)> {
+    if units.is_empty() {
+        return Set::default();
+    }
+    let Ok(Some(checker)) = analyzer.checkers.get(&outcome.project, spec.target) else {
+        return Set::default();
+    };
+    let build = Units::plain(outcome.view(), checker.platform()).only(units.iter().copied());
+    let roots = units.iter().filter_map(|&(path, files)| build.find(path, files)).collect();
+    let compiled = compiling(&checker, &build, roots, &|_, _| false).unwrap_or_default();
+    compiled.into_iter().map(|id| (build.units[id].path, build.units[id].files)).collect()
 }
 
 /// What the baseline says of some roots.

@@ -42,7 +42,7 @@ pub(super) fn targets(project: &Project, go: &Go) -> Result<Released> {
 fn targets_in(project: &Project, folder: &Path, file: &Path, go: &Go) -> Result<Vec<Target>> {
     let text = files::read_saved(file)?;
     let mut releases = goreleaser::parse(&text, go.version.minor())
-        .map_err(|problem| problem.in_file(&project.name_of(file)))?;
+        .map_err(|problem| problem.in_file(project.name_of(file)))?;
     releases.retain(|release| is_of(project, folder, release));
     let targets: Vec<Target> =
         releases.par_iter().map(|release| target(go, release)).collect::<Result<_>>()?;

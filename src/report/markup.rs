@@ -69,6 +69,10 @@ fn is_inside_a_commit(before: &str, rest: &str) -> bool {
         return false;
     }
     let word = leading(rest, char::is_alphanumeric);
+    // The time in a pseudo-version may follow a dot, and has the hash after it.
+    if earlier.ends_with("0.") && rest[word.len()..].starts_with('-') {
+        return false;
+    }
     (6..40).contains(&word.len()) && word.chars().all(|c| c.is_ascii_hexdigit())
 }
 
@@ -104,7 +108,12 @@ mod tests {
 
     #[test]
     fn a_module_with_its_version_can_be_copied() {
-        for plain in ["a.example/b@v1.2.3 and", "b v0.0.0-20240101000000-abcdef123456", "GO-2024-2687"] {
+        for plain in [
+            "a.example/b@v1.2.3 and",
+            "b v0.0.0-20240101000000-abcdef123456",
+            "b v0.2.1-0.20240101000000-abcdef123456",
+            "GO-2024-2687",
+        ] {
             assert_eq!(escape(plain), plain);
         }
         assert_eq!(escape("b@v1.0.0-beta or b@v1.0.0."), "b@<!-- -->v1.0.0-beta or b@<!-- -->v1.0.0.");

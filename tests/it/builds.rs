@@ -30,6 +30,14 @@ pub fn tagged(constraint: &str, package: &str) -> String {
     format!("//go:build {constraint}\n\npackage {package}\n")
 }
 
+/// A build of the report, as a shell sets it for go.
+fn variables(build: &Value) -> String {
+    let (os, arch) = text(&build["platform"]).split_once('/').unwrap();
+    let tags: Vec<&str> = list(&build["tags"]).iter().map(text).collect();
+    let cgo = u8::from(build["cgo"] != false);
+    format!("GOOS={os} GOARCH={arch} CGO_ENABLED={cgo} GOFLAGS=-tags={}", tags.join(","))
+}
+
 /// The packages and tests of the project that go compiles with these variables.
 fn compiled(world: &World, project: &Path, build: &str) -> BTreeSet<String> {
     let format = "{{if and .Export (not .Error)}}{{.ImportPath}}{{end}}";
@@ -65,7 +73,12 @@ fn what_compiled_in_a_build_compiles_after_an_upgrade_and_nothing_else_holds_a_m
                 text(&hold["path"])
             );
             world.sh_in(&further, &get).exits(0);
-            if before.is_subset(&in_all_builds(&further)) {
+            // Two tags may share a build, which is then none of those that a single file asks for.
+            let breaks_in = |build: &Value| {
+                let build = variables(build);
+                !compiled(world, &world.project, &build).is_subset(&compiled(world, &further, &build))
+            };
+            if before.is_subset(&in_all_builds(&further)) && !list(&hold["builds"]).iter().any(breaks_in) {
                 found.push(format!("{} is held for nothing: {}", hold["path"], hold["message"]));
             }
             if list(&hold["builds"]).first().is_some_and(|build| build["reason"] != "host") {

@@ -26,6 +26,8 @@ mod migrate;
 
 mod apply;
 
+mod testing;
+
 mod report;
 
 mod engine;

@@ -175,13 +175,15 @@ macro_rules! passes {
 
 fn edit(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
     let project = &outcome.project;
-    for step in outcome.scenario.steps.iter().filter(|step| step.edit != Edit::Tidy) {
+    for group in commands::grouped(&outcome.scenario.steps) {
+        let step = &group[0];
         let Some(member) = step.member else { continue };
         let is_inside =
             project.active == Some(member) && project.folder.starts_with(project.members[member].folder());
         let inside = is_inside.then_some(project.folder.as_path());
         let verb: &[&str] = if matches!(step.edit, Edit::Get(_)) { &["get"] } else { &["mod", "edit"] };
-        passes!(dry_run.run(member, inside, verb, &step.edit.arguments()));
+        let arguments: Vec<String> = group.iter().flat_map(|step| step.edit.arguments()).collect();
+        passes!(dry_run.run(member, inside, verb, &arguments));
     }
     Ok(Ok(String::new()))
 }

@@ -7,7 +7,8 @@ use super::write::Written;
 use crate::error::{Error, Result};
 use crate::formats::Name;
 use crate::io::Origin;
-use crate::io::go::dry_run::vendor_workspace;
+use crate::io::go::dry_run::{Said, vendor_module, vendor_workspace};
+use crate::io::mirror::Mirror;
 use crate::io::write::transaction::Transaction;
 use crate::resolve::Outcome;
 use crate::resolve::project::vendor::Vendor;
@@ -87,4 +88,27 @@ fn run_go(Proved { outcome, dry_run, .. }: &Proved, member: Option<usize>, into:
         }
     };
     said.map(drop).map_err(|why| Error::Refused(format!("nothing was written, because {why}")))
+}
+
+/// Writes the vendor folders in a copy whose module files and source are those of the outcome. That is no plan,
+/// so the patches of a module that moves are left behind.
+pub fn write_in_copy(outcome: &Outcome, successors: &[(Name, Name)], mirror: &Mirror) -> Result<Said> {
+    let project = &outcome.project;
+    let Some(go) = &project.go else { return Ok(Ok(String::new())) };
+    for (member, vendor) in to_write(outcome) {
+        mirror.remove(&vendor.folder)?;
+        let into = mirror.place_of(&vendor.folder);
+        let said = match (member, &project.work) {
+            (None, Some(work)) => vendor_workspace(go, &mirror.place_of(&work.path), &into)?,
+            _ => vendor_module(go, &mirror.place_of(project.members[member.unwrap_or(0)].folder()))?,
+        };
+        if said.is_err() {
+            return Ok(said);
+        }
+        let view = member.and_then(|member| outcome.view_of(member)).unwrap_or(outcome.view());
+        let mut edits = vendor.read_edits();
+        edits.modules.retain(|edits| edits.patched.is_empty() || view.keeps(edits));
+        edits.carry_over(&into, successors, &project.store)?;
+    }
+    Ok(Ok(String::new()))
 }

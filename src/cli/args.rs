@@ -18,6 +18,7 @@ use crate::formats::{Module, Name};
 use crate::report::text::Detail;
 use crate::resolve::releases::versions::Selector;
 use crate::resolve::{Query, Request};
+use crate::testing::TestCommand;
 
 const EXIT_STATUS: &str =
     "Exit status: 0 when nothing reaches --fail-on, 1 when something does, 2 when the job could not be done.";
@@ -76,6 +77,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   modclash upgrade
   modclash upgrade golang.org/x/... --go local --min-age 7d --write
+  modclash upgrade --test --write
   modclash upgrade --at-least google.golang.org/grpc@v1.64.1
   modclash upgrade --security --write
   govulncheck -format json ./... | modclash upgrade --security --report -
@@ -121,6 +123,7 @@ make by hand, 2 when the job could not be done.")]
     /// Show the conflicts that this branch introduces or resolves
     #[command(after_help = "Examples:
   modclash diff --base origin/main
+  modclash diff --test
   modclash diff --base HEAD~1 --format github --also markdown=summary.md")]
     Diff {
         /// The work tree is compared with its merge base with this revision; by default the remote's default branch
@@ -138,7 +141,8 @@ make by hand, 2 when the job could not be done.")]
     #[command(after_help = "Examples:
   modclash explain
   modclash explain ambiguous-package
-  go mod tidy 2>&1 | modclash explain -")]
+  go mod tidy 2>&1 | modclash explain -
+  go test ./... | modclash explain -")]
     Explain {
         /// A rule, or - to read go's error from standard input; by default all rules are listed
         rule: Option<String>,
@@ -167,6 +171,15 @@ make by hand, 2 when the job could not be done.")]
         #[arg(default_value = "report")]
         of: SchemaOf,
     },
+}
+
+impl Command {
+    pub fn has_a_change_to_test(&self) -> bool {
+        matches!(
+            self,
+            Self::Audit(_) | Self::Diff { .. } | Self::Fix { .. } | Self::Upgrade(_) | Self::Migrate { .. }
+        )
+    }
 }
 
 #[derive(Args, Default)]
@@ -323,6 +336,9 @@ pub struct Options {
     /// Like --verify, and also compile the project and its tests with the real go
     #[arg(long, global = true, help_heading = "Analysis", conflicts_with_all = ["graph", "list"])]
     pub build: bool,
+    /// Run the project's tests in a copy, and find the module behind each failure. With a command, run that in place of go test
+    #[arg(long, value_name = "COMMAND", num_args = 0..=1, require_equals = true, value_parser = shell_line, global = true, help_heading = "Analysis")]
+    pub test: Option<Option<String>>,
     /// Do not check that the build compiles
     #[arg(long, global = true, help_heading = "Analysis")]
     pub no_types: bool,
@@ -338,10 +354,10 @@ pub struct Options {
     /// Check with these build tags, separated by commas, and not the derived builds
     #[arg(long, value_name = "TAGS", value_delimiter = ',', global = true, help_heading = "Analysis")]
     pub tags: Vec<String>,
-    /// How many candidates the search may try for one problem
+    /// How many candidates the search may try for one problem, and how many runs --test may make
     #[arg(long, value_name = "N", default_value_t = 120, global = true, help_heading = "Analysis")]
     pub budget: usize,
-    /// How long one go or git command may take
+    /// How long one go or git command, or one run of the tests, may take
     #[arg(long, value_name = "SECONDS", default_value_t = 900, value_parser = clap::value_parser!(u32).range(1..), global = true, help_heading = "Analysis")]
     pub timeout: u32,
 
@@ -400,6 +416,7 @@ impl Options {
             database: self.db.clone(),
             platform: self.platform.clone(),
             tags: self.tags.clone(),
+            test: self.test.clone().map(|line| line.map_or(TestCommand::GoTest, TestCommand::Shell)),
             timeout: Duration::from_secs(self.timeout.into()),
             recursive,
             offline,
@@ -468,6 +485,13 @@ pub enum SchemaOf {
 
 fn path(text: &str) -> Result<Name, String> {
     check_path(text).map(|()| text.into())
+}
+
+fn shell_line(text: &str) -> Result<String, String> {
+    if text.trim().is_empty() {
+        return Err("the command is empty; --test alone runs go test".into());
+    }
+    Ok(text.to_owned())
 }
 
 fn package_pair(text: &str) -> Result<(Name, Name), String> {

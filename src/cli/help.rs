@@ -28,6 +28,7 @@ fn affects(flag: &str, command: &str) -> bool {
         "graph" | "list" => matches!(command, "check" | "why" | "graph"),
         "db" => matches!(command, "audit" | "diff" | "upgrade"),
         "verify" | "build" => reports,
+        "test" => reports && command != "check",
         "no_fixes" => matches!(command, "check" | "audit" | "diff" | "migrate" | "graph"),
         "fail_on" => matches!(command, "check" | "audit" | "diff" | "fix"),
         "color" | "verbose" => reports || matches!(command, "why" | "explain"),

@@ -7,6 +7,7 @@ mod reference;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use args::{Cli, Command, FailOn, Format, GraphArgs, Options};
@@ -19,11 +20,12 @@ use crate::engine::draw::Drawing;
 use crate::engine::migrate::Migration;
 use crate::engine::{Mode, Session, Settings};
 use crate::error::{Error, Result};
-use crate::findings::{Answer, Report, Severity, Verdict};
+use crate::findings::{Answer, Report, Rule, Severity, Verdict};
+use crate::formats::test_log;
 use crate::formats::text::printable;
 use crate::io::web::credentials;
-use crate::io::{crash, process, progress};
-use crate::report::{ci_log, explain, misses};
+use crate::io::{crash, files, process, progress};
+use crate::report::{ci_log, explain, misses, suspects};
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -76,6 +78,12 @@ fn as_long_flag(argument: OsString) -> OsString {
 }
 
 fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
+    if options.test.is_some() && !command.has_a_change_to_test() {
+        return Err(Error::advised(
+            "--test needs a change whose tests it can run",
+            "it works with upgrade, fix, migrate, audit and diff",
+        ));
+    }
     let text = match command {
         Command::Explain { rule } if rule.as_deref() == Some("-") => return explain_error(options),
         Command::Explain { rule } => reference::explain(rule.as_deref())?,
@@ -92,9 +100,17 @@ fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
 
 /// Inside a project that has the error, its own finding says more than the rule's page.
 fn explain_error(options: &Options) -> Result<Exit> {
-    let rule = reference::rule_of_piped_error()?;
-    let draft = Session::start(options.settings()).and_then(|session| engine::check::check(&session, &[]));
-    let text = explain::of_error(rule, draft.ok().map(Report::new), options.detail());
+    let printed = files::read_saved(Path::new("-"))?;
+    let rule = reference::rule_of_error(&printed)?;
+    let session = Session::start(options.settings());
+    let text = if rule == Rule::TestFailure {
+        let found =
+            session.and_then(|session| engine::suspects::find(&session, test_log::failures(&printed)));
+        suspects::render(found.ok().as_ref(), options.recursive, options.detail())
+    } else {
+        let draft = session.and_then(|session| engine::check::check(&session, &[]));
+        explain::of_error(rule, draft.ok().map(Report::new), options.detail())
+    };
     Outputs(vec![(Format::Text, options.output.clone())])
         .write(options, |_| Ok(text.clone().into_bytes()))?;
     Ok(Exit::Passed)

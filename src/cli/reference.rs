@@ -8,17 +8,15 @@ use super::args::{CacheAction, Cli, SchemaOf};
 use crate::error::{Error, Result};
 use crate::findings::{Report, Rule, Why};
 use crate::io::cache::Cache;
-use crate::io::files;
 use crate::report::{explain, json};
 
-pub fn rule_of_piped_error() -> Result<Rule> {
-    let unknown = || {
+pub fn rule_of_error(printed: &str) -> Result<Rule> {
+    explain::rule_behind(printed).ok_or_else(|| {
         Error::advised(
             "that is no error of go that modclash knows",
             "`modclash check` may still find the cause",
         )
-    };
-    explain::rule_behind(&files::read_saved(Path::new("-"))?).ok_or_else(unknown)
+    })
 }
 
 pub fn explain(rule: Option<&str>) -> Result<String> {

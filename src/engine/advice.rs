@@ -1,7 +1,7 @@
 //! The one step that serves all the errors of a report.
 
 use super::session::Session;
-use crate::findings::{Advice, Finding, Fix};
+use crate::findings::{Advice, Finding, Fix, Rule};
 use crate::formats::Name;
 use crate::formats::module::split_major;
 use crate::report::{fixes, plans};
@@ -16,6 +16,10 @@ pub fn find(session: &Session, parts: &[Analysis], findings: &[Finding]) -> Opti
     let errors: Vec<&Finding> = findings.iter().filter(|finding| finding.counts_as_error()).collect();
     if errors.is_empty() || parts.is_empty() || session.settings.no_fixes {
         return None;
+    }
+    // Only the fixes of a failing test have had a run.
+    if errors.iter().any(|error| error.rule == Rule::TestFailure) {
+        return common_fix(&errors);
     }
     mend_all(session, parts, &errors).or_else(|| other_command(parts)).or_else(|| common_fix(&errors))
 }

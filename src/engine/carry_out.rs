@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::findings::{Draft, FixPlan, Notice, PlanEnd};
 use crate::io::files;
 use crate::io::write::journal::{self, Recovery};
+use crate::report::{go_line, test_runs};
 use crate::resolve::scenario::commands;
 use crate::rules::Analysis;
 
@@ -123,6 +124,11 @@ impl<'a> Work<'a> {
         }
         if !written.refreshed.is_empty() {
             notices.push(Notice::CopiesRefreshed(names(session, &written.refreshed)));
+        }
+        let changes: Vec<_> = self.parts.iter().map(|part| (part.earliest(), &part.outcome)).collect();
+        notices.extend(go_line::new_meaning(&changes).map(Notice::Text));
+        if !written.paths.is_empty() && session.settings.test.is_none() {
+            notices.push(Notice::Text(test_runs::NOT_ASKED_FOR.to_owned()));
         }
         let sources = outcomes.first().map(|outcome| outcome.scenario.sources.clone()).unwrap_or_default();
         let plan = FixPlan {

@@ -6,13 +6,15 @@ use super::change::Edits;
 use super::repository::Repository;
 use super::session::{Session, TypeCheck};
 use super::survey::{self, Requested};
-use super::{advice, search, security, verify};
+use super::{advice, search, security, testing, verify};
 use crate::error::Result;
-use crate::findings::{Command, Draft, Finding, Proof, Report, Sections, Severity, Survey};
+use crate::findings::{Command, Draft, Finding, Notice, Proof, Report, Severity, Survey};
+use crate::report::go_line;
 use crate::report::picture::{self, Scene, mermaid};
 use crate::rules::Analysis;
 use crate::rules::api_break::{self, Reach};
 use crate::solve::OwnErrors;
+use crate::testing::{Setup, Tester};
 
 /// The subject of `diff`, whatever it covers.
 pub(super) const THIS_CHANGE: &str = "This change";
@@ -22,7 +24,7 @@ pub fn check(session: &Session, files: &[PathBuf]) -> Result<Draft> {
     let mut repository = Repository::containing(session, files)?;
     let present = repository.resolve(session, TypeCheck::Wanted)?;
     let parts = Edits::default().analyse(&repository, present, Reach::All)?;
-    let mut draft = gather(session, &repository, parts, Command::Check)?;
+    let mut draft = gather(session, &repository, parts, Command::Check, None)?;
     draft.survey.is_of_files = !files.is_empty();
     Ok(draft)
 }
@@ -37,7 +39,7 @@ pub fn audit(session: &Session, edits: &Edits) -> Result<Draft> {
         }
         edits.analyse(&repository, present.clone(), Reach::Mismatched)
     })?;
-    let mut draft = gather(session, &repository, parts, Command::Audit)?;
+    let mut draft = gather(session, &repository, parts, Command::Audit, testing::setup(session, None)?)?;
     if repository.is_whole && edits.is_plain_get() {
         let mut command = vec!["go".to_owned(), "get".to_owned()];
         command.extend(edits.get.arguments());
@@ -46,12 +48,13 @@ pub fn audit(session: &Session, edits: &Edits) -> Result<Draft> {
     Ok(draft)
 }
 
-/// Surveys the analyses, with the fixes, go's own verdict and the picture as far as they are asked for.
+/// Surveys the analyses, with the fixes, go's own verdict, the tests and the picture as far as they are asked for.
 pub(super) fn gather(
     session: &Session,
     repository: &Repository,
     mut parts: Vec<Analysis>,
     command: Command,
+    tests: Option<Setup>,
 ) -> Result<Draft> {
     let settings = &session.settings;
     if !settings.no_fixes {
@@ -74,11 +77,29 @@ pub(super) fn gather(
             survey.picture = Some(picture(part, survey.clone(), command));
         }
     }
-    let mut survey = survey::merge(session, repository, surveys, command, Requested::ByGet);
-    let advice = advice::find(session, &parts[..repository.attached_count()], &survey.findings);
-    survey.findings.extend(security::database_gap(repository)?);
-    let sections = Sections { advice, ..Sections::default() };
-    Ok(Draft { sections, ..Draft::new(command, survey) })
+    let mut draft =
+        Draft::new(command, survey::merge(session, repository, surveys, command, Requested::ByGet));
+    let attached = &parts[..repository.attached_count()];
+    let changes: Vec<_> =
+        parts.iter().filter_map(|part| Some((part.before.as_ref()?, &part.outcome))).collect();
+    draft.survey.notices.extend(go_line::new_meaning(&changes).map(Notice::Text));
+    if let Some(setup) = tests {
+        add_tests(session, setup, attached, &mut draft)?;
+    }
+    draft.sections.advice = advice::find(session, attached, &draft.survey.findings);
+    draft.survey.findings.extend(security::database_gap(repository)?);
+    Ok(draft)
+}
+
+fn add_tests(session: &Session, setup: Setup, parts: &[Analysis], draft: &mut Draft) -> Result<()> {
+    let mut tested = testing::change::judge(session, Tester::new(setup, parts), parts)?;
+    // To have found no failure means nothing before the whole run has ended.
+    draft.survey.has_fatal_gap |= tested.tester.is_out_of_runs && tested.findings.is_empty();
+    if let Some(first) = parts.first() {
+        tested.findings.retain_mut(|finding| first.analyzer.policy.keeps(finding));
+    }
+    tested.add_to(session, draft);
+    Ok(())
 }
 
 fn is_worth_drawing(finding: &Finding) -> bool {

@@ -3,8 +3,8 @@
 use super::base::Base;
 use super::check::{THIS_CHANGE, gather};
 use super::repository::{Part, Repository};
-use super::security;
 use super::session::{Session, Settings, TypeCheck, present};
+use super::{security, testing};
 use crate::error::Result;
 use crate::findings::{Command, Draft, Finding, Label, Location, Notice, Rule, Status};
 use crate::formats::Module;
@@ -30,7 +30,10 @@ pub fn run(session: &Session, given: Option<&str>, scope: Scope) -> Result<Draft
     let base = Base::read(session, &revision)?;
     let is_gone = !recursive && !session.folder.join("go.mod").exists() && base.had_module(&session.folder);
     let mut repository = if is_gone { Repository::default() } else { Repository::open(session)? };
-    let is_touched = |project: &Project| scope == Scope::All || deep || base.touches(project);
+    // A test can fail for any change, and not only for one of imports.
+    let tests = testing::setup(session, Some(&base))?;
+    let covers_all = scope == Scope::All || deep || tests.is_some();
+    let is_touched = |project: &Project| covers_all || base.touches(project);
     let is_any_touched = repository.parts.iter().any(|part| is_touched(&part.project));
     if is_any_touched {
         repository.advisories = security::configured(session, &repository)?;
@@ -49,7 +52,7 @@ pub fn run(session: &Session, given: Option<&str>, scope: Scope) -> Result<Draft
         }
     }
 
-    let mut draft = gather(session, &repository, parts, Command::Diff)?;
+    let mut draft = gather(session, &repository, parts, Command::Diff, tests)?;
     draft.survey.subject = THIS_CHANGE.into();
     let notices = &mut draft.survey.notices;
     if given.is_none() {

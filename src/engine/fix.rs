@@ -7,6 +7,7 @@ use super::repository::{Part, Repository};
 use super::search;
 use super::session::{Session, TypeCheck, present};
 use super::survey::{self, Requested};
+use super::testing::{self, TestEnd, Tested};
 use crate::apply::write::Remarks;
 use crate::error::{Error, Result};
 use crate::findings::{
@@ -16,9 +17,10 @@ use crate::formats::text::listing;
 use crate::io::{Lack, Miss};
 use crate::report::{fixes, misses, plans};
 use crate::rules::api_break::Reach;
-use crate::rules::{Analysis, Diagnosis};
+use crate::rules::{Analysis, Diagnosis, test_failure};
 use crate::solve::fixes::plan::Plan;
 use crate::solve::{OwnErrors, Task};
+use crate::testing::{Search, Setup, Tester};
 
 /// What the search for a plan has come to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +28,10 @@ enum Standing {
     /// The plan leaves no error, and may be written.
     Mends,
     LeavesErrors,
+    /// It compiles, and a test fails that no search can avoid.
+    FailsTests,
+    /// The runs of the tests were spent before it had passed them.
+    Untested,
     /// A look-up failed, behind which there may be a better plan.
     MissedReleases,
     /// Too much of the project itself could not be read.
@@ -39,14 +45,73 @@ pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode)
     carry_out::after_recovery(session, mode, || fix(session, edits, revision, mode))
 }
 
+/// Looks for the plan for the projects, with the failures of tests that are known by then.
+struct PlanSearch<'a> {
+    session: &'a Session,
+    repository: &'a Repository,
+    parts: &'a [Analysis],
+}
+
+struct Planned {
+    /// The projects before the plan.
+    parts: Vec<Analysis>,
+    plan: Plan,
+    misses: Vec<Miss>,
+    standing: Standing,
+}
+
+impl Search for PlanSearch<'_> {
+    type Found = Planned;
+
+    fn run(&mut self) -> Result<Planned> {
+        let Session { store, settings, .. } = self.session;
+        let parts = test_failure::brought_up_to_date(self.parts);
+        store.forget_misses(|_| true);
+        let plan = Plan::make(&parts, Task::new(settings.budget), &[Rule::StartupConflict]);
+        let misses = store.misses();
+        Ok(Planned { standing: Standing::of(self.repository, &plan, &misses), parts, plan, misses })
+    }
+
+    fn state(planned: &Planned) -> Option<&[Analysis]> {
+        (planned.standing == Standing::Mends).then_some(&planned.plan.parts)
+    }
+}
+
+impl PlanSearch<'_> {
+    /// The plan that passes the tests, if there is one.
+    fn with_tests(&mut self, setup: Setup) -> Result<(Planned, Tested)> {
+        let mut tester = Tester::new(setup, self.parts);
+        let (mut planned, standing) = tester.settle(self, &testing::default_limits(self.session))?;
+        let mut tested = Tested::of_plan(tester, standing, &planned.plan.parts);
+        match tested.end {
+            TestEnd::Passed(_) => {
+                // Like any other error, one that the plan mends is shown.
+                let mut mended = tested.tester.traced.iter().collect::<Vec<_>>();
+                mended.retain(|traced| self.parts.iter().any(|part| traced.failure.is_in(&part.outcome)));
+                tested.findings = mended.into_iter().map(testing::finding).collect();
+            }
+            TestEnd::NotRun => {}
+            TestEnd::NotPassed if planned.standing == Standing::Mends => {
+                planned.standing =
+                    if tested.findings.is_empty() { Standing::Untested } else { Standing::FailsTests };
+            }
+            TestEnd::NotPassed => tested = testing::change::with_fixes(self.session, tested, self.parts)?,
+        }
+        Ok((planned, tested))
+    }
+}
+
 fn fix(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> Result<Draft> {
     let mut repository = Repository::open_for_change(session)?;
-    let mut parts = analyse(session, &mut repository, edits, revision)?;
+    let base = revision.map(|revision| Base::read(session, revision)).transpose()?;
+    let parts = analyse(session, &mut repository, edits, base.as_ref())?;
 
-    session.store.forget_misses(|_| true);
-    let plan = Plan::make(&parts, Task::new(session.settings.budget), &[Rule::StartupConflict]);
-    let misses = session.store.misses();
-    let standing = Standing::of(&repository, &plan, &misses);
+    let mut search = PlanSearch { session, repository: &repository, parts: &parts };
+    let (Planned { mut parts, plan, misses, standing }, tested) =
+        match testing::setup(session, base.as_ref())? {
+            Some(setup) => search.with_tests(setup).map(|(planned, tested)| (planned, Some(tested)))?,
+            None => (search.run()?, None),
+        };
     let mends = standing == Standing::Mends;
     let extent = if mends { Extent::asked(session, mode) } else { Extent::Predict };
     let done = carry_out_plan(session, &repository, &parts, &plan, extent)?;
@@ -72,13 +137,17 @@ fn fix(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> 
         survey.notices.push(Notice::Text(plans::CUT_SHORT.to_owned()));
     }
     survey.notices.push(Notice::PlanEnd(standing.end(&plan, &done.plan, mode)));
-    Ok(Draft {
+    let mut draft = Draft {
         command: Command::Fix,
         survey,
         sections: Sections { plan: Some(FixPlan { complete: mends, ..done.plan }), ..Sections::default() },
         certainty: standing.certainty(&plan, mode),
         answer: standing.answer(mode),
-    })
+    };
+    if let Some(tested) = tested {
+        tested.add_to(session, &mut draft);
+    }
+    Ok(draft)
 }
 
 impl Standing {
@@ -96,12 +165,12 @@ impl Standing {
 
     fn certainty(self, plan: &Plan, mode: Mode) -> Certainty {
         match self {
-            Self::Mends | Self::LeavesErrors => Certainty::Sure,
+            Self::Mends | Self::LeavesErrors | Self::FailsTests => Certainty::Sure,
             // Without `--write`, the errors that are left are an answer all the same.
             Self::MissedReleases if mode == Mode::Preview && plan.errors_left() > 0 => {
                 Certainty::OpenQuestions
             }
-            Self::MissedReleases => Certainty::Unsure,
+            Self::MissedReleases | Self::Untested => Certainty::Unsure,
             // The survey has the fatal gap, and an error that was found beside it is still an answer.
             Self::Unread => Certainty::OpenQuestions,
         }
@@ -118,6 +187,8 @@ impl Standing {
     fn end(self, plan: &Plan, carried_out: &FixPlan, mode: Mode) -> PlanEnd {
         match self {
             Self::MissedReleases | Self::Unread => PlanEnd::Unsure,
+            Self::FailsTests => PlanEnd::TestsFail,
+            Self::Untested => PlanEnd::Untested,
             Self::LeavesErrors => PlanEnd::ErrorsLeft(plan.errors_left()),
             Self::Mends => match carry_out::end_of(carried_out, mode) {
                 PlanEnd::Written(files) => PlanEnd::Mended(files),
@@ -133,19 +204,18 @@ fn may_hide_a_better_plan(miss: &Miss, plan: &Plan) -> bool {
     !is_harmless
 }
 
-/// The findings to mend: those after the edits, or with `revision` those of the change since then.
+/// The findings to mend: those after the edits, or with a `base` those of the change since then.
 fn analyse(
     session: &Session,
     repository: &mut Repository,
     edits: &Edits,
-    revision: Option<&str>,
+    base: Option<&Base>,
 ) -> Result<Vec<Analysis>> {
     let now = repository.resolve(session, TypeCheck::Wanted)?;
-    let mut parts = match revision {
-        Some(revision) => {
-            let base = Base::read(session, revision)?;
+    let mut parts = match base {
+        Some(base) => {
             let pairs = repository.parts.iter().zip(now);
-            pairs.map(|(part, now)| since(&base, part, now)).collect::<Result<_>>()?
+            pairs.map(|(part, now)| since(base, part, now)).collect::<Result<_>>()?
         }
         None => edits.analyse(repository, now, Reach::All)?,
     };

@@ -19,6 +19,8 @@ mod search;
 pub mod security;
 mod session;
 mod survey;
+pub mod suspects;
+mod testing;
 pub mod upgrade;
 mod verify;
 pub mod why;

@@ -13,13 +13,16 @@ use crate::rules::{Analysis, Cause, Diagnosis, Subject, vulnerable_version};
 use crate::solve::search::focus::{self, Cohort, Focus, Place};
 use crate::solve::search::patches;
 use crate::solve::upgrade::least;
-use crate::solve::{Budget, DeadEnd, Demand, Evaluator, Goal, PartId, Solver, Trial};
+use crate::solve::{Budget, DeadEnd, Demand, Evaluator, Goal, Limit, Obstacle, PartId, Solver, Trial};
+use crate::testing::Ceilings;
 
 #[derive(Clone)]
 pub struct Rounds<'a> {
     pub session: &'a Session,
     pub repository: &'a Repository,
     pub limits: Limits,
+    /// What has not passed the tests, once their runs are spent.
+    pub ceilings: Ceilings,
     /// The projects before any search.
     pub base: &'a [Analysis],
     /// The projects after the searches so far.
@@ -41,7 +44,7 @@ impl<'a> Rounds<'a> {
         limits: Limits,
         base: &'a [Analysis],
     ) -> Self {
-        Self { session, repository, limits, base, current: base.to_vec() }
+        Self { session, repository, limits, ceilings: Ceilings::default(), base, current: base.to_vec() }
     }
 
     /// Empty if all members have the same version and `replace` of the module, by themselves and in their workspace.
@@ -84,6 +87,11 @@ impl<'a> Rounds<'a> {
         Ok(())
     }
 
+    /// Hands `work` a goal that has only the limits.
+    pub fn within_limits<T>(&self, work: impl FnOnce(&Goal) -> T) -> T {
+        self.search_with(&Evaluator::new(self.base, []), &Focus::All, |_, goal| work(goal))
+    }
+
     /// Searches within the limits of the command and of the projects in focus.
     fn search_with<T>(
         &self,
@@ -102,6 +110,9 @@ impl<'a> Rounds<'a> {
         }
         let versions = solver.present_versions();
         let limit = |module: Module| {
+            if self.ceilings.get(&module.path).is_some_and(|ceiling| module.version > *ceiling) {
+                return Some(Obstacle::Limit(Limit::Untested));
+            }
             let by_settings = limits.against(module, versions.get(&module.path).copied());
             by_settings.or_else(|| projects.iter().find_map(|project| patches::against(project, module)))
         };

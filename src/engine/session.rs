@@ -13,7 +13,9 @@ use crate::io::{Go, Lack, Miss, Store, files};
 use crate::report::misses;
 use crate::resolve::project::{Basis, sums};
 use crate::resolve::{Outcome, Project, Scenario};
+use crate::rules::test_failure::KnownFailures;
 use crate::rules::{Analyzer, Unreadable, unreadable};
+use crate::testing::TestCommand;
 use crate::types::Checkers;
 
 /// The flags that all commands have, under their names.
@@ -27,6 +29,7 @@ pub struct Settings {
     pub offline: bool,
     pub verify: bool,
     pub build: bool,
+    pub test: Option<TestCommand>,
     pub no_types: bool,
     pub no_fixes: bool,
     pub deep: bool,
@@ -57,6 +60,7 @@ pub struct Session {
     pub store: Arc<Store>,
     /// All projects share what has been type-checked.
     checkers: Arc<Checkers>,
+    test_failures: Arc<KnownFailures>,
 }
 
 impl Session {
@@ -72,7 +76,8 @@ impl Session {
         let go = Go::find(&folder, settings.offline, settings.timeout);
         // Saved output can be read without go.
         let go = if settings.is_saved() { go.ok() } else { Some(go?) };
-        Ok(Self { settings, store: Arc::new(Store::new(go, &folder)), folder, checkers: Arc::default() })
+        let store = Arc::new(Store::new(go, &folder));
+        Ok(Self { settings, store, folder, checkers: Arc::default(), test_failures: Arc::default() })
     }
 
     pub(super) fn config_for(&self, folder: &Path) -> Result<Config> {
@@ -89,6 +94,7 @@ impl Session {
             deep: self.settings.deep,
             checks_types,
             checkers: self.checkers.clone(),
+            test_failures: self.test_failures.clone(),
             ..Analyzer::default()
         };
         if project.saved().is_some() {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     Advice, AdvisoryRow, Answer, Assumed, Build, Certainty, Change, Command, Finding, FixPlan, HandEdit,
-    Held, Mention, Moved, Notice, Superseded, Verification,
+    Held, Mention, Moved, Notice, Superseded, TestRuns, Verification,
 };
 use crate::formats::Module;
 
@@ -48,6 +48,7 @@ pub struct Sections {
     pub moves: Option<Vec<Moved>>,
     pub hand_edits: Option<Vec<HandEdit>>,
     pub mentions: Option<Vec<Mention>>,
+    pub tests: Option<TestRuns>,
 }
 
 impl Draft {

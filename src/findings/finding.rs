@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Build, Fix, Headline, Label, Note, Rule};
+use super::{Build, FailedTests, Fix, Headline, Label, Note, Rule};
 use crate::formats::{Module, Name, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -164,6 +164,9 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
     pub declarations: Vec<ChangedDeclaration>,
+    /// For `test-failure`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<FailedTests>,
     /// The best one first.
     pub fixes: Vec<Fix>,
     /// Edits that were tried and did not hold, with the reason for each.
@@ -196,6 +199,7 @@ impl Finding {
             import_chain: Vec::new(),
             compile_errors: Vec::new(),
             declarations: Vec::new(),
+            failure: None,
             fixes: Vec::new(),
             tried: Vec::new(),
             is_cut_short: false,

@@ -1,5 +1,6 @@
 //! What a finding is about. `report::sentences` has the words for it.
 
+use super::{Test, Trigger};
 use crate::formats::modfile::{Replaced, Replacement, Source};
 use crate::formats::startup::Claim;
 use crate::formats::{GoVersion, Module, Name};
@@ -25,6 +26,11 @@ pub enum Headline {
     EditedVendor(Vec<Module>),
     /// Only the real build has shown it. The package is empty where go names none.
     GoDoesNotBuild(Name),
+    /// The tests fail where all the triggers are there. Without any, no module is blamed.
+    TestsFail {
+        tests: Vec<Test>,
+        triggers: Vec<Trigger>,
+    },
     Banned {
         module: Module,
         reason: String,
@@ -143,6 +149,8 @@ pub enum Gap {
     Package(Name),
     Syntax(String),
     Advisories(usize),
+    /// With the number of runs that were allowed.
+    TestBudget(usize),
     /// Findings of a scanner that are not about this project, with what was scanned if the report says so.
     PassedOver {
         findings: usize,

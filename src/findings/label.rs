@@ -17,6 +17,7 @@ pub enum Label {
     StandardName,
     Breaks(Name),
     DoesNotCompile,
+    FailsTests,
     DiffersInVendor,
     NotTypeChecked,
     Banned,

@@ -13,6 +13,7 @@ mod note;
 mod notice;
 mod report;
 mod rule;
+mod test_runs;
 mod upgrade;
 mod verdict;
 mod why;
@@ -33,6 +34,7 @@ pub use note::{Binary, Consequence, Failing, Hint, Mover, Need, Note, RequirerNa
 pub use notice::{Notice, PlanEnd};
 pub use report::{Advice, Assumed, FixPlan, Report, SCHEMA, Verification};
 pub use rule::Rule;
+pub use test_runs::{FailedTests, Suspects, SuspectsOfPackage, Test, TestRuns, Trigger};
 pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};
 pub use verdict::{Answer, Certainty, Verdict};
 pub use why::{Chain, Why, WorkspaceMember};

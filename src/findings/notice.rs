@@ -86,6 +86,10 @@ pub enum PlanEnd {
     Unsure,
     /// The best plan of `fix` leaves this many errors.
     ErrorsLeft(usize),
+    /// `--budget` has ended the runs before any plan had passed the tests.
+    Untested,
+    /// A test fails with the best plan.
+    TestsFail,
     /// A move leaves work to do, and only `--partial` would write it.
     Unfinished,
     /// Tidy fails with the plan and without it, for these findings.

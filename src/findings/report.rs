@@ -3,7 +3,7 @@ use serde::Serialize;
 
 use super::{
     AdvisoryRow, Build, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, Notice,
-    PlanEnd, Severity, Status, Superseded, Verdict,
+    PlanEnd, Severity, Status, Superseded, TestRuns, Verdict,
 };
 use crate::formats::{Module, Name};
 
@@ -139,6 +139,9 @@ pub struct Report {
     /// For `migrate`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mentions: Option<Vec<Mention>>,
+    /// With `--test`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestRuns>,
     /// The conflicts in Mermaid, for Markdown.
     #[serde(skip)]
     pub picture: Option<String>,
@@ -176,6 +179,7 @@ impl Report {
             moves: sections.moves,
             hand_edits: sections.hand_edits,
             mentions: sections.mentions,
+            tests: sections.tests,
             picture: survey.picture,
         }
     }

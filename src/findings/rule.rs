@@ -38,6 +38,7 @@ rules! {
     AmbiguousPackage "ambiguous-package" "Several modules provide one package"
     MissingPackage "missing-package" "No module provides an imported package"
     ApiBreak "api-break" "A package does not compile against the selected versions"
+    TestFailure "test-failure" "A test of the project fails with the change"
     BannedModule "banned-module" "A module that the configuration forbids is in the build"
     NotChecked "not-checked" "Something that the verdict needs could not be read"
     OutOfSync "out-of-sync" "go.mod, go.sum or vendor/ is out of step"

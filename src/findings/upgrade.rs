@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Build;
+use super::{Build, FailedTests};
 use crate::formats::{Module, Name, Version};
 
 /// Why the next release of a module cannot be had.
@@ -12,6 +12,8 @@ pub enum HoldReason {
     OwnCode,
     /// A dependency would not compile.
     Compile,
+    /// A test of the project would fail.
+    Test,
     Conflict,
     Replace,
     /// vendor/ has edits of it, or of a module that would move with it.
@@ -42,6 +44,9 @@ pub struct Held {
     pub by: Vec<Module>,
     /// The builds that cause it. Empty if all do, or if it does not depend on one.
     pub builds: Vec<Build>,
+    /// For the reason `test`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<FailedTests>,
     pub message: String,
 }
 

@@ -81,6 +81,14 @@ impl GoVersion {
         Self::parse(&format!("1.{minor}")).expect("1.N is a Go version")
     }
 
+    /// As a `go` line names it. Before 1.21 that had no ".0".
+    pub fn first_release_of(minor: u32) -> Self {
+        if minor < 21 {
+            return Self::language(minor);
+        }
+        Self::parse(&format!("1.{minor}.0")).expect("1.N.0 is a Go version")
+    }
+
     /// A bound that every release of `1.minor` is within.
     pub fn last_patch_of(minor: u32) -> Self {
         Self::parse(&format!("1.{minor}.9999")).expect("1.N.N is a Go version")

@@ -20,6 +20,7 @@ pub mod saved_graph;
 pub mod saved_list;
 pub mod startup;
 pub mod target;
+pub mod test_log;
 pub mod text;
 pub mod tokens;
 pub mod vendor;

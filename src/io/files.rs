@@ -189,7 +189,7 @@ pub fn copy_contents(from: &Path, to: &Path) -> Result<()> {
     write(to, &std::fs::read(from).map_err(Error::io("read", from))?)
 }
 
-fn make_room_for(path: &Path) -> Result<()> {
+pub(super) fn make_room_for(path: &Path) -> Result<()> {
     if path.is_dir() && !path.is_symlink() {
         return std::fs::remove_dir_all(path).map_err(Error::io("remove", path));
     }
@@ -209,6 +209,38 @@ pub fn remove_if_present(path: &Path) -> Result<()> {
         Err(error) if !is_absence(&error) => Err(Error::io("remove", path)(error)),
         _ => Ok(()),
     }
+}
+
+/// Removes a folder with all that is in it, even if a test has left read-only folders there.
+pub(super) fn remove_folder(folder: &Path) -> io::Result<()> {
+    if std::fs::remove_dir_all(folder).is_ok() {
+        return Ok(());
+    }
+    open_up(folder);
+    std::fs::remove_dir_all(folder)
+}
+
+fn open_up(folder: &Path) {
+    allow_writing(folder);
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            open_up(&entry.path());
+        }
+    }
+}
+
+/// Lets the owner list a folder and change what is in it.
+pub(super) fn allow_writing(folder: &Path) {
+    #[cfg(unix)]
+    if let Ok(metadata) = folder.symlink_metadata()
+        && metadata.is_dir()
+        && mode(&metadata) & 0o700 != 0o700
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let _ = std::fs::set_permissions(folder, PermissionsExt::from_mode(mode(&metadata) | 0o700));
+    }
+    #[cfg(not(unix))]
+    let _ = folder;
 }
 
 /// Gives a path the owner and the group of `model`, or if that does not exist of the nearest folder above it.

@@ -21,7 +21,7 @@ pub struct Blob {
     /// From the root of the repository, with forward slashes.
     pub path: String,
     id: String,
-    is_link: bool,
+    pub is_link: bool,
 }
 
 impl WorkTree {

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use super::files;
 use crate::error::{Error, Result};
 use crate::formats::lock;
 
@@ -52,7 +53,7 @@ pub fn clean_up_on_signal() {
         leftovers.children.iter().filter_map(Weak::upgrade).for_each(|child| stop(&child));
         leftovers.cleanups.iter().filter_map(Weak::upgrade).for_each(|cleanup| cleanup());
         for folder in &leftovers.folders {
-            let _ = fs::remove_dir_all(folder);
+            let _ = files::remove_folder(folder);
         }
         std::process::exit(INTERRUPTED);
     });
@@ -209,7 +210,7 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         let mut leftovers = lock(&LEFTOVERS);
-        let _ = fs::remove_dir_all(&self.path);
+        let _ = files::remove_folder(&self.path);
         leftovers.folders.retain(|folder| *folder != self.path);
     }
 }

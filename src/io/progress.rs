@@ -1,6 +1,8 @@
-//! A spinner on standard error, shown only on a terminal and only while something is slow.
+//! Progress on standard error: a spinner, shown only on a terminal and only while something is slow, and a
+//! line for each step that can take minutes.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
@@ -9,12 +11,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::formats::lock;
 use crate::formats::text::printable;
 
+static IS_ENABLED: AtomicBool = AtomicBool::new(false);
 static SPINNER: OnceLock<ProgressBar> = OnceLock::new();
 static RUNNING: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 pub fn enable() {
+    IS_ENABLED.store(true, Ordering::Relaxed);
     if std::io::stderr().is_terminal() {
-        let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
+        let style =
+            ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("the template is valid");
         SPINNER.get_or_init(|| ProgressBar::new_spinner().with_style(style));
     }
 }
@@ -27,6 +32,18 @@ pub fn during<T>(activity: impl Into<String>, work: impl FnOnce() -> T) -> T {
     let result = work();
     update(spinner, |running| running.retain(|other| *other != activity));
     result
+}
+
+/// Prints a line that stays, in a CI log too. The text is not to come from a dependency.
+pub fn announce(line: &str) {
+    if !IS_ENABLED.load(Ordering::Relaxed) {
+        return;
+    }
+    let print = || _ = writeln!(std::io::stderr(), "{}", printable(line));
+    match SPINNER.get() {
+        Some(spinner) => spinner.suspend(print),
+        None => print(),
+    }
 }
 
 /// Removes the spinner, which is still there after a panic.

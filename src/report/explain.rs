@@ -2,6 +2,7 @@
 
 use super::text::{Detail, in_full, table};
 use crate::findings::{Report, Rule, Severity};
+use crate::formats::test_log;
 
 /// What go prints for each rule. The first match wins, so consequences come after their causes.
 const SIGNS: [(Rule, &[&str]); 11] = [
@@ -56,6 +57,15 @@ const SIGNS: [(Rule, &[&str]); 11] = [
 ];
 
 pub fn rule_behind(error: &str) -> Option<Rule> {
+    let by_signs = rule_by_signs(error);
+    // A test may print anything, but a conflict at start-up fails it before its first line.
+    if by_signs != Some(Rule::StartupConflict) && !test_log::failures(error).is_empty() {
+        return Some(Rule::TestFailure);
+    }
+    by_signs
+}
+
+fn rule_by_signs(error: &str) -> Option<Rule> {
     let is_compiler_line = |line: &str| {
         line.split_once(".go:").is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit()))
     };

@@ -236,6 +236,9 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
         Obstacle::Limit(Limit::BeyondPatch) => format!("{it} is more than a patch"),
         Obstacle::Limit(Limit::Held(None)) => format!("{it} is held by --hold"),
         Obstacle::Limit(Limit::Held(Some(reason))) => format!("{it} is held by modclash.toml: {reason}"),
+        Obstacle::Limit(Limit::Untested) => {
+            format!("{it} has not passed the tests, whose runs stopped at the limit that --budget sets")
+        }
         Obstacle::Limit(Limit::Affected(id)) => format!("{it} is affected by {id}"),
         Obstacle::Limit(Limit::Patched(path, files)) => {
             format!("{it} would lose the edits of {path} in {}", listing(files, 3))

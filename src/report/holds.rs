@@ -1,6 +1,6 @@
 //! Why a module is held back or an advisory stays, and what would free it.
 
-use super::{builds, fixes, words};
+use super::{builds, fixes, test_runs, words};
 use crate::findings::{CompileError, Finding, Held, HoldReason, Rule};
 use crate::formats::modfile::Source;
 use crate::formats::module::split_major;
@@ -41,11 +41,24 @@ pub fn without_command(hold: &Hold, projects: &[&Outcome]) -> Held {
         }
         _ => why,
     };
-    let builds = match obstacle.root() {
-        Obstacle::Conflict(conflict) => conflict.finding.builds.clone(),
-        _ => Vec::new(),
+    let (builds, failure) = match obstacle.root() {
+        Obstacle::Conflict(conflict) => (conflict.finding.builds.clone(), conflict.finding.failure.clone()),
+        _ => (Vec::new(), None),
     };
-    Held { path: module.path, version: module.version, latest: *latest, reason, by, builds, message }
+    Held { path: module.path, version: module.version, latest: *latest, reason, by, builds, failure, message }
+}
+
+/// Many a test fails only for a changed error text, so the user may want the release after all.
+fn all_the_same(release: Module, projects: &[&Outcome]) -> String {
+    let is_one_module =
+        matches!(projects, [only] if only.project.members.len() == 1 && only.project.vendor.is_none());
+    let command = if is_one_module {
+        format!("go get {}", release.argument())
+    } else {
+        let recursive = if projects.len() > 1 { " --recursive" } else { "" };
+        format!("modclash fix --write{recursive} {}", release.argument())
+    };
+    format!("; `{command}` takes it all the same")
 }
 
 /// The kind of reason, the other modules that have a part in it, and the words.
@@ -63,6 +76,15 @@ fn explain(
     };
     let mut said = fixes::obstacle(&next.map_or("it".to_owned(), |next| next.to_string()), obstacle);
     let reason = match obstacle.root() {
+        Obstacle::Conflict(conflict) if conflict.cause.rule == Rule::TestFailure => {
+            let parties = conflict.terms.iter().filter(|term| term.role.is_party()).map(|term| term.module);
+            by.extend(parties.filter(|module| module.path != path));
+            said = test_runs::hold(path, next, &conflict.finding);
+            if let Some(next) = next {
+                said += &all_the_same(Module::new(path, next), projects);
+            }
+            HoldReason::Test
+        }
         Obstacle::Conflict(conflict) => {
             let parties = conflict.terms.iter().filter(|term| term.role.is_party()).map(|term| term.module);
             by = distinct(
@@ -80,6 +102,7 @@ fn explain(
         Obstacle::NeedsGo(_) => HoldReason::GoVersion,
         Obstacle::Limit(Limit::TooYoung | Limit::AgeUnknown) => HoldReason::Age,
         Obstacle::Limit(Limit::BeyondPatch | Limit::Held(_)) => HoldReason::Config,
+        Obstacle::Limit(Limit::Untested) => HoldReason::Budget,
         Obstacle::Limit(Limit::Patched(..)) => HoldReason::Vendor,
         Obstacle::Unavailable(failure) if failure.is_not_served() => HoldReason::Refused,
         Obstacle::Unavailable(failure) if !failure.is_certain() || failure.lack == Lack::Mismatch => {

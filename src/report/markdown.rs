@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::markup::{escape, fenced};
-use super::{causes, changes, fixes, sections, shell, verdict, words};
+use super::{causes, changes, fixes, sections, shell, test_runs, verdict, words};
 use crate::findings::{Advice, Change, Command, Finding, Fix, Report, Severity, Status};
 use crate::formats::text::count;
 
@@ -86,6 +86,9 @@ fn within(report: &Report, room: &Room) -> String {
             false => out.push_str(&format!("\n#### {title}\n\n{list}")),
         }
     }
+    for failed in test_runs::behind_holds(report).into_iter().take(room.fixes) {
+        folded(&mut out, "Output of a failing test", &fenced("text", &test_runs::output(failed).join("\n")));
+    }
     if let Some(plan) = report.plan.as_ref().filter(|plan| !plan.commands.is_empty() && room.rows > 0) {
         let commands = fenced("sh", &shell::lines(&plan.commands).join("\n"));
         match is_upgrade || room.fixes < 2 {
@@ -139,7 +142,7 @@ fn finding(out: &mut String, finding: &Finding, advice: Option<&Advice>, room: &
         finding.rule.name(),
         escape(&words::headline(finding))
     );
-    let errors = words::compile_errors(finding, false);
+    let errors = words::printed(finding, false);
     if !errors.is_empty() {
         let _ = writeln!(out, "{}", fenced("text", &errors.join("\n")));
     }

@@ -247,20 +247,16 @@ pub fn new_conflicts(findings: &[Finding]) -> usize {
 /// What a move leaves to do. It is empty if there is nothing.
 pub fn left_to_do(report: &Report) -> String {
     let moves = report.moves.as_deref().unwrap_or_default();
+    let mut errors: Vec<&Finding> =
+        report.findings.iter().filter(|finding| finding.counts_as_error()).collect();
+    errors.retain(|finding| !finding.is_in_own_code());
+    let failing: Vec<usize> =
+        errors.iter().filter_map(|error| Some(error.failure.as_ref()?.tests.len())).collect();
     let left = [
         (report.hand_edits.as_ref().map_or(0, Vec::len), "edit", " to make by hand"),
         (moves.iter().filter(|row| row.to.is_none()).count(), "package", " without a successor"),
-        (
-            report
-                .findings
-                .iter()
-                .filter(|finding| {
-                    finding.counts() && finding.severity == Severity::Error && !finding.is_in_own_code()
-                })
-                .count(),
-            "error",
-            " among dependencies",
-        ),
+        (errors.len() - failing.len(), "error", " among dependencies"),
+        (failing.iter().sum(), "failing test", ""),
         (new_conflicts(&report.findings), "conflict", " at start-up"),
     ];
     listing(

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
-use super::{causes, changes, sections, shell, verdict, words};
+use super::{causes, changes, sections, shell, test_runs, verdict, words};
 use crate::findings::{
     Advice, Change, Command, Finding, Fix, FixPlan, Note, Notice, Removal, Report, Rule, Severity, Status,
 };
@@ -69,8 +69,11 @@ pub fn render(report: &Report, detail: Detail) -> String {
         (body, hidden)
     };
     let has_own_table = report.command == Command::Upgrade;
+    // The output of a test has its own limit, and is what the reader has waited for.
+    let failures = report.findings.iter().filter_map(|finding| finding.failure.as_ref());
+    let screen = SCREEN + failures.map(|failed| test_runs::output(failed).len() + SCREEN / 2).sum::<usize>();
     let fits = |(body, _): &(String, _)| {
-        detail == Detail::Verbose || has_own_table || body.lines().count() <= SCREEN
+        detail == Detail::Verbose || has_own_table || body.lines().count() <= screen
     };
     let (body, hidden) =
         [Room::Full, Room::Brief].into_iter().map(body).find(fits).unwrap_or_else(|| body(Room::Headlines));
@@ -83,6 +86,14 @@ pub fn render(report: &Report, detail: Detail) -> String {
         section.lines.iter().for_each(|(subject, text)| {
             out.push_str(&format!("  {}\n", printable(&format!("{subject}: {text}").replace('\n', " "))))
         });
+    }
+    if detail == Detail::Verbose {
+        for failed in test_runs::behind_holds(report) {
+            let _ = writeln!(out, "\n{BOLD}{}{BOLD:#}", printable(&test_runs::fail(&failed.tests)));
+            for line in test_runs::output(failed) {
+                let _ = writeln!(out, "  | {}", printable(&line));
+            }
+        }
     }
     let unshown =
         sections::of(report).into_iter().filter(|section| section.is_minor && detail == Detail::Normal);
@@ -206,7 +217,7 @@ fn diagnostic(finding: &Finding, with_source: bool, notes: Vec<String>) -> Strin
 /// With `has_advice`, its best fix stands at the top of the report.
 pub fn in_full(out: &mut String, finding: &Finding, detail: Detail, has_advice: bool) {
     let verbose = detail == Detail::Verbose;
-    let notes = [words::compile_errors(finding, verbose), words::details(finding)].concat();
+    let notes = [words::printed(finding, verbose), words::details(finding)].concat();
     let _ = writeln!(out, "\n{}", diagnostic(finding, true, notes));
     let shown = if detail == Detail::Quiet { usize::from(!has_advice) } else { usize::MAX };
     for (position, fix) in finding.fixes.iter().enumerate().take(shown) {

@@ -1,6 +1,6 @@
 //! Wording that several formats share.
 
-use super::{builds, shell};
+use super::{builds, shell, test_runs};
 use crate::findings::{
     CompileError, Finding, Fix, FixKind, Note, Notice, Proof, Removal, Report, Rule, Status,
 };
@@ -81,7 +81,11 @@ pub fn headline(finding: &Finding) -> String {
     marks.iter().flatten().fold(finding.message.to_string(), |line, mark| format!("{line} ({mark})"))
 }
 
-pub fn compile_errors(finding: &Finding, verbose: bool) -> Vec<String> {
+/// What the compiler or a test has printed.
+pub fn printed(finding: &Finding, verbose: bool) -> Vec<String> {
+    if let Some(failed) = &finding.failure {
+        return test_runs::output(failed);
+    }
     let shown = if verbose { usize::MAX } else { SHOWN_ERRORS };
     let line = |error: &CompileError| {
         let message =
@@ -159,7 +163,7 @@ pub fn removal_lines(removal: &Removal, shown: usize) -> Vec<String> {
 /// A finding as plain text, for an annotation or a SARIF result.
 pub fn plain(finding: &Finding) -> String {
     let mut lines = vec![headline(finding)];
-    lines.extend(compile_errors(finding, false));
+    lines.extend(printed(finding, false));
     if let Some(fix) = finding.fixes.first() {
         lines.push(format!("\nFix: {}", fix.summary));
         lines.extend(fix.commands.iter().map(|command| format!("  {}", shell::line(command))));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::overlaps;
+use super::test_failure::TestFailure;
 use crate::findings::{CompileError, Finding, Rule, Severity, Status};
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::Replacement;
@@ -77,6 +78,7 @@ pub enum Problem {
     },
     /// Some versions need a newer Go than this one.
     NeedsGo(GoVersion),
+    Tests(Arc<TestFailure>),
 }
 
 /// One package's part in a conflict at start-up.

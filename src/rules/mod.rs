@@ -22,6 +22,7 @@ mod replace_conflict;
 mod retracted_version;
 mod stale_directive;
 pub mod startup_conflict;
+pub mod test_failure;
 mod unreadable;
 pub mod version_skew;
 pub mod vulnerable_version;
@@ -61,6 +62,7 @@ pub struct Analyzer {
     pub member_builds: Vec<BuildSpec>,
     pub checks_types: bool,
     pub checkers: Arc<Checkers>,
+    pub test_failures: Arc<test_failure::KnownFailures>,
     pub notices: Mutex<Vec<Notice>>,
 }
 
@@ -161,7 +163,10 @@ impl Subject<'_> {
         let mut found: Vec<Diagnosis> =
             essential.into_iter().chain(advisory).flat_map(|check| check(self)).collect();
         found.iter_mut().for_each(|diagnosis| self.add_stopped_builds(diagnosis));
-        self.analyzer.policy.apply(found)
+        let mut found = self.analyzer.policy.apply(found);
+        // No configuration lets a search go back to versions that have failed the tests.
+        found.extend(test_failure::check(self));
+        found
     }
 
     /// An import that fails stops tidy wherever it stands. Each build that it stops too is a further cause.

@@ -110,17 +110,21 @@ impl Policy {
     }
 
     pub fn apply(&self, mut diagnoses: Vec<Diagnosis>) -> Vec<Diagnosis> {
-        for Diagnosis { finding, .. } in &mut diagnoses {
-            let matching = self.suppressions.iter().find(|suppression| suppression.matches(finding));
-            finding.suppressed = matching.map(|suppression| suppression.reason.clone());
-            match self.severities.get(&finding.rule) {
-                Some(Some(severity)) => finding.severity = *severity,
-                // A gap can be kept quiet, but the report stays incomplete.
-                Some(None) if finding.leaves_a_gap() => finding.suppressed = Some("the rule is off".into()),
-                _ => {}
-            }
-        }
-        diagnoses.retain(|found| !self.is_off(found.finding.rule) || found.finding.leaves_a_gap());
+        diagnoses.retain_mut(|found| self.keeps(&mut found.finding));
         diagnoses
+    }
+
+    /// Gives a finding its configured severity and suppression. False if its rule is off.
+    pub fn keeps(&self, finding: &mut Finding) -> bool {
+        let matching = self.suppressions.iter().find(|suppression| suppression.matches(finding));
+        finding.suppressed = matching.map(|suppression| suppression.reason.clone());
+        match self.severities.get(&finding.rule) {
+            Some(Some(severity)) => finding.severity = *severity,
+            // A gap can be kept quiet, but the report stays incomplete.
+            Some(None) if finding.leaves_a_gap() => finding.suppressed = Some("the rule is off".into()),
+            Some(None) => return false,
+            None => {}
+        }
+        true
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::policy::{Family, Pattern};
+use super::policy::{Family, Pattern, Policy};
 use super::{Diagnosis, Problem, Subject};
 use crate::findings::{Finding, Headline, Hint, Label, Note, Rule, Severity};
-use crate::formats::{Module, Version};
+use crate::formats::{Module, Name, Version};
 use crate::resolve::Outcome;
 
 const TABLE: &str = include_str!("lockstep.txt");
@@ -18,6 +18,11 @@ fn built_in() -> impl Iterator<Item = Family> {
             modules: modules.split_whitespace().map(|path| Pattern(path.into())).collect(),
         })
     })
+}
+
+/// Whether two modules are released together.
+pub fn are_of_one_family(policy: &Policy, a: Name, b: Name) -> bool {
+    policy.families.iter().cloned().chain(built_in()).any(|family| family.has(a) && family.has(b))
 }
 
 pub fn check(subject: Subject) -> Vec<Diagnosis> {

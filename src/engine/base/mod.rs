@@ -3,6 +3,7 @@
 mod export;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use export::Export;
@@ -13,12 +14,14 @@ use crate::formats::{Map, Set, header};
 use crate::io::files;
 use crate::io::git::{Blob, WorkTree};
 use crate::resolve::Project;
+use crate::testing::{OldFile, Revision};
 
 const MODULE_FILES: [&str; 6] =
     ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt", "modclash.toml"];
 
 pub struct Base {
     work_tree: WorkTree,
+    commit: String,
     blobs: Vec<Blob>,
     /// The files that differ in a way that can matter to the modules.
     pub changed: Vec<PathBuf>,
@@ -37,7 +40,31 @@ impl Base {
         names.retain(|name| is_source(name));
         let changed = changed_in_gist(&work_tree, &blobs, &names)?;
         let in_git = blobs.iter().map(|blob| blob.path.clone()).chain(names).collect();
-        Ok(Self { work_tree, blobs, changed, in_git, export: OnceCell::new() })
+        Ok(Self { work_tree, commit, blobs, changed, in_git, export: OnceCell::new() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.work_tree.root
+    }
+
+    /// Every file that differs from the base, of whatever kind.
+    pub fn revision(&self) -> Result<Revision> {
+        let mut names = BTreeSet::from_iter(self.work_tree.changed_since(&self.commit)?);
+        let mut blobs = self.work_tree.files(&self.commit)?;
+        blobs.retain(|blob| names.remove(&blob.path));
+        let mut old_files = Vec::new();
+        for (blob, contents) in blobs.iter().zip(self.work_tree.contents(&Vec::from_iter(&blobs))?) {
+            let path = self.root().join(&blob.path);
+            if blob.is_link {
+                old_files.push((path, OldFile::Link(String::from_utf8_lossy(&contents).into_owned().into())));
+            } else if files::read_text(&path).is_none_or(|now| now.as_bytes() != contents) {
+                old_files.push((path, OldFile::File(contents)));
+            }
+        }
+        // git names a submodule or a nested repository by its folder, and has no files of it.
+        let added = names.iter().map(|name| self.root().join(name)).filter(|path| !path.is_dir());
+        old_files.extend(added.map(|path| (path, OldFile::Absent)));
+        Ok(Revision(old_files))
     }
 
     pub fn had_module(&self, folder: &Path) -> bool {

@@ -14,6 +14,7 @@ use super::repository::{Coverage, Repository};
 use super::search;
 use super::session::{Session, TypeCheck};
 use super::survey::{self, Requested};
+use super::testing::{self, TestEnd, Tested};
 use crate::error::Result;
 use crate::findings::{
     Answer, Certainty, Command, Draft, Finding, FixPlan, Mention, Notice, PlanEnd, Proof, Sections, Survey,
@@ -25,6 +26,7 @@ use crate::report::{fixes, misses};
 use crate::resolve::Query;
 use crate::rules::Analysis;
 use crate::solve::OwnErrors;
+use crate::testing::Setup;
 
 pub struct Migration {
     pub old: Name,
@@ -46,10 +48,12 @@ pub(super) struct Planned {
 }
 
 pub fn run(session: &Session, migration: &Migration) -> Result<Draft> {
-    carry_out::after_recovery(session, migration.mode, || Ok(migrate(session, migration)?.draft))
+    carry_out::after_recovery(session, migration.mode, || {
+        Ok(migrate(session, migration, testing::setup(session, None)?)?.draft)
+    })
 }
 
-pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planned> {
+pub(super) fn migrate(session: &Session, migration: &Migration, tests: Option<Setup>) -> Result<Planned> {
     let mut repository = Repository::open_for_change(session)?;
     let present = repository.resolve(session, TypeCheck::Wanted)?;
     repository.check_not_empty()?;
@@ -57,7 +61,9 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
         check_basis(&part.outcome)?;
     }
     let moving = Move::prepare(session, &repository, &present, migration)?;
-    let versions::Mended { plan, mut parts } = versions::find(session, &present, &moving)?;
+    let successors = rows::successors_in_go_mod(&moving.rows, &moving.new);
+    let tests = tests.map(|setup| Setup { successors: successors.clone(), ..setup });
+    let (versions::Mended { plan, mut parts }, tested) = versions::find(session, &present, &moving, tests)?;
     let misses = session.store.misses();
     let is_unsure = repository.has_fatal_gap(&parts) || misses.iter().any(|miss| !miss.failure.is_certain());
     if plan.errors_left() > 0 && migration.offers_fixes {
@@ -66,10 +72,16 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
 
     let (mut survey, mut sections) = describe(session, &repository, &moving, &parts)?;
     let has_errors = survey.findings.iter().any(Finding::counts_as_error);
-    let is_done =
-        !has_errors && migration::new_conflicts(&survey.findings) == 0 && moving.has_all_successors();
+    let objection = tested.as_ref().and_then(objection_of);
+    let is_unsure = is_unsure || objection == Some(PlanEnd::Untested);
+    let is_done = objection.is_none()
+        && !has_errors
+        && migration::new_conflicts(&survey.findings) == 0
+        && moving.has_all_successors();
     let is_partly_done = migration.partial && !parts.iter().any(|part| part.outcome.stops_go());
-    let obstacle = if is_unsure {
+    let obstacle = if objection.is_some() {
+        objection
+    } else if is_unsure {
         Some(PlanEnd::Unsure)
     } else if !is_done && !is_partly_done {
         Some(PlanEnd::Unfinished)
@@ -78,7 +90,6 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
     };
 
     let extent = if obstacle.is_none() { Extent::asked(session, migration.mode) } else { Extent::Predict };
-    let successors = rows::successors_in_go_mod(&moving.rows, &moving.new);
     let mut work = Work { leaves_errors: has_errors, ..Work::of(&parts) };
     work.remarks.successors = &successors;
     let done = work.carry_out(session, &repository, extent)?;
@@ -94,7 +105,20 @@ pub(super) fn migrate(session: &Session, migration: &Migration) -> Result<Planne
     });
     let certainty = if is_unsure { Certainty::Unsure } else { Certainty::Sure };
     let answer = if is_done { Answer::Reached } else { Answer::FallsShort };
-    Ok(Planned { draft: Draft { command: Command::Migrate, survey, sections, certainty, answer }, parts })
+    let mut draft = Draft { command: Command::Migrate, survey, sections, certainty, answer };
+    if let Some(tested) = tested {
+        tested.add_to(session, &mut draft);
+    }
+    Ok(Planned { draft, parts })
+}
+
+/// Why the tests keep a move from being written, even with `--partial`.
+fn objection_of(tested: &Tested) -> Option<PlanEnd> {
+    match tested.end {
+        TestEnd::NotPassed if tested.findings.is_empty() => Some(PlanEnd::Untested),
+        TestEnd::NotPassed => Some(PlanEnd::TestsFail),
+        TestEnd::Passed(_) | TestEnd::NotRun => None,
+    }
 }
 
 /// What the report says about the projects after the move, apart from the plan.

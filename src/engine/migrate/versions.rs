@@ -2,6 +2,7 @@
 
 use super::sources::Move;
 use crate::engine::session::Session;
+use crate::engine::testing::{self, Tested};
 use crate::error::Result;
 use crate::findings::Rule;
 use crate::migrate::{modules, partners};
@@ -11,6 +12,7 @@ use crate::rules::api_break::Reach;
 use crate::solve::fixes::plan::{self, Plan};
 use crate::solve::search::proposal::{Form, Proposal};
 use crate::solve::{OwnErrors, Task};
+use crate::testing::{Search, Setup, Tester};
 
 /// The moved projects, after a plan has mended what it can among their dependencies.
 pub struct Mended {
@@ -26,30 +28,55 @@ struct LeftToDo {
     hand_edits: usize,
 }
 
-struct Search<'a> {
+struct VersionSearch<'a> {
+    session: &'a Session,
     /// The projects before the move.
     present: &'a [Analysis],
     moving: &'a Move,
     task: Task,
 }
 
-/// Raises the partners of the new module too, if that leaves less to do.
-pub fn find(session: &Session, present: &[Analysis], moving: &Move) -> Result<Mended> {
+/// With `tests`, they are versions that pass those, if there are any.
+pub fn find(
+    session: &Session,
+    present: &[Analysis],
+    moving: &Move,
+    tests: Option<Setup>,
+) -> Result<(Mended, Option<Tested>)> {
     let task = Task { budget: session.settings.budget, own_errors: OwnErrors::Left };
-    let search = Search { present, moving, task };
-    let moved = search.moved()?;
-    session.store.forget_misses(|_| true);
-    let plain = search.mend(moved.clone());
-    let partners = partners::floors(&session.store, &plain.parts, moving.old.path, &moving.new);
-    let Some(raised) = plan::raise(&moved, &partners, task) else { return Ok(plain) };
-    let with_partners = search.mend(search.audit(outcomes(&raised.parts)));
-    if with_partners.left_to_do() < plain.left_to_do() {
-        return Ok(with_partners);
-    }
-    Ok(plain)
+    let mut search = VersionSearch { session, present, moving, task };
+    let Some(setup) = tests else { return Ok((search.run()?, None)) };
+    let mut tester = Tester::new(setup, present);
+    let (mended, standing) = tester.settle(&mut search, &testing::default_limits(session))?;
+    let tested = Tested::of_plan(tester, standing, &mended.parts);
+    Ok((mended, Some(tested)))
 }
 
-impl Search<'_> {
+impl Search for VersionSearch<'_> {
+    type Found = Mended;
+
+    /// Raises the partners of the new module too, if that leaves less to do.
+    fn run(&mut self) -> Result<Mended> {
+        let (store, moved) = (&self.session.store, self.moved()?);
+        store.forget_misses(|_| true);
+        let plain = self.mend(moved.clone());
+        let partners = partners::floors(store, &plain.parts, self.moving.old.path, &self.moving.new);
+        let Some(raised) = plan::raise(&moved, &partners, self.task) else { return Ok(plain) };
+        let with_partners = self.mend(self.audit(outcomes(&raised.parts)));
+        if with_partners.left_to_do() < plain.left_to_do() {
+            return Ok(with_partners);
+        }
+        Ok(plain)
+    }
+
+    fn state(mended: &Mended) -> Option<&[Analysis]> {
+        let mut diagnoses = mended.parts.iter().flat_map(|part| &part.diagnoses);
+        let is_known_to_fail = diagnoses.any(|found| found.finding.rule == Rule::TestFailure);
+        (testing::compiles(&mended.parts) && !is_known_to_fail).then_some(&mended.parts)
+    }
+}
+
+impl VersionSearch<'_> {
     /// The projects with the new imports and the new modules, and nothing mended yet.
     fn moved(&self) -> Result<Vec<Analysis>> {
         let Move { old, new, importers, rows, sources } = self.moving;

@@ -83,7 +83,7 @@ fn plan_move(
         offers_fixes: false,
     };
     let planned =
-        progress::during(format!("trying the move to {new}"), || migrate::migrate(session, &migration));
+        progress::during(format!("trying the move to {new}"), || migrate::migrate(session, &migration, None));
     let planned = planned.map_err(|error| words::move_untried(&error.headline()))?;
     let report = Report::new(planned.draft);
     if report.verdict == Verdict::Undecided {

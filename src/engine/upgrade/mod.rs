@@ -4,6 +4,7 @@ mod hold_patterns;
 mod search;
 mod superseded;
 mod targets;
+mod tested;
 
 use targets::Wildcard;
 
@@ -15,6 +16,7 @@ use super::rounds::Rounds;
 use super::security::{self, Ledger, Sources};
 use super::session::{Session, TypeCheck};
 use super::survey::{self, Requested};
+use super::testing;
 use crate::error::Result;
 use crate::findings::{
     Answer, Certainty, Command, Draft, Finding, FixPlan, Held, HoldReason, Notice, PlanEnd, Rule, Sections,
@@ -27,6 +29,7 @@ use crate::resolve::Outcome;
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
 use crate::solve::upgrade::newest::Hold;
+use crate::testing::Ceilings;
 
 pub enum Aim {
     Newest { patterns: Vec<String>, indirect: bool },
@@ -63,11 +66,18 @@ struct Found<'a> {
 pub fn run(session: &Session, aim: &Aim, flags: &Limits, mode: Mode) -> Result<Draft> {
     carry_out::after_recovery(session, mode, || {
         let upgrade = Upgrade::prepare(session, aim, flags)?;
-        let found = upgrade.search()?;
+        let (found, tested) = match testing::setup(session, None)? {
+            Some(setup) => tested::search(&upgrade, setup).map(|(found, tested)| (found, Some(tested)))?,
+            None => (upgrade.search(Ceilings::default())?, None),
+        };
         let extent = if found.is_unsure { Extent::Predict } else { Extent::asked(session, mode) };
         let done = Work::of(&found.parts).carry_out(session, &upgrade.repository, extent)?;
         let end = plan_end(&found, &done.plan, extent, mode);
-        Ok(upgrade.draft(found, done, end))
+        let mut draft = upgrade.draft(found, done, end);
+        if let Some(tested) = tested {
+            tested.add_to(session, &mut draft);
+        }
+        Ok(draft)
     })
 }
 
@@ -107,9 +117,13 @@ impl<'a> Upgrade<'a> {
         covered(&self.repository, &self.base)
     }
 
-    fn search(&self) -> Result<Found<'_>> {
+    fn rounds(&self) -> Rounds<'_> {
+        Rounds::new(self.session, &self.repository, self.limits.clone(), &self.base)
+    }
+
+    fn search(&self, ceilings: Ceilings) -> Result<Found<'_>> {
         let store = &self.session.store;
-        let mut rounds = Rounds::new(self.session, &self.repository, self.limits.clone(), &self.base);
+        let mut rounds = Rounds { ceilings, ..self.rounds() };
         store.forget_misses(|_| true);
         let mut holds = Vec::new();
         let mut ledger = None;

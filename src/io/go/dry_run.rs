@@ -193,3 +193,8 @@ pub fn vendor_workspace(go: &Go, go_work: &Path, into: &Path) -> Result<Said> {
     let mut command = go.command(go_work.parent().unwrap_or(Path::new(".")));
     run(go, command.env("GOWORK", go_work).args(["work", "vendor"]).arg(flag("o", into)), "go work vendor")
 }
+
+/// Runs `go mod vendor` in the folder of a module.
+pub fn vendor_module(go: &Go, folder: &Path) -> Result<Said> {
+    run(go, go.command(folder).args(["mod", "vendor"]), "go mod vendor")
+}

@@ -1,13 +1,14 @@
 //! The go command, with the user's settings.
 //!
 //! Start at [`Go`], which is one release of go and starts every command of it. `settings` has what `go env` says.
-//! `dry_run` runs it on copies of the module files, `gofmt` formats, and `program` builds modclash's own
-//! Go programs.
+//! `dry_run` runs it on copies of the module files, and `test_run` in a copy of the repository. `gofmt` formats,
+//! and `program` builds modclash's own Go programs.
 
 pub mod dry_run;
 pub mod gofmt;
 pub mod program;
 mod settings;
+pub mod test_run;
 
 pub use settings::GoEnv;
 

@@ -19,7 +19,7 @@ pub fn draw(report: &Report, focus: Option<Name>) -> Picture {
     // Where there are many, those that one limit or one family of replace lines holds become one node.
     let is_same_cause = |a: &&Held, b: &&Held| match a.reason {
         _ if rows.len() <= MAX_REASONS || a.reason != b.reason => false,
-        HoldReason::OwnCode | HoldReason::Compile | HoldReason::Conflict => false,
+        HoldReason::OwnCode | HoldReason::Compile | HoldReason::Test | HoldReason::Conflict => false,
         HoldReason::Replace => a.message == b.message,
         _ => true,
     };
@@ -91,6 +91,7 @@ fn heading(reason: HoldReason) -> &'static str {
     match reason {
         HoldReason::OwnCode => "your code would not compile",
         HoldReason::Compile => "a dependency would not compile",
+        HoldReason::Test => "a test would fail",
         HoldReason::Conflict => "a conflict",
         HoldReason::Replace => "a replace",
         HoldReason::Vendor => "edited in vendor/",

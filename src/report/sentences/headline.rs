@@ -5,6 +5,7 @@ use crate::findings::{Blamed, Drift, Gap, Headline, Merger};
 use crate::formats::Module;
 use crate::formats::startup::Claim;
 use crate::formats::text::{count, listing};
+use crate::report::test_runs;
 
 impl Display for Headline {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -39,6 +40,7 @@ impl Display for Headline {
             }
             Self::GoDoesNotBuild(package) if package.is_empty() => write!(f, "go does not build the project"),
             Self::GoDoesNotBuild(package) => write!(f, "go does not build {package}"),
+            Self::TestsFail { tests, triggers } => f.write_str(&test_runs::headline(tests, triggers)),
             Self::Banned { module, reason } => write!(f, "{module} is banned: {reason}"),
             Self::SeveralMajors(modules) => write!(f, "the build has {}", listing(modules, 4)),
             Self::RaisesGoLine { module, from, to } => {
@@ -176,6 +178,9 @@ impl Display for Gap {
             Self::Builds(files) => write!(f, "the builds for {} were not checked", listing(files, 3)),
             Self::Package(package) => write!(f, "{package} could not be type-checked"),
             Self::Syntax(file) => write!(f, "{file} has a syntax error, so it was not type-checked"),
+            Self::TestBudget(runs) => {
+                write!(f, "the tests left questions open, since --budget allows only {}", count(*runs, "run"))
+            }
             Self::Advisories(number) => {
                 write!(f, "{} of the advisories could not be read", count(*number, "part"))
             }

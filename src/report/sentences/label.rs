@@ -32,6 +32,7 @@ impl Display for Label {
                 write!(f, "lacks {}", listing(names, 2))
             }
             Self::Imports(package) => write!(f, "imports {package}"),
+            Self::FailsTests => write!(f, "makes a test fail"),
             Self::Unread => write!(f, "could not be read"),
             Self::OutOfStep(None) => write!(f, "is out of step"),
             Self::OutOfStep(Some(file)) => write!(f, "is out of step with {}", file.name()),

@@ -146,6 +146,8 @@ impl Display for PlanEnd {
                 "No plan was found that mends everything ({} left), so nothing was written. A hold or a drop is yours to choose.",
                 count(*number, "error")
             ),
+            Self::Untested => write!(f, "No plan has passed the tests yet, so nothing was written."),
+            Self::TestsFail => write!(f, "No plan was found that passes the tests, so nothing was written."),
             Self::Unfinished => write!(
                 f,
                 "Nothing was written. --write --partial writes the move, and leaves the rest to you."

@@ -13,6 +13,15 @@ impl Edit {
             Self::Get(request) => return request.arguments(),
             Self::Tidy => return Vec::new(),
             Self::MoveTool { from, to } => return vec![format!("-droptool={from}"), format!("-tool={to}")],
+            Self::GoLines(go, toolchain) => {
+                let go = go.map_or("none".to_owned(), |go| go.to_string());
+                return vec![
+                    format!("-go={go}"),
+                    format!("-toolchain={}", toolchain.unwrap_or("none".into())),
+                ];
+            }
+            Self::Tool(tool) => format!("-tool={tool}"),
+            Self::DropTool(tool) => format!("-droptool={tool}"),
             Self::Require(module) => format!("-require={}", module.argument()),
             Self::DropRequire(path) => format!("-droprequire={path}"),
             Self::Replace(replacement) => {
@@ -44,10 +53,7 @@ pub fn go_in(project: &Project, member: Option<usize>, words: &[&str]) -> Comman
 
 /// Edits of one file that follow each other become one command.
 pub fn for_steps(project: &Project, steps: &[Step]) -> Vec<Command> {
-    let is_get = |step: &Step| matches!(step.edit, Edit::Get(_));
-    let steps: Vec<Step> = steps.iter().filter(|step| step.edit != Edit::Tidy).cloned().collect();
-    let groups = steps.chunk_by(|a, b| a.member == b.member && !is_get(a) && !is_get(b));
-    let command = |group: &[Step]| {
+    let command = |group: Vec<Step>| {
         let verb: &[&str] = match (is_get(&group[0]), group[0].member) {
             (true, _) => &["get"],
             (false, Some(_)) => &["mod", "edit"],
@@ -57,7 +63,17 @@ pub fn for_steps(project: &Project, steps: &[Step]) -> Vec<Command> {
         command.extend(group.iter().flat_map(|step| step.edit.arguments()));
         command
     };
-    groups.map(command).collect()
+    grouped(steps).into_iter().map(command).collect()
+}
+
+/// The steps of each command. None is empty.
+pub fn grouped(steps: &[Step]) -> Vec<Vec<Step>> {
+    let steps: Vec<Step> = steps.iter().filter(|step| step.edit != Edit::Tidy).cloned().collect();
+    steps.chunk_by(|a, b| a.member == b.member && !is_get(a) && !is_get(b)).map(<[Step]>::to_vec).collect()
+}
+
+fn is_get(step: &Step) -> bool {
+    matches!(step.edit, Edit::Get(_))
 }
 
 pub fn vendor(outcome: &Outcome) -> Option<Command> {

@@ -1,7 +1,7 @@
 //! The edits of a what-if, as data.
 
 use crate::formats::modfile::{Replaced, Replacement, Requirement};
-use crate::formats::{Module, Name, Set};
+use crate::formats::{GoVersion, Module, Name, Set};
 use crate::io::SourceEdits;
 use crate::resolve::project::state::Siblings;
 use crate::resolve::releases::versions::Selector;
@@ -28,6 +28,10 @@ pub enum Edit {
         from: Name,
         to: Name,
     },
+    /// The `go` line, and the `toolchain` line or its absence.
+    GoLines(Option<GoVersion>, Option<Name>),
+    Tool(Name),
+    DropTool(Name),
     /// Nothing but the tidy that follows every edit.
     Tidy,
 }
@@ -82,6 +86,10 @@ impl Edit {
             Self::Exclude(module) if manifest.excludes.contains(module) => {}
             Self::Exclude(module) => manifest.excludes.push(*module),
             Self::DropExclude(module) => manifest.excludes.retain(|excluded| excluded != module),
+            Self::GoLines(go, toolchain) => (manifest.go, manifest.toolchain) = (*go, *toolchain),
+            Self::Tool(tool) if manifest.tools.contains(tool) => {}
+            Self::Tool(tool) => manifest.tools.push(*tool),
+            Self::DropTool(tool) => manifest.tools.retain(|other| other != tool),
             Self::MoveTool { from, to } => {
                 manifest.tools.retain(|tool| tool != from && tool != to);
                 manifest.tools.push(*to);

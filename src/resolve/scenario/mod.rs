@@ -5,7 +5,7 @@
 
 pub mod assume;
 pub mod commands;
-pub(super) mod edit;
+pub mod edit;
 pub mod outcome;
 pub mod repository;
 

@@ -45,9 +45,13 @@ impl Catalog<'_> {
 
     fn known(&self, module: Module, aspect: Aspect, target: Target) -> Option<Key> {
         match aspect {
-            Aspect::Any | Aspect::Version | Aspect::Minor | Aspect::Banned | Aspect::Affected { .. } => {
-                self.observe(module, aspect, target).ok()
-            }
+            Aspect::Any
+            | Aspect::Version
+            | Aspect::AtLeast(_)
+            | Aspect::AtMost(_)
+            | Aspect::Minor
+            | Aspect::Banned
+            | Aspect::Affected { .. } => self.observe(module, aspect, target).ok(),
             _ => self.observed.borrow().get(&(module, aspect, target)).copied(),
         }
     }
@@ -67,6 +71,8 @@ impl Catalog<'_> {
         let seen = match aspect {
             Aspect::Any => String::new(),
             Aspect::Version => module.version.to_string(),
+            Aspect::AtLeast(first) => (module.version >= first).to_string(),
+            Aspect::AtMost(last) => (module.version <= last).to_string(),
             Aspect::Minor => format!("{}.{}", module.version.major(), module.version.minor()),
             Aspect::Banned => self.analyzer.policy.bans.iter().any(|ban| ban.covers(module)).to_string(),
             Aspect::Affected { id, package } => self.is_affected(module, id, package).to_string(),

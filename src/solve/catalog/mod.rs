@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use super::conflicts::Aspect;
 use super::search::focus::{Focus, Place};
-use super::{Obstacle, PartId, Trial};
+use super::{Conflict, Obstacle, PartId, Trial};
 use crate::formats::modfile::{ModFile, Replaced};
 use crate::formats::target::Target;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
@@ -145,6 +145,16 @@ impl<'a> Catalog<'a> {
     /// The lowest `go` line among the members that require the module, or else among all.
     pub fn go_line(&self, path: Name) -> Option<GoVersion> {
         self.go_lines.get(&path).copied().or(self.lowest_go_line)
+    }
+
+    /// What is against a release that would raise the `go` line to where a test fails.
+    pub fn test_failure_by_go_line(&self, module: Module, file: &ModFile) -> Option<Obstacle> {
+        let needed = file.go_version()?;
+        if !needed.binds_consumers() || Some(needed) <= self.go_line(module.path) {
+            return None;
+        }
+        let found = self.analyzer.test_failures.of_go_line(needed)?;
+        Some(Obstacle::Conflict(Arc::new(Conflict::shown_by(&found.finding, *found.causes.first()?))))
     }
 
     /// Those at the start.

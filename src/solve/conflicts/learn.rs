@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::compile::Breakage;
 use super::{Aspect, Basis, Conflict, Role, Term};
-use crate::findings::Finding;
+use crate::findings::{Finding, Trigger};
 use crate::formats::target::Target;
 use crate::formats::{Module, Name, Set};
 use crate::resolve::{Found, Graph, Loaded, Outcome, View};
 use crate::rules::overlaps::Pair;
+use crate::rules::test_failure::TestFailure;
 use crate::rules::version_skew::is_behind;
 use crate::rules::{Analysis, Cause, Deed, Party, Problem, Provider, evidence, known_splits};
 use crate::solve::Trial;
@@ -90,10 +91,39 @@ impl<'a> Lesson<'a> {
                 let parties = binaries.get(&self.cause.other).into_iter().flatten();
                 vec![parties.flat_map(|party| self.at_startup(party)).collect()]
             }
+            Problem::Tests(failure) => self.test_failure(failure),
             Problem::Undecided(_) => vec![Vec::new()],
             Problem::NeedsGo(_) | Problem::Unsearched => Vec::new(),
         };
         terms.into_iter().map(|terms| self.conflict(terms)).collect()
+    }
+
+    /// The menders are needed together, so the lack of each gives a conflict of its own.
+    fn test_failure(&self, failure: &TestFailure) -> Vec<Vec<Term>> {
+        let graph = self.outcome().graph();
+        let mut culprits = Vec::new();
+        for &trigger in &failure.triggers {
+            let (path, aspect) = match trigger {
+                Trigger::From(first) => (first.path, Aspect::AtLeast(first.version)),
+                Trigger::UpTo(last) => (last.path, Aspect::AtMost(last.version)),
+                Trigger::Replace(path, _) => (path, Aspect::Version),
+                Trigger::GoLine(_) => continue,
+            };
+            culprits.extend(graph.selection(path).and_then(|now| self.term(now, aspect, Role::Provider)));
+        }
+        let mut conflicts = Vec::new();
+        for mender in &failure.menders {
+            if let Some(now) = graph.selection(mender.path)
+                && let Some(term) = self.term(now, Aspect::AtLeast(mender.version), Role::Bystander)
+                && term.module.version < mender.version
+            {
+                conflicts.push([&culprits[..], &[term]].concat());
+            }
+        }
+        if conflicts.is_empty() {
+            conflicts.push(culprits);
+        }
+        conflicts
     }
 
     pub fn conflict(&self, terms: Vec<Term>) -> Conflict {

@@ -64,6 +64,9 @@ pub enum Aspect {
     /// Nothing: the module is named because a later release may bring another module along.
     Any,
     Version,
+    /// Whether it is this release or a later one.
+    AtLeast(Version),
+    AtMost(Version),
     /// Version skew: the second term's minor release is lower than the first's.
     Minor,
     Banned,

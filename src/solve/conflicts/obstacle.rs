@@ -62,6 +62,8 @@ pub enum Limit {
     Held(Option<String>),
     /// The advisory of this id, which is to be cleared, covers it.
     Affected(Name),
+    /// `--budget` has ended the runs of the tests before it had passed one.
+    Untested,
     /// These files of the module are edited in vendor/, and a move would lose that.
     Patched(Name, Vec<String>),
 }

@@ -48,7 +48,7 @@ impl FixFinder<'_> {
     }
 
     /// `None` if the user has asked for no change of version.
-    fn newest_that_work(
+    pub(super) fn newest_that_work(
         &self,
         evaluator: &Evaluator,
         go: Option<GoVersion>,

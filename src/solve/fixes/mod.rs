@@ -16,6 +16,7 @@ pub mod plan;
 mod ranking;
 pub(super) mod removal;
 mod side_effects;
+pub mod test_failures;
 pub mod tried_fix;
 mod versions;
 
@@ -73,12 +74,13 @@ struct FindingSearch<'a> {
     found: FoundFixes,
 }
 
-/// Whether fixes are looked for: for errors and warnings that can fail this run.
+/// Whether fixes are looked for: for errors and warnings that can fail this run. A failing test has its
+/// own, which need a run of the tests.
 pub fn is_searched(diagnosis: &Diagnosis) -> bool {
     let finding = &diagnosis.finding;
     finding.counts()
         && finding.severity >= Severity::Warning
-        && !matches!(diagnosis.problem, Problem::Unsearched)
+        && !matches!(diagnosis.problem, Problem::Unsearched | Problem::Tests(_))
 }
 
 /// The goal that every fix starts from: raise as little as possible, and leave what the user named.

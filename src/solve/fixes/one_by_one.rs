@@ -5,10 +5,10 @@
 //! there. If that leads nowhere, it takes the fix back and tries the next, a few times at most. So a plan that
 //! leaves errors never says that there is no other.
 
-use super::FixFinder;
 use super::by_versions::by_versions;
 use super::plan::{Plan, diagnosed, errors};
 use super::tried_fix::TriedFix;
+use super::{FixFinder, is_searched};
 use crate::rules::{Analysis, Diagnosis, Problem};
 use crate::solve::goal::Lowering;
 use crate::solve::{PartId, Task};
@@ -53,7 +53,7 @@ fn extend(base: &[Analysis], task: Task, retreats: &mut usize) -> Plan {
 /// The fixes for the first of the errors that has any.
 fn fixes_for_one(base: &[Analysis], errors: &[(PartId, &Diagnosis)], task: Task) -> Vec<TriedFix> {
     let finder = FixFinder::new(base, task).without_retreats();
-    for (part, error) in errors {
+    for (part, error) in errors.iter().filter(|(_, error)| is_searched(error)) {
         let same = errors
             .iter()
             .map(|(_, found)| *found)

@@ -223,7 +223,7 @@ fn targets(base: &[Analysis], action: &Action, proposal: &Proposal) -> Vec<Modul
             {
                 targets.push(selected(base, *path));
             }
-            Edit::DropRequire(_) | Edit::Get(_) | Edit::MoveTool { .. } | Edit::Tidy => {}
+            _ => {}
         }
     }
     distinct(targets)

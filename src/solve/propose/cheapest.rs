@@ -216,8 +216,9 @@ impl Search<'_> {
             return Vec::new();
         }
         let mut releases = options.releases(party.module, direction);
-        // Which releases an advisory covers too is known without a download, so they use no budget.
-        if let (Aspect::Affected { .. }, Obstacle::Conflict(conflict)) = (party.aspect, &blocker.obstacle)
+        // Which releases an advisory or a range covers too is known without a download, so they use no budget.
+        if matches!(party.aspect, Aspect::Affected { .. } | Aspect::AtLeast(_) | Aspect::AtMost(_))
+            && let Obstacle::Conflict(conflict) = &blocker.obstacle
             && conflict.terms.iter().filter(|term| term.module.path == party.module.path).count() == 1
         {
             releases.retain(|release| !options.catalog.is_alike(party, release.version, conflict.target));

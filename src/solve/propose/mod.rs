@@ -18,6 +18,7 @@ mod one_at_a_time;
 mod select;
 mod settle;
 
+use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use for_goal::GoalProposer;
@@ -28,9 +29,10 @@ use select::{Moves, Selection};
 
 use super::catalog::Catalog;
 use super::conflicts::guess::{Guesses, Trust};
+use super::conflicts::learn;
 use super::search::focus::Focus;
 use super::search::proposal::Proposal;
-use super::{Conflict, DeadEnd, Direction, Evaluator, Goal, Trial, search};
+use super::{Conflict, DeadEnd, Direction, Evaluator, Goal, Role, Trial, search};
 use crate::formats::{Map, Module, Name, Version};
 use crate::resolve::Outcome;
 
@@ -85,6 +87,33 @@ impl<'a> Solver<'a> {
 
     pub fn solve(&mut self, goal: &Goal) -> Result<Solution, DeadEnd> {
         search::run(self.evaluator, &mut GoalProposer::new(self, goal), goal.budget)
+    }
+
+    /// The modules that have a part in the failures of a trial, each with that.
+    pub fn parties(&self, trial: &Trial) -> Vec<(Name, Role)> {
+        let conflicts = learn::conflicts(&self.catalog, trial);
+        let terms = conflicts.iter().flat_map(|conflict| &conflict.terms);
+        let mut parties: Vec<(Name, Role)> = terms.map(|term| (term.module.path, term.role)).collect();
+        // A module that a `replace` decides has no term.
+        for &failure in &trial.failures {
+            let named = &trial.diagnosis(failure).finding.modules;
+            parties.extend(named.iter().map(|module| (module.path, Role::User)));
+        }
+        parties
+    }
+
+    /// The releases of a module within a range that the goal's limits allow, ascending.
+    pub fn allowed_releases(&self, path: Name, range: impl RangeBounds<Version>, goal: &Goal) -> Vec<Module> {
+        let options = Options { catalog: &self.catalog, goal, guesses: &Guesses::new(Trust::Nothing) };
+        let candidates = self.catalog.candidates(path);
+        let within = candidates.iter().filter(|version| range.contains(*version));
+        let mut releases: Vec<Module> = within.map(|version| Module::new(path, *version)).collect();
+        self.catalog.store().fetch_mod_files(&releases);
+        let bans = &self.evaluator.base[0].analyzer.policy.bans;
+        releases.retain(|release| {
+            options.admit(*release).is_ok() && !bans.iter().any(|ban| ban.covers(*release))
+        });
+        releases
     }
 
     /// Moves the `replace` that takes a module from a fork to the first of these releases that works.

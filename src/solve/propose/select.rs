@@ -186,6 +186,9 @@ impl Options<'_> {
         {
             return Err(Obstacle::NeedsGo(needed));
         }
+        if let Some(failure) = self.catalog.test_failure_by_go_line(module, &file) {
+            return Err(failure);
+        }
         Ok(file)
     }
 

@@ -112,6 +112,27 @@ impl<'a> Evaluator<'a> {
         Ok(trial)
     }
 
+    /// Judges projects that are resolved already, and that are wanted only for a run of the tests. So nothing
+    /// is against them but what would stop that.
+    pub fn fitness_to_run(&self, outcomes: Vec<Outcome>) -> Trial {
+        let judged = |parts: Vec<Analysis>| {
+            let mut trial = self.judged(&Proposal::default(), parts);
+            trial.failures.retain(|failure| failure.cause.rule != Rule::BannedModule);
+            trial
+        };
+        let mut trial = judged(PartId::each(outcomes).map(|(part, new)| self.analyse(part, new)).collect());
+        if !trial.has_passed() {
+            return trial;
+        }
+        for (part, base) in trial.parts.iter_mut().zip(self.base) {
+            if part.outcome.scenario != base.outcome.scenario {
+                let found = compile_errors_of(part, base);
+                part.diagnoses.extend(found);
+            }
+        }
+        judged(trial.parts)
+    }
+
     /// The trial as a failure for the missing packages, if tidy has raised a module to find them.
     ///
     /// Tidy takes the latest release, whatever a proposal names and whatever else that breaks. Nothing is lost

@@ -1,0 +1,73 @@
+//! Runs the project's tests in a copy of it, with the go and the settings that the user would have there.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use super::settings::{go_on_path, not_started};
+use crate::error::{Error, Result};
+use crate::formats::test_log::{Tail, TestLog};
+use crate::io::mirror::Mirror;
+pub use crate::io::process_group::Exit;
+use crate::io::{files, process, process_group};
+
+/// A folder of the project, whose copy a command runs in.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub mirror: &'a Mirror,
+    pub folder: &'a Path,
+    /// A go.work above the folder does not have it as a member.
+    pub is_outside_workspace: bool,
+    pub offline: bool,
+}
+
+impl Place<'_> {
+    /// Returns how long go has run too.
+    pub fn go_test(self, arguments: &[String], limit: Duration) -> Result<(Exit, TestLog, Duration)> {
+        let mut go = go_on_path(self.folder, self.offline);
+        self.enter(go.args(["test", "-json"]).args(arguments));
+        let (started, mut log) = (Instant::now(), TestLog::default());
+        let exit = process_group::run(go, limit, &mut |line| log.read_line(line, started.elapsed()));
+        Ok((exit.map_err(not_started)?, log, started.elapsed()))
+    }
+
+    pub fn shell(self, line: &str, limit: Duration) -> Result<(Exit, Tail)> {
+        let mut shell = shell_command(line);
+        self.enter(&mut shell);
+        let mut tail = Tail::default();
+        let exit = process_group::run(shell, limit, &mut |line| tail.push(line)).map_err(|error| {
+            Error::Refused(format!("the command of --test could not be started: {error}"))
+        })?;
+        Ok((exit, tail))
+    }
+
+    fn enter(self, command: &mut Command) {
+        let copy = self.mirror.place_of(self.folder);
+        command.current_dir(&copy).env("PWD", &copy);
+        // A go that is killed leaves its work folder behind.
+        command.env("GOTMPDIR", self.mirror.temporary_folder());
+        if self.offline {
+            command.envs([("GOPROXY", "off"), ("GONOPROXY", "none")]);
+        }
+        if self.is_outside_workspace {
+            command.env("GOWORK", "off");
+        } else if let Some(work) = files::path_from_env("GOWORK").filter(|work| work.is_absolute()) {
+            command.env("GOWORK", self.mirror.place_of(&work));
+        }
+    }
+}
+
+#[cfg(not(windows))]
+fn shell_command(line: &str) -> Command {
+    let mut shell = process::command("sh");
+    shell.arg("-c").arg(line);
+    shell
+}
+
+#[cfg(windows)]
+fn shell_command(line: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+    let mut shell = process::command("cmd");
+    shell.args(["/S", "/C"]).raw_arg(format!("\"{line}\""));
+    shell
+}

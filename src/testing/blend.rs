@@ -1,0 +1,104 @@
+//! The states between two others. Each is one that go.mod's requirements allow, and that compiles.
+
+use super::state::{Lines, State, Suspect};
+use crate::findings::Trigger;
+use crate::formats::Module;
+use crate::resolve::Outcome;
+use crate::resolve::scenario::repository;
+use crate::rules::Analysis;
+use crate::solve::{Evaluator, Role, Solver, Trial};
+
+pub struct Blender<'a> {
+    /// Its base is a state that compiles. What is wrong there too does not count.
+    evaluator: &'a Evaluator<'a>,
+    pub solver: Solver<'a>,
+}
+
+impl<'a> Blender<'a> {
+    pub fn new(evaluator: &'a Evaluator<'a>) -> Self {
+        Self { evaluator, solver: Solver::new(evaluator) }
+    }
+
+    /// `start` with these suspects as `end` has them, and with as much more of `end` as it takes to compile.
+    pub fn blend(&self, start: &Lines, suspects: &[Suspect], end: &Lines) -> Option<State> {
+        self.build(start.with(suspects, end), end, None)
+    }
+
+    /// The state with these lines, tidied. While it does not compile, the modules that have a part in that are
+    /// taken from `end`, except for `kept`.
+    pub fn build(&self, mut lines: Lines, end: &Lines, kept: Option<Suspect>) -> Option<State> {
+        loop {
+            lines = with_new_imports(&lines, end);
+            let trial = self.evaluate(&lines)?;
+            if trial.has_passed() {
+                return Some(State::of(&trial.parts));
+            }
+            let mut open = lines.differences(end);
+            open.retain(|suspect| Some(*suspect) != kept);
+            let more = self.likely_to_help(&trial, open);
+            if more.is_empty() {
+                return None;
+            }
+            lines = lines.with(&more, end);
+        }
+    }
+
+    fn evaluate(&self, lines: &Lines) -> Option<Trial> {
+        let base = self.evaluator.base;
+        let earlier: Vec<&Outcome> = base.iter().map(|part| &part.outcome).collect();
+        let outcomes = repository::resolve(&earlier, &lines.scenarios(base)).ok()?;
+        Some(self.evaluator.fitness_to_run(outcomes))
+    }
+
+    /// The parties to the errors, or else their bystanders, or else what is no module.
+    fn likely_to_help(&self, trial: &Trial, open: Vec<Suspect>) -> Vec<Suspect> {
+        let parties = self.solver.parties(trial);
+        for farthest in [Role::Requirer, Role::Bystander, Role::Remote] {
+            let is_party = |suspect: &Suspect| {
+                parties.iter().any(|(path, role)| *suspect == Suspect::Module(*path) && *role <= farthest)
+            };
+            let helpers: Vec<Suspect> = open.iter().copied().filter(is_party).collect();
+            if !helpers.is_empty() {
+                return helpers;
+            }
+        }
+        open.into_iter().filter(|suspect| !matches!(suspect, Suspect::Module(_))).take(1).collect()
+    }
+}
+
+/// Source that imports a new module needs its line too. Tidy would take the latest release.
+fn with_new_imports(lines: &Lines, end: &Lines) -> Lines {
+    if lines.differs(end, Suspect::Imports) {
+        return lines.clone();
+    }
+    let mut added = Vec::new();
+    for module in end.modules() {
+        if lines.version(module.path).is_none() && end.is_direct(module.path) {
+            added.push(Suspect::Module(module.path));
+        }
+    }
+    lines.with(&added, end)
+}
+
+/// The changed projects with the triggers put back as they were, and with them whatever requires those. That is
+/// for a `go` line or a `replace`, which no search for versions takes back.
+pub fn without_triggers(changed: &[Analysis], triggers: &[Trigger]) -> Option<Vec<Analysis>> {
+    let (state, before) = (State::of(changed), Lines::before(changed));
+    let mut suspects: Vec<Suspect> =
+        triggers.iter().map(|trigger| trigger.path().map_or(Suspect::GoLine, Suspect::Module)).collect();
+    for part in changed {
+        let graph = part.outcome.graph();
+        let has_trigger = |module: &Module| {
+            triggers.iter().any(|trigger| match *trigger {
+                Trigger::From(first) => module.path == first.path && module.version >= first.version,
+                Trigger::GoLine(first) => graph.demand_of(*module) >= Some(first),
+                Trigger::UpTo(_) | Trigger::Replace(..) => false,
+            })
+        };
+        let leading = graph.routes_to(graph.modules().filter(has_trigger));
+        suspects.extend(leading.into_keys().map(|module| Suspect::Module(module.path)));
+    }
+    let evaluator = Evaluator::new(changed, []);
+    let put_back = Blender::new(&evaluator).blend(&state.lines, &suspects, &before)?;
+    Some(put_back.parts.to_vec())
+}

@@ -1,0 +1,336 @@
+//! A repository with some versions, and the things in which two such states differ.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use crate::findings::Rule;
+use crate::formats::modfile::{Requirement, Source};
+use crate::formats::{GoVersion, Module, Name, Version};
+use crate::io::{SourceEdits, files};
+use crate::resolve::scenario::edit::Assumption;
+use crate::resolve::{Edit, Manifest, Outcome, Project, Scenario, Step};
+use crate::rules::Analysis;
+
+#[derive(Clone)]
+pub struct State {
+    pub parts: Rc<[Analysis]>,
+    pub lines: Lines,
+}
+
+/// All that a change of dependencies can alter, as plain values. It has an entry for each project.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Lines(Vec<ProjectLines>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct ProjectLines {
+    /// Each also lists the modules that provide a package without a `require` of their own.
+    members: Vec<Manifest>,
+    work: Option<Manifest>,
+    sources: SourceEdits,
+    assumed: Vec<Assumption>,
+}
+
+/// One thing that a change alters, and that can be put back by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Suspect {
+    /// With the `toolchain` line.
+    GoLine,
+    /// Its `require`, `replace` and `exclude` lines.
+    Module(Name),
+    /// The imports and tools that the change gives the project, as a move to a new major does.
+    Imports,
+}
+
+impl State {
+    pub fn of(parts: &[Analysis]) -> Self {
+        let lines = parts.iter().map(|part| ProjectLines::of(&part.outcome)).collect();
+        Self { parts: parts.into(), lines: Lines(lines) }
+    }
+
+    /// The projects whose module files have to be written for it.
+    pub fn rewritten(&self) -> Vec<&Outcome> {
+        let mut outcomes = Vec::new();
+        for part in self.parts.iter() {
+            let mut findings = part.diagnoses.iter().map(|found| &found.finding);
+            let has_drift = findings.any(|finding| finding.rule == Rule::OutOfSync && finding.counts());
+            if has_drift || !part.outcome.scenario.steps.is_empty() {
+                outcomes.push(&part.outcome);
+            }
+        }
+        outcomes
+    }
+
+    /// Whether a run of the tests would find the same files with both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.lines == other.lines && self.rewritten().is_empty() == other.rewritten().is_empty()
+    }
+}
+
+impl Lines {
+    /// The lines that the projects had before their change. One of another revision may have had other members.
+    pub fn before(parts: &[Analysis]) -> Self {
+        Self(parts.iter().map(|part| ProjectLines::at(part.earliest(), &part.outcome.project)).collect())
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Manifest> {
+        self.0.iter().flat_map(|project| project.members.iter().chain(&project.work))
+    }
+
+    fn files_mut(&mut self) -> impl Iterator<Item = &mut Manifest> {
+        self.0.iter_mut().flat_map(|project| project.members.iter_mut().chain(&mut project.work))
+    }
+
+    /// Every module that is required, with the highest version that a member has.
+    pub fn modules(&self) -> Vec<Module> {
+        let mut modules: Vec<Module> = self.files().flat_map(Manifest::required).collect();
+        modules.sort_by(|a, b| a.path.cmp(&b.path).then(b.version.cmp(&a.version)));
+        modules.dedup_by_key(|module| module.path);
+        modules
+    }
+
+    pub fn version(&self, path: Name) -> Option<Version> {
+        self.files().filter_map(|file| file.required_version(path)).max()
+    }
+
+    pub fn is_direct(&self, path: Name) -> bool {
+        self.files().any(|file| file.is_direct(path))
+    }
+
+    /// Everything in which the two differ, with the modules that only one of them has.
+    pub fn differences(&self, other: &Self) -> Vec<Suspect> {
+        let mut paths = BTreeSet::new();
+        for file in self.files().chain(other.files()) {
+            paths.extend(file.required().chain(file.excludes.iter().copied()).map(|module| module.path));
+            paths.extend(file.replaces.iter().map(|line| line.old.path));
+        }
+        let mut suspects = vec![Suspect::GoLine];
+        suspects.extend(paths.into_iter().map(Suspect::Module));
+        suspects.push(Suspect::Imports);
+        suspects.retain(|suspect| self.differs(other, *suspect));
+        suspects
+    }
+
+    /// The same without the modules that come or go, since those only follow their importers.
+    pub fn moves(&self, other: &Self) -> Vec<Suspect> {
+        let mut suspects = self.differences(other);
+        suspects.retain(|suspect| match *suspect {
+            Suspect::Module(path) => self.files().zip(other.files()).any(|(a, b)| has_moved(a, b, path)),
+            Suspect::GoLine | Suspect::Imports => true,
+        });
+        suspects
+    }
+
+    pub fn differs(&self, other: &Self, suspect: Suspect) -> bool {
+        let mut pairs = self.files().zip(other.files());
+        match suspect {
+            Suspect::GoLine => pairs.any(|(a, b)| (a.go, a.toolchain) != (b.go, b.toolchain)),
+            Suspect::Module(path) => pairs.any(|(a, b)| {
+                a.required_version(path) != b.required_version(path) || !has_same_directives(a, b, path)
+            }),
+            Suspect::Imports => {
+                let mut projects = self.0.iter().zip(&other.0);
+                pairs.any(|(a, b)| a.tools != b.tools)
+                    || projects.any(|(a, b)| a.sources != b.sources || a.assumed != b.assumed)
+            }
+        }
+    }
+
+    /// These lines, with those of the suspects taken from `other`.
+    pub fn with(&self, suspects: &[Suspect], other: &Self) -> Self {
+        let mut lines = self.clone();
+        for &suspect in suspects {
+            for (file, theirs) in lines.files_mut().zip(other.files()) {
+                take(file, theirs, suspect);
+            }
+        }
+        if suspects.contains(&Suspect::Imports) {
+            for (project, theirs) in lines.0.iter_mut().zip(&other.0) {
+                project.sources = theirs.sources.clone();
+                project.assumed = theirs.assumed.clone();
+            }
+        }
+        lines
+    }
+
+    /// These lines with a module on its way to where `end` has it. No member goes the other way, or past that.
+    pub fn with_release(&self, release: Module, end: &Self) -> Self {
+        let Module { path, version } = release;
+        let mut lines = self.clone();
+        for (file, last) in lines.files_mut().zip(end.files()) {
+            if last.replaces.iter().any(|line| line.old.path == path) {
+                take(file, last, Suspect::Module(path));
+                for line in file.replaces.iter_mut().filter(|line| line.new.pin_of(path).is_some()) {
+                    line.new = Source::Release(release);
+                }
+            } else if let Some(to) = last.required_version(path) {
+                let from = file.required_version(path).unwrap_or(version);
+                take(file, last, Suspect::Module(path));
+                for line in file.requires.iter_mut().filter(|line| line.module.path == path) {
+                    line.module.version = version.clamp(from.min(to), from.max(to));
+                }
+            }
+        }
+        lines
+    }
+
+    /// The lowest `go` line here, and the highest in `end`, among the members in which that is higher.
+    pub fn rise_of_go_line(&self, end: &Self) -> Option<(GoVersion, GoVersion)> {
+        let pairs = self.files().zip(end.files()).filter_map(|(a, b)| a.go.zip(b.go));
+        let (from, to): (Vec<GoVersion>, Vec<GoVersion>) = pairs.filter(|(from, to)| from < to).unzip();
+        from.into_iter().min().zip(to.into_iter().max())
+    }
+
+    /// These lines with each `go` line on its way up to where `end` has it.
+    pub fn with_go_line(&self, go: GoVersion, end: &Self) -> Self {
+        let mut lines = self.clone();
+        for (file, last) in lines.files_mut().zip(end.files()) {
+            if let Some(raised) = last.go.map(|last| last.min(go))
+                && Some(raised) > file.go
+            {
+                file.set_go(raised);
+            }
+        }
+        lines
+    }
+
+    /// For each project, the edits that give it these lines.
+    pub fn scenarios(&self, parts: &[Analysis]) -> Vec<Scenario> {
+        self.0.iter().zip(parts).map(|(lines, part)| lines.scenario(&part.outcome)).collect()
+    }
+}
+
+impl ProjectLines {
+    fn of(outcome: &Outcome) -> Self {
+        let members = (0..outcome.project.members.len()).map(|member| whole_manifest(outcome, member));
+        Self {
+            members: members.collect(),
+            work: outcome.state.work.clone().map(sorted),
+            sources: outcome.scenario.sources.clone(),
+            assumed: outcome.scenario.assumed.clone(),
+        }
+    }
+
+    /// The lines of an earlier outcome, for the members of `project`. A new member has its own.
+    fn at(earlier: &Outcome, project: &Project) -> Self {
+        let mut now = project.state();
+        for (member, manifest) in project.members.iter().zip(&mut now.manifests) {
+            let place = files::relative(member.folder(), project.home());
+            let old = &earlier.project;
+            let in_its_place =
+                old.members.iter().position(|old_one| files::relative(old_one.folder(), old.home()) == place);
+            if let Some(same) = old.member(member.path).or(in_its_place) {
+                // The tools belong with the source, which stays.
+                *manifest = Manifest { tools: manifest.tools.clone(), ..whole_manifest(earlier, same) };
+            }
+        }
+        Self {
+            members: now.manifests.into_iter().map(sorted).collect(),
+            work: now.work.map(|work| sorted(earlier.state.work.clone().unwrap_or(work))),
+            sources: SourceEdits::default(),
+            assumed: Vec::new(),
+        }
+    }
+
+    fn scenario(&self, changed: &Outcome) -> Scenario {
+        let on_disk = changed.project.state();
+        let mut steps = Vec::new();
+        for (member, (now, wanted)) in on_disk.manifests.iter().zip(&self.members).enumerate() {
+            let mut edits = edits(now, wanted);
+            // The module files may have been out of step before the change.
+            if edits.is_empty() && changed.scenario.steps.iter().any(|step| step.member == Some(member)) {
+                edits.push(Edit::Tidy);
+            }
+            steps.extend(edits.into_iter().map(|edit| Step { member: Some(member), edit }));
+        }
+        if let (Some(now), Some(wanted)) = (&on_disk.work, &self.work) {
+            steps.extend(edits(now, wanted).into_iter().map(|edit| Step { member: None, edit }));
+        }
+        Scenario {
+            steps,
+            sources: self.sources.clone(),
+            assumed: self.assumed.clone(),
+            ..Scenario::default()
+        }
+    }
+}
+
+/// Before Go 1.17, a go.mod need not list every module that provides a package.
+fn whole_manifest(outcome: &Outcome, member: usize) -> Manifest {
+    let mut manifest = outcome.state.manifests[member].clone();
+    let Some(view) = outcome.view_of(member).filter(|_| !manifest.go.is_some_and(GoVersion::is_pruned))
+    else {
+        return sorted(manifest);
+    };
+    for module in view.packages.dependencies(|loaded| loaded.in_all) {
+        if manifest.required_version(module.path).is_none() {
+            manifest.requires.push(Requirement { module, indirect: true });
+        }
+    }
+    sorted(manifest)
+}
+
+fn sorted(mut manifest: Manifest) -> Manifest {
+    manifest.requires.sort_by_key(|line| line.module);
+    manifest.replaces.sort();
+    manifest.excludes.sort();
+    manifest.tools.sort();
+    manifest
+}
+
+fn has_same_directives(a: &Manifest, b: &Manifest, path: Name) -> bool {
+    let [mine, theirs] = [a, b].map(|file| file.excludes.iter().filter(|module| module.path == path));
+    has_same_replaces(a, b, path) && mine.eq(theirs)
+}
+
+fn has_same_replaces(a: &Manifest, b: &Manifest, path: Name) -> bool {
+    let [mine, theirs] = [a, b].map(|file| file.replaces.iter().filter(|line| line.old.path == path));
+    mine.eq(theirs)
+}
+
+fn has_moved(a: &Manifest, b: &Manifest, path: Name) -> bool {
+    let versions = a.required_version(path).zip(b.required_version(path));
+    versions.is_some_and(|(from, to)| from != to) || !has_same_replaces(a, b, path)
+}
+
+fn take(file: &mut Manifest, other: &Manifest, suspect: Suspect) {
+    match suspect {
+        Suspect::GoLine => (file.go, file.toolchain) = (other.go, other.toolchain),
+        Suspect::Imports => file.tools.clone_from(&other.tools),
+        Suspect::Module(path) => {
+            file.requires.retain(|line| line.module.path != path);
+            file.requires.extend(other.requires.iter().filter(|line| line.module.path == path));
+            file.replaces.retain(|line| line.old.path != path);
+            file.replaces.extend(other.replaces.iter().filter(|line| line.old.path == path));
+            file.excludes.retain(|module| module.path != path);
+            file.excludes.extend(other.excludes.iter().filter(|module| module.path == path));
+            *file = sorted(std::mem::take(file));
+        }
+    }
+}
+
+/// What `go mod edit` has to do to get from one file to the other.
+fn edits(now: &Manifest, wanted: &Manifest) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    if (now.go, now.toolchain) != (wanted.go, wanted.toolchain) {
+        edits.push(Edit::GoLines(wanted.go, wanted.toolchain));
+    }
+    for module in now.required().filter(|module| wanted.required_version(module.path).is_none()) {
+        edits.push(Edit::DropRequire(module.path));
+    }
+    for module in wanted.required().filter(|module| now.required_version(module.path) != Some(module.version))
+    {
+        edits.push(Edit::Require(module));
+    }
+    edits.extend(missing(&now.replaces, &wanted.replaces).map(|line| Edit::DropReplace(line.old)));
+    edits.extend(missing(&wanted.replaces, &now.replaces).map(Edit::Replace));
+    edits.extend(missing(&now.excludes, &wanted.excludes).map(Edit::DropExclude));
+    edits.extend(missing(&wanted.excludes, &now.excludes).map(Edit::Exclude));
+    edits.extend(missing(&now.tools, &wanted.tools).map(Edit::DropTool));
+    edits.extend(missing(&wanted.tools, &now.tools).map(Edit::Tool));
+    edits
+}
+
+/// The lines of `these` that `those` lack.
+fn missing<T: Copy + PartialEq>(these: &[T], those: &[T]) -> impl Iterator<Item = T> {
+    these.iter().copied().filter(|line| !those.contains(line))
+}

@@ -1,0 +1,444 @@
+//! The loop around a command's search: test what it finds, learn from each failure, search again.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::bench::{Bench, Ground};
+use super::blend::Blender;
+use super::judge::{Judge, failing};
+use super::results::Answer;
+use super::state::{State, Suspect};
+use super::suspects::Odds;
+use super::tracer::{Sought, Tracer};
+use super::{Setup, Stop, raise, triggers};
+use crate::error::Result;
+use crate::findings::{FailedTests, Test, TestRuns};
+use crate::formats::{Map, Module, Name, Set, Version};
+use crate::io::Miss;
+use crate::resolve::Outcome;
+use crate::rules::Analysis;
+use crate::rules::test_failure::{KnownFailures, TestFailure, has_trigger};
+use crate::solve::{Evaluator, Goal};
+
+/// The highest version that each of some modules may have.
+pub type Ceilings = Map<Name, Version>;
+
+/// How a search's answer has fared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// It has passed the whole run, but for the tests that no module is blamed for.
+    Passed,
+    /// The search has no state that compiles and avoids the known failures.
+    NoState,
+    OutOfRuns,
+}
+
+/// A failure with its culprits.
+pub struct Traced {
+    pub failure: Arc<TestFailure>,
+    /// The projects of the plan in which it was seen.
+    pub seen_in: Vec<Analysis>,
+    /// The nearest release of each culprit with which the tests have passed.
+    pub passing: Vec<Module>,
+    /// The later releases that have been tried, and do not help.
+    pub in_vain: Vec<Module>,
+    /// Its tests have failed again without its triggers, so the plan may never have had this failure.
+    is_in_doubt: bool,
+}
+
+/// A failure that no version is behind, or none that could be shown.
+pub struct Unblamed {
+    pub failed: FailedTests,
+    /// The modules that could not be put back, since nothing compiles then.
+    pub not_put_back: Vec<Name>,
+    /// False if their package did not get as far as running them without the change.
+    pub ran_before: bool,
+}
+
+/// A failure that counts, and for whose culprits the budget was not enough.
+pub struct Untraced {
+    pub failed: FailedTests,
+    pub suspects: Vec<Name>,
+    fallbacks: Vec<Ceilings>,
+}
+
+/// The whole run of a state.
+#[derive(Clone, Copy)]
+pub struct Passed {
+    pub tests: usize,
+    pub packages: usize,
+    /// False if the state can affect no test.
+    pub has_run: bool,
+}
+
+pub struct Tester {
+    judge: Judge,
+    /// The projects without the change, unless that is another revision.
+    on_disk: Option<State>,
+    known: Arc<KnownFailures>,
+    /// The runs that are kept for the fallbacks.
+    reserved: usize,
+    pub traced: Vec<Traced>,
+    pub unblamed: Vec<Unblamed>,
+    pub untraced: Option<Untraced>,
+    pub is_out_of_runs: bool,
+    /// The look-ups that have failed, behind which there may be other culprits or a raise.
+    pub misses: Vec<Miss>,
+    /// The failing tests that the last culprit does not explain.
+    pub unexplained: Vec<Test>,
+    /// The versions of the last state that has passed the whole run.
+    last_passed: Option<Ceilings>,
+}
+
+/// A command's search. It heeds the known failures.
+pub trait Search {
+    type Found;
+
+    fn run(&mut self) -> Result<Self::Found>;
+
+    /// The projects to test. `None` if they do not compile, or have a known failure.
+    fn state(found: &Self::Found) -> Option<&[Analysis]>;
+}
+
+impl Tester {
+    /// `changed` are the projects after the user's own change, or without one as they are.
+    pub fn new(setup: Setup, changed: &[Analysis]) -> Self {
+        let mut on_disk = None;
+        if setup.revision.is_none() {
+            let parts =
+                changed.iter().map(|part| Analysis::new(&part.analyzer, part.earliest().clone(), None));
+            on_disk = Some(State::of(&parts.collect::<Vec<_>>()));
+        }
+        Self {
+            on_disk,
+            known: changed.first().map(|part| part.analyzer.test_failures.clone()).unwrap_or_default(),
+            judge: Judge::new(Bench::new(setup, changed)),
+            reserved: 0,
+            traced: Vec::new(),
+            unblamed: Vec::new(),
+            untraced: None,
+            is_out_of_runs: false,
+            misses: Vec::new(),
+            unexplained: Vec::new(),
+            last_passed: None,
+        }
+    }
+
+    /// Keeps two runs for the [`Self::fallbacks`].
+    pub fn with_fallbacks(self) -> Self {
+        Self { reserved: 2, ..self }
+    }
+
+    /// Once the runs are spent: limits within which the tests are likely to pass, the widest first.
+    pub fn fallbacks(&self) -> Vec<Ceilings> {
+        let likely = self.untraced.iter().flat_map(|untraced| untraced.fallbacks.clone());
+        likely.chain(self.last_passed.clone()).collect()
+    }
+
+    /// Searches until the answer passes the tests, or there is none. No release beyond `limits` is run.
+    pub fn settle<S: Search>(&mut self, search: &mut S, limits: &Goal) -> Result<(S::Found, Standing)> {
+        loop {
+            let found = search.run()?;
+            let state = S::state(&found).map(State::of);
+            let judged = match &state {
+                Some(state) => self.passes_or_teaches(state, limits),
+                None => Ok(true),
+            };
+            match self.within_budget(judged)? {
+                Some(true) => {}
+                Some(false) => continue,
+                None => return Ok((found, Standing::OutOfRuns)),
+            }
+            let reviewed = self.review(search, limits);
+            if self.within_budget(reviewed)? != Some(true) {
+                return Ok((found, if state.is_some() { Standing::Passed } else { Standing::NoState }));
+            }
+        }
+    }
+
+    /// `None` if the runs are spent.
+    fn within_budget<T>(&mut self, result: Result<T, Stop>) -> Result<Option<T>> {
+        self.judge.reserved = 0;
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(Stop::Failed(error)) => Err(error),
+            Err(Stop::OutOfRuns) => {
+                self.is_out_of_runs = true;
+                Ok(None)
+            }
+        }
+    }
+
+    /// False once the state has shown a failure that the next search can avoid.
+    fn passes_or_teaches(&mut self, state: &State, limits: &Goal) -> Result<bool, Stop> {
+        loop {
+            let first_run = self.judge.runs + 1;
+            self.judge.reserved = 0;
+            let tests = self.judge.failures(state, &std::mem::take(&mut self.unexplained))?;
+            if tests.is_empty() {
+                self.last_passed = Some(ceilings_at(state));
+                return Ok(true);
+            }
+            for traced in &mut self.traced {
+                traced.is_in_doubt |= traced.failure.failed.tests.iter().any(|test| tests.contains(test));
+            }
+            self.judge.reserved = self.reserved;
+            let store = state.parts[0].outcome.project.store.clone();
+            let (is_traced, misses) = store.with_own_misses(|| self.trace(state, &tests, limits, first_run));
+            self.misses.extend(misses.into_iter().filter(|miss| !miss.failure.is_certain()));
+            if is_traced? {
+                return Ok(false);
+            }
+        }
+    }
+
+    /// Tells whether a culprit was found. Otherwise some of the tests do not count any more.
+    fn trace(
+        &mut self,
+        state: &State,
+        tests: &[Test],
+        limits: &Goal,
+        first_run: usize,
+    ) -> Result<bool, Stop> {
+        let evaluator = Evaluator::new(&state.parts, []);
+        let blender = Blender::new(&evaluator);
+        let failed = self.judge.describe(state, tests);
+        self.untraced =
+            Some(Untraced { failed: failed.clone(), suspects: Vec::new(), fallbacks: Vec::new() });
+        let Some(start) = self.passing_start(&blender, state, tests)? else {
+            self.untraced = None;
+            return Ok(false);
+        };
+        let mut tracer = Tracer {
+            odds: Odds::new(state, &failed, self.judge.states_that_pass(tests)),
+            judge: &mut self.judge,
+            blender: &blender,
+            limits,
+            sought: Sought::Failure,
+            tests: tests.to_vec(),
+            without: start.clone(),
+            with: state.clone(),
+        };
+        let trace = tracer.trace().and_then(|trace| tracer.check_for_flakes(first_run).map(|()| trace));
+        let Tracer { tests: own_tests, without, with, .. } = tracer;
+        self.untraced = Some(Untraced::between(failed, &without, &with));
+        let trace = trace?;
+        self.untraced = None;
+        if own_tests.is_empty() {
+            return Ok(false);
+        }
+        let mut failure = TestFailure {
+            failed: self.judge.describe(&with, &own_tests),
+            triggers: trace.triggers,
+            menders: Vec::new(),
+            projects: Set::default(),
+        };
+        failure.projects = projects_with(&failure, &start, state);
+        if failure.projects.is_empty() {
+            self.set_aside(state, &own_tests, paths(without.lines.moves(&with.lines)))?;
+            return Ok(false);
+        }
+        self.unexplained = tests.iter().copied().filter(|test| !own_tests.contains(test)).collect();
+        let traced = Traced {
+            failure: Arc::new(failure),
+            seen_in: state.parts.to_vec(),
+            passing: trace.neighbours,
+            in_vain: Vec::new(),
+            is_in_doubt: false,
+        };
+        self.add_with_raise(traced, state, limits)?;
+        Ok(true)
+    }
+
+    /// The state with all versions put back, if the tests pass there. Those that do not are set aside.
+    fn passing_start(
+        &mut self,
+        blender: &Blender,
+        state: &State,
+        tests: &[Test],
+    ) -> Result<Option<State>, Stop> {
+        if let Some(on_disk) = self.on_disk.clone()
+            && self.ran_before(tests)?
+        {
+            return Ok(Some(on_disk));
+        }
+        let before = self.judge.bench.before.clone();
+        let Some(start) = blender.blend(&before, &[], &state.lines) else {
+            self.set_aside(state, tests, paths(before.moves(&state.lines)))?;
+            return Ok(None);
+        };
+        self.judge.purpose = "all versions put back".to_owned();
+        let mut not_put_back = before.moves(&start.lines);
+        let mut answers = self.judge.ask(Ground::State(&start), tests)?;
+        answers.retain(|_, answer| !matches!(answer, Answer::Passes));
+        if answers.is_empty() {
+            return Ok(Some(start));
+        }
+        let own: Vec<Test> = answers.keys().copied().collect();
+        if failing(&answers).is_empty() {
+            not_put_back = before.moves(&state.lines);
+        }
+        if self.on_disk.is_some() && not_put_back.is_empty() {
+            // Only tidy was missing.
+            self.judge.failed_before.extend(own);
+        } else {
+            self.set_aside(state, &own, paths(not_put_back))?;
+        }
+        Ok(None)
+    }
+
+    fn ran_before(&mut self, tests: &[Test]) -> Result<bool, Stop> {
+        Ok(self.judge.ask(Ground::Before, tests)?.values().all(|answer| matches!(answer, Answer::Passes)))
+    }
+
+    fn set_aside(&mut self, state: &State, tests: &[Test], not_put_back: Vec<Name>) -> Result<(), Stop> {
+        let (failed, ran_before) = (self.judge.describe(state, tests), self.ran_before(tests)?);
+        self.unblamed.push(Unblamed { failed, not_put_back, ran_before });
+        self.judge.set_aside.extend(tests);
+        Ok(())
+    }
+
+    /// Makes a failure known, with the raise that mends it in this state. Tells whether there is one.
+    fn add_with_raise(&mut self, mut traced: Traced, state: &State, limits: &Goal) -> Result<bool, Stop> {
+        let raise = raise::find(&mut self.judge, limits, state, &traced.failure);
+        if let Ok(raise) = &raise {
+            let mended =
+                TestFailure { menders: raise.menders.clone(), ..TestFailure::clone(&traced.failure) };
+            if state.parts.iter().any(|part| mended.is_in(&part.outcome)) {
+                traced.failure = Arc::new(mended);
+                traced.in_vain.clone_from(&raise.in_vain);
+            }
+        }
+        let has_raise = !traced.failure.menders.is_empty();
+        self.traced.push(traced);
+        self.publish();
+        match raise {
+            // The search can still go on with a hold.
+            Err(Stop::OutOfRuns) => self.is_out_of_runs = true,
+            Err(failed) => return Err(failed),
+            Ok(_) => {}
+        }
+        Ok(has_raise)
+    }
+
+    fn publish(&self) {
+        self.known.set(self.traced.iter().map(|traced| traced.failure.clone()).collect());
+    }
+
+    /// A half of a change can fail where the whole does not, and a second culprit can hide a raise. So each
+    /// failure that is in doubt gets a run in the plan that avoids all the others. Tells whether one has changed.
+    fn review<S: Search>(&mut self, search: &mut S, limits: &Goal) -> Result<bool, Stop> {
+        let known = self.traced.len();
+        let judge = &self.judge;
+        self.traced.retain(|traced| !traced.failure.failed.tests.iter().all(|test| judge.is_excused(*test)));
+        self.publish();
+        if self.traced.len() < known {
+            return Ok(true);
+        }
+        while let Some(position) = self.traced.iter().position(|traced| traced.is_in_doubt) {
+            let traced = Traced { is_in_doubt: false, ..self.traced.remove(position) };
+            self.publish();
+            let found = search.run()?;
+            let state = S::state(&found).map(State::of);
+            self.judge.purpose = "is an earlier culprit still one?".to_owned();
+            let answers = match &state {
+                Some(state) => self.judge.ask(Ground::State(state), &traced.failure.failed.tests).map(Some),
+                None => Ok(None),
+            };
+            match (answers, state) {
+                (Ok(Some(answers)), _) if answers.values().all(|answer| matches!(answer, Answer::Passes)) => {
+                    return Ok(true);
+                }
+                (Ok(Some(_)), Some(state)) if traced.failure.menders.is_empty() => {
+                    if self.add_with_raise(traced, &state, limits)? {
+                        return Ok(true);
+                    }
+                }
+                (answers, _) => {
+                    self.traced.insert(position, traced);
+                    self.publish();
+                    answers?;
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether a state passes the whole run. Nothing is traced. `None` if the runs are spent.
+    pub fn passes(&mut self, parts: &[Analysis]) -> Result<Option<bool>> {
+        let failures = self.judge.failures(&State::of(parts), &[]);
+        Ok(self.within_budget(failures)?.map(|failures| failures.is_empty()))
+    }
+
+    /// The same for some tests alone.
+    pub fn passes_these(&mut self, parts: &[Analysis], tests: &[Test]) -> Result<Option<bool>> {
+        self.judge.purpose = "a fix".to_owned();
+        let answers = self.judge.ask(Ground::State(&State::of(parts)), tests);
+        let answers = self.within_budget(answers)?;
+        Ok(answers.map(|answers| answers.values().all(|answer| matches!(answer, Answer::Passes))))
+    }
+
+    /// What has passed in the whole run of a state.
+    pub fn passed(&mut self, parts: &[Analysis]) -> Passed {
+        let Some(tests) = self.judge.passed(&State::of(parts)) else {
+            return Passed { tests: 0, packages: 0, has_run: false };
+        };
+        let packages: Set<Option<Name>> = tests.iter().map(|test| test.package()).collect();
+        Passed { tests: tests.len(), packages: packages.len(), has_run: true }
+    }
+
+    /// For a command that cannot be failed by what did not run before its change either.
+    pub fn excuse_what_did_not_run_before(&mut self) {
+        for unblamed in self.unblamed.extract_if(.., |unblamed| !unblamed.ran_before) {
+            self.judge.failed_before.extend(unblamed.failed.tests);
+        }
+    }
+
+    pub fn runs(&self) -> TestRuns {
+        let Judge { runs, failed_before, flaky, .. } = &self.judge;
+        TestRuns {
+            runs: *runs,
+            failed_before: Vec::from_iter(failed_before.clone()),
+            flaky: Vec::from_iter(flaky.clone()),
+        }
+    }
+}
+
+impl Untraced {
+    fn between(failed: FailedTests, passing: &State, failing: &State) -> Self {
+        let suspects = paths(passing.lines.moves(&failing.lines));
+        let all = ceilings_at(passing);
+        let mut of_suspects = all.clone();
+        of_suspects.retain(|path, _| suspects.contains(path));
+        Self { failed, suspects, fallbacks: vec![of_suspects, all] }
+    }
+}
+
+/// The projects that run one of the tests, and that have the triggers in `state` and not at the `start`.
+fn projects_with(failure: &TestFailure, start: &State, state: &State) -> Set<PathBuf> {
+    let has_triggers =
+        |outcome: &Outcome| failure.triggers.iter().all(|trigger| has_trigger(outcome, *trigger));
+    let mut projects = Set::default();
+    for (old, new) in start.parts.iter().zip(state.parts.iter()) {
+        let is_new =
+            !has_triggers(&old.outcome) || old.outcome.scenario.sources != new.outcome.scenario.sources;
+        if is_new && has_triggers(&new.outcome) && triggers::has_any(&new.outcome, &failure.failed.tests) {
+            projects.insert(new.outcome.project.home().to_owned());
+        }
+    }
+    if failure.triggers.is_empty() { Set::default() } else { projects }
+}
+
+fn ceilings_at(state: &State) -> Ceilings {
+    state.lines.modules().into_iter().map(|module| (module.path, module.version)).collect()
+}
+
+fn paths(suspects: Vec<Suspect>) -> Vec<Name> {
+    let mut paths = Vec::new();
+    for suspect in suspects {
+        if let Suspect::Module(path) = suspect {
+            paths.push(path);
+        }
+    }
+    paths
+}

@@ -1,7 +1,7 @@
 //! Runs the tests, or some of them, on one state.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::Instant;
 
 use super::copy::TestCopy;
@@ -49,8 +49,8 @@ pub struct Job {
     pub only: Option<BTreeSet<Name>>,
     pub skipped: Vec<Name>,
     pub is_vetted: bool,
-    /// go may answer from its cache.
-    pub may_be_cached: bool,
+    /// How often each test runs. Without a number, go may answer from its cache.
+    pub count: Option<usize>,
 }
 
 /// By package. A command of the user's has one job, under the empty name.
@@ -99,7 +99,7 @@ impl Bench {
     }
 
     /// The files that differ from those without the change, apart from the lines that a state has.
-    fn edited_files(&self, state: &State) -> Vec<PathBuf> {
+    pub fn edited_files(&self, state: &State) -> Vec<PathBuf> {
         let sources = state.parts.iter().take(1).flat_map(|part| part.outcome.scenario.sources.files());
         let mut edited: Vec<PathBuf> = sources.map(|file| file.path.clone()).collect();
         let Some(revision) = &self.setup.revision else { return edited };
@@ -187,7 +187,7 @@ impl Bench {
             (Exit::Failure, output) => output,
             (Exit::TimedOut, output) => with_time_limit(output, Clock { elapsed: limit, limit }),
         };
-        let failure = Failure { output: output.text(), ends_its_package: false };
+        let failure = Failure::once(&output);
         Ok(Results { failed: BTreeMap::from([(Test::Command(line.into()), failure)]), ..Results::default() })
     }
 
@@ -249,17 +249,22 @@ impl Bench {
         if !job.is_vetted {
             flags.push("-vet=off".into());
         }
-        if !job.may_be_cached {
-            flags.push("-count=1".into());
+        if let Some(count) = job.count {
+            flags.push(format!("-count={count}"));
         }
         flags
     }
 
-    /// Output names the project's files as the report does, and has no credentials.
+    /// Output names files as the rest of a report does, and has no credentials.
     fn cleaned(&self, output: &str, copy: &TestCopy) -> String {
-        let folder =
-            format!("{}{}", copy.mirror.place_of(&self.setup.folder).display(), std::path::MAIN_SEPARATOR);
-        redact(&output.replace(&folder, "").replace(&*copy.mirror.top().to_string_lossy(), ""))
+        let mut folders = vec![copy.mirror.place_of(&self.setup.folder)];
+        let go = self.changed.first().and_then(|part| part.outcome.project.go.as_ref());
+        folders.extend(go.map(|go| go.settings.module_cache.clone()));
+        let mut output = output.to_owned();
+        for folder in folders {
+            output = output.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), "");
+        }
+        redact(&output.replace(&*copy.mirror.top().to_string_lossy(), ""))
     }
 
     /// What the user can run in the analysed folder to see a test fail.
@@ -268,7 +273,7 @@ impl Bench {
         let mut words = vec!["test".to_owned()];
         words.extend(self.target().flags());
         if let Test::Function { name, .. } = test {
-            words.push(format!("-run={}", pattern([name])));
+            words.extend(["-run".to_owned(), pattern([name])]);
         }
         words.push(package.to_string());
         let words: Vec<&str> = words.iter().map(String::as_str).collect();

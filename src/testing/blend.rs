@@ -21,7 +21,15 @@ impl<'a> Blender<'a> {
 
     /// `start` with these suspects as `end` has them, and with as much more of `end` as it takes to compile.
     pub fn blend(&self, start: &Lines, suspects: &[Suspect], end: &Lines) -> Option<State> {
-        self.build(start.with(suspects, end), end, None)
+        let mut taken = suspects.to_vec();
+        if start.differs(end, Suspect::Imports) && !taken.contains(&Suspect::Imports) {
+            // The old imports need the old module, which tidy would bring back at its latest release.
+            taken.retain(|suspect| match *suspect {
+                Suspect::Module(path) => !start.is_direct(path) || end.version(path).is_some(),
+                Suspect::GoLine | Suspect::Imports => true,
+            });
+        }
+        self.build(start.with(&taken, end), end, None)
     }
 
     /// The state with these lines, tidied. While it does not compile, the modules that have a part in that are

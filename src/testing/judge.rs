@@ -21,6 +21,11 @@ const MAX_STALLS: usize = 3;
 /// How often a flaky command or package has to fail in a row. Unlike one test, it cannot be done without.
 const TRIES_WHEN_FLAKY: usize = 4;
 
+/// How often a failed test is repeated within one run.
+const REPEATS: usize = 5;
+/// After a run that has taken longer, a failure is repeated no more often than it has to be.
+pub const QUICK_RUN: Duration = Duration::from_secs(60);
+
 pub type Answers = BTreeMap<Test, Answer>;
 
 pub struct Judge {
@@ -35,6 +40,8 @@ pub struct Judge {
     pub flaky: BTreeSet<Test>,
     /// The tests that fail for no module's sake. They have been reported, and are not looked at again.
     pub set_aside: BTreeSet<Test>,
+    /// The tests that have failed many times in a row.
+    pub steady: Set<Test>,
     /// The tests whose failure has counted in some state.
     confirmed: BTreeSet<Test>,
     /// The tests that fail only together with the others of their package.
@@ -67,6 +74,7 @@ impl Judge {
             failed_before: BTreeSet::new(),
             flaky: BTreeSet::new(),
             set_aside: BTreeSet::new(),
+            steady: Set::default(),
             confirmed: BTreeSet::new(),
             in_company: Set::default(),
             crashing: Set::default(),
@@ -116,8 +124,8 @@ impl Judge {
         let running_go = self.bench.running_go(state);
         let mut jobs = Jobs::new();
         for &package in packages {
-            let may_be_cached = !running_go.contains(&package);
-            jobs.insert(package, Job { is_vetted: true, may_be_cached, ..self.whole_package(package) });
+            let count = running_go.contains(&package).then_some(1);
+            jobs.insert(package, Job { is_vetted: true, count, ..self.whole_package(package) });
         }
         self.purpose = match packages.first() {
             Some(only) if only.is_empty() => "the whole change".to_owned(),
@@ -150,7 +158,7 @@ impl Judge {
             failing.iter().copied().filter(|test| !self.confirmed.contains(test)).collect();
         self.drop_failing_before(&mut new)?;
         self.purpose = format!("does the failure of {} repeat?", count(new.len(), "test"));
-        let mut unrepeated = self.not_failing_again(state, &new)?;
+        let mut unrepeated = self.not_repeating(state, &new)?;
 
         let mut functions: Vec<Test> = unrepeated.extract_if(.., |test| is_function(*test)).collect();
         self.in_company.extend(&functions);
@@ -186,9 +194,39 @@ impl Judge {
         Ok(())
     }
 
+    /// The tests that pass when they run again by themselves. Quick ones run several times in one go, which shows
+    /// most flaky tests at no cost. But some tests can only run once in a process, so a pass there is only a doubt.
+    fn not_repeating(&mut self, state: &State, tests: &[Test]) -> Result<Vec<Test>, Stop> {
+        let times = if self.last_run_took < QUICK_RUN { REPEATS } else { 1 };
+        let answers = self.run_until_answered(Ground::State(state), tests, times)?;
+        let (mut passing, mut doubtful) = (Vec::new(), Vec::new());
+        for (&test, answer) in &answers {
+            match answer {
+                Answer::Fails(failure) if failure.times >= REPEATS => _ = self.steady.insert(test),
+                Answer::Fails(failure) if times > 1 && self.runs_alone(test) && !failure.ends_its_package => {
+                    doubtful.push(test);
+                }
+                Answer::Fails(_) => {}
+                Answer::Passes | Answer::Blocked => passing.push(test),
+            }
+        }
+        self.record(state).answers.extend(answers);
+        for _ in 0..REPEATS {
+            for flaky in self.not_failing_again(state, &doubtful)? {
+                self.note_flaky(flaky);
+                doubtful.retain(|test| *test != flaky);
+            }
+        }
+        Ok(passing)
+    }
+
+    fn runs_alone(&self, test: Test) -> bool {
+        is_function(test) && !self.in_company.contains(&test)
+    }
+
     /// Runs the tests once more, whatever is known of them.
     pub fn ask_again(&mut self, state: &State, tests: &[Test]) -> Result<Answers, Stop> {
-        let answers = self.run_until_answered(Ground::State(state), tests)?;
+        let answers = self.run_until_answered(Ground::State(state), tests, 1)?;
         self.record(state).answers.extend(answers.clone());
         Ok(answers)
     }
@@ -224,18 +262,18 @@ impl Judge {
                 self.before.insert(new, Answer::Passes);
             }
         }
-        let answers = self.run_until_answered(ground, &open)?;
+        let answers = self.run_until_answered(ground, &open, 1)?;
         let known = self.answers(ground);
         known.extend(answers);
         Ok(tests.iter().filter_map(|test| Some((*test, known.get(test)?.clone()))).collect())
     }
 
     /// A crash of one test, or the time limit, can leave others without an answer.
-    fn run_until_answered(&mut self, ground: Ground, tests: &[Test]) -> Result<Answers, Stop> {
+    fn run_until_answered(&mut self, ground: Ground, tests: &[Test], times: usize) -> Result<Answers, Stop> {
         let (mut answers, mut open) = (Answers::new(), tests.to_vec());
         let (mut stalls, mut tries) = (0, 0);
         while !open.is_empty() {
-            let results = self.run(ground, &self.jobs_for(&open))?;
+            let results = self.run(ground, &self.jobs_for(&open, times))?;
             tries += 1;
             let is_known = |test: Test| tests.contains(&test) || self.is_excused(test);
             let mut has_progress = false;
@@ -260,20 +298,23 @@ impl Judge {
         Ok(answers)
     }
 
-    fn jobs_for(&self, tests: &[Test]) -> Jobs {
+    fn jobs_for(&self, tests: &[Test], times: usize) -> Jobs {
         let mut jobs = Jobs::new();
         for &test in tests {
             let package = test.package().unwrap_or_default();
-            let nothing = Job { only: Some(BTreeSet::new()), ..self.whole_package(package) };
+            let nothing =
+                Job { only: Some(BTreeSet::new()), count: Some(times), ..self.whole_package(package) };
             let job = jobs.entry(package).or_insert(nothing);
             match test {
                 Test::Build(_) => job.is_vetted = true,
-                Test::Function { name, .. } if !self.in_company.contains(&test) => {
+                Test::Function { name, .. } if self.runs_alone(test) => {
                     // A subtest may need those before it.
                     let function = name.split('/').next().unwrap_or_default();
                     job.only.iter_mut().for_each(|only| _ = only.insert(function.into()));
                 }
-                Test::Function { .. } | Test::Package(_) | Test::Command(_) => job.only = None,
+                Test::Function { .. } | Test::Package(_) | Test::Command(_) => {
+                    (job.only, job.count) = (None, Some(1))
+                }
             }
         }
         jobs
@@ -290,7 +331,7 @@ impl Judge {
             }
         }
         skipped.sort();
-        Job { skipped, ..Job::default() }
+        Job { skipped, count: Some(1), ..Job::default() }
     }
 
     fn run(&mut self, ground: Ground, jobs: &Jobs) -> Result<Results, Stop> {
@@ -382,6 +423,10 @@ impl Judge {
 
 pub fn failing(answers: &Answers) -> Vec<Test> {
     answers.iter().filter(|(_, answer)| matches!(answer, Answer::Fails(_))).map(|(test, _)| *test).collect()
+}
+
+pub fn all_pass(answers: &Answers) -> bool {
+    answers.values().all(|answer| matches!(answer, Answer::Passes))
 }
 
 fn failure_of(answers: &Answers, test: Test) -> Option<&Failure> {

@@ -15,6 +15,7 @@ mod judge;
 mod raise;
 mod reach;
 mod results;
+mod review;
 mod state;
 mod suspects;
 mod tester;

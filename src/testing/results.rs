@@ -24,6 +24,14 @@ pub struct Failure {
     pub output: String,
     /// It has crashed or hung, so the later tests of its package run only without it.
     pub ends_its_package: bool,
+    /// How often go has said that it failed, in a run with `-count`.
+    pub times: usize,
+}
+
+impl Failure {
+    pub fn once(output: &Tail) -> Self {
+        Self { output: output.text(), ends_its_package: false, times: 1 }
+    }
 }
 
 /// What a run says of one test.
@@ -49,8 +57,8 @@ impl Results {
             self.unfinished.insert(package);
             return;
         };
-        for (name, (state, _)) in &log.tests {
-            match state {
+        for (name, test) in &log.tests {
+            match test.state {
                 TestState::Passed => _ = self.passed.insert(function(package, name)),
                 TestState::Skipped => _ = self.skipped.insert(function(package, name)),
                 TestState::Running | TestState::Paused | TestState::Failed => {}
@@ -68,7 +76,7 @@ impl Results {
         let mut failed = innermost(log, &[TestState::Failed]);
         // A test that exits, or whose goroutine panics, is never said to have failed.
         let is_explained =
-            log.tests.values().any(|(state, tail)| *state == TestState::Failed && tail.has_crash());
+            log.tests.values().any(|test| test.state == TestState::Failed && test.output.has_crash());
         if !log.has_run_all && !is_explained {
             failed = innermost(log, &[TestState::Failed, TestState::Running]);
         }
@@ -107,14 +115,12 @@ impl Results {
     }
 
     fn add_failure(&mut self, test: Test, output: &Tail, log: &PackageLog) {
-        let ends_its_package = match test {
-            Test::Function { name, .. } => {
-                let has_ended = matches!(log.tests.get(name.as_str()), Some((TestState::Failed, _)));
-                !log.has_run_all && (output.has_crash() || !has_ended)
-            }
-            _ => false,
-        };
-        self.failed.insert(test, Failure { output: output.text(), ends_its_package });
+        let mut failure = Failure::once(output);
+        if let Test::Function { name, .. } = test {
+            failure.times = log.tests.get(name.as_str()).map_or(0, |test| test.failures);
+            failure.ends_its_package = !log.has_run_all && (output.has_crash() || failure.times == 0);
+        }
+        self.failed.insert(test, failure);
     }
 
     /// `None` if the test has not had its turn. `is_known` tells the failures that are not news.
@@ -166,7 +172,7 @@ fn function(package: Name, name: &str) -> Test {
 
 /// The tests in one of these states that have no subtest in one.
 fn innermost<'a>(log: &'a PackageLog, states: &[TestState]) -> Vec<&'a str> {
-    let all = log.tests.iter().filter(|(_, (state, _))| states.contains(state));
+    let all = log.tests.iter().filter(|(_, test)| states.contains(&test.state));
     let mut names: Vec<&str> = all.map(|(name, _)| name.as_str()).collect();
     let parents: Set<&str> = names.iter().flat_map(|name| ancestors(name)).collect();
     names.retain(|name| !parents.contains(name));
@@ -180,7 +186,7 @@ fn ancestors(name: &str) -> impl Iterator<Item = &str> {
 
 /// The testing package may put the crash of a subtest under one of its parents, or under none.
 fn output_of(log: &PackageLog, name: &str) -> Tail {
-    let of = |name: &str| log.tests.get(name).map(|(_, output)| output);
+    let of = |name: &str| log.tests.get(name).map(|test| &test.output);
     let mut output = of(name).cloned().unwrap_or_default();
     for around in ancestors(name).filter_map(of).chain([&log.output]) {
         if output.is_empty() || around.has_crash() {

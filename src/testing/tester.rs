@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::bench::{Bench, Ground};
 use super::blend::Blender;
-use super::judge::{Judge, failing};
+use super::judge::{Judge, all_pass, failing};
 use super::results::Answer;
 use super::state::{State, Suspect};
 use super::suspects::Odds;
 use super::tracer::{Sought, Tracer};
-use super::{Setup, Stop, raise, triggers};
+use super::{Setup, Stop, raise, review, triggers};
 use crate::error::Result;
 use crate::findings::{FailedTests, Test, TestRuns};
 use crate::formats::{Map, Module, Name, Set, Version};
@@ -43,7 +43,7 @@ pub struct Traced {
     /// The later releases that have been tried, and do not help.
     pub in_vain: Vec<Module>,
     /// Its tests have failed again without its triggers, so the plan may never have had this failure.
-    is_in_doubt: bool,
+    pub(super) is_in_doubt: bool,
 }
 
 /// A failure that no version is behind, or none that could be shown.
@@ -72,10 +72,10 @@ pub struct Passed {
 }
 
 pub struct Tester {
-    judge: Judge,
+    pub(super) judge: Judge,
     /// The projects without the change, unless that is another revision.
     on_disk: Option<State>,
-    known: Arc<KnownFailures>,
+    pub(super) known: Arc<KnownFailures>,
     /// The runs that are kept for the fallbacks.
     reserved: usize,
     pub traced: Vec<Traced>,
@@ -149,7 +149,7 @@ impl Tester {
                 Some(false) => continue,
                 None => return Ok((found, Standing::OutOfRuns)),
             }
-            let reviewed = self.review(search, limits);
+            let reviewed = review::run(self, search, limits);
             if self.within_budget(reviewed)? != Some(true) {
                 return Ok((found, if state.is_some() { Standing::Passed } else { Standing::NoState }));
             }
@@ -269,6 +269,10 @@ impl Tester {
         };
         self.judge.purpose = "all versions put back".to_owned();
         let mut not_put_back = before.moves(&start.lines);
+        let is_as_before = not_put_back.is_empty() && self.judge.bench.edited_files(&start).is_empty();
+        if is_as_before && self.ran_before(tests)? {
+            return Ok(Some(start));
+        }
         let mut answers = self.judge.ask(Ground::State(&start), tests)?;
         answers.retain(|_, answer| !matches!(answer, Answer::Passes));
         if answers.is_empty() {
@@ -288,7 +292,7 @@ impl Tester {
     }
 
     fn ran_before(&mut self, tests: &[Test]) -> Result<bool, Stop> {
-        Ok(self.judge.ask(Ground::Before, tests)?.values().all(|answer| matches!(answer, Answer::Passes)))
+        Ok(all_pass(&self.judge.ask(Ground::Before, tests)?))
     }
 
     fn set_aside(&mut self, state: &State, tests: &[Test], not_put_back: Vec<Name>) -> Result<(), Stop> {
@@ -299,7 +303,12 @@ impl Tester {
     }
 
     /// Makes a failure known, with the raise that mends it in this state. Tells whether there is one.
-    fn add_with_raise(&mut self, mut traced: Traced, state: &State, limits: &Goal) -> Result<bool, Stop> {
+    pub(super) fn add_with_raise(
+        &mut self,
+        mut traced: Traced,
+        state: &State,
+        limits: &Goal,
+    ) -> Result<bool, Stop> {
         let raise = raise::find(&mut self.judge, limits, state, &traced.failure);
         if let Ok(raise) = &raise {
             let mended =
@@ -321,47 +330,8 @@ impl Tester {
         Ok(has_raise)
     }
 
-    fn publish(&self) {
+    pub(super) fn publish(&self) {
         self.known.set(self.traced.iter().map(|traced| traced.failure.clone()).collect());
-    }
-
-    /// A half of a change can fail where the whole does not, and a second culprit can hide a raise. So each
-    /// failure that is in doubt gets a run in the plan that avoids all the others. Tells whether one has changed.
-    fn review<S: Search>(&mut self, search: &mut S, limits: &Goal) -> Result<bool, Stop> {
-        let known = self.traced.len();
-        let judge = &self.judge;
-        self.traced.retain(|traced| !traced.failure.failed.tests.iter().all(|test| judge.is_excused(*test)));
-        self.publish();
-        if self.traced.len() < known {
-            return Ok(true);
-        }
-        while let Some(position) = self.traced.iter().position(|traced| traced.is_in_doubt) {
-            let traced = Traced { is_in_doubt: false, ..self.traced.remove(position) };
-            self.publish();
-            let found = search.run()?;
-            let state = S::state(&found).map(State::of);
-            self.judge.purpose = "is an earlier culprit still one?".to_owned();
-            let answers = match &state {
-                Some(state) => self.judge.ask(Ground::State(state), &traced.failure.failed.tests).map(Some),
-                None => Ok(None),
-            };
-            match (answers, state) {
-                (Ok(Some(answers)), _) if answers.values().all(|answer| matches!(answer, Answer::Passes)) => {
-                    return Ok(true);
-                }
-                (Ok(Some(_)), Some(state)) if traced.failure.menders.is_empty() => {
-                    if self.add_with_raise(traced, &state, limits)? {
-                        return Ok(true);
-                    }
-                }
-                (answers, _) => {
-                    self.traced.insert(position, traced);
-                    self.publish();
-                    answers?;
-                }
-            }
-        }
-        Ok(false)
     }
 
     /// Whether a state passes the whole run. Nothing is traced. `None` if the runs are spent.
@@ -375,7 +345,7 @@ impl Tester {
         self.judge.purpose = "a fix".to_owned();
         let answers = self.judge.ask(Ground::State(&State::of(parts)), tests);
         let answers = self.within_budget(answers)?;
-        Ok(answers.map(|answers| answers.values().all(|answer| matches!(answer, Answer::Passes))))
+        Ok(answers.as_ref().map(all_pass))
     }
 
     /// What has passed in the whole run of a state.

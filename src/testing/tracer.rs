@@ -4,11 +4,9 @@
 //! partner, which is found in the same way. Then it halves the releases of each. The same steps find the culprits
 //! of a failure, and the raises that mend one.
 
-use std::time::Duration;
-
 use super::bench::Ground;
 use super::blend::Blender;
-use super::judge::{Judge, failing};
+use super::judge::{Judge, QUICK_RUN, failing};
 use super::results::Answer;
 use super::state::{Lines, State, Suspect};
 use super::suspects::{Odds, needed_first_order};
@@ -22,8 +20,6 @@ use crate::solve::Goal;
 const MAX_CHECKS: usize = 4;
 /// No check is made once a failure has taken this many runs, in which it has repeated several times.
 const RUNS_WITH_CHECKS: usize = 11;
-/// After a run that has taken longer, one check is enough.
-const QUICK_RUN: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sought {
@@ -184,13 +180,14 @@ impl Tracer<'_, '_> {
         Ok(Some(true))
     }
 
-    /// Runs both bounds of a failure again, and drops the tests that turn out to be flaky. `first_run` is the
-    /// number of runs when it was first seen.
+    /// A command, or a test that crashes, cannot be repeated within a run. So this runs both bounds of its failure
+    /// again, and drops what turns out to be flaky. `first_run` is the number of the run that first showed it.
     pub fn check_for_flakes(&mut self, first_run: usize) -> Result<(), Stop> {
         self.judge.purpose = "does the failure follow its culprit?".to_owned();
         for check in 0..MAX_CHECKS {
             let is_dear = check > 0 && self.judge.last_run_took > QUICK_RUN;
-            if self.tests.is_empty() || is_dear || self.judge.runs - first_run >= RUNS_WITH_CHECKS {
+            let is_settled = self.tests.iter().all(|test| self.judge.steady.contains(test));
+            if is_settled || is_dear || self.judge.runs - first_run >= RUNS_WITH_CHECKS {
                 break;
             }
             // The whole run of the next plan is one more without the culprit.

@@ -256,6 +256,11 @@ fn outside() {
 }
 
 #[test]
+fn tests() {
+    hold("tests");
+}
+
+#[test]
 fn search() {
     hold("search");
 }

@@ -37,13 +37,23 @@ pub struct TestLog {
 pub struct PackageLog {
     pub end: Option<End>,
     /// By their full names, such as `TestLine/empty`.
-    pub tests: BTreeMap<String, (TestState, Tail)>,
+    pub tests: BTreeMap<String, TestEntry>,
     /// What was printed outside any test.
     pub output: Tail,
     /// The testing package has printed its last line, so no test was cut off.
     pub has_run_all: bool,
     /// When it started, or a test of it last started or ended.
     pub last_progress: Duration,
+}
+
+#[derive(Default)]
+pub struct TestEntry {
+    pub state: TestState,
+    /// With `-count`, that of its first failure.
+    pub output: Tail,
+    pub failures: usize,
+    /// It has been started again after a failure.
+    is_repeating: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,8 +64,9 @@ pub enum End {
     NotBuilt,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
 pub enum TestState {
+    #[default]
     Running,
     /// It waits for its turn among the parallel tests.
     Paused,
@@ -121,18 +132,20 @@ impl PackageLog {
         if is_benchmark {
             return;
         }
-        let (state, output) = self.tests.entry(event.test).or_insert((TestState::Running, Tail::default()));
-        // With `-count` in GOFLAGS, a later pass takes no failure back.
-        if *state == TestState::Failed && event.action != "output" {
-            return;
-        }
+        let test = self.tests.entry(event.test).or_default();
         match event.action.as_str() {
-            "run" | "cont" => *state = TestState::Running,
-            "pause" => *state = TestState::Paused,
-            "fail" => *state = TestState::Failed,
-            "pass" => (*state, *output) = (TestState::Passed, Tail::default()),
-            "skip" => (*state, *output) = (TestState::Skipped, Tail::default()),
-            "output" if !is_frame(&event.output) => output.push(&event.output),
+            "fail" => {
+                test.state = TestState::Failed;
+                test.failures += 1;
+            }
+            "output" if !test.is_repeating && !is_frame(&event.output) => test.output.push(&event.output),
+            // A later pass takes no failure back.
+            "run" if test.state == TestState::Failed => test.is_repeating = true,
+            _ if test.state == TestState::Failed => {}
+            "run" | "cont" => test.state = TestState::Running,
+            "pause" => test.state = TestState::Paused,
+            "pass" => *test = TestEntry { state: TestState::Passed, ..TestEntry::default() },
+            "skip" => *test = TestEntry { state: TestState::Skipped, ..TestEntry::default() },
             _ => {}
         }
     }

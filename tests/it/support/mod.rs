@@ -7,6 +7,7 @@ pub mod flaws;
 pub mod http;
 pub mod portable;
 pub mod random;
+pub mod regressions;
 pub mod reshaped;
 pub mod solvable;
 

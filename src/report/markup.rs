@@ -70,7 +70,9 @@ fn is_inside_a_commit(before: &str, rest: &str) -> bool {
     }
     let word = leading(rest, char::is_alphanumeric);
     // The time in a pseudo-version may follow a dot, and has the hash after it.
-    if earlier.ends_with("0.") && rest[word.len()..].starts_with('-') {
+    let time = [&before[earlier.len()..], word].concat();
+    let is_time = time.len() == 14 && time.bytes().all(|byte| byte.is_ascii_digit());
+    if is_time && earlier.ends_with("0.") && rest[word.len()..].starts_with('-') {
         return false;
     }
     (6..40).contains(&word.len()) && word.chars().all(|c| c.is_ascii_hexdigit())
@@ -100,6 +102,7 @@ mod tests {
             "see https:^//a.example and (www^.a.example) or WWW^.A.EXAMPLE",
             "write to me@^a.example, mailto:me@^a.example or xmpp:me@^v1.example",
             "@^team, @^v1.0.0, #^12, owner/repo#^12, GH-^12 and gh-^12",
+            "10.a^5c3785-x",
             "owner/repo@a^5c3785 and a^5c3785ed8d6a35868bc169f07e40e889087fd2e.",
         ] {
             assert_eq!(escape(&marked.replace('^', "")), marked.replace('^', ZERO_WIDTH_SPACE));

@@ -83,7 +83,9 @@ pub(super) fn gather(
     let changes: Vec<_> =
         parts.iter().filter_map(|part| Some((part.before.as_ref()?, &part.outcome))).collect();
     draft.survey.notices.extend(go_line::new_meaning(&changes).map(Notice::Text));
-    if let Some(setup) = tests {
+    if let Some(setup) = tests
+        && !attached.is_empty()
+    {
         add_tests(session, setup, attached, &mut draft)?;
     }
     draft.sections.advice = advice::find(session, attached, &draft.survey.findings);

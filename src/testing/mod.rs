@@ -3,31 +3,22 @@
 //! Start at [`Tester::settle`]. It runs the tests on what a command's search has found, traces each failure to
 //! its triggers, and has the rule `test-failure` keep the next search away from those.
 //!
-//! A `state` is the repository with some versions. The `bench` runs tests on one, in the `copy`, and `reach`
-//! says which packages a change can affect. The `judge` knows which failures count. The `tracer` halves a change
-//! until the culprits are left, over the states that `blend` makes and in the order of `suspects`. `raise` looks
-//! for later releases with which the tests pass again.
+//! A `state` is the repository with some versions. The `bench` runs tests on one, in a copy, and the `judge` knows
+//! which failures count. `trace` halves a change until the culprits are left. `reach` follows the imports of tests.
 
 mod bench;
-mod blend;
-mod copy;
 mod judge;
-mod raise;
 mod reach;
-mod results;
-mod review;
 mod state;
-mod suspects;
 mod tester;
-mod tracer;
-mod triggers;
+mod trace;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use blend::without_triggers;
-pub use copy::{OldFile, Revision};
+pub use bench::copy::{OldFile, Revision};
 pub use reach::modules_imported_by;
+pub use state::blend::without_triggers;
 pub use tester::{Ceilings, Passed, Search, Standing, Tester, Traced, Unblamed, Untraced};
 
 use crate::error::Error;

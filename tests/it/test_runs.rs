@@ -374,7 +374,7 @@ fn the_tests_see_the_patches_in_vendor() {
 
 #[test]
 fn every_module_of_a_repository_is_tested() {
-    for layout in ["true", "go work init . ./tool"] {
+    for layout in ["true", "go work init . ./tool", "go work init $PWD $PWD/tool"] {
         let world = project(&[72, 72, 80], &[2, 2], &[], "");
         world.write("app_test.go", "package app\n");
         world.write("tool/go.mod", "module example.com/tool\n\ngo 1.24\n\nrequire example.com/app v0.0.0\n\nreplace example.com/app => ../\n");

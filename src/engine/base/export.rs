@@ -7,8 +7,8 @@ use super::{Base, is_source, replacement_folders};
 use crate::engine::config::Config;
 use crate::engine::repository::skip_members;
 use crate::error::Result;
-use crate::formats::modfile::{self, Dialect};
-use crate::formats::{Name, Set, Version};
+use crate::formats::modfile::uses;
+use crate::formats::{Name, Set};
 use crate::io::process::Scratch;
 use crate::io::{Store, files, git};
 use crate::resolve::Project;
@@ -158,19 +158,10 @@ impl Base {
 
     /// Points each `use` line of the exported go.work at the member's export.
     fn redirect_members(&self, work: &Document, copy: &Path, store: &Store) -> Result<()> {
-        let Some(mut text) = files::read_if_present(copy)? else { return Ok(()) };
-        // Only the folders matter here, and a syntax error is reported when the project is opened.
-        let any_version = |_, _: &str| Version::parse("v0.0.0").ok_or_else(String::new);
-        let uses = modfile::parse(&text, Dialect::Workspace(&any_version)).map(|file| file.uses);
-        for used in uses.unwrap_or_default().iter().rev() {
-            let folder = files::join_lexically(work.folder(), &used.value);
-            let span = used.span.start..used.span.end;
-            let line = match self.member_at_base(folder, copy, store)? {
-                Some(folder) => use_line(&text[span.clone()], &folder),
-                None => String::new(),
-            };
-            text.replace_range(span, &line);
-        }
+        let Some(text) = files::read_if_present(copy)? else { return Ok(()) };
+        let text = uses::redirected(&text, |folder| {
+            self.member_at_base(files::join_lexically(work.folder(), folder), copy, store)
+        })?;
         self.exported()?.scratch.write(copy, text)?;
         Ok(())
     }
@@ -195,11 +186,4 @@ impl Base {
 fn module_path(folder: &Path, store: &Store) -> Option<Name> {
     let file = store.local_mod_file(folder).ok()?;
     Some(file.module.as_ref()?.value)
-}
-
-/// A line that names `folder` in place of `old`. Within a block, a line has no verb.
-fn use_line(old: &str, folder: &Path) -> String {
-    let has_verb = old.split([' ', '\t', '"']).next() == Some("use");
-    let verb = if has_verb { "use " } else { "" };
-    format!("{verb}{}", modfile::quote(&folder.to_string_lossy()))
 }

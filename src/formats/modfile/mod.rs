@@ -4,6 +4,7 @@ pub mod comments;
 pub mod edit;
 mod parse;
 mod syntax;
+pub mod uses;
 
 use std::fmt;
 

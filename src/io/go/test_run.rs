@@ -11,6 +11,9 @@ use crate::io::mirror::Mirror;
 pub use crate::io::process_group::Exit;
 use crate::io::{files, process, process_group};
 
+/// What runs a command of the user's.
+pub const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
+
 /// A folder of the project, whose copy a command runs in.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -57,17 +60,13 @@ impl Place<'_> {
     }
 }
 
-#[cfg(not(windows))]
 fn shell_command(line: &str) -> Command {
-    let mut shell = process::command("sh");
-    shell.arg("-c").arg(line);
-    shell
-}
-
-#[cfg(windows)]
-fn shell_command(line: &str) -> Command {
-    use std::os::windows::process::CommandExt;
-    let mut shell = process::command("cmd");
-    shell.args(["/S", "/C"]).raw_arg(format!("\"{line}\""));
+    let mut shell = process::command(SHELL[0]);
+    shell.arg(SHELL[1]);
+    // cmd has its own rules for quotes, and drops the outermost pair.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(&mut shell, format!("\"{line}\""));
+    #[cfg(not(windows))]
+    shell.arg(line);
     shell
 }

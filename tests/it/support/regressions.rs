@@ -17,6 +17,8 @@ pub struct Regressions {
     packages: Vec<Vec<usize>>,
     pub faults: Vec<Fault>,
     pub has_old_failure: bool,
+    /// The modules whose releases all have the same code.
+    unchanging: BTreeSet<usize>,
 }
 
 /// A test of a package fails once each of the culprits has reached its release.
@@ -33,8 +35,13 @@ pub fn name(module: usize) -> String {
 
 impl Regressions {
     pub fn new(dice: &mut Dice) -> Self {
-        let mut world =
-            Self { requires: Vec::new(), packages: Vec::new(), faults: Vec::new(), has_old_failure: false };
+        let mut world = Self {
+            requires: Vec::new(),
+            packages: Vec::new(),
+            faults: Vec::new(),
+            has_old_failure: false,
+            unchanging: BTreeSet::new(),
+        };
         for module in 0..INDIRECT + DIRECT {
             world.add_module(dice, module);
         }
@@ -47,6 +54,11 @@ impl Regressions {
             world.add_fault(dice);
         }
         world.has_old_failure = dice.chance(0.2);
+        let share = dice.pick(&[0.0, 0.0, 0.5, 0.9]);
+        world.unchanging = (0..INDIRECT + DIRECT).filter(|_| dice.chance(share)).collect();
+        for (culprit, _) in world.faults.iter().flat_map(|fault| &fault.culprits) {
+            world.unchanging.remove(culprit);
+        }
         world
     }
 
@@ -125,7 +137,8 @@ impl Regressions {
                     .map(|(needed, release)| format!("{}@v1.{release}.0", name(*needed)))
                     .collect();
                 let needed = Vec::from_iter(needs.keys().copied());
-                let source = source(&own, &needed, &format!("seen[{own:?}] = {release}"));
+                let noted = if self.unchanging.contains(&number) { 0 } else { release };
+                let source = source(&own, &needed, &format!("seen[{own:?}] = {noted}"));
                 let required: Vec<&str> = required.iter().map(String::as_str).collect();
                 releases.push(module(&format!("{own}@v1.{release}.0"), &required, &[("lib.go", &source)]));
             }

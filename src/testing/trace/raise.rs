@@ -3,18 +3,19 @@
 //! A culprit may have been mended since, or may need the modules that are released with it to follow. All of those
 //! go to their newest for one run. Only if that passes is it halved, like a failure.
 
-use super::blend::Blender;
-use super::judge::Judge;
-use super::state::{State, Suspect};
-use super::suspects::Odds;
-use super::tracer::{Sought, Tracer};
-use super::{Stop, triggers};
 use crate::findings::Trigger;
 use crate::formats::{Module, Name};
 use crate::rules::test_failure::TestFailure;
 use crate::rules::version_skew::are_of_one_family;
 use crate::solve::upgrade::newest;
 use crate::solve::{Evaluator, Goal, Solver};
+use crate::testing::Stop;
+use crate::testing::judge::Judge;
+use crate::testing::state::blend::Blender;
+use crate::testing::state::{State, Suspect};
+use crate::testing::trace::suspects::Odds;
+use crate::testing::trace::triggers;
+use crate::testing::trace::{Sought, Tracer};
 
 /// The hosts whose repositories are named by three elements of a path. Elsewhere two are taken.
 const FORGES: [&str; 5] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org"];
@@ -40,7 +41,7 @@ pub fn find(judge: &mut Judge, limits: &Goal, state: &State, failure: &TestFailu
     };
     let (newest, tests) = (State::of(&trial.parts), failure.failed.tests.clone());
     let mut tracer = Tracer {
-        odds: Odds::new(&newest, &failure.failed, [].into_iter()),
+        odds: Odds::new(state, &newest, &failure.failed, [].into_iter()),
         judge,
         blender: &Blender::new(&evaluator),
         limits,

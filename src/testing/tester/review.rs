@@ -4,13 +4,13 @@
 //! the same test fails again without such a culprit. It then gets a run in the plan that avoids all the other
 //! failures, and another look for a raise, which those may have hidden.
 
-use super::Stop;
-use super::bench::Ground;
-use super::judge::all_pass;
-use super::state::State;
-use super::tester::{Search, Tester};
 use crate::findings::Test;
 use crate::solve::Goal;
+use crate::testing::Stop;
+use crate::testing::bench::Ground;
+use crate::testing::judge::all_pass;
+use crate::testing::state::State;
+use crate::testing::tester::{Search, Tester};
 
 /// The plan that a search finds without some of the known failures.
 enum Retrial {

@@ -3,19 +3,22 @@
 //! The halves are equal in likelihood and not in number, so a module that the failing package imports is found
 //! in few runs, and one that it does not import in some more. No suspect is ruled out by this.
 
-use super::reach;
-use super::state::{Lines, State, Suspect};
 use crate::findings::FailedTests;
-use crate::formats::module::escape;
+use crate::formats::module::{escape, relative_to};
 use crate::formats::{Map, Module, Name, Set, test_log};
-use crate::resolve::Graph;
+use crate::io::Folder;
 use crate::resolve::project::needed_first;
+use crate::resolve::{Graph, View};
+use crate::testing::reach;
+use crate::testing::state::{Lines, State, Suspect};
 
 const IMPORTED_BY_THE_PROJECT: f64 = 3.0;
 const IMPORTED_BY_A_DEPENDENCY: f64 = 1.0;
 const NOT_IMPORTED: f64 = 0.002;
 /// The factor for a module that the output names, as a stack trace does.
 const NAMED: f64 = 8.0;
+/// The factor for a module whose imported packages have the same files at both ends of the change.
+const SAME_CODE: f64 = 0.01;
 /// The factor for a suspect that has been in a state which passed. It can still be one of a pair.
 const SEEN_TO_PASS: f64 = 0.01;
 
@@ -24,11 +27,18 @@ pub struct Odds {
     /// The modules that the failing packages import, each with whether the project's own code does.
     imported: Map<Name, bool>,
     output: String,
+    with_same_code: Set<Suspect>,
     seen_to_pass: Set<Suspect>,
 }
 
 impl Odds {
-    pub fn new<'a>(state: &State, failed: &FailedTests, passing: impl Iterator<Item = &'a State>) -> Self {
+    /// For the change from `start` to `state`. The tests have passed in the `passing` states.
+    pub fn new<'a>(
+        start: &State,
+        state: &State,
+        failed: &FailedTests,
+        passing: impl Iterator<Item = &'a State>,
+    ) -> Self {
         let mut packages: Set<Name> = failed.tests.iter().filter_map(|test| test.package()).collect();
         // A command of the user's most likely runs `go test` too.
         packages.extend(test_log::failures(&failed.output).into_keys());
@@ -49,7 +59,10 @@ impl Odds {
             let all = modules.iter().map(|module| Suspect::Module(module.path)).chain([Suspect::GoLine]);
             seen_to_pass.extend(all.filter(|suspect| !passed.lines.differs(&state.lines, *suspect)));
         }
-        Self { imported, output: failed.output.clone(), seen_to_pass }
+        let mut with_same_code = Set::from_iter(start.lines.moves(&state.lines));
+        with_same_code
+            .retain(|suspect| matches!(*suspect, Suspect::Module(path) if has_same_code(start, state, path)));
+        Self { imported, output: failed.output.clone(), with_same_code, seen_to_pass }
     }
 
     fn of(&self, suspect: Suspect) -> f64 {
@@ -65,6 +78,9 @@ impl Odds {
             && self.output.contains(&format!("{}@", escape(&path)))
         {
             weight *= NAMED;
+        }
+        if self.with_same_code.contains(&suspect) {
+            weight *= SAME_CODE;
         }
         if self.seen_to_pass.contains(&suspect) {
             weight *= SEEN_TO_PASS;
@@ -93,6 +109,35 @@ impl Odds {
         }
         [heads, tails].concat()
     }
+}
+
+fn has_same_code(start: &State, end: &State, path: Name) -> bool {
+    for (old, new) in start.parts.iter().zip(end.parts.iter()) {
+        let views = [old.outcome.view(), new.outcome.view()];
+        let provided =
+            views[1].packages.list.iter().filter(|loaded| loaded.module().is_some_and(|m| m.path == path));
+        for loaded in provided.filter(|loaded| loaded.in_all) {
+            let [Some(old), Some(new)] = views.map(|view| folder(view, path, loaded.path)) else {
+                return false;
+            };
+            if !has_same_files(&old, &new) {
+                return false;
+            }
+        }
+    }
+    true
+}
+
+fn folder(view: &View, path: Name, package: Name) -> Option<Folder> {
+    let tree = view.scope().tree(view.graph().selection(path)?).ok()?;
+    Some(tree.folder(relative_to(&package, &path)?))
+}
+
+fn has_same_files(old: &Folder, new: &Folder) -> bool {
+    let (Ok(mut names), Ok(more)) = (old.names(), new.names()) else { return false };
+    names.extend(more);
+    names.retain(|name| !name.ends_with("_test.go") && !name.ends_with(".md") && !name.starts_with("go."));
+    names.iter().all(|name| old.bytes(name).ok() == new.bytes(name).ok())
 }
 
 /// The differences of two states, each after those that go.mod's requirements do not allow it without.

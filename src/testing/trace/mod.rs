@@ -4,17 +4,21 @@
 //! partner, which is found in the same way. Then it halves the releases of each. The same steps find the culprits
 //! of a failure, and the raises that mend one.
 
-use super::bench::Ground;
-use super::blend::Blender;
-use super::judge::{Judge, QUICK_RUN, failing};
-use super::results::Answer;
-use super::state::{Lines, State, Suspect};
-use super::suspects::{Odds, needed_first_order};
-use super::{Stop, triggers};
+pub mod raise;
+pub mod suspects;
+pub mod triggers;
+
 use crate::findings::{Test, Trigger};
 use crate::formats::text::count;
 use crate::formats::{GoVersion, Module, Name};
 use crate::solve::Goal;
+use crate::testing::Stop;
+use crate::testing::bench::Ground;
+use crate::testing::bench::results::Answer;
+use crate::testing::judge::{Judge, QUICK_RUN, failing};
+use crate::testing::state::blend::Blender;
+use crate::testing::state::{Lines, State, Suspect};
+use crate::testing::trace::suspects::{Odds, needed_first_order};
 
 /// A flaky test gives some culprit too. These many further runs may show that.
 const MAX_CHECKS: usize = 4;

@@ -1,10 +1,10 @@
 //! Says what differs between two states, in the terms of the rule `test-failure`.
 
-use super::state::{State, Suspect};
 use crate::findings::{Test, Trigger};
 use crate::formats::modfile::Source;
 use crate::formats::{GoVersion, Module, Name, distinct};
 use crate::resolve::Outcome;
+use crate::testing::state::{State, Suspect};
 
 /// A module as a build has it.
 #[derive(PartialEq)]

@@ -1,24 +1,22 @@
 //! The loop around a command's search: test what it finds, learn from each failure, search again.
 
-use std::path::PathBuf;
+mod blame;
+mod review;
+
 use std::sync::Arc;
 
-use super::bench::{Bench, Ground};
-use super::blend::Blender;
-use super::judge::{Judge, all_pass, failing};
-use super::results::Answer;
-use super::state::{State, Suspect};
-use super::suspects::Odds;
-use super::tracer::{Sought, Tracer};
-use super::{Setup, Stop, raise, review, triggers};
 use crate::error::Result;
 use crate::findings::{FailedTests, Test, TestRuns};
 use crate::formats::{Map, Module, Name, Set, Version};
 use crate::io::Miss;
-use crate::resolve::Outcome;
 use crate::rules::Analysis;
-use crate::rules::test_failure::{KnownFailures, TestFailure, has_trigger};
-use crate::solve::{Evaluator, Goal};
+use crate::rules::test_failure::{KnownFailures, TestFailure};
+use crate::solve::Goal;
+use crate::testing::Setup;
+use crate::testing::Stop;
+use crate::testing::bench::{Bench, Ground};
+use crate::testing::judge::{Judge, all_pass};
+use crate::testing::state::State;
 
 /// The highest version that each of some modules may have.
 pub type Ceilings = Map<Name, Version>;
@@ -43,7 +41,7 @@ pub struct Traced {
     /// The later releases that have been tried, and do not help.
     pub in_vain: Vec<Module>,
     /// Its tests have failed again without its triggers, so the plan may never have had this failure.
-    pub(super) is_in_doubt: bool,
+    is_in_doubt: bool,
 }
 
 /// A failure that no version is behind, or none that could be shown.
@@ -72,10 +70,10 @@ pub struct Passed {
 }
 
 pub struct Tester {
-    pub(super) judge: Judge,
+    judge: Judge,
     /// The projects without the change, unless that is another revision.
     on_disk: Option<State>,
-    pub(super) known: Arc<KnownFailures>,
+    known: Arc<KnownFailures>,
     /// The runs that are kept for the fallbacks.
     reserved: usize,
     pub traced: Vec<Traced>,
@@ -192,145 +190,7 @@ impl Tester {
         }
     }
 
-    /// Tells whether a culprit was found. Otherwise some of the tests do not count any more.
-    fn trace(
-        &mut self,
-        state: &State,
-        tests: &[Test],
-        limits: &Goal,
-        first_run: usize,
-    ) -> Result<bool, Stop> {
-        let evaluator = Evaluator::new(&state.parts, []);
-        let blender = Blender::new(&evaluator);
-        let failed = self.judge.describe(state, tests);
-        self.untraced =
-            Some(Untraced { failed: failed.clone(), suspects: Vec::new(), fallbacks: Vec::new() });
-        let Some(start) = self.passing_start(&blender, state, tests)? else {
-            self.untraced = None;
-            return Ok(false);
-        };
-        let mut tracer = Tracer {
-            odds: Odds::new(state, &failed, self.judge.states_that_pass(tests)),
-            judge: &mut self.judge,
-            blender: &blender,
-            limits,
-            sought: Sought::Failure,
-            tests: tests.to_vec(),
-            without: start.clone(),
-            with: state.clone(),
-        };
-        let trace = tracer.trace().and_then(|trace| tracer.check_for_flakes(first_run).map(|()| trace));
-        let Tracer { tests: own_tests, without, with, .. } = tracer;
-        self.untraced = Some(Untraced::between(failed, &without, &with));
-        let trace = trace?;
-        self.untraced = None;
-        if own_tests.is_empty() {
-            return Ok(false);
-        }
-        let mut failure = TestFailure {
-            failed: self.judge.describe(&with, &own_tests),
-            triggers: trace.triggers,
-            menders: Vec::new(),
-            projects: Set::default(),
-        };
-        failure.projects = projects_with(&failure, &start, state);
-        if failure.projects.is_empty() {
-            self.set_aside(state, &own_tests, paths(without.lines.moves(&with.lines)))?;
-            return Ok(false);
-        }
-        self.unexplained = tests.iter().copied().filter(|test| !own_tests.contains(test)).collect();
-        let traced = Traced {
-            failure: Arc::new(failure),
-            seen_in: state.parts.to_vec(),
-            passing: trace.neighbours,
-            in_vain: Vec::new(),
-            is_in_doubt: false,
-        };
-        self.add_with_raise(traced, state, limits)?;
-        Ok(true)
-    }
-
-    /// The state with all versions put back, if the tests pass there. Those that do not are set aside.
-    fn passing_start(
-        &mut self,
-        blender: &Blender,
-        state: &State,
-        tests: &[Test],
-    ) -> Result<Option<State>, Stop> {
-        if let Some(on_disk) = self.on_disk.clone()
-            && self.ran_before(tests)?
-        {
-            return Ok(Some(on_disk));
-        }
-        let before = self.judge.bench.before.clone();
-        let Some(start) = blender.blend(&before, &[], &state.lines) else {
-            self.set_aside(state, tests, paths(before.moves(&state.lines)))?;
-            return Ok(None);
-        };
-        self.judge.purpose = "all versions put back".to_owned();
-        let mut not_put_back = before.moves(&start.lines);
-        let is_as_before = not_put_back.is_empty() && self.judge.bench.edited_files(&start).is_empty();
-        if is_as_before && self.ran_before(tests)? {
-            return Ok(Some(start));
-        }
-        let mut answers = self.judge.ask(Ground::State(&start), tests)?;
-        answers.retain(|_, answer| !matches!(answer, Answer::Passes));
-        if answers.is_empty() {
-            return Ok(Some(start));
-        }
-        let own: Vec<Test> = answers.keys().copied().collect();
-        if failing(&answers).is_empty() {
-            not_put_back = before.moves(&state.lines);
-        }
-        if self.on_disk.is_some() && not_put_back.is_empty() {
-            // Only tidy was missing.
-            self.judge.failed_before.extend(own);
-        } else {
-            self.set_aside(state, &own, paths(not_put_back))?;
-        }
-        Ok(None)
-    }
-
-    fn ran_before(&mut self, tests: &[Test]) -> Result<bool, Stop> {
-        Ok(all_pass(&self.judge.ask(Ground::Before, tests)?))
-    }
-
-    fn set_aside(&mut self, state: &State, tests: &[Test], not_put_back: Vec<Name>) -> Result<(), Stop> {
-        let (failed, ran_before) = (self.judge.describe(state, tests), self.ran_before(tests)?);
-        self.unblamed.push(Unblamed { failed, not_put_back, ran_before });
-        self.judge.set_aside.extend(tests);
-        Ok(())
-    }
-
-    /// Makes a failure known, with the raise that mends it in this state. Tells whether there is one.
-    pub(super) fn add_with_raise(
-        &mut self,
-        mut traced: Traced,
-        state: &State,
-        limits: &Goal,
-    ) -> Result<bool, Stop> {
-        let raise = raise::find(&mut self.judge, limits, state, &traced.failure);
-        if let Ok(raise) = &raise {
-            let mended =
-                TestFailure { menders: raise.menders.clone(), ..TestFailure::clone(&traced.failure) };
-            if state.parts.iter().any(|part| mended.is_in(&part.outcome)) {
-                traced.failure = Arc::new(mended);
-                traced.in_vain.clone_from(&raise.in_vain);
-            }
-        }
-        let has_raise = !traced.failure.menders.is_empty();
-        self.traced.push(traced);
-        self.publish();
-        match raise {
-            // The search can still go on with a hold.
-            Err(Stop::OutOfRuns) => self.is_out_of_runs = true,
-            Err(failed) => return Err(failed),
-            Ok(_) => {}
-        }
-        Ok(has_raise)
-    }
-
-    pub(super) fn publish(&self) {
+    fn publish(&self) {
         self.known.set(self.traced.iter().map(|traced| traced.failure.clone()).collect());
     }
 
@@ -374,41 +234,6 @@ impl Tester {
     }
 }
 
-impl Untraced {
-    fn between(failed: FailedTests, passing: &State, failing: &State) -> Self {
-        let suspects = paths(passing.lines.moves(&failing.lines));
-        let all = ceilings_at(passing);
-        let mut of_suspects = all.clone();
-        of_suspects.retain(|path, _| suspects.contains(path));
-        Self { failed, suspects, fallbacks: vec![of_suspects, all] }
-    }
-}
-
-/// The projects that run one of the tests, and that have the triggers in `state` and not at the `start`.
-fn projects_with(failure: &TestFailure, start: &State, state: &State) -> Set<PathBuf> {
-    let has_triggers =
-        |outcome: &Outcome| failure.triggers.iter().all(|trigger| has_trigger(outcome, *trigger));
-    let mut projects = Set::default();
-    for (old, new) in start.parts.iter().zip(state.parts.iter()) {
-        let is_new =
-            !has_triggers(&old.outcome) || old.outcome.scenario.sources != new.outcome.scenario.sources;
-        if is_new && has_triggers(&new.outcome) && triggers::has_any(&new.outcome, &failure.failed.tests) {
-            projects.insert(new.outcome.project.home().to_owned());
-        }
-    }
-    if failure.triggers.is_empty() { Set::default() } else { projects }
-}
-
 fn ceilings_at(state: &State) -> Ceilings {
     state.lines.modules().into_iter().map(|module| (module.path, module.version)).collect()
-}
-
-fn paths(suspects: Vec<Suspect>) -> Vec<Name> {
-    let mut paths = Vec::new();
-    for suspect in suspects {
-        if let Suspect::Module(path) = suspect {
-            paths.push(path);
-        }
-    }
-    paths
 }

@@ -1,12 +1,12 @@
 //! The states between two others. Each is one that go.mod's requirements allow, and that compiles.
 
-use super::state::{Lines, State, Suspect};
 use crate::findings::Trigger;
 use crate::formats::Module;
 use crate::resolve::Outcome;
 use crate::resolve::scenario::repository;
 use crate::rules::Analysis;
 use crate::solve::{Evaluator, Role, Solver, Trial};
+use crate::testing::state::{Lines, State, Suspect};
 
 pub struct Blender<'a> {
     /// Its base is a state that compiles. What is wrong there too does not count.

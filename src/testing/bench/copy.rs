@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Setup;
-use super::state::State;
 use crate::apply::prove::prove;
 use crate::apply::vendor;
 use crate::apply::write::{self, Remarks};
 use crate::error::Result;
 use crate::formats::Name;
+use crate::formats::modfile::uses;
 use crate::io::go::dry_run::Said;
 use crate::io::mirror::Mirror;
 use crate::io::{files, progress};
 use crate::resolve::{Outcome, Project};
 use crate::rules::Analysis;
+use crate::testing::Setup;
+use crate::testing::state::State;
 
 /// The files that differ between the work tree and an earlier revision, each as it was there.
 pub struct Revision(pub Vec<(PathBuf, OldFile)>);
@@ -95,6 +96,17 @@ impl TestCopy {
             }
         }
         Ok(Ok(String::new()))
+    }
+
+    /// A `use` line with an absolute path would have go test the project itself.
+    pub fn redirect_members(&self, project: &Project) -> Result<()> {
+        let Some(work) = &project.work else { return Ok(()) };
+        let Some(text) = files::read_if_present(&self.mirror.place_of(&work.path))? else { return Ok(()) };
+        let redirected = uses::redirected(&text, |folder| {
+            let folder = Path::new(folder);
+            Ok(Some(if folder.is_absolute() { self.mirror.place_of(folder) } else { folder.to_owned() }))
+        })?;
+        if redirected == text { Ok(()) } else { self.write_file(&work.path, &redirected) }
     }
 
     /// As in `--write`, a link stays one and its target changes.

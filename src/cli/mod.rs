@@ -105,8 +105,8 @@ fn explain_error(options: &Options) -> Result<Exit> {
     let session = Session::start(options.settings());
     let text = if rule == Rule::TestFailure {
         let found =
-            session.and_then(|session| engine::suspects::find(&session, test_log::failures(&printed)));
-        suspects::render(found.ok().as_ref(), options.recursive, options.detail())
+            session.and_then(|session| engine::suspects::find(session, &test_log::failures(&printed)));
+        suspects::render(found.ok().as_ref(), options.detail())
     } else {
         let draft = session.and_then(|session| engine::check::check(&session, &[]));
         explain::of_error(rule, draft.ok().map(Report::new), options.detail())

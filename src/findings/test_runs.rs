@@ -62,8 +62,10 @@ pub struct FailedTests {
 
 /// What `explain` makes of failing tests.
 pub struct Suspects {
-    /// The nearest revision that has other modules, if one was found.
+    /// A revision that has other modules, if one was found.
     pub base: Option<String>,
+    /// The modules below the folder have been looked at too.
+    pub is_recursive: bool,
     pub packages: Vec<SuspectsOfPackage>,
 }
 

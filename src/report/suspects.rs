@@ -11,12 +11,12 @@ const SHOWN_PACKAGES: usize = 5;
 const SHOWN_MODULES: usize = 12;
 
 /// `suspects` are absent outside a project.
-pub fn render(suspects: Option<&Suspects>, is_recursive: bool, detail: Detail) -> String {
+pub fn render(suspects: Option<&Suspects>, detail: Detail) -> String {
     let rule = Rule::TestFailure;
     let mut out = format!("That is {}: a test fails.\n", rule.name());
     let mut base = "REV";
     match suspects {
-        Some(Suspects { base: Some(revision), packages }) => {
+        Some(Suspects { base: Some(revision), packages, .. }) => {
             base = revision;
             let shown = if detail == Detail::Verbose { packages.len() } else { SHOWN_PACKAGES };
             for package in packages.iter().take(shown) {
@@ -40,7 +40,7 @@ pub fn render(suspects: Option<&Suspects>, is_recursive: bool, detail: Detail) -
         ),
     }
     let mut command = ["modclash", "diff", "--base", base, "--test"].map(str::to_owned).to_vec();
-    if is_recursive {
+    if suspects.is_some_and(|suspects| suspects.is_recursive) {
         command.push("--recursive".to_owned());
     }
     let _ = writeln!(out, "  {}", shell::line(&command));

@@ -74,9 +74,14 @@ pub fn hold(path: Name, next: Option<Version>, finding: &Finding) -> String {
 /// The line that most likely says what went wrong: that of a crash, or else the first from a file of tests.
 fn gist(output: &str) -> Option<String> {
     let lines = || output.lines().map(str::trim);
+    // An example prints what it got, and then what it wants.
+    if lines().next() == Some("got:") {
+        return Some(words::clipped(&lines().collect::<Vec<_>>().join(" "), 110));
+    }
     let crash = lines().find(|line| line.starts_with("panic: ") || line.starts_with("(still running"));
     let line =
         crash.or_else(|| lines().find(|line| line.contains(".go:"))).or_else(|| lines().next_back())?;
+    let line = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(line);
     Some(words::clipped(line, 110))
 }
 
@@ -184,7 +189,7 @@ pub fn passed(command: &TestCommand, Passed { tests, packages, has_run }: Passed
         _ if !has_run && runs == 0 => {
             "No tests were run, since nothing changes that can affect one.".to_owned()
         }
-        _ if !has_run => format!("What is left of the change can affect no test {in_all}."),
+        _ if !has_run => format!("No change is left that can affect a test {in_all}."),
         TestCommand::Shell(line) => format!("`{line}` passes {in_all}."),
         TestCommand::GoTest if tests == 0 => {
             format!("No test has passed: the affected packages have none that count {in_all}.")

@@ -62,16 +62,32 @@ pub fn may_look_at_modules(view: &View, loaded: &Loaded) -> bool {
     if loaded.path == EXEC || CALLERS_OF_GO.contains(&loaded.path.as_str()) {
         return true;
     }
-    let Some(folder) = folder_of(view, loaded) else { return false };
-    let sources = loaded.package.iter().flat_map(|package| &package.files);
-    let mut texts = sources.filter_map(|file| files::read_text(&folder.join(file.name.as_str())));
-    texts.any(|text| MODULE_FILES.iter().any(|name| text.contains(name)))
+    folder_of(view, loaded).is_some() && source_has_any(view, loaded, &MODULE_FILES)
+}
+
+pub fn has_test_main(view: &View, loaded: &Loaded) -> bool {
+    source_has_any(view, loaded, &["func TestMain("])
+}
+
+fn source_has_any(view: &View, loaded: &Loaded, words: &[&str]) -> bool {
+    let Some(module) = loaded.module() else { return false };
+    let (Ok(tree), Some(place)) = (view.scope().tree(module), relative_to(&loaded.path, &module.path)) else {
+        return false;
+    };
+    let folder = tree.folder(place);
+    let mut names = folder.names().unwrap_or_default();
+    names.retain(|name| name.ends_with(".go") && (loaded.is_own() || !name.ends_with("_test.go")));
+    let mut texts = names.iter().filter_map(|name| folder.read(name).ok());
+    texts.any(|text| words.iter().any(|word| text.contains(word)))
 }
 
 /// Whether the package is likely to run go, so that a cached result of its tests says nothing of other versions.
-pub fn may_run_go(loaded: &Loaded) -> bool {
-    CALLERS_OF_GO.contains(&loaded.path.as_str())
-        || (loaded.is_own() && loaded.uses().iter().any(|used| used.path == EXEC))
+pub fn may_run_go(view: &View, loaded: &Loaded) -> bool {
+    if CALLERS_OF_GO.contains(&loaded.path.as_str()) {
+        return true;
+    }
+    let starts_programs = loaded.uses().iter().any(|used| used.path == EXEC);
+    starts_programs && (loaded.is_own() || source_has_any(view, loaded, &["\"go\""]))
 }
 
 /// The modules in the test binary of a package, each with whether the project's own code there imports it.

@@ -46,7 +46,8 @@ fn reports_match_the_schema_and_graphviz_accepts_the_pictures() {
             .filter(|(command, _)| {
                 matches!(*command, "check" | "audit") && !case.value("run").contains("--recursive")
             })
-            .map_or("", |(_, change)| change);
+            .map_or("", |(_, change)| change)
+            .replace("--test", "");
         for scene in ["", "--all"]
             .into_iter()
             .filter(|_| ["go.mod", "go.work"].iter().any(|file| world.project.join(file).exists()))

@@ -30,6 +30,7 @@ mod settings;
 mod startup;
 mod support;
 mod test_runs;
+mod test_verdicts;
 mod types;
 mod upgrade;
 mod vendor;

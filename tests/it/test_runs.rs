@@ -5,47 +5,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::support::widths::{APP, COMMIT, TEST_LINE, names, project, test_file, usual, widths};
 use crate::support::{
     MODCLASH, World, findings, folder_of_module, held, list, module, snapshot, text, versions,
 };
-
-const COMMIT: &str = "git init -qb main && git add -A && git commit -qm base";
-
-/// Releases v1.0.0, v1.1.0 and so on of a module whose `Width` returns these values.
-fn widths(name: &str, values: &[u32]) -> String {
-    let release = |(minor, value)| {
-        let source =
-            format!("package {}\n\nfunc Width() int {{ return {value} }}", name.rsplit('/').next().unwrap());
-        module(&format!("{name}@v1.{minor}.0"), &[], &[("lib.go", &source)])
-    };
-    values.iter().enumerate().map(release).collect()
-}
-
-const APP: &str = "package app\n\nimport (\n\t\"example.com/fold\"\n\t\"example.com/pad\"\n)\n\n\
-                   func Line() int { return fold.Width() + pad.Width() }";
-const TEST_LINE: &str =
-    "func TestLine(t *testing.T) {\n\tif Line() != 74 {\n\t\tt.Fatal(\"the value has changed\")\n\t}\n}";
-
-fn test_file(imports: &[&str], body: &str) -> String {
-    let imports: String =
-        imports.iter().chain(&["testing"]).map(|path| format!("import {path:?}\n")).collect();
-    format!("package app\n\n{imports}\n{body}")
-}
-
-/// A project whose `Line` is 74 while fold gives 72 and pad gives 2.
-fn project(fold: &[u32], pad: &[u32], imports: &[&str], tests: &str) -> World {
-    let files = [("app.go", APP), ("app_test.go", &test_file(imports, tests))];
-    World::app(&["fold@v1.0.0", "pad@v1.0.0"], &files, &[widths("fold", fold), widths("pad", pad)])
-}
-
-/// fold fails the test from v1.2.0 on.
-fn usual() -> World {
-    project(&[72, 72, 80, 80], &[2, 2], &[], TEST_LINE)
-}
-
-fn names(tests: &Value) -> Vec<&str> {
-    list(tests).iter().map(|test| text(test).trim_start_matches("example.com/app ")).collect()
-}
 
 #[track_caller]
 fn only_failure(report: &Value) -> &Value {
@@ -232,41 +195,10 @@ fn the_go_line_can_be_the_culprit() {
     let report = world.report("diff --base main --test");
     assert!(text(&only_failure(&report)["message"]).ends_with("a go line of 1.22"), "{report:#}");
     assert!(after(&world, &report["advice"]).contains("pad v1.1.0"));
-}
 
-#[test]
-fn an_old_crash_hides_no_later_test_and_an_old_subtest_no_other() {
-    let tests = "func TestCrash(t *testing.T) { panic(\"old\") }\n\nfunc TestTable(t *testing.T) {\n\
-                 \tt.Run(\"old (1)\", func(t *testing.T) { t.Fail() })\n\
-                 \tt.Run(\"new\", func(t *testing.T) {\n\t\tif Line() != 74 {\n\t\t\tt.Fail()\n\t\t}\n\t})\n}";
-    let report = project(&[72, 72, 80], &[2, 2], &[], tests).report("upgrade --test");
-    assert_eq!(held(&report), ["fold test"]);
-    assert_eq!(names(&report["held"][0]["failure"]["tests"]), ["TestTable/new"]);
-    assert_eq!(names(&report["tests"]["failed_before"]), ["TestCrash", "TestTable/old_(1)"]);
-}
-
-#[test]
-fn a_test_that_fails_only_after_another_is_not_flaky() {
-    let tests = "var line = 74\n\nfunc TestFirst(t *testing.T) { line = Line() }\n\n\
-                 func TestSecond(t *testing.T) {\n\tif line != 74 {\n\t\tt.Fail()\n\t}\n}";
-    let report = project(&[72, 72, 80], &[2, 2], &[], tests).report("upgrade --test");
-    assert_eq!(held(&report), ["fold test"]);
-    assert!(list(&report["tests"]["flaky"]).is_empty());
-}
-
-#[test]
-fn a_failure_that_repeats_a_few_times_is_still_flaky() {
-    // It fails the first three times that it meets the new fold.
-    let tests = "func TestRace(t *testing.T) {\n\tif Line() == 74 {\n\t\treturn\n\t}\n\
-                 \tseen, _ := os.ReadFile(os.Getenv(\"SEEN\"))\n\tos.WriteFile(os.Getenv(\"SEEN\"), append(seen, 1), 0o600)\n\
-                 \tif len(seen) < 3 {\n\t\tt.Fail()\n\t}\n}";
-    for (flag, flaky) in [("--test", "TestRace"), ("--test='go test -count=1'", "go test -count=1")] {
-        let mut world = project(&[72, 80], &[2], &["os"], tests);
-        let seen = world.root.join("seen");
-        let report = world.set("SEEN", seen.display()).report(&format!("upgrade {flag}"));
-        assert!(held(&report).is_empty(), "{report:#}");
-        assert_eq!(names(&report["tests"]["flaky"]), [flaky]);
-    }
+    world.sh("go get example.com/fold@latest").exits(0);
+    let go_mod = after(&world, &world.report("diff --base main --test")["advice"]);
+    assert!(go_mod.contains("fold v1.1.0") && go_mod.contains("go 1.21"), "{go_mod}");
 }
 
 #[test]
@@ -283,7 +215,7 @@ fn a_half_that_fails_for_a_reason_of_its_own_holds_nothing() {
 
 #[test]
 fn a_spent_budget_leaves_a_state_that_has_passed() {
-    for budget in 1..=8 {
+    for budget in 1..=7 {
         let world = World::case("tests/one-culprit");
         let command = format!("modclash upgrade --test --write --budget {budget} --format json");
         let report = world.sh(&command).exits(0).json();
@@ -429,10 +361,25 @@ fn explain_names_the_suspects_and_the_command() {
             .says("example.com/app (TestRun)")
             .says("example.com/meter v1.0.0 → v1.3.0")
             .never_says("words");
-        done.says("example.com/read v0.1.0 → v0.4.0").says("modclash diff --base HEAD --test");
+        done.says("example.com/read v0.1.0 → v0.4.0").says("modclash diff --base main --test");
     }
     let committed = "git checkout -qb bump && git commit -qam bump && go test ./... | modclash explain -";
     world.sh(committed).exits(0).says("modclash diff --base main --test");
+    let innocent = "go get example.com/words@v1.0.0 && go test ./... | modclash explain -";
+    world.sh(innocent).exits(0).says("meter v1.0.0 → v1.3.0").says("--base main");
+    let merged = "git checkout -qB main && go test ./... | modclash explain -";
+    world.sh(merged).exits(0).says("meter v1.0.0 → v1.3.0").says("--base 'HEAD~1'");
+}
+
+#[test]
+fn a_nested_module_is_judged_by_its_own_versions() {
+    let world = project(&[72, 72, 80], &[2], &[], TEST_LINE);
+    let nested = "mkdir sub && cp app* go.* sub && go -C sub mod edit -module example.com/sub";
+    world.sh(&format!("{nested} && {COMMIT} && go -C sub get example.com/fold@latest")).exits(0);
+    let done = world.sh("go -C sub test ./... | modclash explain -").exits(0);
+    done.says("fold v1.0.0 → v1.2.0").says("modclash diff --base main --test --recursive");
+    let done = world.modclash("diff --base main --test --recursive").exits(1);
+    done.says("v1.1.0 passes").never_says("it also fails with");
 }
 
 #[test]

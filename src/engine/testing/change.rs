@@ -8,14 +8,15 @@ use crate::report::{fixes, test_runs};
 use crate::resolve::Outcome;
 use crate::resolve::scenario::commands;
 use crate::rules::{Analysis, Problem, test_failure};
-use crate::solve::Task;
 use crate::solve::fixes::test_failures;
+use crate::solve::{Goal, Task};
 use crate::testing::{self, Search, Standing, Tester};
 
 /// Looks for the most of a change that avoids the known failures. A run of that shows further culprits.
 struct HoldSearch<'a> {
     changed: &'a [Analysis],
     task: Task,
+    limits: &'a Goal<'a>,
 }
 
 struct Kept {
@@ -37,7 +38,7 @@ impl Search for HoldSearch<'_> {
         if let Some(tried) = test_failures::hold(&changed, self.task) {
             return Ok(Kept { hold: Some(fixes::fix(&tried, None)), parts: Some(tried.trial.parts) });
         }
-        let parts = testing::without_triggers(&changed, &triggers);
+        let parts = testing::without_triggers(&changed, &triggers, self.limits);
         let Some(parts) = parts.filter(|parts| triggers_in(parts).is_empty()) else {
             return Ok(Kept { parts: None, hold: None });
         };
@@ -70,7 +71,8 @@ pub fn judge(session: &Session, mut tester: Tester, changed: &[Analysis]) -> Res
         return Ok(Tested { tester, findings: Vec::new(), end: TestEnd::NotRun });
     }
     let task = Task::new(session.settings.budget);
-    let (kept, standing) = tester.settle(&mut HoldSearch { changed, task }, &default_limits(session))?;
+    let limits = &default_limits(session);
+    let (kept, standing) = tester.settle(&mut HoldSearch { changed, task, limits }, limits)?;
     let hold = kept.hold.filter(|_| standing == Standing::Passed);
     let raise = tested_raise(&mut tester, changed, task)?;
 

@@ -14,6 +14,9 @@ use crate::io::{files, process, process_group};
 /// What runs a command of the user's.
 pub const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
 
+const TEMPORARY_FOLDERS: &[&str] =
+    if cfg!(windows) { &["GOTMPDIR", "TMP", "TEMP"] } else { &["GOTMPDIR", "TMPDIR"] };
+
 /// A folder of the project, whose copy a command runs in.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -34,9 +37,12 @@ impl Place<'_> {
         Ok((exit.map_err(not_started)?, log, started.elapsed()))
     }
 
-    pub fn shell(self, line: &str, limit: Duration) -> Result<(Exit, Tail)> {
+    /// No two runs have the same `number`.
+    pub fn shell(self, line: &str, number: usize, limit: Duration) -> Result<(Exit, Tail)> {
+        // A Makefile may ask `git diff` whether go.mod is tidy, which has to mean that of this state.
+        self.mirror.stage_all();
         let mut shell = shell_command(line);
-        self.enter(&mut shell);
+        self.enter(shell.env("GODEBUG", godebug_of_run(number)));
         let mut tail = Tail::default();
         let exit = process_group::run(shell, limit, &mut |line| tail.push(line)).map_err(|error| {
             Error::Refused(format!("the command of --test could not be started: {error}"))
@@ -47,8 +53,10 @@ impl Place<'_> {
     fn enter(self, command: &mut Command) {
         let copy = self.mirror.place_of(self.folder);
         command.current_dir(&copy).env("PWD", &copy);
-        // A go that is killed leaves its work folder behind.
-        command.env("GOTMPDIR", self.mirror.temporary_folder());
+        // What a failed or killed run leaves there must not meet the next one.
+        for name in TEMPORARY_FOLDERS {
+            command.env(name, self.mirror.temporary_folder());
+        }
         if self.offline {
             command.envs([("GOPROXY", "off"), ("GONOPROXY", "none")]);
         }
@@ -57,6 +65,16 @@ impl Place<'_> {
         } else if let Some(work) = files::path_from_env("GOWORK").filter(|work| work.is_absolute()) {
             command.env("GOWORK", self.mirror.place_of(&work));
         }
+    }
+}
+
+/// For a test that starts a program, go's cache would answer with a pass under other versions. It goes by
+/// GODEBUG, where an unknown key has no other effect. `-count=1` in GOFLAGS would be lost in many Makefiles.
+fn godebug_of_run(number: usize) -> String {
+    let own = format!("modclashrun={}.{number}", std::process::id());
+    match std::env::var("GODEBUG") {
+        Ok(settings) if !settings.is_empty() => format!("{settings},{own}"),
+        _ => own,
     }
 }
 

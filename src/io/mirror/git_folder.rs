@@ -29,6 +29,7 @@ pub(super) fn add(mirror: &mut Mirror, original: &Path, limit: Duration) {
             mirror.add(&files::real_path(found.path()), place);
         }
     }
+    mirror.git_folders.push(copy.clone());
     let objects = copy.join("objects");
     let borrowed = format!("{}\n", common.join("objects").display());
     let config = std::fs::read_to_string(common.join("config")).unwrap_or_default();
@@ -39,6 +40,14 @@ pub(super) fn add(mirror: &mut Mirror, original: &Path, limit: Duration) {
         // Of two values the later one counts.
         (copy.join("config"), Entry::Text(format!("{config}\n[core]\n\tbare = false\n\tworktree = ..\n"))),
     ]);
+}
+
+/// Where git fails at this, the command that asks it later fails in its own words.
+pub(super) fn stage_all(copy: &Path, limit: Duration) {
+    let Some(work_tree) = copy.parent() else { return };
+    let mut git = process::command("git");
+    git.current_dir(work_tree).arg("--git-dir").arg(copy).arg("--work-tree").arg(work_tree);
+    let _ = process::run(git.args(["-c", "core.fsmonitor=false", "add", "--all"]), Vec::new(), limit);
 }
 
 /// The folder that all work trees of the repository share, and that of this one.

@@ -23,6 +23,11 @@ pub struct Mirror {
     roots: Vec<PathBuf>,
     /// What the copy has to have, by the path in the copy.
     entries: BTreeMap<PathBuf, Entry>,
+    /// Those of the copy.
+    git_folders: Vec<PathBuf>,
+    left_out: Vec<PathBuf>,
+    /// For a git command.
+    limit: Duration,
 }
 
 enum Entry {
@@ -52,13 +57,15 @@ impl Stamp {
 
 impl Mirror {
     /// Nothing is copied before the first [`Self::reset`]. `roots` may be files too, and what is at or below
-    /// one of `left_out` is passed over. `limit` is that of a git command.
-    pub fn of(mut roots: Vec<PathBuf>, left_out: &[PathBuf], limit: Duration) -> Result<Self> {
+    /// one of `left_out` is passed over.
+    pub fn of(mut roots: Vec<PathBuf>, left_out: Vec<PathBuf>, limit: Duration) -> Result<Self> {
         roots.sort();
         roots.dedup_by(|later, earlier| later.starts_with(earlier));
-        let mut mirror = Self { scratch: Scratch::new()?, roots: roots.clone(), entries: BTreeMap::new() };
+        let (entries, git_folders) = Default::default();
+        let mut mirror =
+            Self { scratch: Scratch::new()?, roots: roots.clone(), entries, git_folders, left_out, limit };
         for root in &roots {
-            mirror.add_root(root, left_out, limit);
+            mirror.add_entries(root);
         }
         mirror.entries.insert(mirror.temporary_folder(), Entry::Folder);
         Ok(mirror)
@@ -85,7 +92,24 @@ impl Mirror {
         self.roots.iter().any(|root| path.starts_with(root))
     }
 
-    fn add_root(&mut self, root: &Path, left_out: &[PathBuf], limit: Duration) {
+    /// From the next reset on, the copy has this path too, with all of the highest folder above it that it has
+    /// lacked so far. Tells whether that is new.
+    pub fn extend_to(&mut self, path: &Path) -> bool {
+        let lacking = path.ancestors().take_while(|above| !self.entries.contains_key(&self.place_of(above)));
+        let Some(root) = lacking.last().filter(|root| !self.has(root)) else { return false };
+        self.roots.push(root.to_owned());
+        self.add_entries(root);
+        true
+    }
+
+    /// Puts the files of the copy into its own git index, until the next reset.
+    pub fn stage_all(&self) {
+        for folder in &self.git_folders {
+            git_folder::stage_all(folder, self.limit);
+        }
+    }
+
+    fn add_entries(&mut self, root: &Path) {
         for above in self.place_of(root).ancestors().skip(1) {
             if above.starts_with(self.top()) {
                 self.entries.insert(above.to_owned(), Entry::Folder);
@@ -97,10 +121,10 @@ impl Mirror {
             let Ok(found) = found else { continue };
             let path = found.path();
             let is_left_out = found.depth() > 0
-                && (path == self.scratch.path() || left_out.iter().any(|other| other == path));
+                && (path == self.scratch.path() || self.left_out.iter().any(|other| other == path));
             let is_git = found.file_name() == ".git";
             if is_git {
-                git_folder::add(self, path, limit);
+                git_folder::add(self, path, self.limit);
             } else if found.depth() == 0 && path.is_dir() {
                 self.entries.insert(self.place_of(path), Entry::Folder);
             } else if !is_left_out {

@@ -77,7 +77,13 @@ impl Bench {
 
     /// The packages for whose tests go's cache cannot be trusted.
     pub fn running_go(&self, state: &State) -> Set<Name> {
-        state.parts.iter().flat_map(|part| reach::reaching(part.outcome.view(), &reach::may_run_go)).collect()
+        let views = state.parts.iter().map(|part| part.outcome.view());
+        views.flat_map(|view| reach::reaching(view, &|loaded| reach::may_run_go(view, loaded))).collect()
+    }
+
+    pub fn has_test_main(&self, package: Name) -> bool {
+        let mut views = self.changed.iter().map(|part| part.outcome.view());
+        views.any(|view| view.packages.get(package).is_some_and(|loaded| reach::has_test_main(view, loaded)))
     }
 
     /// Whether the project had the package before the change.

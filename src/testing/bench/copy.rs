@@ -45,7 +45,7 @@ impl TestCopy {
         }
         roots.extend(roots.clone().iter().map(|root| files::real_path(root)));
         roots.retain(|root| files::is_present(root));
-        Ok(Self { mirror: Mirror::of(roots, &caches, setup.timeout)? })
+        Ok(Self { mirror: Mirror::of(roots, caches, setup.timeout)? })
     }
 
     fn reset(&mut self) -> Result<()> {

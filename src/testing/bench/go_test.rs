@@ -75,6 +75,9 @@ impl Bench {
         if !job.is_vetted {
             flags.push("-vet=off".into());
         }
+        if job.takes_turns {
+            flags.push("-parallel=1".into());
+        }
         if let Some(count) = job.count {
             flags.push(format!("-count={count}"));
         }

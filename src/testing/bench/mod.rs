@@ -3,6 +3,7 @@
 mod affected;
 pub mod copy;
 mod go_test;
+mod neighbours;
 pub mod results;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,6 +30,7 @@ pub struct Bench {
     pub before: Lines,
     /// It is made for the first run.
     copy: Option<TestCopy>,
+    pub runs: usize,
 }
 
 /// Where the tests run.
@@ -46,6 +48,8 @@ pub struct Job {
     pub only: Option<BTreeSet<Name>>,
     pub skipped: Vec<Name>,
     pub is_vetted: bool,
+    /// Parallel tests take turns, so that a crash or a hang can be told from the tests beside it.
+    pub takes_turns: bool,
     /// How often each test runs. Without a number, go may answer from its cache.
     pub count: Option<usize>,
 }
@@ -55,7 +59,7 @@ pub type Jobs = BTreeMap<Name, Job>;
 
 impl Bench {
     pub fn new(setup: Setup, changed: &[Analysis]) -> Self {
-        Self { setup, changed: changed.to_vec(), before: Lines::before(changed), copy: None }
+        Self { setup, changed: changed.to_vec(), before: Lines::before(changed), copy: None, runs: 0 }
     }
 
     fn target(&self) -> Target {
@@ -67,6 +71,7 @@ impl Bench {
             Some(copy) => copy,
             None => TestCopy::of(&self.setup, &self.changed)?,
         };
+        self.runs += 1;
         let results = self.run_in(&mut copy, ground, jobs);
         self.copy = Some(copy);
         results
@@ -103,7 +108,7 @@ impl Bench {
 
     fn run_command(&self, place: Place, line: &str) -> Result<Results> {
         let limit = self.setup.timeout;
-        let output = match place.shell(line, limit)? {
+        let output = match place.shell(line, self.runs, limit)? {
             (Exit::Success, _) => return Ok(Results::default()),
             (Exit::Failure, output) => output,
             (Exit::TimedOut, output) => with_time_limit(output, Clock { elapsed: limit, limit }),

@@ -1,7 +1,6 @@
 //! Whether a failure counts: the test must not fail without the change, and it has to fail again.
 
 use super::{Judge, QUICK_RUN, failing, is_function};
-use crate::error::Error;
 use crate::findings::Test;
 use crate::formats::text::count;
 use crate::testing::Stop;
@@ -21,7 +20,11 @@ impl Judge {
         failing.retain(|test| !self.is_excused(*test));
         let mut new: Vec<Test> =
             failing.iter().copied().filter(|test| !self.confirmed.contains(test)).collect();
-        self.drop_failing_before(&mut new)?;
+        self.drop_failing_before(state, &mut new)?;
+        for bystander in self.forget_bystanders(state, &new) {
+            new.retain(|test| *test != bystander);
+            failing.retain(|test| *test != bystander);
+        }
         self.purpose = format!("does the failure of {} repeat?", count(new.len(), "test"));
         let mut unrepeated = self.not_repeating(state, &new)?;
 
@@ -30,7 +33,7 @@ impl Judge {
         unrepeated.extend(self.not_failing_again(state, &functions)?);
         functions.retain(|test| !unrepeated.contains(test));
         self.before.retain(|test, _| !functions.contains(test));
-        self.drop_failing_before(&mut functions)?;
+        self.drop_failing_before(state, &mut functions)?;
 
         for &test in &unrepeated {
             self.note_flaky(test);
@@ -44,21 +47,6 @@ impl Judge {
         Ok(failing)
     }
 
-    fn drop_failing_before(&mut self, tests: &mut Vec<Test>) -> Result<(), Stop> {
-        self.purpose = format!("{} without the change", count(tests.len(), "failed test"));
-        for (test, answer) in self.ask(Ground::Before, tests)? {
-            let Answer::Fails(failure) = answer else { continue };
-            if let Test::Command(line) = test {
-                let problem = format!("`{line}` fails without the change too:\n{}", failure.output);
-                let help = "it runs in a copy of the repository, and has to pass there before any module can be blamed";
-                return Err(Error::advised(problem.trim_end(), help).into());
-            }
-            self.failed_before.insert(test);
-        }
-        tests.retain(|test| !self.failed_before.contains(test));
-        Ok(())
-    }
-
     /// The tests that pass when they run again by themselves. Quick ones run several times in one go, which shows
     /// most flaky tests at no cost. But some tests can only run once in a process, so a pass there is only a doubt.
     fn not_repeating(&mut self, state: &State, tests: &[Test]) -> Result<Vec<Test>, Stop> {
@@ -68,6 +56,7 @@ impl Judge {
         for (&test, answer) in &answers {
             match answer {
                 Answer::Fails(failure) if failure.times >= REPEATS => _ = self.steady.insert(test),
+                Answer::Fails(_) if self.unsteady_before.contains(&test) => doubtful.push(test),
                 Answer::Fails(failure) if times > 1 && self.runs_alone(test) && !failure.ends_its_package => {
                     doubtful.push(test);
                 }

@@ -4,6 +4,7 @@
 //! each state has shown, and runs only what is still to be known.
 
 mod counting;
+mod old_failures;
 mod runs;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +29,6 @@ pub type Answers = BTreeMap<Test, Answer>;
 
 pub struct Judge {
     pub bench: Bench,
-    pub runs: usize,
     /// The runs of the budget that may not be used just now.
     pub reserved: usize,
     /// What the next runs are for, in a few words.
@@ -46,6 +46,10 @@ pub struct Judge {
     in_company: Set<Test>,
     /// The tests that have kept the rest of their package from running.
     crashing: Set<Test>,
+    /// The tests that have failed without the change by themselves, and then passed there with their package.
+    unsteady_before: Set<Test>,
+    /// The tests that fail without the change, but crash or hang only with it. Nothing else counts for them.
+    pub newly_crashing: BTreeSet<Test>,
     before: Answers,
     records: Vec<Record>,
     started: Instant,
@@ -65,7 +69,6 @@ impl Judge {
     pub fn new(bench: Bench) -> Self {
         Self {
             bench,
-            runs: 0,
             reserved: 0,
             purpose: String::new(),
             last_run_took: Duration::ZERO,
@@ -76,10 +79,16 @@ impl Judge {
             confirmed: BTreeSet::new(),
             in_company: Set::default(),
             crashing: Set::default(),
+            unsteady_before: Set::default(),
+            newly_crashing: BTreeSet::new(),
             before: Answers::new(),
             records: Vec::new(),
             started: Instant::now(),
         }
+    }
+
+    pub fn runs(&self) -> usize {
+        self.bench.runs
     }
 
     /// Whether a failure of the test is passed over.
@@ -106,6 +115,9 @@ impl Judge {
                 None => self.bench.affected(state)?,
             };
             if packages.is_empty() {
+                if self.look_behind_old_failures(state)? {
+                    continue;
+                }
                 self.check_that_any_ran(state)?;
                 return Ok(Vec::new());
             }
@@ -135,7 +147,8 @@ impl Judge {
         }
         let has_progress = results.unfinished.len() < packages.len()
             || results.failed.keys().any(|test| !self.is_excused(*test));
-        let confirmed = self.confirmed.clone();
+        let mut confirmed = self.confirmed.clone();
+        confirmed.retain(|test| self.old_failures_within(*test).is_empty());
         let record = self.record(state);
         for test in
             confirmed.into_iter().filter(|test| packages.contains(&test.package().unwrap_or_default()))

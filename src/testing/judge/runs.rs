@@ -6,7 +6,7 @@ use crate::findings::Test;
 use crate::formats::Name;
 use crate::io::progress;
 use crate::testing::Stop;
-use crate::testing::bench::results::{Answer, Results};
+use crate::testing::bench::results::{Answer, Failure, Results};
 use crate::testing::bench::{Ground, Job, Jobs};
 use crate::testing::state::State;
 use std::collections::BTreeSet;
@@ -93,10 +93,15 @@ impl Judge {
                     let function = name.split('/').next().unwrap_or_default();
                     job.only.iter_mut().for_each(|only| _ = only.insert(function.into()));
                 }
-                Test::Function { .. } | Test::Package(_) | Test::Command(_) => {
-                    (job.only, job.count) = (None, Some(1))
-                }
+                Test::Function { .. } => job.only = None,
+                Test::Package(_) | Test::Command(_) => (job.only, job.count) = (None, Some(1)),
             }
+            job.skipped.extend(self.old_failures_within(test));
+            let crashes_too = |other: &Test| {
+                *other != test && other.package() == test.package() && self.crashing.contains(other)
+            };
+            job.takes_turns |=
+                self.runs_alone(test) && self.crashing.contains(&test) && tests.iter().any(crashes_too);
         }
         jobs
     }
@@ -116,19 +121,30 @@ impl Judge {
     }
 
     pub(super) fn run(&mut self, ground: Ground, jobs: &Jobs) -> Result<Results, Stop> {
-        if self.runs + self.reserved >= self.bench.setup.budget {
-            return Err(Stop::OutOfRuns);
+        let mut results = self.run_once(ground, jobs)?;
+        while self.bench.copy_what_was_missed(&results) {
+            results = self.run_once(ground, jobs)?;
         }
-        self.runs += 1;
-        let line =
-            format!("test run {}, at {}: {}", self.runs, minutes(self.started.elapsed()), self.purpose);
-        progress::announce(&line);
-        let started = Instant::now();
-        let results = progress::during(format!("test run {}", self.runs), || self.bench.run(ground, jobs))?;
-        self.last_run_took = started.elapsed();
-        tracing::debug!(failed = ?Vec::from_iter(results.failed.keys()), refusal = ?results.refusal, "tested");
+        let as_before = |test: &Test, failure: &mut Failure| {
+            self.newly_crashing.contains(test) && !failure.ends_its_package
+        };
+        results.skipped.extend(results.failed.extract_if(.., as_before).map(|(test, _)| test));
         let crashing = results.failed.iter().filter(|(_, failure)| failure.ends_its_package);
         self.crashing.extend(crashing.map(|(test, _)| *test));
+        Ok(results)
+    }
+
+    fn run_once(&mut self, ground: Ground, jobs: &Jobs) -> Result<Results, Stop> {
+        let number = self.runs() + 1;
+        if number + self.reserved > self.bench.setup.budget {
+            return Err(Stop::OutOfRuns);
+        }
+        let line = format!("test run {number}, at {}: {}", minutes(self.started.elapsed()), self.purpose);
+        progress::announce(&line);
+        let started = Instant::now();
+        let results = progress::during(format!("test run {number}"), || self.bench.run(ground, jobs))?;
+        self.last_run_took = started.elapsed();
+        tracing::debug!(failed = ?Vec::from_iter(results.failed.keys()), refusal = ?results.refusal, "tested");
         Ok(results)
     }
 

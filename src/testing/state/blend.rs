@@ -1,11 +1,12 @@
 //! The states between two others. Each is one that go.mod's requirements allow, and that compiles.
 
 use crate::findings::Trigger;
-use crate::formats::Module;
+use crate::formats::{Module, Name};
 use crate::resolve::Outcome;
 use crate::resolve::scenario::repository;
 use crate::rules::Analysis;
-use crate::solve::{Evaluator, Role, Solver, Trial};
+use crate::solve::upgrade::newest;
+use crate::solve::{Evaluator, Goal, Role, Solver, Trial};
 use crate::testing::state::{Lines, State, Suspect};
 
 pub struct Blender<'a> {
@@ -89,8 +90,9 @@ fn with_new_imports(lines: &Lines, end: &Lines) -> Lines {
 }
 
 /// The changed projects with the triggers put back as they were, and with them whatever requires those. That is
-/// for a `go` line or a `replace`, which no search for versions takes back.
-pub fn without_triggers(changed: &[Analysis], triggers: &[Trigger]) -> Option<Vec<Analysis>> {
+/// for a `go` line or a `replace`, which no search for versions takes back. The modules that went back with them
+/// then rise again as far as they can.
+pub fn without_triggers(changed: &[Analysis], triggers: &[Trigger], limits: &Goal) -> Option<Vec<Analysis>> {
     let (state, before) = (State::of(changed), Lines::before(changed));
     let mut suspects: Vec<Suspect> =
         triggers.iter().map(|trigger| trigger.path().map_or(Suspect::GoLine, Suspect::Module)).collect();
@@ -107,6 +109,21 @@ pub fn without_triggers(changed: &[Analysis], triggers: &[Trigger]) -> Option<Ve
         suspects.extend(leading.into_keys().map(|module| Suspect::Module(module.path)));
     }
     let evaluator = Evaluator::new(changed, []);
-    let put_back = Blender::new(&evaluator).blend(&state.lines, &suspects, &before)?;
-    Some(put_back.parts.to_vec())
+    let blender = Blender::new(&evaluator);
+    let put_back = blender.blend(&state.lines, &suspects, &before)?;
+    // Built anew, it is one edit of go.mod and no series of them.
+    let risen = risen_again(&put_back, &state, limits).and_then(|lines| blender.build(lines, &before, None));
+    Some(risen.unwrap_or(put_back).parts.to_vec())
+}
+
+/// No module goes beyond where `changed` has it.
+fn risen_again(put_back: &State, changed: &State, limits: &Goal) -> Option<Lines> {
+    let mut lowered = changed.lines.modules();
+    let ceilings = lowered.iter().map(|module| (module.path, module.version)).collect();
+    lowered.retain(|module| put_back.lines.version(module.path).is_some_and(|now| now < module.version));
+    let paths: Vec<Name> = lowered.iter().map(|module| module.path).collect();
+    let evaluator = Evaluator::new(&put_back.parts, []).strict();
+    let limits = Goal { ceilings: Some(&ceilings), ..limits.clone() };
+    let trial = newest::upgrade(&mut Solver::new(&evaluator), &paths, &limits).trial?;
+    Some(State::of(&trial.parts).lines)
 }

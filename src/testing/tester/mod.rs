@@ -170,7 +170,7 @@ impl Tester {
     /// False once the state has shown a failure that the next search can avoid.
     fn passes_or_teaches(&mut self, state: &State, limits: &Goal) -> Result<bool, Stop> {
         loop {
-            let first_run = self.judge.runs + 1;
+            let first_run = self.judge.runs() + 1;
             self.judge.reserved = 0;
             let tests = self.judge.failures(state, &std::mem::take(&mut self.unexplained))?;
             if tests.is_empty() {
@@ -225,10 +225,10 @@ impl Tester {
     }
 
     pub fn runs(&self) -> TestRuns {
-        let Judge { runs, failed_before, flaky, .. } = &self.judge;
+        let Judge { failed_before, newly_crashing, flaky, .. } = &self.judge;
         TestRuns {
-            runs: *runs,
-            failed_before: Vec::from_iter(failed_before.clone()),
+            runs: self.judge.runs(),
+            failed_before: failed_before.union(newly_crashing).copied().collect(),
             flaky: Vec::from_iter(flaky.clone()),
         }
     }

@@ -191,7 +191,7 @@ impl Tracer<'_, '_> {
         for check in 0..MAX_CHECKS {
             let is_dear = check > 0 && self.judge.last_run_took > QUICK_RUN;
             let is_settled = self.tests.iter().all(|test| self.judge.steady.contains(test));
-            if is_settled || is_dear || self.judge.runs - first_run >= RUNS_WITH_CHECKS {
+            if is_settled || is_dear || self.judge.runs() - first_run >= RUNS_WITH_CHECKS {
                 break;
             }
             // The whole run of the next plan is one more without the culprit.

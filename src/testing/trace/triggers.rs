@@ -37,7 +37,13 @@ fn pairs<'a>(start: &'a State, end: &'a State, tests: &[Test]) -> Vec<(&'a Outco
 
 /// The releases of a module in both states, where they differ. `None` if one of them has other code, or none.
 pub fn releases(start: &State, end: &State, tests: &[Test], path: Name) -> Option<(Module, Module)> {
-    for (before, after) in pairs(start, end, tests) {
+    let mut pairs = pairs(start, end, tests);
+    // What another project has says nothing about tests that run with a release of their own.
+    let is_tested_with_it = |outcome: &Outcome| has_any(outcome, tests) && code(outcome, path).is_some();
+    if pairs.iter().any(|(_, after)| is_tested_with_it(after)) {
+        pairs.retain(|(_, after)| is_tested_with_it(after));
+    }
+    for (before, after) in pairs {
         if let (Some(old), Some(new)) = (code(before, path), code(after, path))
             && old != new
         {

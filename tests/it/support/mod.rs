@@ -10,6 +10,7 @@ pub mod random;
 pub mod regressions;
 pub mod reshaped;
 pub mod solvable;
+pub mod widths;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

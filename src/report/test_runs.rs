@@ -73,16 +73,18 @@ pub fn hold(path: Name, next: Option<Version>, finding: &Finding) -> String {
 
 /// The line that most likely says what went wrong: that of a crash, or else the first from a file of tests.
 fn gist(output: &str) -> Option<String> {
-    let lines = || output.lines().map(str::trim);
-    // An example prints what it got, and then what it wants.
-    if lines().next() == Some("got:") {
-        return Some(words::clipped(&lines().collect::<Vec<_>>().join(" "), 110));
-    }
-    let crash = lines().find(|line| line.starts_with("panic: ") || line.starts_with("(still running"));
-    let line =
-        crash.or_else(|| lines().find(|line| line.contains(".go:"))).or_else(|| lines().next_back())?;
-    let line = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(line);
-    Some(words::clipped(line, 110))
+    let lines: Vec<&str> =
+        output.lines().map(str::trim).filter(|line| !line.starts_with("Error Trace:")).collect();
+    let crash =
+        lines.iter().position(|line| line.starts_with("panic: ") || line.starts_with("(still running"));
+    let message = lines.iter().position(|line| line.contains(".go:") || *line == "got:");
+    let first = crash.or(message).or(lines.len().checked_sub(1))?;
+    // testify and examples put their message on the lines that follow.
+    let end = if lines[first].ends_with(':') { lines.len() } else { first + 1 };
+    let text =
+        lines[first..end].iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ");
+    let bare = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    Some(words::clipped(bare.unwrap_or(&text), 110))
 }
 
 /// What the first of the tests printed, and how to see it again.
@@ -208,4 +210,26 @@ pub fn excused(TestRuns { failed_before, flaky, .. }: &TestRuns) -> Vec<String> 
         }
     }
     sentences
+}
+
+#[cfg(test)]
+mod tests {
+    use super::gist;
+
+    #[test]
+    fn the_gist_has_the_message_wherever_that_stands() {
+        for (output, expected) in [
+            ("setting up\n    a_test.go:4: bad\n    a_test.go:5: worse", "a_test.go:4: bad"),
+            (
+                "    a_test.go:4:\n\tError Trace:\ta_test.go:4\n\tError:  \tNot equal",
+                "a_test.go:4: Error: Not equal",
+            ),
+            ("got:\n2\nwant:\n1", "got: 2 want: 1"),
+            ("a_test.go:4: waiting\n(still running after 5 s)", "still running after 5 s"),
+            ("go test\nmake: *** Error 1", "make: *** Error 1"),
+        ] {
+            assert_eq!(gist(output).as_deref(), Some(expected));
+        }
+        assert_eq!(gist(""), None);
+    }
 }

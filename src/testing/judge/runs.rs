@@ -6,7 +6,7 @@ use crate::findings::Test;
 use crate::formats::Name;
 use crate::io::progress;
 use crate::testing::Stop;
-use crate::testing::bench::results::{Answer, Failure, Results};
+use crate::testing::bench::results::{Answer, Results};
 use crate::testing::bench::{Ground, Job, Jobs};
 use crate::testing::state::State;
 use std::collections::BTreeSet;
@@ -125,10 +125,13 @@ impl Judge {
         while self.bench.copy_what_was_missed(&results) {
             results = self.run_once(ground, jobs)?;
         }
-        let as_before = |test: &Test, failure: &mut Failure| {
-            self.newly_crashing.contains(test) && !failure.ends_its_package
-        };
-        results.skipped.extend(results.failed.extract_if(.., as_before).map(|(test, _)| test));
+        for test in &self.newly_crashing {
+            let fails_as_before = results.failed.get(test).is_some_and(|failure| !failure.ends_its_package);
+            if fails_as_before {
+                results.failed.remove(test);
+                results.skipped.insert(*test);
+            }
+        }
         let crashing = results.failed.iter().filter(|(_, failure)| failure.ends_its_package);
         self.crashing.extend(crashing.map(|(test, _)| *test));
         Ok(results)

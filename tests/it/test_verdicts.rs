@@ -22,7 +22,7 @@ fn an_old_crash_hides_no_later_test_and_an_old_subtest_no_other() {
     let tests = "func TestCrash(t *testing.T) { panic(\"old\") }\n\nfunc TestTable(t *testing.T) {\n\
                  \tt.Run(\"old (1)\", func(t *testing.T) { t.Fail() })\n\
                  \tt.Run(\"new\", func(t *testing.T) {\n\t\tif Line() != 74 {\n\t\t\tt.Fail()\n\t\t}\n\t})\n}";
-    let report = project(&[72, 72, 80], &[2, 2], &[], tests).report("upgrade --test");
+    let report = with_tests(&[], tests).report("upgrade --test");
     assert_eq!(held(&report), ["fold test"]);
     assert_eq!(names(&report["held"][0]["failure"]["tests"]), ["TestTable/new"]);
     assert_eq!(names(&report["tests"]["failed_before"]), ["TestCrash", "TestTable/old_(1)"]);
@@ -32,7 +32,7 @@ fn an_old_crash_hides_no_later_test_and_an_old_subtest_no_other() {
 fn a_test_that_fails_only_after_another_is_not_flaky() {
     let tests = "var line = 74\n\nfunc TestFirst(t *testing.T) { line = Line() }\n\n\
                  func TestSecond(t *testing.T) {\n\tif line != 74 {\n\t\tt.Fail()\n\t}\n}";
-    let report = project(&[72, 72, 80], &[2, 2], &[], tests).report("upgrade --test");
+    let report = with_tests(&[], tests).report("upgrade --test");
     assert_eq!(held(&report), ["fold test"]);
     assert!(list(&report["tests"]["flaky"]).is_empty());
 }

@@ -21,10 +21,9 @@ impl Judge {
         let mut new: Vec<Test> =
             failing.iter().copied().filter(|test| !self.confirmed.contains(test)).collect();
         self.drop_failing_before(state, &mut new)?;
-        for bystander in self.forget_bystanders(state, &new) {
-            new.retain(|test| *test != bystander);
-            failing.retain(|test| *test != bystander);
-        }
+        let bystanders = self.forget_bystanders(state, &new);
+        new.retain(|test| !bystanders.contains(test));
+        failing.retain(|test| !bystanders.contains(test));
         self.purpose = format!("does the failure of {} repeat?", count(new.len(), "test"));
         let mut unrepeated = self.not_repeating(state, &new)?;
 

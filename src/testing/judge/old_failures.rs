@@ -1,5 +1,7 @@
 //! The tests that fail without the change too. They do not count, and must not hide a failure that does.
 
+use std::collections::BTreeSet;
+
 use super::{Judge, failing, failure_of, is_function};
 use crate::error::Error;
 use crate::findings::Test;
@@ -14,7 +16,7 @@ impl Judge {
     /// Of tests that fail in a state, leaves those that do not without the change.
     pub(super) fn drop_failing_before(&mut self, state: &State, tests: &mut Vec<Test>) -> Result<(), Stop> {
         self.purpose = format!("{} without the change", count(tests.len(), "failed test"));
-        let mut old = failing(&self.ask(Ground::Before, tests)?);
+        let old = failing(&self.ask(Ground::Before, tests)?);
         if let Some(&command @ Test::Command(line)) = old.first() {
             let output = failure_of(&self.before, command).map_or("", |failure| &failure.output);
             let problem = format!("`{line}` fails without the change too:\n{output}");
@@ -22,12 +24,11 @@ impl Judge {
                 "it runs in a copy of the repository, and has to pass there before any module can be blamed";
             return Err(Error::advised(problem.trim_end(), help).into());
         }
-        for test in old.clone() {
-            if self.has_begun_to_crash(state, test) {
-                old.retain(|other| *other != test);
-                self.newly_crashing.insert(test);
-                self.before.insert(test, Answer::Passes);
-            }
+        let (crashing, old): (Vec<Test>, Vec<Test>) =
+            old.into_iter().partition(|test| self.has_begun_to_crash(state, *test));
+        for test in crashing {
+            self.newly_crashing.insert(test);
+            self.before.insert(test, Answer::Passes);
         }
         let unsteady = self.passing_in_company_before(&old)?;
         self.failed_before.extend(old.into_iter().filter(|test| !unsteady.contains(test)));
@@ -83,11 +84,13 @@ impl Judge {
     pub(super) fn look_behind_old_failures(&mut self, state: &State) -> Result<bool, Stop> {
         let mut old = failing(&self.record(state).answers);
         old.retain(|test| is_function(*test) && self.failed_before.contains(test));
-        let mut hidden = Vec::new();
+        let (mut hidden, mut packages) = (Vec::new(), BTreeSet::new());
         for test in old.into_iter().filter(|test| !self.crashing.contains(test)) {
             hidden.extend(std::iter::successors(test.parent(), |parent| parent.parent()));
-            hidden.extend(test.package().filter(|name| self.bench.has_test_main(*name)).map(Test::Package));
+            packages.extend(test.package());
         }
+        packages.retain(|package| self.bench.has_test_main(*package));
+        hidden.extend(packages.into_iter().map(Test::Package));
         hidden.retain(|test| !self.is_excused(*test) && !self.record(state).answers.contains_key(test));
         hidden.sort();
         hidden.dedup();

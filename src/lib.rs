@@ -18,6 +18,8 @@ mod resolve;
 
 mod types;
 
+mod repair;
+
 mod rules;
 
 mod solve;

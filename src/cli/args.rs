@@ -11,6 +11,7 @@ use crate::engine::change::Edits;
 use crate::engine::limits::{self, GoLimit, HoldRule, Limits};
 use crate::engine::security::Sources;
 use crate::engine::upgrade::Aim;
+use crate::findings::Confidence;
 use crate::formats::constraint::Platform;
 use crate::formats::modfile::{Replaced, Replacement, Source, is_folder_path};
 use crate::formats::module::{check_path, major_fits};
@@ -62,7 +63,8 @@ pub enum Command {
     #[command(after_help = "Examples:
   modclash fix
   modclash fix --base origin/main
-  modclash fix --write github.com/prometheus/client_golang@v1.20.5")]
+  modclash fix --write github.com/prometheus/client_golang@v1.20.5
+  modclash fix --repair --write github.com/quic-go/quic-go@v0.53.0")]
     Fix {
         #[command(flatten)]
         change: EditArgs,
@@ -72,12 +74,15 @@ pub enum Command {
         /// Also mend your own code's compile errors that come from module changes since this git revision
         #[arg(long, value_name = "REV", conflicts_with = "EditArgs")]
         base: Option<String>,
+        /// With --repair, write even if edits are left to make by hand
+        #[arg(long, requires = "write")]
+        partial: bool,
     },
     /// Find the newest versions that compile, or clear known vulnerabilities
     #[command(after_help = "Examples:
   modclash upgrade
   modclash upgrade golang.org/x/... --go local --min-age 7d --write
-  modclash upgrade --test --write
+  modclash upgrade --repair --test --write
   modclash upgrade --at-least google.golang.org/grpc@v1.64.1
   modclash upgrade --security --write
   govulncheck -format json ./... | modclash upgrade --security --report -
@@ -174,11 +179,12 @@ make by hand, 2 when the job could not be done.")]
 }
 
 impl Command {
+    pub fn makes_a_plan(&self) -> bool {
+        matches!(self, Self::Fix { .. } | Self::Upgrade(_) | Self::Migrate { .. })
+    }
+
     pub fn has_a_change_to_test(&self) -> bool {
-        matches!(
-            self,
-            Self::Audit(_) | Self::Diff { .. } | Self::Fix { .. } | Self::Upgrade(_) | Self::Migrate { .. }
-        )
+        self.makes_a_plan() || matches!(self, Self::Audit(_) | Self::Diff { .. })
     }
 }
 
@@ -339,6 +345,9 @@ pub struct Options {
     /// Run the project's tests in a copy, and find the module behind each failure. With a command, run that in place of go test
     #[arg(long, value_name = "COMMAND", num_args = 0..=1, require_equals = true, value_parser = shell_line, global = true, help_heading = "Analysis")]
     pub test: Option<Option<String>>,
+    /// Also edit the project's own code, where the dependency's source shows how. With `certain`, make no edit that is only likely
+    #[arg(long, value_name = "certain", num_args = 0..=1, require_equals = true, default_missing_value = "likely", value_parser = ["certain", "likely"], hide_possible_values = true, global = true, help_heading = "Analysis", conflicts_with = "no_types")]
+    pub repair: Option<String>,
     /// Do not check that the build compiles
     #[arg(long, global = true, help_heading = "Analysis")]
     pub no_types: bool,
@@ -417,6 +426,10 @@ impl Options {
             platform: self.platform.clone(),
             tags: self.tags.clone(),
             test: self.test.clone().map(|line| line.map_or(TestCommand::GoTest, TestCommand::Shell)),
+            repair: self
+                .repair
+                .as_deref()
+                .map(|least| if least == "certain" { Confidence::Certain } else { Confidence::Likely }),
             timeout: Duration::from_secs(self.timeout.into()),
             recursive,
             offline,

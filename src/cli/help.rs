@@ -29,6 +29,7 @@ fn affects(flag: &str, command: &str) -> bool {
         "db" => matches!(command, "audit" | "diff" | "upgrade"),
         "verify" | "build" => reports,
         "test" => reports && command != "check",
+        "repair" => matches!(command, "fix" | "upgrade" | "migrate"),
         "no_fixes" => matches!(command, "check" | "audit" | "diff" | "migrate" | "graph"),
         "fail_on" => matches!(command, "check" | "audit" | "diff" | "fix"),
         "color" | "verbose" => reports || matches!(command, "why" | "explain"),

@@ -17,6 +17,7 @@ use output::{Outputs, PICTURES, REPORTS};
 use crate::engine;
 use crate::engine::diff::Scope;
 use crate::engine::draw::Drawing;
+use crate::engine::fix::Fixing;
 use crate::engine::migrate::Migration;
 use crate::engine::{Mode, Session, Settings};
 use crate::error::{Error, Result};
@@ -84,6 +85,12 @@ fn dispatch(command: &Command, options: &Options) -> Result<Exit> {
             "it works with upgrade, fix, migrate, audit and diff",
         ));
     }
+    if options.repair.is_some() && !command.makes_a_plan() {
+        return Err(Error::advised(
+            "--repair needs a command that makes a plan",
+            "it works with upgrade, fix and migrate; check, audit and diff show the edit as a fix without it",
+        ));
+    }
     let text = match command {
         Command::Explain { rule } if rule.as_deref() == Some("-") => return explain_error(options),
         Command::Explain { rule } => reference::explain(rule.as_deref())?,
@@ -133,8 +140,14 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
             tell_troubles(session)?;
             return Ok(Exit::Passed);
         }
-        Command::Fix { change, base, .. } => {
-            engine::fix::run(session, &change.edits(), base.as_deref(), mode(command))?
+        Command::Fix { change, base, partial, .. } => {
+            let fixing = Fixing {
+                edits: change.edits(),
+                revision: base.as_deref(),
+                mode: mode(command),
+                partial: *partial,
+            };
+            engine::fix::run(session, &fixing)?
         }
         Command::Upgrade(args) => {
             engine::upgrade::run(session, &args.aim(), &args.limits.limits(), mode(command))?
@@ -198,6 +211,10 @@ fn tell_troubles(session: &Session) -> Result<()> {
 
 fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
     match command {
+        Command::Fix { partial: true, .. } if options.repair.is_none() => Err(Error::advised(
+            "fix --partial needs --repair",
+            "it writes the repairs that can be made, and lists the rest",
+        )),
         Command::Audit(change) if change.edits().is_empty() => Err(Error::advised(
             "audit needs a change to look at",
             "name one, as in `modclash audit golang.org/x/net@latest` or `modclash audit -u ./...`",

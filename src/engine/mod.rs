@@ -13,6 +13,7 @@ pub mod fix;
 mod followers;
 pub mod limits;
 pub mod migrate;
+mod repairs;
 mod repository;
 mod rounds;
 mod search;

@@ -1,5 +1,6 @@
 //! The searches of one `upgrade`. Members that differ in a module get one of their own, which goes on from the last.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
@@ -9,7 +10,9 @@ use super::repository::Repository;
 use super::session::Session;
 use crate::findings::{Rule, Status};
 use crate::formats::{GoVersion, Module, Name, Set};
+use crate::resolve::scenario::repairs::Wanted;
 use crate::rules::{Analysis, Cause, Diagnosis, Subject, vulnerable_version};
+use crate::solve::repairs;
 use crate::solve::search::focus::{self, Cohort, Focus, Place};
 use crate::solve::search::patches;
 use crate::solve::upgrade::least;
@@ -27,6 +30,8 @@ pub struct Rounds<'a> {
     pub base: &'a [Analysis],
     /// The projects after the searches so far.
     pub current: Vec<Analysis>,
+    /// A search has failed at the project's own code.
+    pub has_met_own_code: Cell<bool>,
 }
 
 /// A demand on some members of the repository.
@@ -44,7 +49,15 @@ impl<'a> Rounds<'a> {
         limits: Limits,
         base: &'a [Analysis],
     ) -> Self {
-        Self { session, repository, limits, ceilings: Ceilings::default(), base, current: base.to_vec() }
+        Self {
+            session,
+            repository,
+            limits,
+            ceilings: Ceilings::default(),
+            base,
+            current: base.to_vec(),
+            has_met_own_code: Cell::new(false),
+        }
     }
 
     /// Empty if all members have the same version and `replace` of the module, by themselves and in their workspace.
@@ -116,7 +129,33 @@ impl<'a> Rounds<'a> {
             let by_settings = limits.against(module, versions.get(&module.path).copied());
             by_settings.or_else(|| projects.iter().find_map(|project| patches::against(project, module)))
         };
-        search(&mut solver, &Goal { limit: Some(&limit), ..self.goal() })
+        let found = search(&mut solver, &Goal { limit: Some(&limit), ..self.goal() });
+        if solver.conflicts().iter().any(|conflict| repairs::is_about_own_code(&conflict.finding)) {
+            self.has_met_own_code.set(true);
+        }
+        found
+    }
+
+    /// Has the next searches repair the project's code, if that is asked for and could get them further. The
+    /// first searches do without, since a release that needs no edit is better. Tells whether anything changes.
+    pub fn start_repairs(&mut self) -> bool {
+        let is_on = self.current.iter().any(|part| part.outcome.scenario.repairs.is_some());
+        let Some(least) = self.session.settings.repair else { return false };
+        if is_on || !self.has_met_own_code.get() {
+            return false;
+        }
+        self.current =
+            repairs::switched_on(&self.current, &repairs::starts_at(self.base, &[]), &Wanted::all(least));
+        true
+    }
+
+    /// Repairs the uses that the searches have made deprecated, if repairs are asked for.
+    pub fn replace_deprecated(&mut self) {
+        let Some(least) = self.session.settings.repair else { return };
+        let starts = repairs::starts_at(self.base, &[]);
+        if let Some(trial) = repairs::without_deprecated(&self.current, &starts, &Wanted::all(least)) {
+            self.adopt(trial);
+        }
     }
 
     fn adopt(&mut self, trial: Trial) {
@@ -130,6 +169,14 @@ impl<'a> Rounds<'a> {
 
     /// Makes the least change that meets the demands, and returns the positions of those that it cannot.
     pub fn meet(&mut self, demands: &[MembersDemand]) -> BTreeMap<usize, DeadEnd> {
+        let unmet = self.meet_in_groups(demands);
+        if unmet.is_empty() || !self.start_repairs() {
+            return unmet;
+        }
+        self.meet_in_groups(demands)
+    }
+
+    fn meet_in_groups(&mut self, demands: &[MembersDemand]) -> BTreeMap<usize, DeadEnd> {
         let mut groups: BTreeMap<&Focus, Vec<usize>> = BTreeMap::new();
         for (position, demand) in demands.iter().enumerate() {
             groups.entry(&demand.focus).or_default().push(position);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::repairs;
 use super::repository::Repository;
 use super::session::Session;
 use crate::apply::prove::prove;
@@ -11,6 +12,7 @@ use crate::report::{fixes, misses};
 use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
 use crate::solve::fixes::{Attempt, FixFinder, FoundFixes, is_searched};
+use crate::solve::repairs::is_about_own_code;
 use crate::solve::{OwnErrors, PartId, Task};
 
 /// Findings with the same rule and headline share one search, across all projects.
@@ -37,7 +39,7 @@ pub fn add_fixes(
     // A member without its workspace is the same go.mod again, so it is searched by itself.
     let (attached, detached) = parts.split_at_mut(repository.attached_count());
     for group in [attached].into_iter().chain(detached.chunks_mut(1)) {
-        search_group(group, task, proof, &mut searched)?;
+        search_group(session, group, task, proof, &mut searched)?;
         copy_fixes(group, &searched);
     }
     if let Some(first) = parts.first() {
@@ -54,6 +56,7 @@ fn key(finding: &Finding) -> Key {
 
 /// Adds to `searched` each finding of the group that it lacks, with its fixes.
 fn search_group(
+    session: &Session,
     group: &[Analysis],
     task: Task,
     proof: Proof,
@@ -75,6 +78,10 @@ fn search_group(
         }
         let mut finding = diagnoses[0].finding.clone();
         fixes::describe(&found, task.budget, &mut finding);
+        if task.own_errors == OwnErrors::Count {
+            // The verdict and the other fixes do not rest on the releases that are read for evidence.
+            session.store.with_own_misses(|| repairs::offer(session, group, &diagnoses, &mut finding));
+        }
         searched.insert(key, finding);
     }
     Ok(())
@@ -85,6 +92,9 @@ fn copy_fixes(group: &mut [Analysis], searched: &BTreeMap<Key, Finding>) {
     for Diagnosis { finding, .. } in diagnoses.filter(|found| is_searched(found)) {
         let source = &searched[&key(finding)];
         finding.fixes = source.fixes.clone();
+        if is_about_own_code(finding) {
+            repairs::copy_successors(source, finding);
+        }
         finding.tried = source.tried.clone();
         finding.is_cut_short = source.is_cut_short;
     }

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use super::config::Config;
 use crate::error::{Error, Result};
-use crate::findings::{Certainty, Draft, Finding, Notice, Report, Rule};
+use crate::findings::{Certainty, Confidence, Draft, Finding, Notice, Report, Rule};
 use crate::formats::Name;
 use crate::io::write::journal;
 use crate::io::{Go, Lack, Miss, Store, files};
+use crate::repair::Repairer;
 use crate::report::misses;
 use crate::resolve::project::{Basis, sums};
 use crate::resolve::{Outcome, Project, Scenario};
@@ -30,6 +31,8 @@ pub struct Settings {
     pub verify: bool,
     pub build: bool,
     pub test: Option<TestCommand>,
+    /// The least confidence of the repairs to make.
+    pub repair: Option<Confidence>,
     pub no_types: bool,
     pub no_fixes: bool,
     pub deep: bool,
@@ -60,6 +63,7 @@ pub struct Session {
     pub store: Arc<Store>,
     /// All projects share what has been type-checked.
     checkers: Arc<Checkers>,
+    repairer: Arc<Repairer>,
     test_failures: Arc<KnownFailures>,
 }
 
@@ -77,7 +81,14 @@ impl Session {
         // Saved output can be read without go.
         let go = if settings.is_saved() { go.ok() } else { Some(go?) };
         let store = Arc::new(Store::new(go, &folder));
-        Ok(Self { settings, store, folder, checkers: Arc::default(), test_failures: Arc::default() })
+        Ok(Self {
+            settings,
+            store,
+            folder,
+            checkers: Arc::default(),
+            repairer: Arc::default(),
+            test_failures: Arc::default(),
+        })
     }
 
     pub(super) fn config_for(&self, folder: &Path) -> Result<Config> {
@@ -94,6 +105,7 @@ impl Session {
             deep: self.settings.deep,
             checks_types,
             checkers: self.checkers.clone(),
+            repairer: self.repairer.clone(),
             test_failures: self.test_failures.clone(),
             ..Analyzer::default()
         };

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     Advice, AdvisoryRow, Answer, Assumed, Build, Certainty, Change, Command, Finding, FixPlan, HandEdit,
-    Held, Mention, Moved, Notice, Superseded, TestRuns, Verification,
+    Held, Mention, Moved, Notice, Repair, Superseded, TestRuns, Verification,
 };
 use crate::formats::Module;
 
@@ -46,6 +46,8 @@ pub struct Sections {
     pub superseded: Option<Vec<Superseded>>,
     pub advisories: Option<Vec<AdvisoryRow>>,
     pub moves: Option<Vec<Moved>>,
+    pub repairs: Option<Vec<Repair>>,
+    pub repair_diff: String,
     pub hand_edits: Option<Vec<HandEdit>>,
     pub mentions: Option<Vec<Mention>>,
     pub tests: Option<TestRuns>,

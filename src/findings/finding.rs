@@ -114,6 +114,9 @@ pub struct ChangedDeclaration {
     /// Null where that version does not have it.
     pub before: Option<String>,
     pub after: Option<String>,
+    /// What has taken the place of one that is gone, where the project uses it and the evidence is clear.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub successor: Option<String>,
 }
 
 /// The module version that is behind an error, which may be behind others too.

@@ -100,6 +100,9 @@ pub struct Fix {
     pub cost: Cost,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub removal: Option<Removal>,
+    /// For an `edit` that `--repair` would make, a unified diff of the project's source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
 }
 
 impl Fix {
@@ -111,6 +114,6 @@ impl Fix {
         commands: Vec<Vec<String>>,
     ) -> Self {
         let cost = Cost { reaches_consumers: true, ..Cost::default() };
-        Self { kind, summary, targets, commands, proof: Proof::Model, cost, removal: None }
+        Self { kind, summary, targets, commands, proof: Proof::Model, cost, removal: None, diff: None }
     }
 }

@@ -14,17 +14,9 @@ pub struct Moved {
     pub files: Vec<String>,
     /// What the row rests on.
     pub evidence: String,
-}
-
-/// A place in the project's code that does not compile after a move.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-pub struct HandEdit {
-    pub file: String,
-    pub line: u32,
-    pub message: String,
-    /// The declaration that it involves, in the old package and in the new one.
-    pub before: Option<String>,
-    pub after: Option<String>,
+    /// It has no one successor, and repairs have given each of its uses its own.
+    #[serde(skip)]
+    pub is_dissolved: bool,
 }
 
 /// A line outside the imports that has the old path.

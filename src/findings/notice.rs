@@ -59,6 +59,9 @@ pub enum Notice {
     /// With its folder.
     DeletedModule(String),
 
+    /// With the reason.
+    RepairsFailed(String),
+
     // Of `why`.
     UnreadMember {
         folder: String,
@@ -92,6 +95,8 @@ pub enum PlanEnd {
     TestsFail,
     /// A move leaves work to do, and only `--partial` would write it.
     Unfinished,
+    /// The repairs of `fix` leave this many edits to a person, and only `--partial` would write them.
+    EditsLeft(usize),
     /// Tidy fails with the plan and without it, for these findings.
     BrokenBefore(Vec<Headline>),
 }

@@ -3,7 +3,7 @@ use serde::Serialize;
 
 use super::{
     AdvisoryRow, Build, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, Notice,
-    PlanEnd, Severity, Status, Superseded, TestRuns, Verdict,
+    PlanEnd, Repair, Severity, Status, Superseded, TestRuns, Verdict,
 };
 use crate::formats::{Module, Name};
 
@@ -37,7 +37,7 @@ pub struct FixPlan {
     pub complete: bool,
     pub steps: Vec<Fix>,
     pub commands: Vec<Vec<String>>,
-    /// A unified diff of the go.mod and go.work files.
+    /// A unified diff of the edited source, and of the go.mod and go.work files.
     pub diff: String,
     /// The files that `--write` changed.
     pub written: Vec<String>,
@@ -133,7 +133,13 @@ pub struct Report {
     /// For `migrate`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moves: Option<Vec<Moved>>,
-    /// For `migrate`.
+    /// With `--repair`, the likely ones first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repairs: Option<Vec<Repair>>,
+    /// The part of the plan's diff that is about repaired files.
+    #[serde(skip)]
+    pub repair_diff: String,
+    /// For `migrate`, and with `--repair`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hand_edits: Option<Vec<HandEdit>>,
     /// For `migrate`.
@@ -177,6 +183,8 @@ impl Report {
             superseded: sections.superseded,
             advisories: sections.advisories,
             moves: sections.moves,
+            repairs: sections.repairs,
+            repair_diff: sections.repair_diff,
             hand_edits: sections.hand_edits,
             mentions: sections.mentions,
             tests: sections.tests,

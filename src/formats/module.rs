@@ -102,6 +102,10 @@ pub fn is_fetchable(path: &str) -> bool {
     check_path(path).is_ok() && !looks_standard(path) && !path.contains('+')
 }
 
+pub fn is_internal(path: &str) -> bool {
+    path.split('/').any(|element| element == "internal")
+}
+
 /// Only paths without a dot in their first element can be in the standard library.
 pub fn looks_standard(path: &str) -> bool {
     path.bytes().find(|byte| matches!(byte, b'.' | b'/')) != Some(b'.')

@@ -266,6 +266,10 @@ pub fn is_present(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
+pub fn is_link(path: &Path) -> bool {
+    path.is_symlink()
+}
+
 /// The nearest file of this name in `folder` or above it.
 pub fn find_upward(folder: &Path, name: &str) -> Option<PathBuf> {
     folder.ancestors().map(|ancestor| ancestor.join(name)).find(|file| file.is_file())

@@ -6,6 +6,7 @@
 pub mod archive;
 pub mod cache;
 pub mod crash;
+pub mod dialogue;
 pub mod files;
 pub mod git;
 pub mod go;

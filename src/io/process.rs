@@ -99,16 +99,16 @@ fn stop(child: &Mutex<Child>) {
 }
 
 /// A child, stopped when dropped.
-struct Running(Arc<Mutex<Child>>);
+pub(super) struct Running(Arc<Mutex<Child>>);
 
-struct Pipes {
-    input: ChildStdin,
-    output: ChildStdout,
-    errors: ChildStderr,
+pub(super) struct Pipes {
+    pub input: ChildStdin,
+    pub output: ChildStdout,
+    pub errors: ChildStderr,
 }
 
 impl Running {
-    fn start(command: &mut Command) -> io::Result<(Self, Pipes)> {
+    pub fn start(command: &mut Command) -> io::Result<(Self, Pipes)> {
         let mut leftovers = lock(&LEFTOVERS);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -156,18 +156,19 @@ pub fn run_fed(
     let started = Instant::now();
     let (running, Pipes { input: mut stdin, output: stdout, errors: stderr }) = Running::start(command)?;
     thread::spawn(move || feed(&mut stdin));
-    let [stdout, stderr] = [drain(stdout), drain(stderr)].map(|pipe| {
-        pipe.recv_timeout(limit.saturating_sub(started.elapsed())).map_err(|_| {
-            let message = format!("no answer within {} s (--timeout sets the limit)", limit.as_secs());
-            io::Error::new(io::ErrorKind::TimedOut, message)
-        })
-    });
+    let [stdout, stderr] = [drain(stdout), drain(stderr)]
+        .map(|pipe| pipe.recv_timeout(limit.saturating_sub(started.elapsed())).map_err(|_| timed_out(limit)));
     let (stdout, stderr) = (stdout?, String::from_utf8_lossy(&stderr?).into_owned());
     let succeeded = lock(&running.0).wait()?.success();
     Ok(Output { succeeded, stdout, stderr })
 }
 
-fn drain(mut pipe: impl Read + Send + 'static) -> mpsc::Receiver<Vec<u8>> {
+pub(super) fn timed_out(limit: Duration) -> io::Error {
+    let message = format!("no answer within {} s (--timeout sets the limit)", limit.as_secs());
+    io::Error::new(io::ErrorKind::TimedOut, message)
+}
+
+pub(super) fn drain(mut pipe: impl Read + Send + 'static) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let mut bytes = Vec::new();

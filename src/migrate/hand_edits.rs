@@ -54,6 +54,7 @@ fn change_of(symbol: Symbol, row: &Row, platform: &Platform) -> Option<ChangedDe
         name: symbol.short_name(),
         before,
         after,
+        successor: None,
     })
 }
 

@@ -13,6 +13,7 @@ use crate::resolve::project::member::is_walked;
 use crate::resolve::{Outcome, View};
 use crate::rules::overlaps::provides;
 
+#[derive(Clone)]
 pub struct Importer {
     pub path: PathBuf,
     /// Empty for a go.mod.

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::successors::is_internal;
 use super::surface::{ends_a_line, is_exported, library_texts};
 use crate::error::Result;
 use crate::formats::declarations::{self, Declaration, Import};
-use crate::formats::module::{is_within, relative_to};
+use crate::formats::module::{is_internal, is_within, relative_to};
 use crate::formats::tokens::{self, Token};
 use crate::formats::{Module, Name, Version, distinct, header};
 use crate::io::files;

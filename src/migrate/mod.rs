@@ -2,12 +2,14 @@
 //!
 //! [`imports`] finds the files that import the old module, and [`rows`] maps each of its packages to a successor.
 //! [`rewrite`] gives the edits of source and [`modules`] those of go.mod. [`hand_edits`] and [`leftovers`] say
-//! what is left afterwards.
+//! what is left afterwards. With `--repair`, [`companions`] move along and some [`lines`] outside imports follow.
 
+pub mod companions;
 pub mod hand_edits;
 pub mod imports;
 pub mod leftovers;
 pub mod likeness;
+pub mod lines;
 pub mod modules;
 pub mod partners;
 pub mod rewrite;

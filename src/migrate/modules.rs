@@ -126,3 +126,18 @@ fn modules_to_get(view: &View, rows: &[&Row], new: &[Module]) -> Vec<Module> {
     }
     distinct(modules)
 }
+
+/// Has the steps get each new module that no rewritten import needs, since a repair may import it.
+pub fn add_unimported(steps: &mut Vec<Step>, importers: &[Importer], rows: &[Row], new: &[Module]) {
+    let mut unimported = new.to_vec();
+    unimported.retain(|module| {
+        rows.iter().all(|row| row.successor.package().is_none_or(|package| package.module != *module))
+    });
+    if unimported.is_empty() {
+        return;
+    }
+    for member in distinct(importers.iter().map(|importer| importer.member)) {
+        let request = Request::of(unimported.iter().copied().map(Query::exact).collect());
+        steps.push(Step { member: Some(member), edit: Edit::Get(request) });
+    }
+}

@@ -16,11 +16,11 @@ use crate::resolve::Project;
 const HEAD: &str = "package p\n\n";
 
 /// The edits that move the imports. gofmt sorts the declarations that change, and sees nothing else.
-pub fn rewrite(project: &Project, importers: &[Vec<Importer>], rows: &[Row]) -> Result<SourceEdits> {
+pub fn rewrite(project: &Project, importers: &[Importer], rows: &[&Row]) -> Result<SourceEdits> {
     let Some(go) = &project.go else { return Ok(SourceEdits::default()) };
     let mut changes = Vec::new();
     let mut pieces = Vec::new();
-    for importer in importers.iter().flatten() {
+    for importer in importers {
         let edits = changed_declarations(importer, rows);
         if edits.is_empty() {
             continue;
@@ -53,7 +53,7 @@ fn check_encoding(project: &Project, importer: &Importer) -> Result<()> {
 }
 
 /// One edit for each import declaration that changes, not yet formatted.
-fn changed_declarations(importer: &Importer, rows: &[Row]) -> Vec<TextEdit> {
+fn changed_declarations(importer: &Importer, rows: &[&Row]) -> Vec<TextEdit> {
     let list = tokens::scan(&importer.text).list;
     tokens::statements(&list)
         .filter(|statement| statement[0].text == "import")
@@ -61,7 +61,7 @@ fn changed_declarations(importer: &Importer, rows: &[Row]) -> Vec<TextEdit> {
         .collect()
 }
 
-fn changed_declaration(importer: &Importer, statement: &[Token], rows: &[Row]) -> Option<TextEdit> {
+fn changed_declaration(importer: &Importer, statement: &[Token], rows: &[&Row]) -> Option<TextEdit> {
     let start = span_of(&importer.text, statement.first()?.text).start;
     let end = span_of(&importer.text, statement.last()?.text).end;
     let old = &importer.text[start..end];
@@ -80,7 +80,7 @@ fn changed_declaration(importer: &Importer, statement: &[Token], rows: &[Row]) -
 
 /// What takes the place of an import's path. A package whose name changes keeps the old one as an alias, so
 /// no name in the file changes and none can collide.
-fn moved_import(import: &Import, rows: &[Row]) -> Option<String> {
+fn moved_import(import: &Import, rows: &[&Row]) -> Option<String> {
     let package = import.package();
     let row = rows.iter().find(|row| row.old.path == package)?;
     let successor = row.successor.package()?;

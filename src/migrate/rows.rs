@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::imports::Importer;
-use super::successors::{NewPackages, Successor, is_internal};
+use super::successors::{NewPackages, Successor};
 use super::surface::Candidate;
 use super::unread;
 use crate::error::{Error, Result};
-use crate::formats::module::relative_to;
+use crate::formats::module::{is_internal, relative_to};
 use crate::formats::text::listing;
 use crate::formats::{Module, Name};
 use crate::resolve::Outcome;

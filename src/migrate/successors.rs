@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::likeness::{Home, Likeness, MARGIN, belongs_to, last_element};
 use super::surface::Candidate;
-use crate::formats::module::{is_within, join, split_major};
+use crate::formats::module::{is_internal, is_within, join, split_major};
 use crate::formats::{Map, Module, Name};
 use crate::io::{Fetched, Store, Tree};
 use crate::resolve::project::member::is_walked;
@@ -41,10 +41,6 @@ impl Successor {
             _ => None,
         }
     }
-}
-
-pub fn is_internal(path: &str) -> bool {
-    path.split('/').any(|element| element == "internal")
 }
 
 /// A candidate that may be the successor.

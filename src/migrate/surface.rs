@@ -63,6 +63,11 @@ impl Surface {
         self.name == "main"
     }
 
+    /// Whether it has a top-level name, exported or not.
+    pub(super) fn declares(&self, name: &str) -> bool {
+        self.marks.contains(&format!(".{name}"))
+    }
+
     /// Its strings and unexported names. Two drivers share their API, and not these.
     pub(super) fn inner_marks(&self) -> impl Iterator<Item = &String> {
         self.marks.iter().filter(|mark| is_inner(mark))

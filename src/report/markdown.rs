@@ -10,6 +10,9 @@ use crate::formats::text::count;
 /// A comment holds 65,536 characters, and the Action adds a marker.
 const MAX_SIZE: usize = 64_000;
 
+/// The lines of the diff of a fix.
+const SHOWN_DIFF: usize = 80;
+
 /// How much goes in. Each is tried in turn, until the result fits.
 struct Room {
     findings: usize,
@@ -85,6 +88,14 @@ fn within(report: &Report, room: &Room) -> String {
             true => folded(&mut out, &title, &list),
             false => out.push_str(&format!("\n#### {title}\n\n{list}")),
         }
+    }
+    // Any other plan shows its whole diff.
+    if (is_upgrade || room.fixes < 2) && !report.repair_diff.is_empty() && room.rows > 0 {
+        folded(
+            &mut out,
+            "Diff of the repairs",
+            &fenced("diff", &first_lines(&report.repair_diff, room.rows)),
+        );
     }
     for failed in test_runs::behind_holds(report).into_iter().take(room.fixes) {
         folded(&mut out, "Output of a failing test", &fenced("text", &test_runs::output(failed).join("\n")));
@@ -169,13 +180,24 @@ fn finding(out: &mut String, finding: &Finding, advice: Option<&Advice>, room: &
 }
 
 fn fix(lead: &str, fix: &Fix) -> String {
-    let body = match &fix.removal {
-        Some(removal) => {
+    let body = match (&fix.removal, &fix.diff) {
+        (Some(removal), _) => {
             words::removal_lines(removal, 5).iter().map(|line| format!("- {}\n", escape(line))).collect()
         }
-        None => fenced("sh", &shell::lines(&fix.commands).join("\n")),
+        (None, Some(diff)) => fenced("diff", &first_lines(diff, SHOWN_DIFF)),
+        (None, None) => fenced("sh", &shell::lines(&fix.commands).join("\n")),
     };
     format!("\n**{lead}:** {}\n\n{body}", escape(&fixes::with_cost(fix)))
+}
+
+fn first_lines(text: &str, limit: usize) -> String {
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    if lines.len() > limit {
+        let more = format!("… and {}", count(lines.len() - limit, "more line"));
+        lines.truncate(limit);
+        lines.push(more);
+    }
+    lines.join("\n")
 }
 
 fn change_table(command: Command, changes: &[Change], rows: usize) -> String {

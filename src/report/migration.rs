@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::repairs;
 use crate::findings::{
     ChangedDeclaration, CompileError, Finding, HandEdit, Headline, Label, Mention, Moved, Note, Notice,
     Report, Rule, Severity, Status,
 };
 use crate::formats::constraint::Platform;
 use crate::formats::text::{count, excerpt, listing};
-use crate::formats::{Module, Name, distinct};
+use crate::formats::{Module, Name, distinct, header};
 use crate::io::files;
 use crate::migrate::imports::Importer;
 use crate::migrate::likeness::Likeness;
@@ -17,8 +18,7 @@ use crate::migrate::successors::Successor;
 use crate::migrate::{hand_edits, leftovers};
 use crate::rules::Analysis;
 
-/// A declaration of up to this many bytes is shown whole.
-const SHORT_DECLARATION: usize = 100;
+const DISSOLVED: &str = "no one package has taken its place, and each use has its own successor";
 
 pub struct Migrated<'a> {
     pub old: Name,
@@ -39,31 +39,42 @@ impl Migrated<'_> {
     pub fn moves(&self) -> Vec<Moved> {
         let mut moves = Vec::new();
         for Row { old, successor, .. } in self.rows {
+            let is_dissolved = successor.package().is_none() && !self.still_imports(old.path);
             moves.push(Moved {
+                is_dissolved,
                 from: old.path,
                 to: successor.package().map(|package| package.path),
                 files: self.files_where(|importer| importer.packages.contains(&old.path)),
-                evidence: evidence(old.path, successor),
+                evidence: if is_dissolved { DISSOLVED.to_owned() } else { evidence(old.path, successor) },
             });
         }
         moves
     }
 
-    /// The edits that the project's own code needs. Each finding also gets the declarations behind its edits.
-    pub fn hand_edits(&self, findings: &mut [Finding]) -> Vec<HandEdit> {
+    /// Completes the edits that the project's own code needs from the map. Each finding also gets the declarations
+    /// behind its edits.
+    pub fn explain(&self, edits: &mut [HandEdit], findings: &mut [Finding]) {
         let platform = self.parts[0].analyzer.first_platform().cloned().unwrap_or_default();
-        let mut edits = Vec::new();
         for finding in findings.iter_mut().filter(|finding| finding.is_in_own_code() && finding.counts()) {
             for error in &finding.compile_errors {
                 let changed = hand_edits::cause(error, self.rows, &platform)
                     .or_else(|| finding.declarations.iter().find(|known| involves(error, known)).cloned());
-                edits.push(HandEdit {
-                    file: error.file.clone(),
-                    line: error.line,
-                    message: with_hint(error, self.rows),
-                    before: changed.as_ref().and_then(|changed| changed.before.clone()),
-                    after: changed.as_ref().and_then(|changed| changed.after.clone()),
-                });
+                let is_its_edit = |edit: &&mut HandEdit| {
+                    (&edit.file, edit.line, &edit.message) == (&error.file, error.line, &error.message)
+                };
+                for edit in edits.iter_mut().filter(is_its_edit) {
+                    if edit.successors.is_empty() {
+                        edit.message = with_hint(error, self.rows);
+                    }
+                    // The source has the library's own spelling.
+                    if let Some(changed) =
+                        changed.as_ref().filter(|changed| changed.after.is_some() || edit.after.is_none())
+                    {
+                        edit.path.get_or_insert(self.old);
+                        edit.before.clone_from(&changed.before);
+                        edit.after.clone_from(&changed.after);
+                    }
+                }
                 if let Some(changed) = changed
                     && !finding.declarations.contains(&changed)
                 {
@@ -71,9 +82,6 @@ impl Migrated<'_> {
                 }
             }
         }
-        edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        edits.dedup();
-        edits
     }
 
     /// `type_checked` are the platforms for which compilation was checked.
@@ -100,6 +108,19 @@ impl Migrated<'_> {
             sentences.push(format!("{} stays in the build, for {}.", self.old, listing(keepers, 4)));
         }
         sentences.into_iter().map(Notice::Text).collect()
+    }
+
+    /// Whether a file imports an old package after all edits.
+    fn still_imports(&self, package: Name) -> bool {
+        let sources = &self.parts[0].outcome.scenario.sources;
+        let mut importers =
+            self.importers.iter().flatten().filter(|importer| importer.packages.contains(&package));
+        importers.any(|importer| {
+            let edited = sources.files().find(|file| file.path == importer.path);
+            edited.is_none_or(|file| {
+                header::scan(file.new.as_bytes()).imports.iter().any(|import| import.path == package)
+            })
+        })
     }
 
     fn platforms(&self) -> impl Iterator<Item = &Platform> {
@@ -133,36 +154,6 @@ fn with_hint(error: &CompileError, rows: &[Row]) -> String {
     });
     let (first, rest) = error.message.split_at(error.message.find('\n').unwrap_or(error.message.len()));
     format!("{first}{}{rest}", twin.or(stray).unwrap_or_default())
-}
-
-/// The place of an edit, and what is said about it.
-pub fn hand_edit(HandEdit { file, line, message, before, after }: &HandEdit) -> (String, String) {
-    let change = match (before, after) {
-        (Some(before), Some(after)) => {
-            format!("; `{}` is now `{}`", difference(before, after), difference(after, before))
-        }
-        (Some(before), None) => format!("; `{}` is gone", excerpt(before)),
-        (None, Some(after)) => format!("; `{}` is new", excerpt(after)),
-        (None, None) => String::new(),
-    };
-    (format!("{file}:{line}"), format!("{}{change}", message.lines().next().unwrap_or_default()))
-}
-
-/// A long declaration is cut to its name and the place where it starts to differ from `other`.
-fn difference(text: &str, other: &str) -> String {
-    if text.len().max(other.len()) <= SHORT_DECLARATION {
-        return text.to_owned();
-    }
-    let words: Vec<&str> = text.split(' ').collect();
-    let same = words.iter().zip(other.split(' ')).take_while(|(ours, theirs)| *ours == theirs).count();
-    let head = if text.starts_with("func (") { 4 } else { 3 };
-    match same.saturating_sub(2) {
-        start if start > head => {
-            format!("{} … {}", words[..head].join(" "), excerpt(&words[start..].join(" ")))
-        }
-        _ if words.len() <= head => text.to_owned(),
-        _ => format!("{} {}", words[..head].join(" "), excerpt(&words[head..].join(" "))),
-    }
 }
 
 fn evidence(old: Name, successor: &Successor) -> String {
@@ -254,7 +245,11 @@ pub fn left_to_do(report: &Report) -> String {
         errors.iter().filter_map(|error| Some(error.failure.as_ref()?.tests.len())).collect();
     let left = [
         (report.hand_edits.as_ref().map_or(0, Vec::len), "edit", " to make by hand"),
-        (moves.iter().filter(|row| row.to.is_none()).count(), "package", " without a successor"),
+        (
+            moves.iter().filter(|row| row.to.is_none() && !row.is_dissolved).count(),
+            "package",
+            " without a successor",
+        ),
         (errors.len() - failing.len(), "error", " among dependencies"),
         (failing.iter().sum(), "failing test", ""),
         (new_conflicts(&report.findings), "conflict", " at start-up"),
@@ -271,8 +266,27 @@ pub fn left_to_do(report: &Report) -> String {
 pub fn verdict(report: &Report) -> String {
     let left = left_to_do(report);
     match (left.is_empty(), report.is_complete() && !report.type_checked.is_empty()) {
-        (true, true) => format!("{} compiles", report.subject),
+        (true, true) => format!("{} compiles{}", report.subject, repairs::tally(report)),
         (true, false) => format!("{} could not be checked in full", report.subject),
         (false, _) => format!("{} leaves {left}", report.subject),
     }
+}
+
+/// What `--repair` would do around the code. `lines` is how many have the old path where it would rewrite that.
+pub fn around_the_code(companions: &[(Name, Module)], lines: usize) -> Vec<Notice> {
+    let mut sentences = Vec::new();
+    for (old, new) in companions {
+        sentences.push(format!(
+            "The new module hands out the types of {}, and the project imports {old}. --repair moves that too, as does `modclash migrate {old} {}`.",
+            new.path,
+            new.argument()
+        ));
+    }
+    if lines > 0 {
+        sentences.push(format!(
+            "--repair rewrites the old path in {} with go:generate or a linker flag.",
+            count(lines, "line")
+        ));
+    }
+    sentences.into_iter().map(Notice::Text).collect()
 }

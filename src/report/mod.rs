@@ -16,6 +16,7 @@ pub mod migration;
 pub mod misses;
 pub mod picture;
 pub mod plans;
+pub mod repairs;
 pub mod sarif;
 mod sections;
 mod sentences;

@@ -1,10 +1,11 @@
 //! The lists that `upgrade` and `migrate` add to a report, for text and Markdown alike.
 
-use super::migration::hand_edit;
-use crate::findings::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Report};
+use super::repairs::{self, hand_edit};
+use crate::findings::{AdvisoryRow, AdvisoryStatus, Command, Held, HoldReason, Report};
 use crate::formats::text::{count, listing};
 
 const SHOWN_MENTIONS: usize = 12;
+const SHOWN_OPTIONAL_EDITS: usize = 5;
 /// More lines of cleared advisories than this would bury those that are left.
 const SHOWN_CLEARED: usize = 10;
 
@@ -25,7 +26,11 @@ pub fn of(report: &Report) -> Vec<Section> {
     let moves = report.moves.iter().flatten().map(|row| {
         let files = if row.to.is_some() { count(row.files.len(), "file") } else { listing(&row.files, 3) };
         (
-            format!("{} → {}", row.from, row.to.map_or("?", |to| to.as_str())),
+            format!(
+                "{} → {}",
+                row.from,
+                row.to.map_or(if row.is_dissolved { "several" } else { "?" }, |to| to.as_str())
+            ),
             format!("{} ({files})", row.evidence),
         )
     });
@@ -36,9 +41,13 @@ pub fn of(report: &Report) -> Vec<Section> {
         .map(|mention| (format!("{}:{}", mention.file, mention.line), mention.text.clone()));
     let cleared = with(AdvisoryStatus::Fixed);
     let are_many = cleared.len() > SHOWN_CLEARED;
-    let mut sections = vec![
-        section("Imports", moves.collect(), false),
-        section("Edits to make by hand", report.hand_edits.iter().flatten().map(hand_edit).collect(), false),
+    let edits: Vec<_> = report.hand_edits.iter().flatten().map(hand_edit).collect();
+    // An upgrade works without them, and each hold names its first.
+    let are_optional = report.command == Command::Upgrade && edits.len() > SHOWN_OPTIONAL_EDITS;
+    let mut sections = vec![section("Imports", moves.collect(), false)];
+    sections.extend(repairs::sections(report));
+    sections.extend([
+        section("Edits to make by hand", edits, are_optional),
         section("The old path also stands in", mentions.clone().take(SHOWN_MENTIONS).collect(), false),
         section("More places with the old path", mentions.skip(SHOWN_MENTIONS).collect(), true),
         section("Blocked", with(AdvisoryStatus::Blocked), false),
@@ -49,7 +58,7 @@ pub fn of(report: &Report) -> Vec<Section> {
         section("Not imported", with(AdvisoryStatus::NotImported), true),
         section("Held back", held(report.held.as_deref().unwrap_or_default()), false),
         section("Deprecated, or with a newer major", superseded.collect(), false),
-    ];
+    ]);
     sections.retain(|section| !section.lines.is_empty());
     sections
 }
@@ -104,6 +113,7 @@ pub fn verdict(report: &Report) -> String {
         (_, true) => format!("Upgraded {} ({direct} direct)", count(moved, "module")),
         (_, false) => format!("{} can be upgraded ({direct} direct)", count(moved, "module")),
     };
+    let moves = moves + &repairs::tally(report);
     let line = match (&report.advisories, report.held.as_ref().map_or(0, Vec::len)) {
         (Some(rows), _) => {
             let with = |status| rows.iter().filter(|row| row.status == status).count();

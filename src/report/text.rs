@@ -23,6 +23,7 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const SHOWN_WARNINGS: usize = 5;
 /// The lines that findings and changes may take together.
 const SCREEN: usize = 42;
+const SHOWN_DIFF: usize = 16;
 const SHOWN_HEADLINES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,6 +108,9 @@ pub fn render(report: &Report, detail: Detail) -> String {
         && (report.command != Command::Upgrade || detail == Detail::Verbose)
     {
         self::plan(&mut out, plan);
+    } else if detail == Detail::Normal && !report.repair_diff.is_empty() {
+        out.push('\n');
+        diff(&mut out, &report.repair_diff, "");
     }
     let mut footer = String::new();
     // What has become of the plan stands at the top.
@@ -298,6 +302,14 @@ fn fix(out: &mut String, lead: &str, fix: &Fix, verbose: bool) {
     for line in shell::lines(&fix.commands).into_iter().chain(removal) {
         let _ = writeln!(out, "     {}", printable(&line));
     }
+    if let Some(whole) = &fix.diff {
+        let lines = whole.lines().count();
+        if verbose || lines <= SHOWN_DIFF {
+            diff(out, whole, "     ");
+        } else {
+            let _ = writeln!(out, "     -v shows the diff, of {lines} lines");
+        }
+    }
 }
 
 fn dimmed_cost(fix: &Fix) -> String {
@@ -368,13 +380,17 @@ fn plan(out: &mut String, plan: &FixPlan) {
     out.push_str(if plan.steps.is_empty() { "" } else { "\n" });
     shell::lines(&plan.commands).iter().for_each(|line| out.push_str(&format!("  {}\n", printable(line))));
     out.push_str(if plan.diff.is_empty() { "" } else { "\n" });
-    for line in plan.diff.lines() {
+    diff(out, &plan.diff, "");
+}
+
+fn diff(out: &mut String, diff: &str, indentation: &str) {
+    for line in diff.lines() {
         let style = match line.as_bytes().first() {
             Some(b'+') => AnsiColor::Green.on_default(),
             Some(b'-') => AnsiColor::Red.on_default(),
             _ => Style::new(),
         };
-        let _ = writeln!(out, "{style}{}{style:#}", printable(line));
+        let _ = writeln!(out, "{indentation}{style}{}{style:#}", printable(line));
     }
 }
 

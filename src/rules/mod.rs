@@ -41,6 +41,7 @@ use crate::findings::{Build, Notice, Rule, Severity};
 use crate::formats::constraint::Platform;
 use crate::formats::target::{BuildSpec, Target};
 use crate::formats::{distinct, lock};
+use crate::repair::Repairer;
 use crate::resolve::{Outcome, Project};
 use crate::types::Checkers;
 
@@ -62,6 +63,7 @@ pub struct Analyzer {
     pub member_builds: Vec<BuildSpec>,
     pub checks_types: bool,
     pub checkers: Arc<Checkers>,
+    pub repairer: Arc<Repairer>,
     pub test_failures: Arc<test_failure::KnownFailures>,
     pub notices: Mutex<Vec<Notice>>,
 }
@@ -70,6 +72,11 @@ impl Analyzer {
     /// The host's, or the first that the user names.
     pub fn first_platform(&self) -> Option<&Platform> {
         self.builds.first().map(|build| &build.platform)
+    }
+
+    /// The builds that are type-checked.
+    pub fn checked_builds(&self) -> &[BuildSpec] {
+        if self.checks_types { &self.builds } else { &[] }
     }
 
     fn builds_for_advisories(&self) -> impl Iterator<Item = &BuildSpec> {

@@ -3,13 +3,14 @@
 //! Start at `search`, which has the one loop: propose a change, run the whole analysis on it, learn from the
 //! result. `propose` makes those proposals for a [`Goal`], from the `conflicts` that the trials have shown
 //! and from what the `catalog` knows of each release. `upgrade` and `fixes` set the goals of the commands.
-//! `why` only reads an outcome.
+//! `repairs` lets trials edit the project's own code. `why` only reads an outcome.
 
 mod catalog;
 mod conflicts;
 pub mod fixes;
 mod goal;
 mod propose;
+pub mod repairs;
 pub mod search;
 #[cfg(test)]
 mod tests;

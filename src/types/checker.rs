@@ -2,6 +2,7 @@
 
 mod judge;
 mod shared;
+mod source;
 mod unaffected;
 
 use std::sync::Arc;

@@ -27,6 +27,7 @@ mod verdict;
 pub use build::Build;
 pub use checker::{Checker, Checkers};
 pub use excerpt::{Declarations, Excerpt};
+pub use helper::{identity as toolchain_identity, sizes_of};
 pub use source::Files;
 pub use unit::{Unit, UnitId};
 pub use units::{Swap, Units, patched_in_vendor};

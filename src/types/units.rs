@@ -143,6 +143,29 @@ impl<'a> Units<'a> {
 }
 
 impl Swap {
+    /// The swaps, and those that `go get` would bring along. Without them, an error could vanish only because
+    /// the types in it have become unknown.
+    pub fn with_requirements(view: &View, mut swaps: Vec<Swap>) -> Vec<Swap> {
+        let scope = view.scope();
+        let mut required = Vec::new();
+        for swap in &swaps {
+            if let Origin::Release(release) = swap.origin
+                && let Ok(file) = scope.store().mod_file(release)
+            {
+                required.extend(file.required());
+            }
+        }
+        required.sort();
+        for module in required.into_iter().rev() {
+            let is_raised = view.graph().selected(module.path) < Some(module.version);
+            let is_decided = scope.main(module.path).is_some() || scope.replacement(module).is_some();
+            if is_raised && !is_decided && swaps.iter().all(|swap| swap.module.path != module.path) {
+                swaps.push(Swap { module, origin: Origin::Release(module) });
+            }
+        }
+        swaps
+    }
+
     fn package(&self, store: &Store, path: Name) -> Option<(Code, Arc<Package>)> {
         let folder = relative_to(path.as_str(), &self.module.path)?;
         let (tree, file) = match &self.origin {

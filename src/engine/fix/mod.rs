@@ -1,11 +1,13 @@
 //! `modclash fix`.
 
 mod plan_search;
+mod repairing;
 mod tidying;
 
 use super::base::Base;
 use super::carry_out::{self, Done, Extent, Mode, Work};
 use super::change::Edits;
+use super::repairs;
 use super::repository::{Part, Repository};
 use super::search;
 use super::session::{Session, TypeCheck, present};
@@ -13,7 +15,7 @@ use super::survey::{self, Requested};
 use super::testing;
 use crate::apply::write::Remarks;
 use crate::error::{Error, Result};
-use crate::findings::{Command, Draft, Finding, Fix, FixPlan, Notice, Proof, Sections};
+use crate::findings::{Command, Draft, Finding, Fix, FixPlan, Notice, Proof, Rule, Sections};
 use crate::formats::text::listing;
 use crate::report::{fixes, misses, plans};
 use crate::rules::api_break::Reach;
@@ -24,28 +26,42 @@ use crate::testing::Search;
 use plan_search::{PlanSearch, Planned, Standing};
 use tidying::Tidying;
 
-pub fn run(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> Result<Draft> {
+/// The rules whose warnings a plan ends too, where a plain raise does that.
+const WELCOME: &[Rule] = &[Rule::StartupConflict];
+
+pub struct Fixing<'a> {
+    pub edits: Edits,
+    /// The value of `--base`.
+    pub revision: Option<&'a str>,
+    pub mode: Mode,
+    /// Write even if edits are left to make by hand.
+    pub partial: bool,
+}
+
+pub fn run(session: &Session, fixing: &Fixing) -> Result<Draft> {
     if session.settings.no_fixes {
         return Err(Error::Refused("fix cannot work with --no-fixes".into()));
     }
-    carry_out::after_recovery(session, mode, || fix(session, edits, revision, mode))
+    carry_out::after_recovery(session, fixing.mode, || fix(session, fixing))
 }
 
-fn fix(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> Result<Draft> {
+fn fix(session: &Session, fixing: &Fixing) -> Result<Draft> {
+    let &Fixing { ref edits, revision, mode, partial } = fixing;
     let mut repository = Repository::open_for_change(session)?;
     let base = revision.map(|revision| Base::read(session, revision)).transpose()?;
     let parts = analyse(session, &mut repository, edits, base.as_ref())?;
 
     let mut search = PlanSearch { session, repository: &repository, parts: &parts };
-    let (Planned { mut parts, plan, misses, standing }, tested) =
+    let (Planned { mut parts, plan, hand_edits, misses, standing }, tested) =
         match testing::setup(session, base.as_ref())? {
             Some(setup) => search.with_tests(setup).map(|(planned, tested)| (planned, Some(tested)))?,
             None => (search.run()?, None),
         };
     let mends = standing == Standing::Mends;
-    let extent = if mends { Extent::asked(session, mode) } else { Extent::Predict };
+    let is_fit = mends || (partial && matches!(standing, Standing::LeavesEdits(_)));
+    let extent = if is_fit { Extent::asked(session, mode) } else { Extent::Predict };
     let done = carry_out_plan(session, &repository, &parts, &plan, extent)?;
-    if !mends {
+    if !is_fit {
         search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, Proof::Model)?;
     }
 
@@ -67,10 +83,14 @@ fn fix(session: &Session, edits: &Edits, revision: Option<&str>, mode: Mode) -> 
         survey.notices.push(Notice::Text(plans::CUT_SHORT.to_owned()));
     }
     survey.notices.push(Notice::PlanEnd(standing.end(&plan, &done.plan, mode)));
+    let mut sections =
+        Sections { plan: Some(FixPlan { complete: mends, ..done.plan }), ..Sections::default() };
+    sections.hand_edits = session.settings.repair.map(|_| hand_edits);
+    repairs::add_to(session, &plan.parts, &mut sections);
     let mut draft = Draft {
         command: Command::Fix,
         survey,
-        sections: Sections { plan: Some(FixPlan { complete: mends, ..done.plan }), ..Sections::default() },
+        sections,
         certainty: standing.certainty(&plan, mode),
         answer: standing.answer(mode),
     };
@@ -129,6 +149,7 @@ fn carry_out_plan(
     let reason = |path: &str| reason_for_directive(parts, path);
     let mut work = Work::of(&plan.parts);
     work.remarks = Remarks { reason: &reason, successors: &[] };
+    work.leaves_errors = plan.parts.iter().any(|part| repairs::own_findings(part).next().is_some());
     work.is_vendor_stale = tidying.has_drift;
     work.parts.extend(&tidying.parts);
     let mut done = work.carry_out(session, repository, extent)?;

@@ -1,11 +1,13 @@
 //! The search for the plan of `fix`, and what its end means for the report.
 
+use super::{WELCOME, repairing};
 use crate::engine::carry_out::{self, Mode};
+use crate::engine::repairs;
 use crate::engine::repository::Repository;
 use crate::engine::session::Session;
 use crate::engine::testing::{self, TestEnd, Tested};
 use crate::error::Result;
-use crate::findings::{Answer, Certainty, FixPlan, PlanEnd, Rule};
+use crate::findings::{Answer, Certainty, FixPlan, HandEdit, PlanEnd};
 use crate::io::{Lack, Miss};
 use crate::rules::{Analysis, test_failure};
 use crate::solve::Task;
@@ -18,6 +20,8 @@ pub enum Standing {
     /// The plan leaves no error, and may be written.
     Mends,
     LeavesErrors,
+    /// Its repairs leave this many edits of the project's own code to a person, and nothing else.
+    LeavesEdits(usize),
     /// It compiles, and a test fails that no search can avoid.
     FailsTests,
     /// The runs of the tests were spent before it had passed them.
@@ -39,6 +43,7 @@ pub struct Planned {
     /// The projects before the plan.
     pub parts: Vec<Analysis>,
     pub plan: Plan,
+    pub hand_edits: Vec<HandEdit>,
     pub misses: Vec<Miss>,
     pub standing: Standing,
 }
@@ -50,9 +55,16 @@ impl Search for PlanSearch<'_> {
         let Session { store, settings, .. } = self.session;
         let parts = test_failure::brought_up_to_date(self.parts);
         store.forget_misses(|_| true);
-        let plan = Plan::make(&parts, Task::new(settings.budget), &[Rule::StartupConflict]);
+        let task = Task::new(settings.budget);
+        let mut plan = Plan::make(&parts, task, WELCOME);
+        let mut hand_edits = Vec::new();
+        if let Some(least) = settings.repair {
+            plan = repairing::best_plan(&parts, plan, task, least);
+            hand_edits = repairs::hand_edits(&plan.parts, &plan.parts, &repairs::sources(&plan.parts));
+        }
         let misses = store.misses();
-        Ok(Planned { standing: Standing::of(self.repository, &plan, &misses), parts, plan, misses })
+        let standing = Standing::of(self.repository, &plan, &hand_edits, &misses);
+        Ok(Planned { standing, parts, plan, hand_edits, misses })
     }
 
     fn state(planned: &Planned) -> Option<&[Analysis]> {
@@ -85,13 +97,15 @@ impl PlanSearch<'_> {
 }
 
 impl Standing {
-    fn of(repository: &Repository, plan: &Plan, misses: &[Miss]) -> Self {
+    fn of(repository: &Repository, plan: &Plan, hand_edits: &[HandEdit], misses: &[Miss]) -> Self {
         if repository.has_fatal_gap(&plan.parts) {
             Self::Unread
         } else if misses.iter().any(|miss| may_hide_a_better_plan(miss, plan)) {
             Self::MissedReleases
         } else if plan.errors_left() > 0 {
             Self::LeavesErrors
+        } else if !hand_edits.is_empty() {
+            Self::LeavesEdits(hand_edits.len())
         } else {
             Self::Mends
         }
@@ -99,7 +113,7 @@ impl Standing {
 
     pub fn certainty(self, plan: &Plan, mode: Mode) -> Certainty {
         match self {
-            Self::Mends | Self::LeavesErrors | Self::FailsTests => Certainty::Sure,
+            Self::Mends | Self::LeavesErrors | Self::LeavesEdits(_) | Self::FailsTests => Certainty::Sure,
             // Without `--write`, the errors that are left are an answer all the same.
             Self::MissedReleases if mode == Mode::Preview && plan.errors_left() > 0 => {
                 Certainty::OpenQuestions
@@ -124,6 +138,8 @@ impl Standing {
             Self::FailsTests => PlanEnd::TestsFail,
             Self::Untested => PlanEnd::Untested,
             Self::LeavesErrors => PlanEnd::ErrorsLeft(plan.errors_left()),
+            Self::LeavesEdits(number) if carried_out.written.is_empty() => PlanEnd::EditsLeft(number),
+            Self::LeavesEdits(_) => PlanEnd::Written(carried_out.written.clone()),
             Self::Mends => match carry_out::end_of(carried_out, mode) {
                 PlanEnd::Written(files) => PlanEnd::Mended(files),
                 other => other,

@@ -6,27 +6,32 @@
 mod sources;
 mod versions;
 
+use std::path::PathBuf;
+
 use sources::Move;
+use versions::{Mended, VersionSearch};
 
 use super::carry_out::{self, Extent, Mode, Work};
 use super::change::check_basis;
-use super::repository::{Coverage, Repository};
+use super::repairs;
+use super::repository::Repository;
 use super::search;
 use super::session::{Session, TypeCheck};
 use super::survey::{self, Requested};
 use super::testing::{self, TestEnd, Tested};
 use crate::error::Result;
 use crate::findings::{
-    Answer, Certainty, Command, Draft, Finding, FixPlan, Mention, Notice, PlanEnd, Proof, Sections, Survey,
+    Answer, Certainty, Command, Confidence, Draft, Finding, FixPlan, HandEdit, Notice, PlanEnd, Proof,
+    Sections, Survey,
 };
-use crate::formats::{Module, Name};
-use crate::migrate::{leftovers, rows};
+use crate::formats::Name;
+use crate::migrate::{companions, rows};
 use crate::report::migration::{self, Migrated};
 use crate::report::{fixes, misses};
 use crate::resolve::Query;
 use crate::rules::Analysis;
 use crate::solve::OwnErrors;
-use crate::testing::Setup;
+use crate::testing::{Search, Setup};
 
 pub struct Migration {
     pub old: Name,
@@ -60,24 +65,43 @@ pub(super) fn migrate(session: &Session, migration: &Migration, tests: Option<Se
     for part in &present {
         check_basis(&part.outcome)?;
     }
-    let moving = Move::prepare(session, &repository, &present, migration)?;
-    let successors = rows::successors_in_go_mod(&moving.rows, &moving.new);
-    let tests = tests.map(|setup| Setup { successors: successors.clone(), ..setup });
-    let (versions::Mended { plan, mut parts }, tested) = versions::find(session, &present, &moving, tests)?;
+    let mut moves = vec![Move::prepare(session, &repository, &present, migration)?];
+    let mut mended = version_search(session, &repository, &present, &moves)?.run()?;
+    let mut companions = companions::find(&present, &mended.parts, migration.old, &moves[0].new);
+    if session.settings.repair.is_some() && !companions.is_empty() {
+        for (old, new) in companions.drain(..) {
+            let along = Migration { old, new: vec![Query::exact(new)], map: Vec::new(), ..*migration };
+            moves.push(Move::prepare(session, &repository, &present, &along)?);
+        }
+        mended = version_search(session, &repository, &present, &moves)?.run()?;
+    }
+    let mut search = version_search(session, &repository, &present, &moves)?;
+    let successors =
+        Vec::from_iter(moves.iter().flat_map(|one| rows::successors_in_go_mod(&one.rows, &one.new)));
+    let mut tested = None;
+    if let Some(setup) = tests {
+        let (passing, runs) = search.with_tests(Setup { successors: successors.clone(), ..setup })?;
+        (mended, tested) = (passing, Some(runs));
+    }
+    let Mended { plan, mut parts } = mended;
     let misses = session.store.misses();
     let is_unsure = repository.has_fatal_gap(&parts) || misses.iter().any(|miss| !miss.failure.is_certain());
     if plan.errors_left() > 0 && migration.offers_fixes {
         search::add_fixes(session, &repository, &mut parts, OwnErrors::Left, Proof::Model)?;
     }
 
-    let (mut survey, mut sections) = describe(session, &repository, &moving, &parts)?;
+    let (mut survey, mut sections) = describe(&search, &repository, &parts);
+    if session.settings.repair.is_none() {
+        survey.notices.extend(migration::around_the_code(&companions, moves[0].lines.len()));
+    }
     let has_errors = survey.findings.iter().any(Finding::counts_as_error);
     let objection = tested.as_ref().and_then(objection_of);
     let is_unsure = is_unsure || objection == Some(PlanEnd::Untested);
     let is_done = objection.is_none()
         && !has_errors
         && migration::new_conflicts(&survey.findings) == 0
-        && moving.has_all_successors();
+        && sections.hand_edits.iter().all(Vec::is_empty)
+        && sections.moves.iter().flatten().all(|row| row.to.is_some() || row.is_dissolved);
     let is_partly_done = migration.partial && !parts.iter().any(|part| part.outcome.stops_go());
     let obstacle = if objection.is_some() {
         objection
@@ -121,45 +145,62 @@ fn objection_of(tested: &Tested) -> Option<PlanEnd> {
     }
 }
 
-/// What the report says about the projects after the move, apart from the plan.
-fn describe(
-    session: &Session,
+fn version_search<'a>(
+    session: &'a Session,
     repository: &Repository,
-    moving: &Move,
-    parts: &[Analysis],
-) -> Result<(Survey, Sections)> {
-    let Move { old, new, rows, importers, .. } = moving;
-    let migrated = Migrated { old: old.path, new, rows, importers, parts, folder: &session.folder };
-    let requested = Requested::Move { old: old.path, new };
-    let mut survey = survey::of_repository(session, repository, parts, Command::Migrate, requested);
-    survey.subject = migrated.subject();
-    let hand_edits = migrated.hand_edits(&mut survey.findings);
-    survey.notices.extend(migrated.notices(&survey.type_checked));
-    survey.findings.extend(migration::old_types(&migrated));
-    let sections = Sections {
-        moves: Some(migrated.moves()),
-        hand_edits: Some(hand_edits),
-        mentions: Some(mentions(session, repository, moving, &survey.modules)?),
-        ..Sections::default()
-    };
-    Ok((survey, sections))
+    present: &'a [Analysis],
+    moves: &'a [Move],
+) -> Result<VersionSearch<'a>> {
+    Ok(VersionSearch { session, present, moves, sources: sources::rewritten(session, repository, moves)? })
 }
 
-/// The lines outside imports that still have the old path.
-fn mentions(
-    session: &Session,
-    repository: &Repository,
-    moving: &Move,
-    build_list: &[Module],
-) -> Result<Vec<Mention>> {
-    let others: Vec<Name> = build_list.iter().chain(&moving.new).map(|module| module.path).collect();
-    let moved: Vec<Name> =
-        moving.rows.iter().filter(|row| row.successor.package().is_some()).map(|row| row.old.path).collect();
-    let mut found = Vec::new();
-    for part in repository.parts.iter().filter(|part| part.role == Coverage::Covered) {
-        for member in &part.project.members {
-            found.extend(leftovers::mentions(member.folder(), moving.old.path, &others, &moved)?);
-        }
+/// What the report says about the projects after the moves, apart from the plan.
+fn describe(search: &VersionSearch, repository: &Repository, parts: &[Analysis]) -> (Survey, Sections) {
+    let &VersionSearch { session, moves, .. } = search;
+    let requested = Requested::Move { old: moves[0].old.path, new: &moves[0].new };
+    let mut survey = survey::of_repository(session, repository, parts, Command::Migrate, requested);
+    let mut edits = hand_edits(search, parts);
+    let (mut rows, mut mentions) = (Vec::new(), Vec::new());
+    // The move that was asked for has the last word.
+    for moving in moves.iter().rev() {
+        let Move { old, new, importers, .. } = moving;
+        let migrated =
+            Migrated { old: old.path, new, rows: &moving.rows, importers, parts, folder: &session.folder };
+        survey.subject = migrated.subject();
+        migrated.explain(&mut edits, &mut survey.findings);
+        survey.notices.extend(migrated.notices(&survey.type_checked));
+        survey.findings.extend(migration::old_types(&migrated));
+        rows.splice(0..0, migrated.moves());
+        mentions.splice(0..0, migration::mentions(mentions_left(session, moving), &session.folder));
     }
-    Ok(migration::mentions(found, &session.folder))
+    let mut sections = Sections {
+        moves: Some(rows),
+        hand_edits: Some(edits),
+        mentions: Some(mentions),
+        ..Sections::default()
+    };
+    repairs::add_to(session, parts, &mut sections);
+    (survey, sections)
+}
+
+/// Without `--repair` the repairs are worked out all the same, for what they tell about each edit.
+fn hand_edits(search: &VersionSearch, parts: &[Analysis]) -> Vec<HandEdit> {
+    let (session, written) = (search.session, repairs::sources(parts));
+    let has_errors = parts.iter().any(|part| repairs::own_findings(part).next().is_some());
+    let has_lost_package = search.moves[0].rows.iter().any(|row| row.successor.package().is_none());
+    if session.settings.repair.is_some() || !(has_errors || has_lost_package) {
+        return repairs::hand_edits(parts, parts, &written);
+    }
+    let (known, _) = session.store.with_own_misses(|| search.repaired(parts, Confidence::Likely));
+    repairs::hand_edits(parts, &known, &written)
+}
+
+fn mentions_left(session: &Session, moving: &Move) -> Vec<(PathBuf, usize, String)> {
+    let mut left = moving.mentions.clone();
+    if session.settings.repair.is_some() {
+        left.retain(|(path, _, text)| {
+            !moving.lines.iter().any(|line| line.path == *path && line.repair.before == *text)
+        });
+    }
+    left
 }

@@ -1,19 +1,21 @@
 //! The first half of a move: who imports the old module, where each package has gone, and the rewritten files.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use super::Migration;
 use crate::engine::repository::{Coverage, Part, Repository};
 use crate::engine::session::Session;
 use crate::error::{Error, Result};
 use crate::formats::text::{listing, nearest};
-use crate::formats::{Module, Name};
+use crate::formats::{Module, Name, distinct};
 use crate::io::go::gofmt;
 use crate::io::{EditedFile, SourceEdits, files, progress};
 use crate::migrate::imports::{self, Importer};
+use crate::migrate::lines::Lines;
 use crate::migrate::rows::{self, Row};
-use crate::migrate::{modules, rewrite};
+use crate::migrate::{leftovers, modules, rewrite};
+use crate::resolve::scenario::repairs::{ModuleMove, MovedLine};
 use crate::resolve::{Outcome, Project};
 use crate::rules::Analysis;
 
@@ -24,7 +26,10 @@ pub struct Move {
     /// For each project, its files that import the old module.
     pub importers: Vec<Vec<Importer>>,
     pub rows: Vec<Row>,
-    pub sources: SourceEdits,
+    /// The lines outside imports that have the old path, each with its file and number.
+    pub mentions: Vec<(PathBuf, usize, String)>,
+    /// Those of them that `--repair` rewrites.
+    pub lines: Vec<MovedLine>,
 }
 
 impl Move {
@@ -45,14 +50,55 @@ impl Move {
         let rows = progress::during("comparing packages", || {
             rows::map(outcome, old, &new, importers.iter().flatten(), &migration.map)
         })?;
-        let sources = rewrite::rewrite(&outcome.project, &importers, &rows)?;
-        check_links(session, &sources, repository, &importers)?;
-        Ok(Self { old, new, importers, rows, sources })
+        let mentions = mentions(repository, present, old.path, &new, &rows)?;
+        let lines = Lines { outcome, old: old.path, new: &new, rows: &rows }.moved(&mentions);
+        Ok(Self { old, new, importers, rows, mentions, lines })
     }
 
-    pub fn has_all_successors(&self) -> bool {
-        self.rows.iter().all(|row| row.successor.package().is_some())
+    /// What the repairs have to know of it.
+    pub fn for_repairs(&self) -> ModuleMove {
+        let successor = |row: &Row| (row.old.path, row.successor.package().map(|package| package.path));
+        let mut new = self.new.clone();
+        new.extend(self.rows.iter().filter_map(|row| Some(row.successor.package()?.module)));
+        let packages = self.rows.iter().map(successor).collect();
+        ModuleMove { old: self.old.path, new: distinct(new), packages, lines: self.lines.clone() }
     }
+}
+
+/// The files with the imports of all the moves rewritten.
+pub fn rewritten(session: &Session, repository: &Repository, moves: &[Move]) -> Result<SourceEdits> {
+    let mut importers: BTreeMap<&Path, Importer> = BTreeMap::new();
+    for importer in moves.iter().flat_map(|moving| moving.importers.iter().flatten()) {
+        let known = importers.entry(&importer.path).or_insert_with(|| importer.clone());
+        known.packages.extend(&importer.packages);
+    }
+    let rows: Vec<&Row> = moves.iter().flat_map(|moving| &moving.rows).collect();
+    let sources =
+        rewrite::rewrite(&repository.parts[0].project, &Vec::from_iter(importers.into_values()), &rows)?;
+    check_links(session, &sources, repository, moves)?;
+    Ok(sources)
+}
+
+fn mentions(
+    repository: &Repository,
+    present: &[Analysis],
+    old: Name,
+    new: &[Module],
+    rows: &[Row],
+) -> Result<Vec<(PathBuf, usize, String)>> {
+    let mut others: Vec<Name> = new.iter().map(|module| module.path).collect();
+    others.extend(rows.iter().filter_map(|row| Some(row.successor.package()?.module.path)));
+    others
+        .extend(present.iter().flat_map(|part| part.outcome.graph().build_list()).map(|module| module.path));
+    let moved: Vec<Name> =
+        rows.iter().filter(|row| row.successor.package().is_some()).map(|row| row.old.path).collect();
+    let mut found = Vec::new();
+    for part in repository.parts.iter().filter(|part| part.role == Coverage::Covered) {
+        for member in &part.project.members {
+            found.extend(leftovers::mentions(member.folder(), old, &others, &moved)?);
+        }
+    }
+    Ok(found)
 }
 
 /// The files of one project that import the old module.
@@ -111,10 +157,10 @@ fn check_links(
     session: &Session,
     sources: &SourceEdits,
     repository: &Repository,
-    importers: &[Vec<Importer>],
+    moves: &[Move],
 ) -> Result<()> {
     let mut moving = BTreeSet::new();
-    for (part, files) in repository.parts.iter().zip(importers) {
+    for (part, files) in moves.iter().flat_map(|one| repository.parts.iter().zip(&one.importers)) {
         moving.extend(files.iter().map(|file| files::real_path(part.project.members[file.member].folder())));
     }
     for EditedFile { path, .. } in sources.files() {

@@ -1,6 +1,7 @@
 //! `modclash upgrade`: the newest versions that compile, or the least change that reaches some floors.
 
 mod hold_patterns;
+mod own_code;
 mod search;
 mod superseded;
 mod targets;
@@ -11,6 +12,7 @@ use targets::Wildcard;
 use super::carry_out::{self, Done, Extent, Mode, Work};
 use super::change::{Edits, check_basis};
 use super::limits::Limits;
+use super::repairs;
 use super::repository::{Coverage, Part, Repository};
 use super::rounds::Rounds;
 use super::security::{self, Ledger, Sources};
@@ -19,8 +21,8 @@ use super::survey::{self, Requested};
 use super::testing;
 use crate::error::Result;
 use crate::findings::{
-    Answer, Certainty, Command, Draft, Finding, FixPlan, Held, HoldReason, Notice, PlanEnd, Rule, Sections,
-    Severity, Superseded,
+    Answer, Certainty, Command, Draft, Finding, FixPlan, HandEdit, Held, HoldReason, Notice, PlanEnd, Rule,
+    Sections, Severity, Superseded,
 };
 use crate::formats::{Module, Name};
 use crate::io::Miss;
@@ -54,6 +56,8 @@ struct Upgrade<'a> {
 struct Found<'a> {
     /// The projects after the plan.
     parts: Vec<Analysis>,
+    /// The same as the search has them, without explanations.
+    searched: Vec<Analysis>,
     holds: Vec<Hold>,
     ledger: Option<Ledger<'a>>,
     superseded: Option<Vec<Superseded>>,
@@ -71,9 +75,10 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, mode: Mode) -> Result<D
             None => (upgrade.search(Ceilings::default())?, None),
         };
         let extent = if found.is_unsure { Extent::Predict } else { Extent::asked(session, mode) };
+        let held = upgrade.held(&found);
         let done = Work::of(&found.parts).carry_out(session, &upgrade.repository, extent)?;
         let end = plan_end(&found, &done.plan, extent, mode);
-        let mut draft = upgrade.draft(found, done, end);
+        let mut draft = upgrade.draft(found, held, done, end);
         if let Some(tested) = tested {
             tested.add_to(session, &mut draft);
         }
@@ -133,6 +138,7 @@ impl<'a> Upgrade<'a> {
             Aim::AtLeast(floors) => holds = search::reach_floors(&mut rounds, floors)?,
             Aim::Security(sources) => ledger = Some(security::search(&mut rounds, sources)?),
         }
+        rounds.replace_deprecated();
         let misses = store.misses();
         let superseded = match self.aim {
             Aim::Newest { .. } => Some(superseded::find(store, &self.covered(), &self.targets)),
@@ -142,13 +148,25 @@ impl<'a> Upgrade<'a> {
         let is_unsure = self.repository.has_fatal_gap(&self.base)
             || misses.iter().any(|miss| !miss.failure.is_certain())
             || misses::outage(&store.misses()).is_some();
-        Ok(Found { parts: rounds.explained(), holds, ledger, superseded, misses, is_unsure })
+        Ok(Found {
+            parts: rounds.explained(),
+            searched: rounds.current,
+            holds,
+            ledger,
+            superseded,
+            misses,
+            is_unsure,
+        })
     }
 
     fn take_newest(&self, rounds: &mut Rounds, indirect: Option<&[String]>) -> Vec<Hold> {
         let covered = self.covered();
         std::thread::scope(|threads| {
             threads.spawn(|| superseded::read_ahead(&self.session.store, &covered, &self.targets));
+            let holds = search::take_newest(rounds, &self.targets, indirect);
+            if holds.is_empty() || !rounds.start_repairs() {
+                return holds;
+            }
             search::take_newest(rounds, &self.targets, indirect)
         })
     }
@@ -161,17 +179,32 @@ impl<'a> Upgrade<'a> {
         }
     }
 
-    fn draft(&self, found: Found, done: Done, end: PlanEnd) -> Draft {
-        let Found { parts, holds, ledger, superseded, misses, is_unsure } = found;
+    /// The rows of the holds, and the edits that would lift some. It reads the project, so it comes before a write.
+    fn held(&self, found: &Found) -> (Vec<Held>, Vec<HandEdit>) {
+        let covered = self.covered();
+        let mut rows: Vec<Held> = found.holds.iter().map(|hold| holds::row(hold, &covered)).collect();
+        let edits = own_code::explain(self, &found.searched, &found.holds, &mut rows);
+        (rows, edits)
+    }
+
+    fn draft(
+        &self,
+        found: Found,
+        (held, hand_edits): (Vec<Held>, Vec<HandEdit>),
+        done: Done,
+        end: PlanEnd,
+    ) -> Draft {
+        let Found { parts, holds, ledger, superseded, misses, is_unsure, .. } = found;
         let mut survey =
             survey::of_repository(self.session, &self.repository, &parts, Command::Upgrade, self.requested());
         let risen: Vec<Finding> =
             survey.findings.extract_if(.., |finding| is_allowed_rise(finding)).collect();
         survey.notices.extend(holds::risen_go_line(&risen).map(Notice::Text));
 
-        let covered = self.covered();
-        let held: Vec<Held> = holds.iter().map(|hold| holds::row(hold, &covered)).collect();
-        let mut has_open_questions = held.iter().any(|row| row.reason >= HoldReason::Unknown);
+        let is_repairing = self.session.settings.repair.is_some();
+        let has_failed = survey.notices.iter().any(|notice| matches!(notice, Notice::RepairsFailed(_)));
+        let mut has_open_questions =
+            held.iter().any(|row| row.reason >= HoldReason::Unknown) || (is_repairing && has_failed);
         let mut falls_short = matches!(self.aim, Aim::AtLeast(_)) && !held.is_empty();
         let mut advisories = None;
         if let Some(ledger) = ledger {
@@ -189,7 +222,10 @@ impl<'a> Upgrade<'a> {
         survey.notices.extend(misses::in_a_search(&misses));
         survey.notices.push(Notice::PlanEnd(end));
         let plan = Some(FixPlan { complete: !is_unsure, ..done.plan });
-        let sections = Sections { plan, held: Some(held), superseded, advisories, ..Sections::default() };
+        let hand_edits = is_repairing.then_some(hand_edits);
+        let mut sections =
+            Sections { plan, held: Some(held), superseded, advisories, hand_edits, ..Sections::default() };
+        repairs::add_to(self.session, &parts, &mut sections);
         let certainty = if is_unsure {
             Certainty::Unsure
         } else if has_open_questions {

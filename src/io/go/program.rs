@@ -9,6 +9,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::text::excerpt;
 use crate::io::Go;
 use crate::io::cache::Cache;
+use crate::io::dialogue::Dialogue;
 use crate::io::process::{self, Scratch};
 
 /// Each file by its name.
@@ -66,16 +67,24 @@ impl Program {
         Ok(Self { path, _scratch: Some(scratch) })
     }
 
+    fn command(&self) -> std::process::Command {
+        let mut command = process::command(&self.path);
+        // GODEBUG changes how go/types works in this program, and not what the compiler accepts.
+        command.env_remove("GODEBUG");
+        command
+    }
+
+    pub fn converse(&self, go: &Go) -> io::Result<Dialogue> {
+        Dialogue::start(&mut self.command(), go.timeout)
+    }
+
     /// Its output, or why it stopped. `feed` writes its input.
     pub fn run(
         &self,
         go: &Go,
         feed: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
     ) -> Result<Vec<u8>, String> {
-        let mut command = process::command(&self.path);
-        // GODEBUG changes how go/types works in this program, and not what the compiler accepts.
-        command.env_remove("GODEBUG");
-        let output = process::run_fed(&mut command, feed, go.timeout);
+        let output = process::run_fed(&mut self.command(), feed, go.timeout);
         let output = output.map_err(|error| error.to_string())?;
         let why = || {
             output.stderr.lines().next().map_or("it was killed, perhaps for lack of memory".into(), excerpt)

@@ -16,7 +16,7 @@ pub struct TextEdit {
 }
 
 /// A file with its text before and after its edits.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct EditedFile {
     pub path: PathBuf,
     pub old: String,

@@ -161,10 +161,12 @@ fn declaration(
         });
     let other = good.map_or("the other version", Version::as_str);
     let now = now.name_for(changed.module.path);
+    let successor =
+        changed.successor.as_ref().map(|new| format!("; its successor is `{new}`")).unwrap_or_default();
     match (changed.before.as_deref().map(excerpt), changed.after.as_deref().map(excerpt), when) {
         (Some(before), Some(after), _) => format!("{name} is `{before}` in {other}, and `{after}` in {now}"),
-        (Some(_), None, None) => format!("{name} is in {other}, and not in {now}"),
-        (Some(_), None, Some(when)) => format!("{name} was removed {when}"),
+        (Some(_), None, None) => format!("{name} is in {other}, and not in {now}{successor}"),
+        (Some(_), None, Some(when)) => format!("{name} was removed {when}{successor}"),
         (None, _, None) => format!("{name} is in {now}, and not in {other}"),
         (None, _, Some(when)) => format!("{name} was added {when}"),
     }

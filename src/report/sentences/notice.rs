@@ -125,6 +125,7 @@ impl Display for Notice {
             Self::OnlyRequirements => {
                 write!(f, "Saved output has no imports, so only requirements are shown.")
             }
+            Self::RepairsFailed(why) => write!(f, "No repairs could be worked out, because {why}."),
             Self::OnlyList => write!(f, "A saved list does not say who requires what; pass --graph too."),
             Self::Text(text) => f.write_str(text),
         }
@@ -148,6 +149,11 @@ impl Display for PlanEnd {
             ),
             Self::Untested => write!(f, "No plan has passed the tests yet, so nothing was written."),
             Self::TestsFail => write!(f, "No plan was found that passes the tests, so nothing was written."),
+            Self::EditsLeft(number) => write!(
+                f,
+                "The repairs leave {} to you, so nothing was written. --write --partial writes them all the same.",
+                count(*number, "edit")
+            ),
             Self::Unfinished => write!(
                 f,
                 "Nothing was written. --write --partial writes the move, and leaves the rest to you."

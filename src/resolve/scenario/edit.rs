@@ -1,5 +1,8 @@
 //! The edits of a what-if, as data.
 
+use std::sync::Arc;
+
+use super::repairs::Repairs;
 use crate::formats::modfile::{Replaced, Replacement, Requirement};
 use crate::formats::{GoVersion, Module, Name, Set};
 use crate::io::SourceEdits;
@@ -48,6 +51,8 @@ pub struct Scenario {
     pub steps: Vec<Step>,
     /// Edits of Go files. All the projects of a repository have the same, since one may import another.
     pub sources: SourceEdits,
+    /// With it, `sources` has the repairs that the rest of the scenario needs.
+    pub repairs: Option<Arc<Repairs>>,
     pub assumed: Vec<Assumption>,
     /// Packages that the project's own files are taken not to import any more.
     pub given_up: Set<Name>,

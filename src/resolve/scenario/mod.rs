@@ -7,6 +7,7 @@ pub mod assume;
 pub mod commands;
 pub mod edit;
 pub mod outcome;
+pub mod repairs;
 pub mod repository;
 
 use std::collections::BTreeMap;

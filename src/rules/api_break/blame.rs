@@ -5,7 +5,7 @@
 
 mod compare;
 
-use super::swaps::{Recheck, with_requirements};
+use super::swaps::Recheck;
 use super::{Break, Check, nearest_releases};
 use crate::findings::ChangedDeclaration;
 use crate::formats::modfile::Replacement;
@@ -227,7 +227,7 @@ impl Inquirer<'_> {
         {
             return Ok(None);
         }
-        let mut swaps = with_requirements(check.units.view, vec![swap.clone()]);
+        let mut swaps = Swap::with_requirements(check.units.view, vec![swap.clone()]);
         // The errors are compared by their places, so the broken module has to stay as it is.
         swaps.retain(|swap| swap.module.path != self.unit.module.path);
         let units = Units { swaps: &swaps, ..check.units };

@@ -26,29 +26,6 @@ impl Recheck {
     }
 }
 
-/// The swaps, and those that `go get` would bring along. Without them, an error could vanish only because
-/// the types in it have become unknown.
-pub(super) fn with_requirements(view: &View, mut swaps: Vec<Swap>) -> Vec<Swap> {
-    let scope = view.scope();
-    let mut required = Vec::new();
-    for swap in &swaps {
-        if let Origin::Release(release) = swap.origin
-            && let Ok(file) = scope.store().mod_file(release)
-        {
-            required.extend(file.required());
-        }
-    }
-    required.sort();
-    for module in required.into_iter().rev() {
-        let is_raised = view.graph().selected(module.path) < Some(module.version);
-        let is_decided = scope.main(module.path).is_some() || scope.replacement(module).is_some();
-        if is_raised && !is_decided && swaps.iter().all(|swap| swap.module.path != module.path) {
-            swaps.push(Swap { module, origin: Origin::Release(module) });
-        }
-    }
-    swaps
-}
-
 /// Whether a package that is broken in the view surely has the same error with these releases.
 pub fn has_error_with(
     checker: &Checker,
@@ -58,7 +35,7 @@ pub fn has_error_with(
     releases: &[Module],
 ) -> bool {
     let swaps = releases.iter().map(|release| Swap { module: *release, origin: Origin::Release(*release) });
-    let swaps = with_requirements(view, swaps.collect());
+    let swaps = Swap::with_requirements(view, swaps.collect());
     let units = Units { swaps: &swaps, ..Units::plain(view, checker.platform()) };
     let Some(&package) = broken.chain.last() else { return false };
     let Ok(Some(other)) = Recheck::of(checker, units, package, broken.files) else { return false };

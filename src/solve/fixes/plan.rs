@@ -103,7 +103,7 @@ pub fn raise(base: &[Analysis], floors: &[Module], task: Task) -> Option<Trial> 
 }
 
 /// The projects after a trial, with their findings explained as those of `base` are.
-pub(super) fn diagnosed(base: &[Analysis], trial: &Trial) -> Vec<Analysis> {
+pub fn diagnosed(base: &[Analysis], trial: &Trial) -> Vec<Analysis> {
     let mut parts = Vec::new();
     for (old, new) in base.iter().zip(&trial.parts) {
         if new.outcome.scenario == old.outcome.scenario {

@@ -115,8 +115,16 @@ impl TriedFix {
         let commands =
             if removal.is_some() || is_idle { Vec::new() } else { commands::for_outcomes(&outcomes) };
         let proof = proof(kind, &targets, outcomes[0]);
-        let fix =
-            Fix { kind, summary: FixSummary::Text(String::new()), targets, commands, proof, cost, removal };
+        let fix = Fix {
+            kind,
+            summary: FixSummary::Text(String::new()),
+            targets,
+            commands,
+            proof,
+            cost,
+            removal,
+            diff: None,
+        };
         Self { action, moves, fix, trial }
     }
 }

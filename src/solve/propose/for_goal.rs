@@ -9,6 +9,7 @@ use crate::formats::{Module, Name, Version, distinct};
 use crate::resolve::View;
 use crate::solve::conflicts::guess::{Guesses, Trust};
 use crate::solve::conflicts::learn;
+use crate::solve::repairs::is_about_own_code;
 use crate::solve::search::proposal::Proposal;
 use crate::solve::search::refusal::Refusal;
 use crate::solve::search::{Next, Proposer};
@@ -154,8 +155,11 @@ impl<'s, 'a, 'g> GoalProposer<'s, 'a, 'g> {
         };
         let knowledge = self.knowledge();
         let start = knowledge.options.start().ok()?;
-        let is_told =
-            knowledge.lessons.has_tried(&start) || knowledge.describes(conflict, &start, asked_about);
+        // One release may have evidence for a repair that another lacks.
+        let is_repairing = self.solver.evaluator.base[0].outcome.scenario.repairs.is_some();
+        let may_differ = is_repairing && is_about_own_code(&conflict.finding);
+        let is_told = knowledge.lessons.has_tried(&start)
+            || (!may_differ && knowledge.describes(conflict, &start, asked_about));
         (!is_told).then_some(start)
     }
 

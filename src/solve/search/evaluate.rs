@@ -3,7 +3,8 @@
 use super::focus::PartId;
 use super::proposal::{Form, Proposal};
 use super::refusal::{Refusal, check_commands};
-use crate::findings::{Headline, Overlap, Rule, Severity, Status};
+use crate::error;
+use crate::findings::{Headline, Notice, Overlap, Rule, Severity, Status};
 use crate::formats::Map;
 use crate::io::Lack;
 use crate::resolve::{Outcome, Stage, Trouble, View};
@@ -112,17 +113,27 @@ impl<'a> Evaluator<'a> {
         Ok(trial)
     }
 
-    /// Judges projects that are resolved already, and that are wanted only for a run of the tests. So nothing
-    /// is against them but what would stop that.
-    pub fn fitness_to_run(&self, outcomes: Vec<Outcome>) -> Trial {
+    /// Judges projects that are resolved already, apart from their repairs.
+    pub fn judge_outcomes(&self, outcomes: Vec<Outcome>) -> Option<Trial> {
+        self.judge_without(outcomes, None)
+    }
+
+    /// The same for projects that are wanted only for a run of the tests. So nothing is against them but what
+    /// would stop that.
+    pub fn fitness_to_run(&self, outcomes: Vec<Outcome>) -> Option<Trial> {
+        self.judge_without(outcomes, Some(Rule::BannedModule))
+    }
+
+    fn judge_without(&self, outcomes: Vec<Outcome>, ignored: Option<Rule>) -> Option<Trial> {
         let judged = |parts: Vec<Analysis>| {
             let mut trial = self.judged(&Proposal::default(), parts);
-            trial.failures.retain(|failure| failure.cause.rule != Rule::BannedModule);
+            trial.failures.retain(|failure| Some(failure.cause.rule) != ignored);
             trial
         };
+        let outcomes = self.repaired(outcomes).ok()?;
         let mut trial = judged(PartId::each(outcomes).map(|(part, new)| self.analyse(part, new)).collect());
         if !trial.has_passed() {
-            return trial;
+            return Some(trial);
         }
         for (part, base) in trial.parts.iter_mut().zip(self.base) {
             if part.outcome.scenario != base.outcome.scenario {
@@ -130,7 +141,18 @@ impl<'a> Evaluator<'a> {
                 part.diagnoses.extend(found);
             }
         }
-        judged(trial.parts)
+        Some(judged(trial.parts))
+    }
+
+    /// The outcomes with the repairs that their scenarios ask for.
+    fn repaired(&self, outcomes: Vec<Outcome>) -> error::Result<Vec<Outcome>> {
+        let Some(Analysis { analyzer, .. }) = self.base.first() else { return Ok(outcomes) };
+        let builds = Vec::from_iter(self.base.iter().map(|part| part.analyzer.checked_builds()));
+        let outcomes = analyzer.repairer.repair(&analyzer.checkers, outcomes, &builds)?;
+        for why in outcomes.iter().filter_map(|outcome| outcome.scenario.repairs.as_ref()?.failure.clone()) {
+            analyzer.notice(Notice::RepairsFailed(why));
+        }
+        Ok(outcomes)
     }
 
     /// The trial as a failure for the missing packages, if tidy has raised a module to find them.
@@ -172,8 +194,8 @@ impl<'a> Evaluator<'a> {
 
     /// Runs the rules that need neither the type check nor a list of versions.
     fn resolve(&self, proposal: &Proposal, form: Form) -> Result<Trial, Refusal> {
-        let outcomes =
-            proposal.resolve(self.base, form).map_err(|error| Refusal::saying(error.headline()))?;
+        let outcomes = proposal.resolve(self.base, form).and_then(|outcomes| self.repaired(outcomes));
+        let outcomes = outcomes.map_err(|error| Refusal::saying(error.headline()))?;
         let mut parts = Vec::new();
         for (part, outcome) in PartId::each(outcomes) {
             check_commands(proposal, &self.base[part], &outcome)?;
@@ -196,7 +218,10 @@ impl<'a> Evaluator<'a> {
     fn analyse(&self, part: PartId, outcome: Outcome) -> Analysis {
         let base = &self.base[part];
         if outcome.scenario == base.outcome.scenario {
-            return base.clone();
+            // Other projects of the repository may have changed what is known of its uses.
+            let mut same = base.clone();
+            same.outcome.scenario = outcome.scenario;
+            return same;
         }
         let mut wanted = vec![Rule::StartupConflict];
         wanted.extend(self.ends.keys().map(|cause| cause.rule));

@@ -93,7 +93,7 @@ impl Proposal {
 
     /// Directives come first, since the user's `go get` may work only with them.
     fn scenario(&self, part: PartId, base: &Outcome, placed: &Placed, form: Form) -> Scenario {
-        let mut scenario = base.scenario.clone();
+        let mut scenario = Scenario { sources: base.scenario.unrepaired_sources(), ..base.scenario.clone() };
         let (mut gets, mut steps): (Vec<Step>, Vec<Step>) =
             scenario.steps.into_iter().partition(|step| matches!(step.edit, Edit::Get(_)));
         steps.extend(self.edits.iter().filter(|edit| edit.part == part).map(|edit| edit.step.clone()));

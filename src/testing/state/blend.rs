@@ -56,7 +56,7 @@ impl<'a> Blender<'a> {
         let base = self.evaluator.base;
         let earlier: Vec<&Outcome> = base.iter().map(|part| &part.outcome).collect();
         let outcomes = repository::resolve(&earlier, &lines.scenarios(base)).ok()?;
-        Some(self.evaluator.fitness_to_run(outcomes))
+        self.evaluator.fitness_to_run(outcomes)
     }
 
     /// The parties to the errors, or else their bystanders, or else what is no module.

@@ -31,6 +31,7 @@ struct ProjectLines {
     /// Each also lists the modules that provide a package without a `require` of their own.
     members: Vec<Manifest>,
     work: Option<Manifest>,
+    /// Without repairs, which follow from the rest.
     sources: SourceEdits,
     assumed: Vec<Assumption>,
 }
@@ -67,7 +68,11 @@ impl State {
 
     /// Whether a run of the tests would find the same files with both.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.lines == other.lines && self.rewritten().is_empty() == other.rewritten().is_empty()
+        let mut pairs = self.parts.iter().zip(other.parts.iter());
+        let has_same_source = pairs.all(|(a, b)| a.outcome.scenario.sources == b.outcome.scenario.sources);
+        has_same_source
+            && self.lines == other.lines
+            && self.rewritten().is_empty() == other.rewritten().is_empty()
     }
 }
 
@@ -210,7 +215,7 @@ impl ProjectLines {
         Self {
             members: members.collect(),
             work: outcome.state.work.clone().map(sorted),
-            sources: outcome.scenario.sources.clone(),
+            sources: outcome.scenario.unrepaired_sources(),
             assumed: outcome.scenario.assumed.clone(),
         }
     }
@@ -250,11 +255,19 @@ impl ProjectLines {
         if let (Some(now), Some(wanted)) = (&on_disk.work, &self.work) {
             steps.extend(edits(now, wanted).into_iter().map(|edit| Step { member: None, edit }));
         }
-        Scenario {
+        let mut scenario = Scenario {
             steps,
             sources: self.sources.clone(),
             assumed: self.assumed.clone(),
             ..Scenario::default()
+        };
+        if let Some(repairs) = &changed.scenario.repairs {
+            let is_moved = self.sources == repairs.unrepaired;
+            // The repairs of a move are for the new imports.
+            if is_moved {
+                scenario.ask_for_repairs(repairs.start.clone(), repairs.wanted.clone());
+            }
         }
+        scenario
     }
 }

@@ -62,7 +62,7 @@ pub fn of(suspect: Suspect, start: &State, end: &State, tests: &[Test]) -> Vec<T
             let mut modules = Vec::new();
             for part in end.parts.iter() {
                 modules.extend(part.outcome.scenario.assumed.iter().map(|assumption| assumption.module));
-                if !part.outcome.scenario.sources.is_empty() {
+                if !part.outcome.scenario.unrepaired_sources().is_empty() {
                     modules.extend(
                         part.named.iter().filter_map(|named| code(&part.outcome, named.path)?.release),
                     );

@@ -69,7 +69,14 @@ impl Inquirer<'_> {
             let after = checker.declaration(build, self.found.unit, symbol);
             if before != after {
                 let name = symbol.short_name();
-                return Some(ChangedDeclaration { module, package: symbol.package, name, before, after });
+                return Some(ChangedDeclaration {
+                    module,
+                    package: symbol.package,
+                    name,
+                    before,
+                    after,
+                    successor: None,
+                });
             }
         }
         None

@@ -1,0 +1,3 @@
+module modclash/helper
+
+go 1.21

@@ -87,6 +87,8 @@ func (s site) spell(t types.Type) string {
 }
 
 func (s site) begin(why cause) *repair {
+	// The walk goes on to use the list for other nodes.
+	s.nodes = slices.Clone(s.nodes)
 	return &repair{site: s, cause: why, focus: s.node(), isCertain: true}
 }
 

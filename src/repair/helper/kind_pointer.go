@@ -16,7 +16,8 @@ func (r *run) hasBecomePointer(old, new types.Type) bool {
 
 // refuseRead objects to any use but a setting. `x.Field.Name` still compiles, and panics where the field is nil.
 func (e *repair) refuseRead() error {
-	e.isSilent = true
+	// In a test, that panic is a failure like any other.
+	e.isSilent = !strings.HasSuffix(e.path, "_test.go")
 	e.run.watch(mention{Word: "." + e.old.Name()})
 	return errors.New("it is now a pointer that can be nil, and the project reads it")
 }

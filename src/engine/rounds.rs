@@ -15,9 +15,15 @@ use crate::rules::{Analysis, Cause, Diagnosis, Subject, vulnerable_version};
 use crate::solve::repairs;
 use crate::solve::search::focus::{self, Cohort, Focus, Place};
 use crate::solve::search::patches;
+use crate::solve::search::proposal::Proposal;
 use crate::solve::upgrade::least;
-use crate::solve::{Budget, DeadEnd, Demand, Evaluator, Goal, Limit, Obstacle, PartId, Solver, Trial};
+use crate::solve::{
+    Budget, DeadEnd, Demand, Evaluator, Goal, Limit, Obstacle, OwnErrors, PartId, Solver, Trial, Trust,
+};
 use crate::testing::Ceilings;
+
+/// How many trials a search gets that only serves an explanation.
+const SHORT_SEARCH: usize = 6;
 
 #[derive(Clone)]
 pub struct Rounds<'a> {
@@ -98,6 +104,21 @@ impl<'a> Rounds<'a> {
         let solution = self.search_with(&evaluator, &focus, |solver, goal| solver.solve(goal))?;
         self.adopt(solution.trial);
         Ok(())
+    }
+
+    /// The state with this release in which nothing else is wrong than the project's own code. If a short search
+    /// finds none, it is that after a plain `go get`.
+    pub fn with_own_errors_left(&self, release: Module) -> Option<Trial> {
+        let evaluator = Evaluator::new(&self.current, []).strict().with_own_errors(OwnErrors::Left);
+        let found = self.search_with(&evaluator, &Focus::All, |solver, goal| {
+            let floors = BTreeMap::from([(release.path, release.version)]);
+            let budget = Budget::of(SHORT_SEARCH.min(goal.budget.trials));
+            solver.solve(&Goal { floors, budget, trust: Trust::Everything, ..goal.clone() })
+        });
+        match found {
+            Ok(solution) => Some(solution.trial),
+            Err(_) => Evaluator::new(&self.current, []).evaluate(&Proposal::of_versions([release])).ok(),
+        }
     }
 
     /// Hands `work` a goal that has only the limits.

@@ -80,6 +80,7 @@ impl<'a> Answers<'a> {
             arch: sizes_of(self.checker.platform()),
             units,
             imported: imported.into_iter().collect(),
+            new_modules: self.moves.iter().flat_map(|moving| &moving.new).map(|module| module.path).collect(),
             only_certain: wanted.least == Confidence::Certain,
             is_partial: wanted.is_partial,
             only: wanted.only.clone(),

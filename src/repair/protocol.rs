@@ -21,6 +21,7 @@ pub struct Request {
     pub arch: &'static str,
     pub units: Vec<ListedUnit>,
     pub imported: Vec<Name>,
+    pub new_modules: Vec<Name>,
     pub only_certain: bool,
     pub is_partial: bool,
     pub only: Vec<Name>,

@@ -17,6 +17,7 @@ mod tests;
 pub mod upgrade;
 pub mod why;
 
+pub use conflicts::guess::Trust;
 pub use conflicts::obstacle::{DeadEnd, Limit, Obstacle, RuledOut};
 pub use conflicts::{Conflict, Role};
 pub use goal::{Budget, Demand, Direction, Goal, OwnErrors, Task};

@@ -82,7 +82,17 @@ pub fn switched_on(parts: &[Analysis], starts: &[Arc<Start>], wanted: &Wanted) -
 
 /// The trial of the evaluator's own projects with these repairs. `None` if they cannot be resolved.
 pub fn trial(evaluator: &Evaluator, starts: &[Arc<Start>], wanted: &Wanted) -> Option<Trial> {
-    let asked = switched_on(evaluator.base, starts, wanted);
+    trial_of(evaluator, evaluator.base, starts, wanted)
+}
+
+/// The same for a later state of those projects.
+pub fn trial_of(
+    evaluator: &Evaluator,
+    parts: &[Analysis],
+    starts: &[Arc<Start>],
+    wanted: &Wanted,
+) -> Option<Trial> {
+    let asked = switched_on(parts, starts, wanted);
     let outcomes = Vec::from_iter(asked.iter().map(|part| &part.outcome));
     let unrepaired = |outcome: &&Outcome| Scenario {
         sources: outcome.scenario.unrepaired_sources(),

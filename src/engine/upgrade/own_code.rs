@@ -2,14 +2,14 @@
 
 use super::Upgrade;
 use crate::engine::repairs;
+use crate::engine::rounds::Rounds;
 use crate::findings::{Confidence, HandEdit, Held, HoldReason};
 use crate::formats::Module;
 use crate::io::progress;
 use crate::report::repairs::{self as words, Mending};
 use crate::resolve::scenario::repairs::Wanted;
 use crate::rules::Analysis;
-use crate::solve::repairs::{starts_at, switched_on};
-use crate::solve::search::proposal::Proposal;
+use crate::solve::repairs::{starts_at, trial_of};
 use crate::solve::upgrade::newest::Hold;
 use crate::solve::{Evaluator, Obstacle};
 
@@ -43,15 +43,15 @@ pub(super) fn explain(
 /// The edits that a release needs beyond the repairs that were asked for, and how far `--repair` would get.
 fn try_release(upgrade: &Upgrade, after: &[Analysis], next: Module) -> Option<(Vec<HandEdit>, Mending)> {
     let written = repairs::sources(after);
-    let evaluate = |base: &[Analysis]| Evaluator::new(base, []).evaluate(&Proposal::of_versions([next])).ok();
-    let repaired =
-        |least| evaluate(&switched_on(after, &starts_at(&upgrade.base, &[]), &Wanted::partial(least)));
+    let unrepaired = Rounds { current: after.to_vec(), ..upgrade.rounds() }.with_own_errors_left(next)?;
+    let (evaluator, starts) = (Evaluator::new(after, []), starts_at(&upgrade.base, &[]));
+    let repaired = |least| trial_of(&evaluator, &unrepaired.parts, &starts, &Wanted::partial(least));
     let asked = upgrade.session.settings.repair;
     let at_best = repaired(Confidence::Likely)?;
     let as_asked = match asked {
         Some(Confidence::Likely) => at_best.clone(),
         Some(least) => repaired(least)?,
-        None => evaluate(after)?,
+        None => unrepaired.clone(),
     };
     let known = if asked.is_some() { &as_asked } else { &at_best };
     let left = repairs::hand_edits(&as_asked.parts, &known.parts, &written);

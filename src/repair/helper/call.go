@@ -89,7 +89,8 @@ func (f *fitting) canBecome(old, new types.Type) bool {
 		return false
 	}
 	return f.run.fits(old, new) || (isInteger(old) && isInteger(new)) || f.run.hasBecomePointer(old, new) ||
-		(types.IsInterface(old) && types.IsInterface(new)) || f.run.canAccept(signatureOf(old), signatureOf(new))
+		(types.IsInterface(old) && types.IsInterface(new)) || f.run.canAccept(signatureOf(old), signatureOf(new)) ||
+		f.run.isOfSameBuild(old, new)
 }
 
 func (f *fitting) isOldVariadic(parameter int) bool {

@@ -17,7 +17,7 @@ func (r *run) forwardedBy(lost loss, forwarder *declaration) *successor {
 	target, isPlain := r.plainTarget(forwarder)
 	if isPlain && target.isPublic() {
 		if found.object = r.lookup(lost, target); found.object != nil {
-			found.evidence = r.forwardingText(forwarder, nameOf(found.object))
+			found.evidence = r.forwardingText(forwarder, fullName(found.object, forwarder.symbol))
 			if kindOf(found.object) != kindOf(lost.old) && !isOfLikeKind(lost.old, found.object) {
 				return nil
 			}

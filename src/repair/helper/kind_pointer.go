@@ -6,12 +6,21 @@ import (
 	"errors"
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"strings"
 )
 
+// pointee gives what a pointer type points to, with or without a name of its own, or nil.
+func pointee(t types.Type) types.Type {
+	if pointer := asPointer(t.Underlying()); pointer != nil {
+		return pointer.Elem()
+	}
+	return nil
+}
+
 func (r *run) hasBecomePointer(old, new types.Type) bool {
-	return asPointer(old) == nil && asPointer(new) != nil && !r.isSame(old, new) && r.isSame(old, asPointer(new).Elem())
+	return pointee(old) == nil && pointee(new) != nil && !r.isSame(old, new) && r.isSame(old, pointee(new))
 }
 
 // refuseRead objects to any use but a setting. `x.Field.Name` still compiles, and panics where the field is nil.
@@ -41,13 +50,18 @@ func (e *repair) setThroughPointer(value site, pointer types.Type) error {
 		return errors.New("it is now a pointer, and a zero value may have meant that it is not set")
 	}
 	// The library gets a copy, as it did before.
+	if maker := e.pointerMaker(pointer); maker != nil {
+		e.likely("it is now a pointer to the same type, which " + nameOf(maker) + " makes")
+		e.replace(value.node(), e.qualified(maker)+"("+quote(value.node())+")")
+		return nil
+	}
 	statement, err := value.statementFor()
 	if err != nil {
 		return err
 	}
 	text, name := quote(value.node()), e.freshName(variableFor(e.old.Name()))
 	if !types.Identical(types.Default(e.naturalType(value.expression())), e.old.Type()) {
-		text = e.conversion(asPointer(pointer).Elem(), text)
+		text = e.conversion(pointee(pointer), text)
 	}
 	e.likely("it is now a pointer to the same type")
 	e.patches = append(e.patches, &patch{start: value.node().Pos(), end: value.node().End(), text: "&" + name, within: statement})
@@ -55,18 +69,38 @@ func (e *repair) setThroughPointer(value site, pointer types.Type) error {
 	return nil
 }
 
-// mayMeanUnset tells whether a number, a string or a flag may be zero. A library makes such a field a pointer
+// pointerMaker gives a function of the field's package that only returns the address of its parameter, or nil.
+func (e *repair) pointerMaker(pointer types.Type) types.Object {
+	for _, candidate := range exported(e.found.object.Pkg()) {
+		signature := signatureOf(candidate.Type())
+		if kindOf(candidate) != token.FUNC || signature.Params().Len() != 1 || signature.Results().Len() != 1 {
+			continue
+		}
+		fits := types.Identical(signature.Params().At(0).Type(), pointee(pointer)) &&
+			types.AssignableTo(signature.Results().At(0).Type(), pointer)
+		if !fits || e.run.isDeprecated(newSide, symbolOf(candidate)) {
+			continue
+		}
+		if source := e.run.declarationOf(newSide, symbolOf(candidate)); source != nil {
+			address, isUnary := forwardedExpression(source).(*ast.UnaryExpr)
+			if isUnary && address.Op == token.AND && isName(address.X, signature.Params().At(0).Name()) {
+				return candidate
+			}
+		}
+	}
+	return nil
+}
+
+// mayMeanUnset tells whether a number or a string may be zero. A library makes such a field a pointer
 // to tell that from no value at all, and only a person knows which was meant.
 func (e *repair) mayMeanUnset(value ast.Expr) bool {
-	if isStruct(e.old.Type()) {
+	if isStruct(e.old.Type()) || isBool(e.old.Type()) {
 		return false
 	}
 	known := e.info.Types[value].Value
 	switch {
 	case known == nil:
 		return true
-	case known.Kind() == constant.Bool:
-		return !constant.BoolVal(known)
 	case known.Kind() == constant.String:
 		return constant.StringVal(known) == ""
 	}

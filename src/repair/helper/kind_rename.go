@@ -9,9 +9,6 @@ import (
 	"strings"
 )
 
-// leastOverlap is how much two bodies or comments have to share to speak for a rename.
-const leastOverlap = 0.7
-
 // commonWords say nothing about what a declaration is for.
 var commonWords = strings.Fields("new get set with is has to of for from err error default")
 
@@ -32,7 +29,7 @@ func (r *run) renamedByCase(lost loss) *successor {
 func (r *run) onlyNewOfItsType(lost loss) *successor {
 	var found []types.Object
 	for _, arrival := range r.arrivals(lost) {
-		if kindOf(arrival) == kindOf(lost.old) && r.hasSameType(lost.old, arrival) {
+		if r.hasItsType(lost.old, arrival) {
 			found = append(found, arrival)
 		}
 	}
@@ -46,10 +43,19 @@ func (r *run) onlyNewOfItsType(lost loss) *successor {
 	return &successor{object: arrival, evidence: "the one new declaration of the same type"}
 }
 
+// hasItsType lets a type that keeps a word of its name lose some members, which are often renamed along with it.
+func (r *run) hasItsType(old, arrival types.Object) bool {
+	if kindOf(old) != kindOf(arrival) {
+		return false
+	}
+	isRenamedType := kindOf(old) == token.TYPE && sharesWord(old.Name(), arrival.Name()) && isMuchTheSame(old.Type(), arrival.Type())
+	return isRenamedType || r.hasSameType(old, arrival)
+}
+
 // hasRival tells whether another lost declaration has the type of the new one too.
 func (r *run) hasRival(lost loss, arrival types.Object) bool {
 	for _, other := range r.otherLosses(lost) {
-		if kindOf(other) == kindOf(arrival) && r.hasSameType(other, arrival) {
+		if r.hasItsType(other, arrival) {
 			return true
 		}
 	}
@@ -62,10 +68,8 @@ func (r *run) seemsRelated(lost loss, arrival types.Object) bool {
 		return false
 	}
 	before, after := lost.last, r.newDeclaration(lost, arrival)
-	if before.function() != nil && after.function() != nil {
-		if overlap(before.tokens(before.function().Body), after.tokens(after.function().Body)) >= leastOverlap {
-			return isTelling(before)
-		}
+	if haveLikeBodies(before, after) {
+		return true
 	}
 	if before != nil && after != nil && overlap(docWords(before), docWords(after)) >= leastOverlap {
 		return true

@@ -10,9 +10,6 @@ import (
 	"slices"
 )
 
-// leastKeptShare is how much of its fields and methods a type has to keep to count as the same.
-const leastKeptShare = 0.5
-
 func (r *run) sameUnderOtherName(lost loss) *successor {
 	var found []types.Object
 	for _, arrival := range r.arrivals(lost) {
@@ -69,11 +66,17 @@ func (r *run) inOtherPackage(lost loss) *successor {
 		if candidate == nil || !isOfLikeKind(lost.old, candidate) {
 			continue
 		}
-		named = append(named, candidate)
-		if r.isNamesake(lost, candidate) {
+		isSame, isAlike := true, true
+		if !r.isAtHome(lost, candidate) {
+			isSame, isAlike = r.hasItsCode(lost, candidate)
+		}
+		if isAlike {
+			named = append(named, candidate)
+		}
+		if !isAlike || r.isNamesake(lost, candidate) {
 			continue
 		}
-		if r.hasSameType(lost.old, candidate) && r.hasComeFrom(lost, candidate) {
+		if isSame && r.hasSameType(lost.old, candidate) {
 			same = append(same, candidate)
 		} else if r.resembles(lost.old, candidate) {
 			alike = append(alike, candidate)
@@ -135,18 +138,24 @@ func hasState(d *declaration) bool {
 	})
 }
 
-// hasComeFrom is in doubt about another module, which may have had the name all along, unless the code is the same.
-func (r *run) hasComeFrom(lost loss, candidate types.Object) bool {
-	before := r.old.describe(lost.old.Pkg().Path()).Module
-	isAtHome := r.new.describe(candidate.Pkg().Path()).Module == r.new.describe(r.newPath(lost.symbol.Package)).Module
-	return isAtHome || r.new.describe(candidate.Pkg().Path()).Module == before ||
-		hasSameCode(lost.last, r.declarationOf(newSide, symbolOf(candidate)))
+// isAtHome tells whether the candidate is in the module of the lost declaration, or in one that it has moved to.
+func (r *run) isAtHome(lost loss, candidate types.Object) bool {
+	module := r.new.describe(candidate.Pkg().Path()).Module
+	return module == r.old.describe(lost.old.Pkg().Path()).Module || slices.Contains(r.NewModules, module)
+}
+
+// hasItsCode tells whether a declaration of another module, which may have had the name all along, is the lost one.
+func (r *run) hasItsCode(lost loss, candidate types.Object) (isSame, isAlike bool) {
+	source := r.declarationOf(newSide, symbolOf(candidate))
+	isLargeType := kindOf(candidate) == token.TYPE && len(membersOf(lost.old.Type())) > 1
+	isSame = hasSameCode(lost.last, source)
+	return isSame, isSame || isLargeType || haveLikeBodies(lost.last, source)
 }
 
 // resembles tells whether the uses of the old declaration could be fitted to the new one.
 func (r *run) resembles(old, new types.Object) bool {
 	if kindOf(old) == token.TYPE {
-		return keptShare(old.Type(), new.Type()) >= leastKeptShare
+		return isMuchTheSame(old.Type(), new.Type())
 	}
 	before, after := signatureOf(old.Type()), signatureOf(new.Type())
 	if before == nil || after == nil {

@@ -22,7 +22,7 @@ func (r *run) shownBySignatures(lost loss) *successor {
 			found = append(found, name)
 		}
 	}
-	if len(found) == 1 && keptShare(lost.old.Type(), found[0].Type()) < leastKeptShare {
+	if len(found) == 1 && !isMuchTheSame(lost.old.Type(), found[0].Type()) {
 		return &successor{candidates: found}
 	}
 	return theOnly(found, successor{evidence: "the signatures that had it now have this type"})

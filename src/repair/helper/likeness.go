@@ -46,6 +46,14 @@ func keptShare(old, new types.Type) float64 {
 	return float64(kept) / float64(len(members))
 }
 
+// isMuchTheSame tells whether a new type has half of an old one's members, or else most of its several fields.
+func isMuchTheSame(old, new types.Type) bool {
+	fields := fieldsOf(old)
+	lost := slices.DeleteFunc(slices.Clone(fields), func(field *types.Var) bool { return memberOf(new, field.Name()) != nil })
+	keptFields := len(fields) - len(lost)
+	return keptShare(old, new) >= 0.5 || (isStruct(new) && keptFields >= 2 && keptFields > len(lost))
+}
+
 func haveLikeStructure(old, new types.Type) bool {
 	switch old.Underlying().(type) {
 	case *types.Interface:
@@ -96,6 +104,22 @@ func isParticular(node ast.Node) bool {
 func isString(node ast.Node) bool {
 	literal, isLiteral := node.(*ast.BasicLit)
 	return isLiteral && literal.Kind == token.STRING && len(literal.Value) > len(`""`)
+}
+
+// leastOverlap is how much two bodies or comments have to share to speak for a rename.
+const leastOverlap = 0.7
+
+// haveLikeBodies counts only names and values, since all functions have much the same punctuation.
+func haveLikeBodies(old, new *declaration) bool {
+	if old.function() == nil || new.function() == nil || !isTelling(old) {
+		return false
+	}
+	words := func(d *declaration) []string {
+		return slices.DeleteFunc(d.tokens(d.function().Body), func(text string) bool {
+			return token.IsKeyword(text) || !wordInName.MatchString(text)
+		})
+	}
+	return overlap(words(old), words(new)) >= leastOverlap
 }
 
 // overlap gives the share of the longer list that the other has too, from 0 to 1.

@@ -29,6 +29,8 @@ type request struct {
 	Units       []listedUnit
 	// Imported are the packages of dependencies that the project imports.
 	Imported []string
+	// NewModules are those that the project is moving to.
+	NewModules []string
 	// OnlyCertain leaves the likely edits to a person.
 	OnlyCertain bool
 	// IsPartial lets a module's uses be repaired although one is left that compiles, and means something else.

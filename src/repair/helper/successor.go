@@ -41,7 +41,7 @@ type loss struct {
 func (r *run) kindsOfEvidence() []func(loss) *successor {
 	return []func(loss) *successor{
 		r.forwardedBack, r.sameUnderOtherName, r.inOtherPackage,
-		r.renamedByCase, r.namedByNote, r.shownBySignatures, r.onlyNewOfItsType,
+		r.renamedByCase, r.namedByNote, r.shownBySignatures, r.onlyNewOfItsType, r.grownUnderNewName,
 	}
 }
 

@@ -78,6 +78,8 @@ func (e *repair) convert(value site, old, new types.Type) (string, error) {
 		return e.changeWidth(value, old, new)
 	case e.run.hasBecomePointer(old, new):
 		return e.addressOfLiteral(value)
+	case e.run.isOfSameBuild(old, new):
+		return e.retypeLiteral(value, old, new)
 	case e.found.isUnchanged && (types.IsInterface(new) || e.run.fits(e.naturalType(value.expression()), new)) && !isNumber(new):
 		return quote(value.node()), nil
 	}

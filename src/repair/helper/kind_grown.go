@@ -1,0 +1,39 @@
+// A function that got a longer name along with a context or a result, as Save became SaveWithVersion.
+
+package main
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+)
+
+func (r *run) grownUnderNewName(lost loss) *successor {
+	old := signatureOf(lost.old.Type())
+	if lost.last.function() == nil || old == nil {
+		return nil
+	}
+	var found []types.Object
+	for _, arrival := range r.arrivals(lost) {
+		source, new := r.newDeclaration(lost, arrival), signatureOf(arrival.Type())
+		isNamedAfter := strings.HasPrefix(arrival.Name(), lost.symbol.word()) && !mayMeanOtherwise(lost.symbol.word(), arrival.Name())
+		if isNamedAfter && source.function() != nil && r.hasOnlyGrown(old, new) && haveLikeBodies(lost.last, source) {
+			found = append(found, arrival)
+		}
+	}
+	return theOnly(found, successor{evidence: "the one new function that has its name, its parameters and most of its code"})
+}
+
+// hasOnlyGrown tells whether the new signature is the old one with a context, options or results more.
+func (r *run) hasOnlyGrown(old, new *types.Signature) bool {
+	hasOldResult := func(before *types.Var) bool {
+		return slices.ContainsFunc(variables(new.Results()), func(after *types.Var) bool { return r.isSame(before.Type(), after.Type()) })
+	}
+	for _, result := range variables(old.Results()) {
+		if !hasOldResult(result) {
+			return false
+		}
+	}
+	withOldResults := types.NewSignatureType(nil, nil, nil, new.Params(), r.translateAll(old.Results()), new.Variadic())
+	return new.TypeParams().Len() == 0 && r.differsAtMostInContext(old, withOldResults)
+}

@@ -140,6 +140,7 @@ fn list_faults(case: &Case, report: &Value) -> Vec<String> {
         ("held", "held", "path", "reason"),
         ("advisory", "advisories", "id", "status"),
         ("move", "moves", "from", "to"),
+        ("repair", "repairs", "file", "confidence"),
     ];
     let faults = lists.into_iter().flat_map(|(key, field, first, second)| {
         let is_listed = move |line: &&str| {
@@ -263,4 +264,9 @@ fn tests() {
 #[test]
 fn search() {
     hold("search");
+}
+
+#[test]
+fn repair() {
+    hold("repair");
 }

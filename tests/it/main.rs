@@ -22,6 +22,8 @@ mod outages;
 mod pictures;
 mod properties;
 mod refusals;
+mod repair;
+mod repaired_behaviour;
 mod scanners;
 mod search;
 mod security;

@@ -7,6 +7,8 @@ pub mod flaws;
 pub mod http;
 pub mod portable;
 pub mod random;
+pub mod refactored;
+pub mod refactorings;
 pub mod regressions;
 pub mod reshaped;
 pub mod solvable;

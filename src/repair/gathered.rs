@@ -27,8 +27,7 @@ impl Gathered {
 
     pub fn add(&mut self, project: &Project, found: Found, repairs: &mut Repairs) {
         for left in found.left {
-            let used =
-                ChangedUse { reason: Some(left.why), is_sure: left.is_sure, ..changed_use(left.place) };
+            let used = ChangedUse { reason: Some(left.why), ..changed_use(left.place) };
             if !repairs.uses.contains(&used) {
                 repairs.uses.push(used);
             }
@@ -115,6 +114,6 @@ fn changed_use(place: Place) -> ChangedUse {
         after: given(place.new_declaration),
         note: given(place.note),
         reason: None,
-        is_sure: false,
+        is_sure: place.is_sure,
     }
 }

@@ -118,6 +118,7 @@ pub struct Place {
     pub old_declaration: String,
     pub new_declaration: String,
     pub note: String,
+    pub is_sure: bool,
 }
 
 #[derive(Deserialize)]
@@ -137,7 +138,6 @@ pub struct LeftUse {
     #[serde(flatten)]
     pub place: Place,
     pub why: String,
-    pub is_sure: bool,
 }
 
 pub struct Helper {

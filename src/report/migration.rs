@@ -67,8 +67,9 @@ impl Migrated<'_> {
                         edit.message = with_hint(error, self.rows);
                     }
                     // The source has the library's own spelling.
-                    if let Some(changed) =
-                        changed.as_ref().filter(|changed| changed.after.is_some() || edit.after.is_none())
+                    if let Some(changed) = &changed
+                        && (edit.reason.is_none()
+                            || (changed.before.is_some() && changed.after.is_some() == edit.after.is_some()))
                     {
                         edit.path.get_or_insert(self.old);
                         edit.before.clone_from(&changed.before);

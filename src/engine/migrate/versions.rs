@@ -124,6 +124,9 @@ impl VersionSearch<'_> {
             return moved.to_vec();
         };
         let repaired = self.audit(outcomes(&trial.parts));
+        if self.session.settings.repair.is_none() {
+            return repaired;
+        }
         match repairs::without_deprecated(&repaired, &starts, &wanted) {
             Some(trial) => self.audit(outcomes(&trial.parts)),
             None => repaired,

@@ -145,8 +145,7 @@ func (e *repair) end(objection error) {
 	if e.isOptional {
 		return
 	}
-	isGone := e.old != nil && !e.found.isUnchanged
-	e.left = append(e.left, leftUse{e.place(), objection.Error(), e.isSilent || isGone})
+	e.left = append(e.left, leftUse{e.place(), objection.Error(), e.node()})
 	if module := e.module(); e.isSilent && !e.run.IsPartial && !e.run.withheld[module] {
 		e.run.withheld[module], e.run.hasLearned = true, true
 	}
@@ -187,13 +186,15 @@ func (e *repair) place() place {
 	} else if e.found.object != nil && !e.found.isUnchanged {
 		successors = append(successors, fullName(e.found.object, e.symbol))
 	}
+	isGone := e.old != nil && isTopLevel(e.old) && !e.found.isUnchanged
 	named := e.symbol
 	if moved := e.run.newPath(named.Package); moved != "" {
 		named.Package = moved
 	}
 	return place{File: e.path, Line: e.line(around.Pos()), EndLine: e.line(around.End()), Symbol: named,
 		Module: e.module(), Declaration: declared, Successors: slices.Compact(successors),
-		OldDeclaration: declarationText(e.old), NewDeclaration: declarationText(e.found.object), Note: e.found.last.note()}
+		OldDeclaration: declarationText(e.old), NewDeclaration: declarationText(e.found.object), Note: e.found.last.note(),
+		IsSure: e.isSilent || (isGone && !e.isOptional)}
 }
 
 func (s site) asCalleeOrNil() *ast.CallExpr {

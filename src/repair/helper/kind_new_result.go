@@ -116,6 +116,9 @@ func nameForValue(result *types.Var) string {
 	if result.Name() != "" && result.Name() != "_" {
 		return result.Name()
 	}
+	if isError(result.Type()) {
+		return "err"
+	}
 	if named := namedOf(result.Type()); named != nil {
 		if words := wordsOf(named.Obj().Name()); len(words) > 0 && token.IsIdentifier(words[len(words)-1]) {
 			return words[len(words)-1]

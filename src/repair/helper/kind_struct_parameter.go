@@ -57,6 +57,14 @@ func (f *fitting) fieldFor(gone int, fields []*types.Var) *types.Var {
 			ofItsType = append(ofItsType, field)
 		}
 	}
+	// The field may do without a word that the function has, as Name does for containerName.
+	shortened := slices.DeleteFunc(slices.Clone(ofItsType), func(field *types.Var) bool {
+		more := without(wordsOf(parameter.Name()), wordsOf(field.Name()))
+		return len(without(wordsOf(field.Name()), wordsOf(parameter.Name()))) > 0 || len(without(more, wordsOf(f.symbol.word()))) > 0
+	})
+	if len(shortened) == 1 {
+		return shortened[0]
+	}
 	if len(ofItsType) != 1 || !f.isOnlyOfItsType(gone, func(other *types.Var) bool {
 		return slices.ContainsFunc(fields, func(field *types.Var) bool { return haveSameName(other, field) })
 	}) {

@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/ast"
 	"io"
 	"os"
 	"runtime"
@@ -69,6 +70,8 @@ type place struct {
 	Successors  []string
 	// Note is the `Deprecated:` note of the last release that has the old declaration.
 	OldDeclaration, NewDeclaration, Note string
+	// IsSure says that the use has to change, whatever the compiler says.
+	IsSure bool
 }
 
 type madeRepair struct {
@@ -81,8 +84,8 @@ type madeRepair struct {
 type leftUse struct {
 	place
 	Why string
-	// IsSure says that the use has to change, whatever the compiler says.
-	IsSure bool
+
+	node ast.Node
 }
 
 func main() {

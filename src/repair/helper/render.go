@@ -3,14 +3,11 @@ package main
 import (
 	"fmt"
 	"go/ast"
-	"go/format"
 	"go/token"
 	"slices"
 	"sort"
 	"strings"
 )
-
-const byteOrderMark = "\uFEFF"
 
 // A renderer applies patches, of which one may lie inside the quote of another.
 type renderer struct {
@@ -19,6 +16,8 @@ type renderer struct {
 	patches []*patch
 	// open has those whose text is being written.
 	open map[*patch]bool
+	// isApplied has those that the new text has.
+	isApplied map[patch]bool
 	// isKept tells for each byte of the source whether it has been copied.
 	isKept []bool
 	// needed has the packages that the new text names, each with the places where it does.
@@ -42,6 +41,11 @@ func (d *draft) render() editedFile {
 	r.whole()
 	r.add(r.importPatches())
 	edited := editedFile{Path: d.path, Old: d.text, New: formatted(d.text, r.whole(), r.newline)}
+	// A repair may have removed the code around another use.
+	d.left = slices.DeleteFunc(d.left, func(use leftUse) bool { return !r.survives(use.node) })
+	d.repairs = slices.DeleteFunc(d.repairs, func(made *repair) bool {
+		return !slices.ContainsFunc(made.patches, func(own *patch) bool { return r.isApplied[*own] })
+	})
 	for _, made := range d.repairs {
 		before, after := differingLines(d.text[d.offset(made.focus.Pos()):d.offset(made.focus.End())], r.shown(made))
 		edited.Repairs = append(edited.Repairs,
@@ -74,6 +78,7 @@ func (r *renderer) add(patches []*patch) {
 
 func (r *renderer) whole() string {
 	r.isKept, r.needed = make([]bool, len(r.text)+1), map[string][]token.Pos{}
+	r.isApplied = map[patch]bool{}
 	return r.between(r.lines.Pos(0), r.lines.Pos(len(r.text)))
 }
 
@@ -100,7 +105,7 @@ func (r *renderer) between(start, end token.Pos) string {
 			continue
 		}
 		out.WriteString(r.copy(start, next.start))
-		r.open[next] = true
+		r.open[next], r.isApplied[*next] = true, true
 		out.WriteString(r.expand(next.text))
 		r.open[next] = false
 		start = next.end
@@ -135,25 +140,6 @@ func (r *renderer) expand(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// formatted runs gofmt only on a file that was in its form, so that nothing else in it changes.
-func formatted(old, new, newline string) string {
-	start := ""
-	if strings.HasPrefix(old, byteOrderMark) {
-		start = byteOrderMark
-	}
-	gofmt := func(text string) (string, error) {
-		out, err := format.Source([]byte(strings.ReplaceAll(strings.TrimPrefix(text, start), newline, "\n")))
-		return start + strings.ReplaceAll(string(out), "\n", newline), err
-	}
-	if same, err := gofmt(old); err != nil || same != old {
-		return new
-	}
-	if tidy, err := gofmt(new); err == nil {
-		return tidy
-	}
-	return new
 }
 
 // differingLines leaves out the lines at both ends that two texts share, and the indentation.

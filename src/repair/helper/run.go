@@ -85,10 +85,10 @@ func (r *run) pass(isChosen []bool) []*draft {
 func resultOf(drafts []*draft) result {
 	made := result{Files: []editedFile{}, Left: []leftUse{}}
 	for _, d := range drafts {
-		made.Left = append(made.Left, d.left...)
 		if len(d.repairs) > 0 {
 			made.Files = append(made.Files, d.render())
 		}
+		made.Left = append(made.Left, d.left...)
 	}
 	return made
 }

@@ -162,7 +162,27 @@ func (r *run) search(lost loss) *successor {
 		}
 		undecided.candidates = append(undecided.candidates, found.candidates...)
 	}
+	if len(undecided.candidates) == 0 {
+		undecided.candidates = r.successorsOfResult(lost.old)
+	}
 	return undecided
+}
+
+// successorsOfResult gives a person somewhere to start, where a constructor has gone with its type.
+func (r *run) successorsOfResult(old types.Object) []types.Object {
+	signature := signatureOf(old.Type())
+	if kindOf(old) != token.FUNC || !isTopLevel(old) || signature.Results().Len() == 0 {
+		return nil
+	}
+	made := namedOf(signature.Results().At(0).Type())
+	if made == nil || !r.mayHaveChanged(made.Obj()) {
+		return nil
+	}
+	found := r.successorOf(made.Obj())
+	if found.object != nil && !found.isUnchanged {
+		return []types.Object{found.object}
+	}
+	return found.candidates
 }
 
 // theOnly takes the candidate if there is just one. It gives nil if there is none.

@@ -3,10 +3,12 @@
 use super::session::Session;
 use crate::apply::write;
 use crate::findings::{
-    ChangedDeclaration, Confidence, Finding, Fix, FixKind, FixSummary, HandEdit, Note, Repair, Sections,
+    ChangedDeclaration, Confidence, Finding, Fix, FixKind, FixSummary, HandEdit, Note, Notice, Repair,
+    Sections, Survey,
 };
 use crate::io::SourceEdits;
 use crate::repair::hand_edits::Left;
+use crate::repair::unbuilt;
 use crate::report::repairs as words;
 use crate::resolve::scenario::repairs::{ChangedUse, Repairs, Wanted};
 use crate::rules::{Analysis, Diagnosis};
@@ -48,10 +50,20 @@ fn diff(session: &Session, parts: &[Analysis]) -> String {
 }
 
 /// Adds the repairs of the projects after a plan, if they were asked for.
-pub fn add_to(session: &Session, parts: &[Analysis], sections: &mut Sections) {
-    if session.settings.repair.is_some() {
-        sections.repairs = Some(made(parts));
-        sections.repair_diff = diff(session, parts);
+pub fn add_to(session: &Session, parts: &[Analysis], survey: &mut Survey, sections: &mut Sections) {
+    if session.settings.repair.is_none() {
+        return;
+    }
+    sections.repairs = Some(made(parts));
+    sections.repair_diff = diff(session, parts);
+    let mut unchecked = Vec::new();
+    for Analysis { outcome, analyzer, .. } in parts {
+        let uses = outcome.scenario.repairs.as_ref().map_or(&[][..], |repairs| &repairs.uses);
+        let paths = unbuilt::with_repaired_names(&outcome.project, &analyzer.builds, uses);
+        unchecked.extend(paths.iter().map(|path| outcome.project.name_of(path)));
+    }
+    if !unchecked.is_empty() {
+        survey.notices.push(Notice::Text(words::unbuilt(&unchecked)));
     }
 }
 
@@ -96,9 +108,8 @@ pub fn offer(session: &Session, parts: &[Analysis], targets: &[&Diagnosis], find
     let Some(trial) = repairs::trial(&evaluator, &repairs::starts_before(parts), &wanted) else { return };
     name_successors(finding, &Vec::from_iter(of_each(&trial.parts).flat_map(|repairs| &repairs.uses)));
     if trial.has_passed() && !made(&trial.parts).is_empty() {
-        // A plain raise needs no edit, and all that is left gives something up or adds a directive.
-        let is_better = |fix: &Fix| fix.cost.reaches_consumers && !fix.kind.is_retreat();
-        let place = finding.fixes.iter().take_while(|fix| is_better(fix)).count();
+        // A program may run the commands of the first fix, and this one has none.
+        let place = finding.fixes.iter().take_while(|fix| fix.kind != FixKind::Drop).count();
         finding.fixes.insert(place, edit_fix(session, &trial));
     }
 }

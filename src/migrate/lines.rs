@@ -12,6 +12,9 @@ use crate::formats::{Module, Name};
 use crate::resolve::Outcome;
 use crate::resolve::scenario::repairs::MovedLine;
 
+/// The endings of files that are read and not run. A changelog has to stay as it is.
+const PROSE: [&str; 6] = ["md", "markdown", "rst", "adoc", "txt", "html"];
+
 pub struct Lines<'a> {
     /// A project before the move.
     pub outcome: &'a Outcome,
@@ -25,6 +28,12 @@ impl Lines<'_> {
     pub fn moved(&self, mentions: &[(PathBuf, usize, String)]) -> Vec<MovedLine> {
         let mut moved = Vec::new();
         for (path, number, before) in mentions {
+            if path
+                .extension()
+                .is_some_and(|ending| PROSE.iter().any(|prose| ending.eq_ignore_ascii_case(prose)))
+            {
+                continue;
+            }
             let is_directive =
                 path.extension().is_some_and(|ending| ending == "go") && before.starts_with("//go:generate ");
             let after = self.rewritten(before, is_directive);

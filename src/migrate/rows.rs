@@ -16,14 +16,12 @@ use crate::resolve::Outcome;
 pub struct Row {
     pub old: Candidate,
     pub successor: Successor,
-    /// The names in use that the successor lacks and one other package has.
-    pub strays: BTreeMap<String, Name>,
 }
 
 /// The modules and tools that take the place of old ones, the likeliest first.
 pub fn successors_in_go_mod(rows: &[Row], new: &[Module]) -> Vec<(Name, Name)> {
     let mut pairs = Vec::new();
-    for Row { old, successor, .. } in rows {
+    for Row { old, successor } in rows {
         let Some(package) = successor.package() else { continue };
         pairs.extend(new.iter().map(|module| (old.module.path, module.path)));
         pairs.extend([(old.module.path, package.module.path), (old.path, package.path)]);
@@ -63,8 +61,7 @@ pub fn map<'a>(
             Some(&(_, to)) => given_successor(outcome, &mut candidates, path, to)?,
             None => candidates.successor(&old, &used).map_err(unread(format!("a successor of {path}")))?,
         };
-        let strays = strays(used, &successor, &candidates);
-        rows.push(Row { old, successor, strays });
+        rows.push(Row { old, successor });
     }
     Ok(rows)
 }
@@ -86,17 +83,4 @@ fn given_successor(
             "name its module after the old one too",
         )),
     }
-}
-
-fn strays(used: BTreeSet<String>, successor: &Successor, candidates: &NewPackages) -> BTreeMap<String, Name> {
-    let mut strays = BTreeMap::new();
-    let Some(new) = successor.package() else { return strays };
-    for name in used {
-        if !new.surface.exported.contains(&name)
-            && let Some(package) = candidates.only_with(&name)
-        {
-            strays.insert(name, package);
-        }
-    }
-    strays
 }

@@ -137,20 +137,6 @@ impl<'a> NewPackages<'a> {
             || old.surface.imports.iter().any(|import| is_within(import, &module))
     }
 
-    /// The one public package of the new modules that declares a name, among those that have been read.
-    pub fn only_with(&self, name: &str) -> Option<Name> {
-        let mut found = self.read.values().filter(|package| {
-            self.home_of(package) == Home::NewModule
-                && package.surface.exported.contains(name)
-                && !package.surface.is_program()
-                && !is_internal(&package.path)
-        });
-        match (found.next(), found.next()) {
-            (Some(only), None) => Some(only.path),
-            _ => None,
-        }
-    }
-
     fn home_of(&self, package: &Candidate) -> Home {
         if self.new.contains(&package.module) { Home::NewModule } else { Home::RequiredModule }
     }

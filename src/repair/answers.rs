@@ -192,14 +192,24 @@ impl<'a> Answers<'a> {
                 relative_to(&path, &module.path).map(|folder| tree.folder(folder))
             }
         };
-        Some(folder.map(|folder| self.texts(&folder, Files::Library)).unwrap_or_default())
+        let Some(folder) = folder else { return Some(Vec::new()) };
+        let mut texts = self.texts(&folder, Files::Library);
+        for (name, text) in self.checker.left_out_texts(&folder) {
+            texts.push(SourceText { path: name.to_string(), text, is_left_out: true });
+        }
+        Some(texts)
     }
 
     fn texts(&self, folder: &Folder, files: Files) -> Vec<SourceText> {
-        let texts = self.checker.texts(folder, files).into_iter();
+        let mut texts = Vec::new();
+        for (name, text) in self.checker.texts(folder, files) {
+            texts.push(SourceText {
+                path: folder.path().join(name).display().to_string(),
+                text,
+                is_left_out: false,
+            });
+        }
         texts
-            .map(|(name, text)| SourceText { path: folder.path().join(name).display().to_string(), text })
-            .collect()
     }
 
     fn mentioning(&self, mentions: &[Mention]) -> Vec<usize> {

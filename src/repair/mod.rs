@@ -3,7 +3,7 @@
 //! Start at [`Repairer::repair`]. The Go program in `helper/` works the edits out, and has one file for each
 //! kind. `protocol` is what is said to it, and `answers` serves it the two `side`s of the change. `homes` finds
 //! the packages to which a name may have moved. Whether the edits work is not decided here: they become part of
-//! the scenario, and the same rules judge it as any other.
+//! the scenario, and the same rules judge it as any other. `hand_edits` and `unbuilt` say what is left to a person.
 
 mod answers;
 mod gathered;
@@ -11,6 +11,7 @@ pub mod hand_edits;
 mod homes;
 mod protocol;
 mod side;
+pub mod unbuilt;
 
 use std::sync::{Arc, Mutex};
 

@@ -53,6 +53,7 @@ pub struct ListedPackage {
 pub struct SourceText {
     pub path: String,
     pub text: String,
+    pub is_left_out: bool,
 }
 
 #[derive(Deserialize)]

@@ -52,11 +52,13 @@ pub fn without_command(hold: &Hold, projects: &[&Outcome]) -> Held {
 fn all_the_same(release: Module, projects: &[&Outcome]) -> String {
     let is_one_module =
         matches!(projects, [only] if only.project.members.len() == 1 && only.project.vendor.is_none());
-    let command = if is_one_module {
+    let is_repairing = projects.iter().any(|outcome| outcome.scenario.repairs.is_some());
+    let command = if is_one_module && !is_repairing {
         format!("go get {}", release.argument())
     } else {
         let recursive = if projects.len() > 1 { " --recursive" } else { "" };
-        format!("modclash fix --write{recursive} {}", release.argument())
+        let repair = if is_repairing { " --repair" } else { "" };
+        format!("modclash fix --write{repair}{recursive} {}", release.argument())
     };
     format!("; `{command}` takes it all the same")
 }

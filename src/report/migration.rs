@@ -38,7 +38,7 @@ impl Migrated<'_> {
     /// The map from each imported package to its successor.
     pub fn moves(&self) -> Vec<Moved> {
         let mut moves = Vec::new();
-        for Row { old, successor, .. } in self.rows {
+        for Row { old, successor } in self.rows {
             let is_dissolved = successor.package().is_none() && !self.still_imports(old.path);
             moves.push(Moved {
                 is_dissolved,
@@ -63,9 +63,7 @@ impl Migrated<'_> {
                     (&edit.file, edit.line, &edit.message) == (&error.file, error.line, &error.message)
                 };
                 for edit in edits.iter_mut().filter(is_its_edit) {
-                    if edit.successors.is_empty() {
-                        edit.message = with_hint(error, self.rows);
-                    }
+                    edit.message = with_hint(error, self.rows);
                     // The source has the library's own spelling.
                     if let Some(changed) = &changed
                         && (edit.reason.is_none()
@@ -141,20 +139,15 @@ fn involves(error: &CompileError, changed: &ChangedDeclaration) -> bool {
         .any(|[package, name, _]| changed.package == *package && changed.name.split('.').next() == Some(name))
 }
 
-/// The message of go, which knows neither that two types of one name are old and new, nor where a name has gone.
+/// The message of go, which does not know that two types of one name are old and new.
 fn with_hint(error: &CompileError, rows: &[Row]) -> String {
     let has = |package: Name, name: Name| error.involved.iter().any(|symbol| symbol[..2] == [package, name]);
     let twin = error.involved.iter().find_map(|&[package, name, _]| {
         let row = rows.iter().find(|row| row.old.path == package)?;
         has(row.successor.package()?.path, name).then(|| format!(" (one {name} is still that of {package})"))
     });
-    let stray = error.involved.first().and_then(|&[package, name, _]| {
-        let mut rows =
-            rows.iter().filter(|row| row.successor.package().is_some_and(|new| new.path == package));
-        rows.find_map(|row| row.strays.get(name.as_str())).map(|other| format!(" ({other} has that name)"))
-    });
     let (first, rest) = error.message.split_at(error.message.find('\n').unwrap_or(error.message.len()));
-    format!("{first}{}{rest}", twin.or(stray).unwrap_or_default())
+    format!("{first}{}{rest}", twin.unwrap_or_default())
 }
 
 fn evidence(old: Name, successor: &Successor) -> String {

@@ -62,6 +62,13 @@ pub fn offer(repairs: &[Repair]) -> String {
     format!("edit your code, as `modclash fix --repair` does ({}, {trust})", extent(repairs))
 }
 
+pub fn unbuilt(files: &[String]) -> String {
+    format!(
+        "No build has {}, which may need the same repairs; --tags or --platform adds one.",
+        listing(files, 3)
+    )
+}
+
 /// Why a module is held for the project's code. `left` is not empty. With `is_direct`, no other module stands
 /// between the release and the errors.
 pub fn hold(row: &Held, next: Version, is_direct: bool, left: &[HandEdit], mending: Mending) -> String {

@@ -2,7 +2,7 @@
 
 use super::{builds, shell, test_runs};
 use crate::findings::{
-    CompileError, Finding, Fix, FixKind, Note, Notice, Proof, Removal, Report, Rule, Status,
+    Command, CompileError, Finding, Fix, FixKind, Note, Notice, Proof, Removal, Report, Rule, Status,
 };
 use crate::formats::text::{count, listing, printable};
 
@@ -13,7 +13,7 @@ const SHOWN_ERRORS: usize = 3;
 pub fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
     report.findings.iter().filter(|finding| {
         (report.advisories.is_none() || finding.rule != Rule::VulnerableVersion)
-            && (report.hand_edits.is_none() || !finding.is_in_own_code() || !finding.counts())
+            && (report.command != Command::Migrate || !finding.is_in_own_code() || !finding.counts())
     })
 }
 

@@ -98,7 +98,8 @@ fn fix_faults(case: &Case, world: &World, findings: &[Value]) -> Vec<String> {
 fn write_faults(case: &Case, world: &World) -> Vec<String> {
     let project = world.copy();
     // What lies beside the project has to lie beside its copy too.
-    let run = case.value("run").replace(" ../", &format!(" {}/", world.root.display()));
+    let from_the_root = |line: &str| line.replace(" ../", &format!(" {}/", world.root.display()));
+    let run = from_the_root(case.value("run"));
     let done = world.sh_in(&project, &format!("modclash {run} --write"));
     if done.code.to_string() != case.values("write-exit").next().unwrap_or("0") {
         return vec![format!("with --write: {done:?}")];
@@ -121,7 +122,9 @@ fn write_faults(case: &Case, world: &World) -> Vec<String> {
                 .then(|| format!("{file} lacks {wanted}")),
         );
     }
-    faults.extend(world.first_error(&project, &case.values("after").collect::<Vec<_>>()));
+    for line in case.values("after") {
+        faults.extend(world.first_error(&project, &[&from_the_root(line)]));
+    }
     let is_changed = snapshot(&project) != snapshot(&world.project);
     faults.extend(
         world

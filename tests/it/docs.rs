@@ -147,7 +147,7 @@ fn layers_point_one_way() {
     let architecture = read("docs/architecture.md");
     let table = architecture.split("| Folder of `src` |").nth(1).unwrap().split("\n\n").next().unwrap();
     let layers: Vec<&str> = table.lines().filter_map(|row| row.split('`').nth(1)).collect();
-    assert_eq!(layers.len(), 14);
+    assert_eq!(layers.len(), 15);
     for (position, layer) in layers.iter().enumerate() {
         let mut forbidden: Vec<String> =
             layers[position + 1..].iter().map(|later| format!("crate::{later}")).collect();

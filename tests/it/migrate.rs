@@ -250,7 +250,8 @@ fn a_name_that_went_to_another_package_is_pointed_to() {
     world
         .modclash(MOVE)
         .exits(1)
-        .says("a.go:6: undefined: box.Limit (example.com/box/v2/defaults has that name)");
+        .says("a.go:6: undefined: box.Limit; ")
+        .says("see example.com/box/v2/defaults.Limit; --repair makes this edit");
 }
 
 #[test]

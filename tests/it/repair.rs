@@ -181,6 +181,10 @@ fn a_repair_that_fails_the_tests_is_not_made() {
     let world = World::app(&["lib@v1.0.0", "text@v1.0.0"], &files, &releases);
     let report = world.sh("modclash upgrade --repair --test --write --format json").exits(0).json();
     assert_eq!(held(&report), ["text test"]);
+    assert!(
+        text(&report["held"][0]["message"])
+            .contains("`modclash fix --write --repair example.com/text@v1.1.0`")
+    );
     assert!(world.read("app.go").contains("Capitals") && world.read("other.go").contains("GetURL"));
     world.sh("go test ./...").exits(0);
 }
@@ -272,7 +276,7 @@ fn a_new_error_is_never_dropped() {
     assert_eq!(edit["reason"], "it returns an error now, which the caller cannot hand on");
     let locked = "import (\n\t\"sync\"\n\n\t\"example.com/lib\"\n)\n\n\
                   func F(m *sync.Mutex) (int, error) {\n\tm.Lock()\n\tn := lib.Open()\n\tm.Unlock()\n\treturn n, nil\n}";
-    assert!(text(&left(&client(locked, &releases))["reason"]).contains("lock held"));
+    assert!(text(&left(&client(locked, &releases))["reason"]).contains("skip an unlock"));
 }
 
 #[test]
@@ -372,4 +376,26 @@ fn the_flags_are_refused_where_they_do_nothing() {
     world.modclash("fix --write --partial").exits(2).says("needs --repair");
     world.modclash("upgrade --repair --no-types").exits(2);
     world.modclash("upgrade --repair=all").exits(2);
+}
+
+#[test]
+fn a_file_in_no_build_is_named() {
+    let generator = USE.replace("package app", "//go:build ignore\n\npackage main");
+    let world = text_user(&[("app.go", USE), ("gen.go", &generator)]);
+    world.modclash("upgrade --repair").says("No build has gen.go, which may need the same repairs");
+}
+
+#[test]
+fn a_forwarder_that_differs_between_systems_is_not_followed() {
+    let both = "package lib\n\nfunc A() {}\nfunc B() {}";
+    let forwarders = [
+        ("old_linux.go", "package lib\n\nfunc Old() { A() }"),
+        ("old_windows.go", "package lib\n\nfunc Old() { B() }"),
+    ];
+    let releases = [
+        module("lib@v1.0.0", &[], &[("lib.go", both), forwarders[0], forwarders[1]]),
+        module("lib@v1.1.0", &[], &[("lib.go", both)]),
+    ];
+    let code = "package app\n\nimport \"example.com/lib\"\n\nfunc F() { lib.Old() }";
+    left(&World::app(&["lib@v1.0.0"], &[("app.go", code)], &releases));
 }

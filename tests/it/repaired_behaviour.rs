@@ -7,7 +7,7 @@ use crate::support::{for_all, held, list, refactored, snapshot};
 fn a_repaired_client_prints_what_it_did() {
     for_all(&seeds(12), |&seed| {
         let mut dice = Dice::new(seed);
-        let (world, libraries) = refactored::build(&mut dice);
+        let (world, libraries) = refactored::build(seed, &mut dice);
         let (is_formatted, has_crlf) = (dice.chance(0.7), dice.chance(0.2));
         if is_formatted {
             world.sh("gofmt -w .").exits(0);

@@ -86,7 +86,7 @@ fn fix(session: &Session, fixing: &Fixing) -> Result<Draft> {
     let mut sections =
         Sections { plan: Some(FixPlan { complete: mends, ..done.plan }), ..Sections::default() };
     sections.hand_edits = session.settings.repair.map(|_| hand_edits);
-    repairs::add_to(session, &plan.parts, &mut sections);
+    repairs::add_to(session, &plan.parts, &mut survey, &mut sections);
     let mut draft = Draft {
         command: Command::Fix,
         survey,

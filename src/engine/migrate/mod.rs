@@ -179,7 +179,7 @@ fn describe(search: &VersionSearch, repository: &Repository, parts: &[Analysis])
         mentions: Some(mentions),
         ..Sections::default()
     };
-    repairs::add_to(session, parts, &mut sections);
+    repairs::add_to(session, parts, &mut survey, &mut sections);
     (survey, sections)
 }
 

@@ -28,8 +28,10 @@ use crate::formats::{Module, Name};
 use crate::io::Miss;
 use crate::report::{holds, misses};
 use crate::resolve::Outcome;
+use crate::resolve::scenario::repairs::Wanted;
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
+use crate::solve::repairs::{starts_at, switched_on};
 use crate::solve::upgrade::newest::Hold;
 use crate::testing::Ceilings;
 
@@ -181,7 +183,12 @@ impl<'a> Upgrade<'a> {
 
     /// The rows of the holds, and the edits that would lift some. It reads the project, so it comes before a write.
     fn held(&self, found: &Found) -> (Vec<Held>, Vec<HandEdit>) {
-        let covered = self.covered();
+        // The commands that a row gives then ask for repairs too.
+        let base = match self.session.settings.repair {
+            Some(least) => switched_on(&self.base, &starts_at(&self.base, &[]), &Wanted::all(least)),
+            None => self.base.clone(),
+        };
+        let covered = covered(&self.repository, &base);
         let mut rows: Vec<Held> = found.holds.iter().map(|hold| holds::row(hold, &covered)).collect();
         let edits = own_code::explain(self, &found.searched, &found.holds, &mut rows);
         (rows, edits)
@@ -225,7 +232,7 @@ impl<'a> Upgrade<'a> {
         let hand_edits = is_repairing.then_some(hand_edits);
         let mut sections =
             Sections { plan, held: Some(held), superseded, advisories, hand_edits, ..Sections::default() };
-        repairs::add_to(self.session, &parts, &mut sections);
+        repairs::add_to(self.session, &parts, &mut survey, &mut sections);
         let certainty = if is_unsure {
             Certainty::Unsure
         } else if has_open_questions {

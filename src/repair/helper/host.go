@@ -25,7 +25,11 @@ type listedPackage struct {
 	IsOwn           bool
 }
 
-type sourceText struct{ Path, Text string }
+type sourceText struct {
+	Path, Text string
+	// IsLeftOut says that the file is for other builds.
+	IsLeftOut bool
+}
 
 // A mention is a word in a package that imports Importing, or without that in any package.
 type mention struct{ Word, Importing string }

@@ -131,7 +131,29 @@ func (r *renderer) hasStartupCode(imported string) bool {
 	}
 	source := r.run.sourceOf(newSide, imported)
 	source.readFilesWith("func init()")
-	return source.declared[symbol{Package: imported, Name: "init"}] != nil
+	source.readFilesWith("_ ")
+	for _, tree := range source.trees {
+		if slices.ContainsFunc(tree.Decls, runsAtStartup) {
+			return true
+		}
+	}
+	return false
+}
+
+// runsAtStartup knows an init function, a blank import, and `var _ = register()`.
+func runsAtStartup(declared ast.Decl) bool {
+	if function, isFunction := declared.(*ast.FuncDecl); isFunction {
+		return function.Name.Name == "init" && function.Recv == nil
+	}
+	return contains(declared, func(node ast.Node) bool {
+		switch spec := node.(type) {
+		case *ast.ImportSpec:
+			return spec.Name != nil && spec.Name.Name == "_" && spec.Path.Value != `"embed"` && spec.Path.Value != `"unsafe"`
+		case *ast.ValueSpec:
+			return spec.Names[0].Name == "_" && spec.Type == nil && slices.ContainsFunc(spec.Values, isComputed)
+		}
+		return false
+	})
 }
 
 // freeLineFor gives the line that a new import can take over with its comments, or nil.

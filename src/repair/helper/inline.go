@@ -81,6 +81,9 @@ func (in *inlining) bind(call *ast.CallExpr) error {
 			in.arguments = append(in.arguments, given[index:index+1])
 		}
 	}
+	if instance, isGeneric := in.info.Instances[lastName(in.expression())]; isGeneric && !in.showsTypes(call, instance) {
+		return errors.New("the arguments would not show the types with which the function was called")
+	}
 	if in.hasCommentBetween(call, given) {
 		return errors.New("the edit would lose a comment")
 	}
@@ -88,6 +91,17 @@ func (in *inlining) bind(call *ast.CallExpr) error {
 		return errors.New("the forwarder uses its last arguments as a slice")
 	}
 	return nil
+}
+
+// showsTypes tells whether each argument of a generic function has the type of its parameter by itself.
+func (in *inlining) showsTypes(call *ast.CallExpr, instance types.Instance) bool {
+	for index, argument := range call.Args {
+		wanted := parameterType(signatureOf(instance.Type), index, call.Ellipsis.IsValid())
+		if !types.Identical(types.Default(in.naturalType(argument)), wanted) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s site) hasPlainArguments(call *ast.CallExpr) bool {
@@ -139,13 +153,7 @@ func spreadIn(nodes []ast.Node) *ast.CallExpr {
 
 // keepOrder has each argument evaluated once, in its old order, and before anything that the template calls.
 func (in *inlining) keepOrder() error {
-	evaluated, hasEarlyCall, calls := in.evaluationOrder()
-	switch in.call.parent().(type) {
-	case *ast.DeferStmt, *ast.GoStmt:
-		if calls != 1 {
-			return errOrder
-		}
-	}
+	evaluated, hasEarlyCall := in.evaluationOrder()
 	var given, first []ast.Expr
 	for _, arguments := range in.arguments {
 		given = append(given, arguments...)
@@ -168,9 +176,9 @@ func count(list []ast.Expr, wanted ast.Expr) int {
 	return len(list) - len(slices.DeleteFunc(slices.Clone(list), func(item ast.Expr) bool { return item == wanted }))
 }
 
-// evaluationOrder gives the arguments as the template evaluates them, and how many functions it calls.
-// hasEarlyCall says that one of those runs before an argument, or that an argument may be skipped.
-func (in *inlining) evaluationOrder() (evaluated []ast.Expr, hasEarlyCall bool, calls int) {
+// evaluationOrder gives the arguments as the template evaluates them. hasEarlyCall says that it calls a
+// function before one of them, or may skip one.
+func (in *inlining) evaluationOrder() (evaluated []ast.Expr, hasEarlyCall bool) {
 	var seen []ast.Node
 	checked := &unit{info: in.template.info}
 	walk(in.template.expression, func(nodes []ast.Node) {
@@ -190,7 +198,7 @@ func (in *inlining) evaluationOrder() (evaluated []ast.Expr, hasEarlyCall bool, 
 			hasEarlyCall = hasEarlyCall || !runsAtOnce(nodes[index], nodes[index-1])
 		}
 	})
-	return evaluated, hasEarlyCall, len(seen)
+	return evaluated, hasEarlyCall
 }
 
 // text writes the template with the project's arguments and imports.
@@ -281,6 +289,9 @@ func (in *inlining) receiver(text string, parent ast.Node) string {
 
 // needsConversion tells whether the argument got another type by being passed to the old function.
 func (in *inlining) needsConversion(parameter int) bool {
+	if in.template.signature.TypeParams().Len() > 0 {
+		return false
+	}
 	natural := in.naturalType(in.arguments[parameter][0])
 	return !types.Identical(types.Default(natural), in.template.oldTypes[parameter])
 }
@@ -323,11 +334,11 @@ func parameterType(signature *types.Signature, index int, isSpread bool) types.T
 func (in *inlining) typeArgumentFor(function ast.Expr) string {
 	t := in.template
 	call, isCall := t.expression.(*ast.CallExpr)
-	if !isCall || call.Fun != function || lastName(function) == nil {
+	if t.aliased != nil || !isCall || call.Fun != function || lastName(function) == nil {
 		return ""
 	}
 	instance, isGeneric := t.info.Instances[lastName(function)]
-	if !isGeneric || instance.TypeArgs.Len() != 1 {
+	if !isGeneric || instance.TypeArgs.Len() != 1 || t.signature.TypeParams().Len() > 0 {
 		return ""
 	}
 	for _, argument := range call.Args {

@@ -9,13 +9,6 @@ import (
 	"slices"
 )
 
-// An ownChange is what a function or a method of the project has to become.
-type ownChange struct {
-	cause
-	name     string
-	old, new *types.Signature
-}
-
 // newParameters pairs the parameters of a callback. It fails unless the old ones are all there, as they were.
 func (r *run) newParameters(old, new *types.Signature) (*pairing, error) {
 	isNever := func(types.Type, types.Type) bool { return false }
@@ -52,13 +45,6 @@ func (e *repair) acceptIn(value site, old, new *types.Signature) error {
 		e.run.changeOwn(function, &ownChange{e.cause, function.Name(), old, new})
 	}
 	return nil
-}
-
-func (r *run) changeOwn(function *types.Func, change *ownChange) {
-	if key := function.Origin().FullName(); r.ownChanges[key] == nil {
-		r.ownChanges[key], r.hasLearned = change, true
-		r.watch(mention{Word: function.Name()})
-	}
 }
 
 // implement looks at a value of the project's own type that is handed over as an interface.
@@ -111,22 +97,6 @@ func (s site) noteNewMethods(wanted, given *types.Named) {
 	}
 }
 
-// changeDeclaration edits a function of the project that has to become something else.
-func (s site) changeDeclaration(declared *ast.FuncDecl) {
-	function, isFunction := s.info.Defs[declared.Name].(*types.Func)
-	if !isFunction || s.run.ownChanges[function.FullName()] == nil {
-		return
-	}
-	change := s.run.ownChanges[function.FullName()]
-	e := s.down(declared.Name).begin(change.cause)
-	e.focus = declared.Type
-	if change.name != function.Name() {
-		e.follows(change.found)
-		e.replace(declared.Name, change.name)
-	}
-	e.end(e.addParameters(s, declared.Type, change.old, change.new))
-}
-
 func (e *repair) addParameters(function site, signature *ast.FuncType, old, new *types.Signature) error {
 	pairs, err := e.run.newParameters(old, new)
 	if err != nil {
@@ -146,6 +116,9 @@ func (e *repair) addParameters(function site, signature *ast.FuncType, old, new 
 			}
 			waiting = ""
 			continue
+		}
+		if holdsErrors(pairs.new[index].Type()) {
+			return errors.New("the new parameter " + describe(pairs.new[index]) + " has to be dealt with")
 		}
 		if !isSpellable(pairs.new[index].Type()) {
 			return errors.New("the project cannot name the type of the new parameter " + describe(pairs.new[index]))
@@ -191,18 +164,4 @@ func (e *repair) newParameter(function site, signature *ast.FuncType, new *types
 		return function.contextName(signature) + " " + spelled
 	}
 	return "_ " + spelled
-}
-
-// followOwnChange fits a use of the project's function to what that has become.
-func (s site) followOwnChange(change *ownChange) {
-	e := s.begin(change.cause)
-	if name := lastName(s.expression()); name.Name != change.name {
-		e.follows(change.found)
-		e.replace(name, change.name)
-	}
-	if s.asCallee() == nil {
-		e.end(nil)
-		return
-	}
-	e.end(e.fitCall(s.up(), change.old, change.new))
 }

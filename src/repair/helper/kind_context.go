@@ -5,7 +5,6 @@ package main
 import (
 	"errors"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 )
@@ -52,27 +51,6 @@ func (e *repair) contextAt(call site) (string, error) {
 	return call.qualifier("context") + "TODO()", nil
 }
 
-// isPutOff tells whether the first node is a go or defer statement, and the last one part of what that puts off.
-func isPutOff(nodes []ast.Node) bool {
-	switch nodes[0].(type) {
-	case *ast.GoStmt, *ast.DeferStmt:
-		return len(nodes) == 2 || slices.ContainsFunc(nodes, isFunctionLiteral)
-	}
-	return false
-}
-
-// runsWithin tells whether a function literal is likely to run while the function around it does. One that is
-// returned or stored, such as a handler, must not get that function's context.
-func runsWithin(literal site) bool {
-	switch parent := literal.parent().(type) {
-	case *ast.CallExpr:
-		return !literal.info.Types[parent.Fun].IsType()
-	case *ast.AssignStmt:
-		return parent.Tok == token.DEFINE
-	}
-	return false
-}
-
 // variablesOf gives those of a function's variables that are visible at the site, the innermost first.
 func (s site) variablesOf(function ast.Node) []*types.Var {
 	var found []*types.Var
@@ -109,37 +87,11 @@ func (e *repair) contextOf(signature *ast.FuncType, inScope []*types.Var) (strin
 	}
 	for _, variable := range inScope {
 		isParameter := signature.Params.Pos() <= variable.Pos() && variable.Pos() < signature.Params.End()
-		if isParameter && isNamed(variable.Type(), "net/http", "Request") {
+		if isParameter && isNamed(variable.Type(), "net/http", "Request") && !e.isComparedWithNil(variable) {
 			return variable.Name() + ".Context()", nil
 		}
 	}
 	return "", nil
-}
-
-// isLive is false for a context that has no value yet, or that has been cancelled by now.
-func (e *repair) isLive(variable *types.Var) bool {
-	return !contains(e.nodes[1], func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.ValueSpec:
-			return len(node.Values) == 0 && node.Pos() <= variable.Pos() && variable.Pos() < node.End()
-		case *ast.AssignStmt:
-			return len(node.Lhs) == 2 && e.info.ObjectOf(lastName(node.Lhs[0])) == variable && e.isCalledBefore(node.Lhs[1])
-		}
-		return false
-	})
-}
-
-// isCalledBefore tells whether a statement before the site calls the function, other than by defer.
-func (e *repair) isCalledBefore(function ast.Expr) bool {
-	cancel := e.info.ObjectOf(lastName(function))
-	return cancel != nil && contains(e.nodes[1], func(node ast.Node) bool {
-		statement, isStatement := node.(*ast.ExprStmt)
-		if !isStatement || statement.End() > e.node().Pos() {
-			return false
-		}
-		call, isCall := statement.X.(*ast.CallExpr)
-		return isCall && e.info.Uses[lastName(call.Fun)] == cancel
-	})
 }
 
 // nameBlankContext gives a name to a context parameter that has none, or that a repair adds.

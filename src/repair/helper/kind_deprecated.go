@@ -69,9 +69,6 @@ func (s site) replaceDeprecated(why cause) bool {
 	if !isWatched || !r.isDeprecated(newSide, symbolOf(new)) || r.isDeprecated(oldSide, symbolOf(why.old)) {
 		return false
 	}
-	if _, isVariable := new.(*types.Var); isVariable && s.isWritten() && !r.assigned[why.symbol] {
-		r.assigned[why.symbol], r.hasLearned = true, true
-	}
 	found := r.undeprecated(why)
 	if found == nil || r.assigned[why.symbol] || s.isEmbeddedAs(found) {
 		return false
@@ -93,7 +90,7 @@ func (r *run) undeprecated(why cause) *successor {
 			lost.newOwner = owner
 		}
 		found := r.forwardedBy(lost, r.declarationOf(newSide, declared))
-		if found == nil || slices.ContainsFunc(found.targets(), r.isNoBetter) {
+		if found == nil || !found.isFound() || slices.ContainsFunc(found.targets(), r.isNoBetter) {
 			return &successor{}
 		}
 		return found

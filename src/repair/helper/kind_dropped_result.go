@@ -46,14 +46,18 @@ func (r *receiving) dropResults(gone []int) error {
 	return r.dropError(lostError, kept)
 }
 
-// reportsErrorsOtherwise tells whether a type in the signature has gained a member such as Err.
+// reportsErrorsOtherwise tells whether the package, or a type in the signature, has gained something like Err.
 func (r *receiving) reportsErrorsOtherwise() bool {
 	owners := slices.Clone(r.pairs.old)
 	if receiver := signatureOf(r.old.Type()).Recv(); receiver != nil {
 		owners = append(owners, receiver)
 	}
-	for _, owner := range owners {
-		for _, name := range []string{"Err", "Error", "Errors", "LastError"} {
+	home := r.symbol.Package
+	for _, name := range []string{"Err", "Error", "Errors", "LastError"} {
+		if come := r.run.new.lookup(r.run.newPath(home), name); come != nil && kindOf(come) != token.TYPE && r.run.old.lookup(home, name) == nil {
+			return true
+		}
+		for _, owner := range owners {
 			if memberOf(owner.Type(), name) == nil && memberOf(r.run.translate(owner.Type()), name) != nil {
 				return true
 			}
@@ -100,11 +104,11 @@ func (r *receiving) dropError(name *ast.Ident, kept []ast.Expr) error {
 		if !r.isCheckOf(variable, branch) || statement.siblings() == nil || slices.ContainsFunc(kept, r.isDeclared) {
 			return errors.New("its error is gone, and the code that checks it does more")
 		}
-		r.replace(branch, quote(r.statement))
+		r.replace(branch, quote(r.statement)+r.commentsIn(branch, r.statement.End()))
 		r.focus = branch
 	} else if check := r.checkAfter(statement, variable); check != nil {
 		end = check.End()
-		r.patches = append(r.patches, r.deletion(check.Pos(), end))
+		r.remove(check)
 		r.focus = &ast.BadStmt{From: r.statement.Pos(), To: end}
 	}
 	if statement.siblings() == nil {
@@ -113,6 +117,34 @@ func (r *receiving) dropError(name *ast.Ident, kept []ast.Expr) error {
 	r.assignOnly(kept)
 	r.keepErrorNil(name, statement, end)
 	return nil
+}
+
+// remove takes a statement out, and leaves its comments.
+func (r *receiving) remove(statement ast.Stmt) {
+	if comments := r.commentsIn(statement, statement.Pos()); comments != "" {
+		r.replace(statement, strings.TrimLeft(comments, "\n\t "))
+	} else {
+		r.patches = append(r.patches, r.deletion(statement.Pos(), statement.End()))
+	}
+}
+
+// commentsIn gives those of a statement from this position on, each after a line break.
+func (r *receiving) commentsIn(statement ast.Stmt, start token.Pos) string {
+	text := ""
+	for _, group := range r.syntax.Comments {
+		for _, comment := range group.List {
+			if start <= comment.Pos() && comment.Pos() < statement.End() {
+				text += r.indented(statement, "\n") + quote(comment)
+			}
+		}
+	}
+	return text
+}
+
+// addAfter puts a line right after a statement.
+func (r *receiving) addAfter(statement ast.Node, line string) {
+	end := r.endOfComment(statement.End())
+	r.replaceRange(end, end, r.indented(statement, "\n"+line))
 }
 
 // isCheckOf tells whether the statement is `if err != nil { … }` and no more.
@@ -145,12 +177,12 @@ func (r *receiving) keepErrorNil(name *ast.Ident, statement site, end token.Pos)
 		isLocal := statement.statementScope() == variable.Parent()
 		isNeedless := r.isOverwrittenNext(variable, end, statement.siblings()) && (isLocal || len(later) > 0)
 		if !isNeedless && r.holdsValue(variable, r.statement.Pos()) {
-			r.surround(r.focus, "", "\n"+name.Name+" = nil")
+			r.addAfter(statement.node(), name.Name+" = nil")
 		}
 		return
 	}
 	if len(later) > 0 && !r.declareLater(later, statement.siblings()) {
-		r.surround(r.focus, "", "\nvar "+name.Name+" error")
+		r.addAfter(statement.node(), "var "+name.Name+" error")
 	}
 }
 

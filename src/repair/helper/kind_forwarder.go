@@ -4,38 +4,55 @@ package main
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 )
 
 // forwardedBy gives the successor that a declaration hands on to, or nil.
 func (r *run) forwardedBy(lost loss, forwarder *declaration) *successor {
-	if forwarder == nil {
+	if forwarder == nil || forwardedExpression(forwarder) == nil || !forwarder.isSameEverywhere() {
 		return nil
 	}
-	found := &successor{isCertain: true, last: forwarder}
-	target, isPlain := r.plainTarget(forwarder)
-	if isPlain && target.isPublic() {
-		if found.object = r.lookup(lost, target); found.object != nil {
-			found.evidence = r.forwardingText(forwarder, fullName(found.object, forwarder.symbol))
-			if kindOf(found.object) != kindOf(lost.old) && !isOfLikeKind(lost.old, found.object) {
+	found := r.targetOf(lost, forwarder)
+	if found == nil {
+		return nil
+	}
+	found.isForwarded, found.isCertain, found.last = true, true, forwarder
+	for _, target := range found.targets() {
+		isReordered, isReshaped := r.compareTarget(forwarder, target)
+		if isReordered {
+			why := "the function that it forwarded to has its parameters in another order now"
+			return &successor{candidates: []types.Object{target}, last: forwarder, why: why}
+		}
+		found.isCertain = found.isCertain && !isReshaped
+	}
+	return found
+}
+
+func (r *run) targetOf(lost loss, forwarder *declaration) *successor {
+	var plain *successor
+	if target, isPlain := r.plainTarget(forwarder); isPlain && target.isPublic() {
+		if new := r.lookup(lost, target); new != nil {
+			// A method with a value receiver has handed a copy on.
+			changesCaller := hasPointerReceiver(new) && !hasPointerReceiver(lost.old)
+			if !isOfLikeKind(lost.old, new) || changesCaller || r.isDetachedCopy(forwarder, target, new) {
 				return nil
 			}
-			if _, isType := lost.old.(*types.TypeName); isType || r.isSame(lost.old.Type(), found.object.Type()) {
-				return found
+			plain = &successor{object: new, evidence: r.forwardingText(forwarder, fullName(new, forwarder.symbol))}
+			if kindOf(lost.old) == token.TYPE || r.isSame(lost.old.Type(), new.Type()) {
+				return plain
 			}
 		}
 	}
 	if made := r.templateOf(lost, forwarder); made != nil {
-		found.object, found.template = nil, made
-		found.evidence = r.forwardingText(forwarder, made.summary())
-		return found
+		return &successor{template: made, evidence: r.forwardingText(forwarder, made.summary())}
+	}
+	if forwarder.release == newSide {
+		return nil
 	}
 	// The target has changed since, and each use is fitted to it.
-	if found.object != nil && forwarder.release != newSide {
-		return found
-	}
-	return nil
+	return plain
 }
 
 func (r *run) forwardingText(forwarder *declaration, target string) string {

@@ -148,8 +148,8 @@ func (r *receiving) returnDirectly() bool {
 // handling gives the statement that ends the function with an error.
 func (r *receiving) handling(errorName string) (string, error) {
 	signature, body := r.at.function()
-	if body != nil && contains(body, r.isLaterUnlock) {
-		return "", errors.New("it returns an error now, and a return here would leave a lock held")
+	if body != nil && contains(body, r.isLaterRelease) {
+		return "", errors.New("it returns an error now, and a return here would skip an unlock or a close")
 	}
 	if results := r.at.resultTypes(); len(results) > 0 && isError(r.typeOf(results[len(results)-1])) {
 		var values []string
@@ -164,13 +164,22 @@ func (r *receiving) handling(errorName string) (string, error) {
 	return "", errors.New("it returns an error now, which the caller cannot hand on")
 }
 
-func (r *receiving) isLaterUnlock(node ast.Node) bool {
+// isLaterRelease tells whether the node frees something after the call that was there before it.
+func (r *receiving) isLaterRelease(node ast.Node) bool {
 	statement, isStatement := node.(*ast.ExprStmt)
 	if !isStatement || statement.Pos() < r.at.node().End() {
 		return false
 	}
 	call, isCall := statement.X.(*ast.CallExpr)
-	return isCall && lastName(call.Fun) != nil && strings.HasSuffix(lastName(call.Fun).Name, "Unlock")
+	if !isCall || lastName(call.Fun) == nil {
+		return false
+	}
+	releases := strings.Fields("unlock runlock close done stop release cancel")
+	held := firstName(call.Fun)
+	if isName(call.Fun, "close") && len(call.Args) == 1 {
+		held = firstName(call.Args[0])
+	}
+	return slices.Contains(releases, strings.ToLower(lastName(call.Fun).Name)) && r.visible(held, r.at.node().Pos()) != nil
 }
 
 // testOf gives the name of a function's *testing.T or the like, or "". A test hands an error on by failing.

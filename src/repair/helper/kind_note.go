@@ -20,10 +20,13 @@ var pointsAway = regexp.MustCompile(`(?i)\b(use|using|prefer|call|see|to|by|with
 // hedges matches a note that asks for more than another name.
 var hedges = regexp.MustCompile(`(?i)\b(if|unless|but|except|however|differ\w*|inver\w*|opposite|negat\w*|note that)\b|!\w`)
 
+// warnsOff matches a note whose names are no successors.
+var warnsOff = regexp.MustCompile(`(?i)\bno (direct )?(replacement|alternative)|\b(not|never|n't) +(use|call) +\S*(?-i:[A-Z])`)
+
 func (r *run) namedByNote(lost loss) *successor {
 	note := lost.last.note()
 	start := pointsAway.FindStringIndex(note)
-	if start == nil {
+	if start == nil || warnsOff.MatchString(note) {
 		return nil
 	}
 	var named []types.Object

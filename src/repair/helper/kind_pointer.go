@@ -8,6 +8,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"regexp"
 	"strings"
 )
 
@@ -91,8 +92,11 @@ func (e *repair) pointerMaker(pointer types.Type) types.Object {
 	return nil
 }
 
-// mayMeanUnset tells whether a number or a string may be zero. A library makes such a field a pointer
-// to tell that from no value at all, and only a person knows which was meant.
+// aboutZero matches the comment or the tag of a field whose zero has a meaning.
+var aboutZero = regexp.MustCompile(`(?i)omitempty|omitzero|\b(zero|0|empty|defaults?|unset|optional|no limit|unlimited)\b`)
+
+// mayMeanUnset tells whether a number or a string may be a zero that stood for no value. A library makes
+// such a field a pointer to tell the two apart, and only a person knows which was meant.
 func (e *repair) mayMeanUnset(value ast.Expr) bool {
 	if isStruct(e.old.Type()) || isBool(e.old.Type()) {
 		return false
@@ -100,7 +104,8 @@ func (e *repair) mayMeanUnset(value ast.Expr) bool {
 	known := e.info.Types[value].Value
 	switch {
 	case known == nil:
-		return true
+		old := e.run.declarationOf(oldSide, e.symbol)
+		return old == nil || aboutZero.MatchString(old.doc+old.textBetween(old.node.Pos(), old.node.End()))
 	case known.Kind() == constant.String:
 		return constant.StringVal(known) == ""
 	}

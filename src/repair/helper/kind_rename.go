@@ -68,6 +68,9 @@ func (r *run) seemsRelated(lost loss, arrival types.Object) bool {
 		return false
 	}
 	before, after := lost.last, r.newDeclaration(lost, arrival)
+	if r.doOtherThings(before, after) {
+		return false
+	}
 	if haveLikeBodies(before, after) {
 		return true
 	}

@@ -3,11 +3,14 @@
 package main
 
 import (
+	"errors"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"path"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 func (r *run) sameUnderOtherName(lost loss) *successor {
@@ -18,6 +21,7 @@ func (r *run) sameUnderOtherName(lost loss) *successor {
 		}
 		// Two variables that were there side by side are two variables, however alike.
 		isOther := kindOf(arrival) == token.VAR && r.stoodBeside(lost, arrival)
+		isOther = isOther || r.doOtherThings(lost.last, r.newDeclaration(lost, arrival))
 		if !isOther && r.hasSameType(lost.old, arrival) && !r.hasTwin(lost, arrival) {
 			found = append(found, arrival)
 		}
@@ -73,7 +77,7 @@ func (r *run) inOtherPackage(lost loss) *successor {
 		if isAlike {
 			named = append(named, candidate)
 		}
-		if !isAlike || r.isNamesake(lost, candidate) {
+		if !isAlike || r.isNamesake(lost, candidate) || r.doOtherThings(lost.last, r.newDeclaration(lost, candidate)) {
 			continue
 		}
 		if isSame && r.hasSameType(lost.old, candidate) {
@@ -173,4 +177,18 @@ func nearest(lost loss, candidates []types.Object) []types.Object {
 		return alike
 	}
 	return candidates
+}
+
+// checkMovedVariable refuses to set a variable in another package, where the old one is still there and cannot see it.
+func (e *repair) checkMovedVariable() error {
+	if kindOf(e.old) != token.VAR || !isTopLevel(e.old) || e.found.object == nil || !e.isWritten() {
+		return nil
+	}
+	former, home := e.run.newPath(e.symbol.Package), e.found.object.Pkg().Path()
+	texts := e.run.sourceOf(newSide, former).texts
+	importsHome := slices.ContainsFunc(texts, func(file sourceText) bool { return strings.Contains(file.Text, strconv.Quote(home)) })
+	if former != home && len(texts) > 0 && !importsHome {
+		return errors.New("the project sets the variable, and its old package does not read the new one")
+	}
+	return nil
 }

@@ -70,7 +70,12 @@ func (f *fitting) fieldFor(gone int, fields []*types.Var) *types.Var {
 	}) {
 		return nil
 	}
-	if !mayStandFor(parameter, ofItsType[0].Name()) {
+	// Where the others have kept their names, a mere number or string of another name is something else.
+	_, isPlain := unalias(parameter.Type()).(*types.Basic)
+	hasKeptNames := slices.ContainsFunc(f.pairs.old, func(other *types.Var) bool {
+		return slices.ContainsFunc(fields, func(field *types.Var) bool { return haveSameName(other, field) })
+	})
+	if !mayStandFor(parameter, ofItsType[0].Name()) || (isPlain && hasKeptNames && !areAkin(parameter.Name(), ofItsType[0].Name())) {
 		return nil
 	}
 	return ofItsType[0]
@@ -88,7 +93,13 @@ func mayStandFor(parameter *types.Var, name string) bool {
 	if mayMeanOtherwise(parameter.Name(), name) {
 		return false
 	}
-	return !isBool(parameter.Type()) || sharesWord(parameter.Name(), name) || strings.EqualFold(parameter.Name(), name)
+	return !isBool(parameter.Type()) || areAkin(parameter.Name(), name)
+}
+
+// areAkin tells whether two names share a word, or one is short for the other.
+func areAkin(first, second string) bool {
+	one, other := strings.ToLower(first), strings.ToLower(second)
+	return sharesWord(first, second) || (one != "" && strings.HasPrefix(other, one)) || strings.HasPrefix(one, other)
 }
 
 // valueOfField gives no piece for variadic arguments that the call does not have.

@@ -13,9 +13,6 @@ func (e *repair) rename() error {
 	if !isTopLevel(e.old) {
 		return e.renameMember(new.Name())
 	}
-	if _, isVariable := e.old.(*types.Var); isVariable && e.isWritten() && e.found.isCopy() {
-		return errors.New("the project sets the variable, which was only a copy of its successor")
-	}
 	text := e.qualified(new)
 	if e.found.isPointer {
 		text = "*" + text
@@ -26,14 +23,12 @@ func (e *repair) rename() error {
 	e.replace(e.node(), text)
 	if field, isField := e.parentField(); isField && len(field.Names) == 0 && new.Name() != e.old.Name() {
 		e.run.watch(mention{Word: e.old.Name()})
+		isEmbedded := e.info.Defs[lastName(e.expression())] != nil
+		if isEmbedded && field.Tag == nil && structOf(e.old.Type()) == nil && !types.IsInterface(e.old.Type()) {
+			return errors.New("the type is embedded, and encoders would write the field under its new name")
+		}
 	}
 	return nil
-}
-
-// isCopy tells whether the old variable was set from its successor, and so is another variable.
-func (s *successor) isCopy() bool {
-	return s.last != nil && s.last.value != nil && lastName(s.last.value) != nil &&
-		lastName(s.last.value).Name == s.object.Name()
 }
 
 // parentField gives the field whose type is T or *T, where the site is T.

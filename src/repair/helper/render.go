@@ -173,6 +173,9 @@ func (f *file) wholeLines(start, end token.Pos) (token.Pos, token.Pos) {
 }
 
 func (f *file) deletion(start, end token.Pos) *patch {
+	if strings.HasPrefix(f.text[f.offset(end):], ";") {
+		end++
+	}
 	start, end = f.wholeLines(start, end)
 	return &patch{start: start, end: end}
 }

@@ -74,7 +74,7 @@ func (r *receiving) isIgnored() bool {
 }
 
 func (r *receiving) isNewError(result int) bool {
-	return types.AssignableTo(r.pairs.new[result].Type(), errorType)
+	return holdsErrors(r.pairs.new[result].Type())
 }
 
 // targets gives the names to which the results go, and the place of the whole list.

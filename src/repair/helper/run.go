@@ -28,6 +28,8 @@ type run struct {
 	gainsContext, usedContexts map[*ast.FuncType]bool
 	// assigned has the variables of dependencies that the project sets.
 	assigned map[symbol]bool
+	// asserted has the names of the methods that its type assertions look for.
+	asserted map[string]bool
 	// withheld has the modules of which a use is left that would compile, and mean something else. Their other
 	// uses then stay broken, so that no one takes the change for done.
 	withheld map[string]bool
@@ -43,7 +45,7 @@ func newRun(modclash *host, known *library, asked request) *run {
 		new:      &side{newSide, modclash, known, sizes, map[string]listedPackage{}},
 		newPaths: map[string]string{}, between: map[string][]release{}, successors: map[symbol]*successor{},
 		typeParameters: map[*types.TypeParam]*types.TypeParam{}, shown: map[string]shownTypes{},
-		ownChanges: map[string]*ownChange{}, assigned: map[symbol]bool{}, withheld: map[string]bool{},
+		ownChanges: map[string]*ownChange{}, assigned: map[symbol]bool{}, withheld: map[string]bool{}, asserted: map[string]bool{},
 		gainsContext: map[*ast.FuncType]bool{}, usedContexts: map[*ast.FuncType]bool{},
 	}
 }

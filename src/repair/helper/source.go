@@ -18,6 +18,8 @@ type packageSource struct {
 	trees     map[int]*ast.File
 	positions *token.FileSet
 	declared  map[symbol]*declaration
+	// leftOut has a source for each file of other builds.
+	leftOut []*packageSource
 	// isUnread says that the release could not be had.
 	isUnread bool
 }
@@ -49,10 +51,23 @@ func (r *run) sourceOf(at release, path string) *packageSource {
 	}
 	if r.library.sources[key] == nil {
 		texts := r.host.source(at, path)
-		r.library.sources[key] = &packageSource{path, texts, map[int]*ast.File{}, token.NewFileSet(),
-			map[symbol]*declaration{}, texts == nil}
+		source := newPackageSource(path)
+		source.isUnread = texts == nil
+		for _, text := range texts {
+			if text.IsLeftOut {
+				source.leftOut = append(source.leftOut, newPackageSource(path, text))
+			} else {
+				source.texts = append(source.texts, text)
+			}
+		}
+		r.library.sources[key] = source
 	}
 	return r.library.sources[key]
+}
+
+func newPackageSource(path string, texts ...sourceText) *packageSource {
+	return &packageSource{path: path, texts: texts, trees: map[int]*ast.File{}, positions: token.NewFileSet(),
+		declared: map[symbol]*declaration{}}
 }
 
 // readFilesWith adds the declarations of the files that have a word.

@@ -17,6 +17,8 @@ type successor struct {
 	template  *template
 	// isUnchanged says that the object is the old declaration, under its name and in its place.
 	isUnchanged bool
+	// isForwarded says that the old declaration only handed on to it.
+	isForwarded bool
 	isCertain   bool
 	evidence    string
 
@@ -140,7 +142,7 @@ func (r *run) search(lost loss) *successor {
 			return found
 		}
 		target, isPlain := r.plainTarget(lost.last)
-		if !isPlain || !target.isPublic() {
+		if !isPlain || !target.isPublic() || r.lookup(lost, target) != nil {
 			break
 		}
 		// The target is gone too.

@@ -17,6 +17,7 @@ type template struct {
 	lines      *token.File
 	expression ast.Expr
 	info       *types.Info
+	signature  *types.Signature
 	// parameters start with the receiver, if there is one.
 	parameters []*types.Var
 	// oldTypes are their types on the old side.
@@ -63,7 +64,7 @@ func (r *run) templateOf(lost loss, forwarder *declaration) *template {
 		return made
 	}
 	function, signature := forwarder.function(), signatureOf(lost.old.Type())
-	if function == nil || signature == nil || signature.TypeParams().Len() > 0 || !isCallOrSelector(expression) {
+	if function == nil || signature == nil || !isCallOrSelector(expression) {
 		return nil
 	}
 	names := parameterNames(function.Type.Params)
@@ -75,11 +76,15 @@ func (r *run) templateOf(lost loss, forwarder *declaration) *template {
 		made.oldTypes = append(made.oldTypes, parameter.Type())
 	}
 	made.isVariadic = signature.Variadic()
+	// The sketch has the forwarder's own type parameters, and not those of its target.
+	for index := 0; index < signature.TypeParams().Len(); index++ {
+		delete(r.typeParameters, signature.TypeParams().At(index))
+	}
 	body, isPublic := s.spell(forwarder, expression, names)
 	if !isPublic || len(names) != len(made.oldTypes) || !s.check(made, s.function(made, signature, body)) {
 		return nil
 	}
-	if !r.hasResultsOf(made, signature) {
+	if !r.hasResultsOf(made, signature) || made.worksOnCopy() {
 		return nil
 	}
 	return made
@@ -97,6 +102,7 @@ func isCallOrSelector(expression ast.Expr) bool {
 
 // hasResultsOf refuses a forwarder that converts its result, since `x := f()` would get another type.
 func (r *run) hasResultsOf(made *template, old *types.Signature) bool {
+	r.pairTypeParameters(old, made.signature)
 	got := made.info.TypeOf(made.expression)
 	if tuple, isTuple := got.(*types.Tuple); isTuple {
 		return old.Results().Len() == 0 || types.Identical(r.translateAll(old.Results()), tuple)
@@ -188,7 +194,16 @@ func (s *sketch) function(made *template, old *types.Signature, body string) str
 	default:
 		body = strings.Repeat("_, ", old.Results().Len()-1) + "_ = " + body
 	}
-	return "func _(" + strings.Join(parameters, ", ") + ") {\n" + body + "\n}"
+	var generic []string
+	for index := 0; index < old.TypeParams().Len(); index++ {
+		parameter := old.TypeParams().At(index)
+		generic = append(generic, parameter.Obj().Name()+" "+types.TypeString(s.run.translate(parameter.Constraint()), s.qualifier))
+	}
+	name := "_"
+	if len(generic) > 0 {
+		name += "[" + strings.Join(generic, ", ") + "]"
+	}
+	return "func " + name + "(" + strings.Join(parameters, ", ") + ") {\n" + body + "\n}"
 }
 
 // check tells whether the declaration compiles on the new side, and if so completes the template from it.
@@ -212,7 +227,8 @@ func (s *sketch) check(made *template, declared string) bool {
 	case *ast.GenDecl:
 		made.expression = last.Specs[0].(*ast.TypeSpec).Type
 	case *ast.FuncDecl:
-		made.parameters = variables(signatureOf(made.info.Defs[last.Name].Type()).Params())
+		made.signature = signatureOf(made.info.Defs[last.Name].Type())
+		made.parameters = variables(made.signature.Params())
 		switch statement := last.Body.List[0].(type) {
 		case *ast.AssignStmt:
 			made.expression = statement.Rhs[0]

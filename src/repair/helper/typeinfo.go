@@ -55,6 +55,14 @@ func isError(t types.Type) bool {
 	return types.Identical(t, errorType)
 }
 
+// holdsErrors tells whether the type is an error, or a list, a map or a channel of errors.
+func holdsErrors(t types.Type) bool {
+	if container, isContainer := t.Underlying().(interface{ Elem() types.Type }); isContainer && asPointer(t) == nil {
+		return types.AssignableTo(t, errorType) || types.AssignableTo(container.Elem(), errorType)
+	}
+	return types.AssignableTo(t, errorType)
+}
+
 func isBool(t types.Type) bool {
 	basic, isBasic := t.Underlying().(*types.Basic)
 	return isBasic && basic.Info()&types.IsBoolean != 0

@@ -15,6 +15,10 @@ func (r *run) visitFile(source *file) *draft {
 			at.visitName(node)
 		case *ast.FuncDecl:
 			at.changeDeclaration(node)
+		case *ast.TypeAssertExpr:
+			at.noteAssertion(node.Type)
+		case *ast.CaseClause:
+			at.noteAssertion(node.List...)
 		}
 		at.visitHandovers()
 	})
@@ -30,6 +34,7 @@ func (s site) visitName(name *ast.Ident) {
 	if selector, isSelected := s.nodes[len(s.nodes)-2].(*ast.SelectorExpr); isSelected && selector.Sel == name {
 		s.nodes = s.nodes[:len(s.nodes)-1]
 	}
+	s.noteAssignment(used)
 	switch owner := s.ownerOf(used); {
 	case isTopLevel(used) && s.run.mayHaveChanged(used):
 		s.visitUse(cause{symbolOf(used), used, s.run.successorOf(used)})
@@ -37,6 +42,14 @@ func (s site) visitName(name *ast.Ident) {
 		s.visitUse(cause{memberSymbol(owner, used.Name()), used, s.run.successorOfMember(owner, used)})
 	case s.run.isOwn(used):
 		s.visitOwn(used)
+	}
+}
+
+// noteAssignment remembers the variables of dependencies that the project sets.
+func (s site) noteAssignment(used types.Object) {
+	_, isVariable := used.(*types.Var)
+	if isVariable && isTopLevel(used) && s.isWritten() && !s.run.isOwn(used) && !s.run.assigned[symbolOf(used)] {
+		s.run.assigned[symbolOf(used)], s.run.hasLearned = true, true
 	}
 }
 
@@ -106,6 +119,13 @@ func orElse(text, otherwise string) string {
 // useSuccessor names the successor, and fits the use to it.
 func (e *repair) useSuccessor() error {
 	e.follows(e.found)
+	if e.found.isForwarded {
+		if err := e.checkForwarded(); err != nil {
+			return err
+		}
+	} else if err := e.checkMovedVariable(); err != nil {
+		return err
+	}
 	if e.found.template != nil {
 		return e.inline(e.found.template)
 	}

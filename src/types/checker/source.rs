@@ -31,4 +31,10 @@ impl Checker {
         let files = source::built(folder, kind, self.platform()).unwrap_or_default();
         files.into_iter().map(|file| (file.name, file.text)).collect()
     }
+
+    /// The same for the files that are no tests and that it does not build.
+    pub fn left_out_texts(&self, folder: &Folder) -> Vec<(Name, String)> {
+        let files = source::left_out(folder, Files::Library, self.platform()).unwrap_or_default();
+        files.into_iter().map(|file| (file.name, file.text)).collect()
+    }
 }

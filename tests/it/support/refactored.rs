@@ -3,6 +3,7 @@
 
 use super::random::Dice;
 use super::refactorings::{Outcome, REFACTORINGS, Refactoring};
+use super::traps::TRAPS;
 use super::{World, module};
 
 const LIBRARIES: usize = 8;
@@ -66,11 +67,13 @@ pub struct Library {
     pub is_upgraded: Option<bool>,
 }
 
-pub fn build(dice: &mut Dice) -> (World, Vec<Library>) {
+/// The seeds take the refactorings in turn, so that a few cover all.
+pub fn build(seed: u64, dice: &mut Dice) -> (World, Vec<Library>) {
     let (mut libraries, mut releases, mut files) = (Vec::new(), Vec::new(), Vec::new());
     let mut calls = String::new();
+    let all: Vec<&Refactoring> = REFACTORINGS.iter().chain(TRAPS).collect();
     for index in 0..LIBRARIES {
-        let refactoring = &REFACTORINGS[dice.below(REFACTORINGS.len())];
+        let refactoring = all[(seed as usize * LIBRARIES + index) % all.len()];
         let mut library = Library {
             name: format!("lib{index}"),
             refactoring,

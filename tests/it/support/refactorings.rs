@@ -26,7 +26,7 @@ pub enum Outcome {
     Left,
 }
 
-const CALL: Refactoring = Refactoring {
+pub const CALL: Refactoring = Refactoring {
     name: "",
     old: "func Work(a, b int) int { return say(a, b) }",
     between: "",
@@ -38,7 +38,7 @@ const CALL: Refactoring = Refactoring {
     outcome: Outcome::Repaired,
 };
 
-const RUN: &str = "func Run(a, b int) int { return say(a, b) }";
+pub const RUN: &str = "func Run(a, b int) int { return say(a, b) }";
 const BOX: &str = "type Box struct{ A, B int }\nfunc Open(box Box) int { return say(box.A, box.B) }";
 
 pub const REFACTORINGS: &[Refactoring] = &[
@@ -146,6 +146,38 @@ pub const REFACTORINGS: &[Refactoring] = &[
         ..CALL
     },
     Refactoring {
+        name: "error gone where an earlier one is in its variable",
+        old: "func Work(a, b int) (int, error) { return say(a, b), nil }",
+        new: CALL.old,
+        statements: "got, missed := 0, errors.New(\"miss\")\nif missed != nil {\ngot, missed = $LWork($A, $B)\n\
+                     if missed != nil { // stays\nreturn 0, missed\n}\n}\nfmt.Println(missed)",
+        expression: "got",
+        ..CALL
+    },
+    Refactoring {
+        name: "generic forwarder",
+        old: "func Run[T any](v T, n int) T { say(n, 0); return v }\nfunc Work[T any](v T) T { return Run(v, 1) }",
+        new: "func Run[T any](v T, n int) T { say(n, 0); return v }",
+        expression: "$LWork($A)",
+        ..CALL
+    },
+    Refactoring {
+        name: "package with code that runs at the start",
+        old: "var _ = say(0, 0)\nfunc Work(a, b int) int { return say(a, b) }",
+        new: "var _ = say(0, 0)",
+        util: CALL.old,
+        ..CALL
+    },
+    Refactoring {
+        name: "context that is over",
+        new: "func Work(ctx context.Context, a, b int) int { fmt.Print(ctx.Err() == nil); return say(a, b) }",
+        old: "func Work(a, b int) int { fmt.Print(true); return say(a, b) }",
+        declarations: "func late$N() int {\nctx, stop := context.WithTimeout(context.TODO(), 0)\ndefer stop()\n\
+                       select {\ncase <-ctx.Done():\nreturn $LWork(1, 2)\n}\n}",
+        expression: "late$N()",
+        ..CALL
+    },
+    Refactoring {
         name: "new error",
         new: "func Work(a, b int) (int, error) { return say(a, b), nil }",
         outcome: Outcome::RepairedWithRoom,
@@ -220,48 +252,6 @@ pub const REFACTORINGS: &[Refactoring] = &[
         new: "type Worker interface{ Work(ctx context.Context, n int) int }\nfunc Use(w Worker, n int) int { return w.Work(context.TODO(), n) }",
         declarations: "type own$N struct{}\nfunc (own$N) Work(n int) int { return n + 1 }",
         expression: "$LUse(own$N{}, own$N{}.Work($A))",
-        ..CALL
-    },
-    Refactoring {
-        name: "new flag",
-        new: "func Work(a, b int, loud bool) int { return say(a, b) }",
-        outcome: Outcome::Left,
-        ..CALL
-    },
-    Refactoring {
-        name: "guard",
-        old: "func Run(a, b int) int { return say(a, b) }\n// Deprecated: Use Run.\nfunc Work(a, b int) int {\nif a > 1 {\nreturn 0\n}\nreturn Run(a, b)\n}",
-        new: RUN,
-        outcome: Outcome::Left,
-        ..CALL
-    },
-    Refactoring {
-        name: "two successors",
-        new: "func WorkFast(a, b int) int { return say(a, 0) }\nfunc WorkWell(a, b int) int { return say(0, b) }",
-        outcome: Outcome::Left,
-        ..CALL
-    },
-    Refactoring {
-        name: "opposite field",
-        old: "type Box struct{ MinSize int }\nfunc Open(box Box) int { return say(box.MinSize, 0) }",
-        new: "type Box struct{ MaxSize int }\nfunc Open(box Box) int { return say(0, box.MaxSize) }",
-        expression: "$LOpen($LBox{MinSize: $A})",
-        outcome: Outcome::Left,
-        ..CALL
-    },
-    Refactoring {
-        name: "no getter",
-        old: "type Box struct{ Size int }\nfunc New(a int) Box { return Box{a} }",
-        new: "type Box struct{ size int }\nfunc (b Box) Size() int { return b.size + 1 }\nfunc New(a int) Box { return Box{a} }",
-        statements: "n += $LNew(0).Size",
-        expression: "$LNew($A).Size",
-        outcome: Outcome::Left,
-        ..CALL
-    },
-    Refactoring {
-        name: "one of two alike is gone",
-        new: "func Work(n int) int { return say(n, 0) }",
-        outcome: Outcome::Left,
         ..CALL
     },
 ];

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 func (e *repair) isComparedWithNil(variable *types.Var) bool {
@@ -30,12 +31,22 @@ func (e *repair) isKnownToBeOver(variable *types.Var) bool {
 			return node.Comm != nil && node.Pos() <= at && contains(node.Comm, asksForEnd) && (isAround || !endsInReturn(node.Body))
 		case *ast.IfStmt:
 			return isAround && (contains(node.Cond, asksForEnd) || (node.Init != nil && contains(node.Init, asksForEnd)))
+		case *ast.AssignStmt:
+			call, isCall := node.Rhs[0].(*ast.CallExpr)
+			return isCall && node.End() <= at && asksForEnd(call.Fun) && lastName(call.Fun).Name == "Done"
 		case *ast.ExprStmt:
 			_, isWait := node.X.(*ast.UnaryExpr)
 			return isWait && node.End() <= at && contains(node, asksForEnd) && e.isInBlockOf(node)
 		}
 		return false
 	})
+}
+
+// cleansUpAfter tells whether the call shuts something down after another that got the context, and that may well
+// have run until the context was over.
+func (e *repair) cleansUpAfter(variable *types.Var) bool {
+	isCleanup := hasAnyOf(wordsOf(e.symbol.word()), strings.Fields("shutdown close stop flush disconnect cleanup"))
+	return isCleanup && len(e.usesAfter(variable, e.node().Pos())) < len(e.uses[variable])
 }
 
 // isInBlockOf tells whether a statement stands in one of the blocks around the site.
@@ -56,7 +67,7 @@ func endsInReturn(statements []ast.Stmt) bool {
 
 // isLive is false for a context that may have no value yet, or be cancelled by now.
 func (e *repair) isLive(variable *types.Var) bool {
-	if e.isNamedResult(variable) || e.isComparedWithNil(variable) || e.isKnownToBeOver(variable) {
+	if e.isNamedResult(variable) || e.isComparedWithNil(variable) || e.isKnownToBeOver(variable) || e.cleansUpAfter(variable) {
 		return false
 	}
 	return !contains(e.nodes[1], func(node ast.Node) bool {

@@ -116,12 +116,17 @@ func (l *importLine) provides(used types.Object, nodes []ast.Node) bool {
 }
 
 // serves tells whether no local name hides the import at these places.
-func (r *renderer) serves(line *importLine, places []token.Pos) bool {
+func (r *renderer) serves(line *importLine, places []naming) bool {
 	if line.name == "_" || line.name == "" {
 		return false
 	}
-	isHidden := func(at token.Pos) bool { return r.visible(line.name, at) != line.object }
-	return line.name == "." || !slices.ContainsFunc(places, isHidden)
+	return !slices.ContainsFunc(places, func(place naming) bool {
+		if line.name != "." {
+			return r.visible(line.name, place.at) != line.object
+		}
+		found := r.visible(place.name, place.at)
+		return found != nil && found.Pkg() == r.checked
+	})
 }
 
 // hasStartupCode tells whether a program would lose something with the import of a dependency's package.
@@ -209,7 +214,7 @@ func (r *renderer) newSpec(imported string, free *importLine, lines []*importLin
 }
 
 // isAvailable tells whether a new import can have this name.
-func (r *renderer) isAvailable(name string, places []token.Pos, lines []*importLine) bool {
+func (r *renderer) isAvailable(name string, places []naming, lines []*importLine) bool {
 	if !token.IsIdentifier(name) || types.Universe.Lookup(name) != nil || r.checked.Scope().Lookup(name) != nil {
 		return false
 	}
@@ -226,8 +231,8 @@ func (r *renderer) isAvailable(name string, places []token.Pos, lines []*importL
 	if slices.ContainsFunc(lines, func(line *importLine) bool { return !line.isFree && line.name == name }) {
 		return false
 	}
-	return !slices.ContainsFunc(places, func(at token.Pos) bool {
-		found := r.visible(name, at)
+	return !slices.ContainsFunc(places, func(place naming) bool {
+		found := r.visible(name, place.at)
 		_, isImport := found.(*types.PkgName)
 		return found != nil && !isImport
 	})

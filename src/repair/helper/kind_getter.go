@@ -46,9 +46,33 @@ func (e *repair) callGetter() error {
 	if !isOfItsType || !e.run.isPlainGetter(getter, e.old.Name()) {
 		return errors.New("the method of that name does more than return the field")
 	}
+	if e.mayBeChangedMeanwhile(selector) {
+		return errOrder
+	}
 	e.likely("the field is now behind a getter that only returns it")
 	e.replace(selector.Sel, e.routeTo(selector, getter.Name())+getter.Name()+"()")
 	return nil
+}
+
+// mayBeChangedMeanwhile tells whether a later call in the same statement gets the field's owner. go reads a field
+// after such a call, and would call a getter before it.
+func (e *repair) mayBeChangedMeanwhile(field *ast.SelectorExpr) bool {
+	owner := firstName(field.X)
+	isOwner := func(operand ast.Expr) bool {
+		if address, isUnary := operand.(*ast.UnaryExpr); isUnary {
+			operand = address.X
+		}
+		return isName(operand, owner)
+	}
+	return contains(e.simpleStatement(), func(node ast.Node) bool {
+		call, isCall := node.(*ast.CallExpr)
+		if !isCall || call.Pos() < field.End() {
+			return false
+		}
+		method, isMethod := call.Fun.(*ast.SelectorExpr)
+		mayChangeIt := isMethod && isOwner(method.X) && hasPointerReceiver(e.info.ObjectOf(method.Sel))
+		return mayChangeIt || slices.ContainsFunc(call.Args, isOwner)
+	})
 }
 
 // hasPartChanged tells whether a method is called that may change the value, of which a getter gives a copy.

@@ -20,6 +20,8 @@ func (r *receiving) takeNewResults(come []int) error {
 			hasError = true
 		case r.isNewError(result) || signatureOf(wanted.Type()) != nil || memberOf(wanted.Type(), "Close") != nil:
 			return errors.New("its new result " + describe(wanted) + " has to be dealt with")
+		case isBool(wanted.Type()) && r.couldPanic():
+			return errors.New("its new result " + describe(wanted) + " may tell of what was a panic")
 		default:
 			r.likely("its new result " + describe(wanted) + " is discarded")
 		}
@@ -40,6 +42,11 @@ func (r *receiving) takeNewResults(come []int) error {
 		return err
 	}
 	return r.receive(name, "\nif "+name+" != nil {\n\t"+handling+"\n}")
+}
+
+func (r *receiving) couldPanic() bool {
+	old := r.run.declarationOf(oldSide, r.symbol)
+	return old.function() != nil && slices.Contains(old.tokens(old.function().Body), "panic")
 }
 
 // checkStatement deals with a call that compiles as it is. Once a repair touches it, it must not drop an error.

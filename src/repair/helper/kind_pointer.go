@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"go/types"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -95,6 +96,16 @@ func (e *repair) pointerMaker(pointer types.Type) types.Object {
 // aboutZero matches the comment or the tag of a field whose zero has a meaning.
 var aboutZero = regexp.MustCompile(`(?i)omitempty|omitzero|\b(zero|0|empty|defaults?|unset|optional|no limit|unlimited)\b`)
 
+// hasMeaningAtZero goes by the old field's comment and tag, and by whether its package has tested it for zero.
+func (r *run) hasMeaningAtZero(field symbol) bool {
+	old := r.declarationOf(oldSide, field)
+	if old == nil || aboutZero.MatchString(old.doc+old.textBetween(old.node.Pos(), old.node.End())) {
+		return true
+	}
+	test := regexp.MustCompile(`\.` + field.word() + `\)? *[=!<>]=? *(0|"")`)
+	return slices.ContainsFunc(old.source.texts, func(file sourceText) bool { return test.MatchString(file.Text) })
+}
+
 // mayMeanUnset tells whether a number or a string may be a zero that stood for no value. A library makes
 // such a field a pointer to tell the two apart, and only a person knows which was meant.
 func (e *repair) mayMeanUnset(value ast.Expr) bool {
@@ -104,8 +115,7 @@ func (e *repair) mayMeanUnset(value ast.Expr) bool {
 	known := e.info.Types[value].Value
 	switch {
 	case known == nil:
-		old := e.run.declarationOf(oldSide, e.symbol)
-		return old == nil || aboutZero.MatchString(old.doc+old.textBetween(old.node.Pos(), old.node.End()))
+		return e.run.hasMeaningAtZero(e.symbol)
 	case known.Kind() == constant.String:
 		return constant.StringVal(known) == ""
 	}

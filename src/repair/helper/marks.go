@@ -65,23 +65,27 @@ func (d *declaration) methods() []*declaration {
 	return found
 }
 
-// addMarks gives the names that the declaration calls.
-func (r *run) addMarks(d *declaration, found *marks) (called []string) {
+// addMarks gives the names in the body of a function.
+func (r *run) addMarks(d *declaration, found *marks) (used []string) {
 	walk(d.node, func(nodes []ast.Node) {
 		switch node := nodes[len(nodes)-1].(type) {
 		case *ast.BasicLit:
 			if _, isTag := nodes[len(nodes)-2].(*ast.Field); node.Kind == token.STRING && !isTag {
 				found.words = append(found.words, wordsOf(node.Value)...)
+			} else if node == d.value {
+				found.words = append(found.words, node.Value)
+			}
+		case *ast.Ident:
+			if d.function() != nil && node.Pos() > d.function().Body.Pos() && !isMemberName(nodes) && types.Universe.Lookup(node.Name) == nil {
+				used = append(used, node.Name)
 			}
 		case *ast.CallExpr:
-			if name, isName := node.Fun.(*ast.Ident); isName && types.Universe.Lookup(name.Name) == nil {
-				called = append(called, name.Name)
-			} else if named, isSymbol := r.symbolNamedBy(d, node.Fun); isSymbol && isTellingPackage(named.Package) {
+			if named, isSymbol := r.symbolNamedBy(d, node.Fun); isSymbol && isTellingPackage(named.Package) && named.Package != d.symbol.Package {
 				found.packages = append(found.packages, named.Package)
 			}
 		}
 	})
-	return called
+	return used
 }
 
 // isTellingPackage leaves out what all code uses, and what may have moved too.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -21,11 +22,19 @@ type renderer struct {
 	// isKept tells for each byte of the source whether it has been copied.
 	isKept []bool
 	// needed has the packages that the new text names, each with the places where it does.
-	needed map[string][]token.Pos
+	needed map[string][]naming
 	// qualifiers has the name for each of those, with its dot.
 	qualifiers map[string]string
 	newline    string
 }
+
+// A naming is a place at which the new text has a name of another package.
+type naming struct {
+	at   token.Pos
+	name string
+}
+
+var leadingName = regexp.MustCompile(`^[\pL\pN_]*`)
 
 func (d *draft) render() editedFile {
 	r := &renderer{draft: d, open: map[*patch]bool{}, newline: "\n"}
@@ -77,7 +86,7 @@ func (r *renderer) add(patches []*patch) {
 }
 
 func (r *renderer) whole() string {
-	r.isKept, r.needed = make([]bool, len(r.text)+1), map[string][]token.Pos{}
+	r.isKept, r.needed = make([]bool, len(r.text)+1), map[string][]naming{}
 	r.isApplied = map[patch]bool{}
 	return r.between(r.lines.Pos(0), r.lines.Pos(len(r.text)))
 }
@@ -127,7 +136,8 @@ func (r *renderer) survives(node ast.Node) bool {
 // expand replaces the marks in a patch's text.
 func (r *renderer) expand(text string) string {
 	var out strings.Builder
-	for index, piece := range strings.Split(text, mark) {
+	pieces := strings.Split(text, mark)
+	for index, piece := range pieces {
 		var start, end token.Pos
 		var path string
 		if index%2 == 0 {
@@ -135,7 +145,7 @@ func (r *renderer) expand(text string) string {
 		} else if _, err := fmt.Sscanf(piece, "s%d %d", &start, &end); err == nil {
 			out.WriteString(r.between(start, end))
 		} else if _, err := fmt.Sscanf(piece, "q%d %s", &start, &path); err == nil {
-			r.needed[path] = append(r.needed[path], start)
+			r.needed[path] = append(r.needed[path], naming{start, leadingName.FindString(pieces[index+1])})
 			out.WriteString(r.qualifiers[path])
 		}
 	}

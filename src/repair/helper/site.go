@@ -127,13 +127,18 @@ func (s site) assignedValue() (site, bool) {
 	return site{}, false
 }
 
-// hadError tells whether the statement around the site does not fit the old releases either.
-func (s site) hadError() bool {
+// simpleStatement gives the statement around the site, or the part of its head that the site is in.
+func (s site) simpleStatement() ast.Node {
 	index := len(s.nodes) - 1
 	for index > 1 && !endsExpressions(s.nodes[index]) && !hasBlock(s.nodes[index-1]) {
 		index--
 	}
-	around := s.nodes[index]
+	return s.nodes[index]
+}
+
+// hadError tells whether the statement around the site does not fit the old releases either.
+func (s site) hadError() bool {
+	around := s.simpleStatement()
 	return slices.ContainsFunc(s.errors, func(at token.Pos) bool { return around.Pos() <= at && at < around.End() })
 }
 

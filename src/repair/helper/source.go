@@ -179,7 +179,7 @@ func noteIn(doc string) (note string, isDeprecated bool) {
 	if found == nil {
 		return "", false
 	}
-	return strings.Join(strings.Fields(found[1]), " "), true
+	return oneLine(found[1]), true
 }
 
 func (d *declaration) note() string {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 )
@@ -163,6 +164,12 @@ func (r *run) search(lost loss) *successor {
 			return found
 		}
 		undecided.candidates = append(undecided.candidates, found.candidates...)
+	}
+	if noted.function() != nil && forwardedExpression(noted) != nil && len(undecided.candidates) == 0 {
+		body := forwardedExpression(noted)
+		if _, isCall := body.(*ast.CallExpr); isCall && !contains(body, isFunctionLiteral) {
+			undecided.why = "it was `" + oneLine(noted.textBetween(body.Pos(), body.End())) + "`, which cannot simply take its place"
+		}
 	}
 	if len(undecided.candidates) == 0 {
 		undecided.candidates = r.successorsOfResult(lost.old)

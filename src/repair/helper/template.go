@@ -31,7 +31,11 @@ type template struct {
 }
 
 func (t *template) summary() string {
-	return strings.Join(strings.Fields(t.original), " ")
+	return oneLine(t.original)
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(text), " ")
 }
 
 // A sketch is a file for the new side that holds one template.

@@ -133,7 +133,11 @@ fn client(dice: &mut Dice, library: &mut Library, calls: &mut String) -> String 
     for position in 0..=dice.below(3) {
         let (place, is_roomy) = dice.pick(&PLACES);
         has_room &= is_roomy;
-        let hiding = dice.pick(&["", "", "util, arg, value := 1, 2, 3\nn += util + arg + value - 6\n"]);
+        let hiding = dice.pick(&[
+            "",
+            "Run := 0\nn += Run\n",
+            "util, arg, value := 1, 2, 3\nn += util + arg + value - 6\n",
+        ]);
         let body =
             format!("{hiding}{}\n{}", refactoring.statements, place.replace("$E", refactoring.expression));
         let body = body.replace("$A", dice.pick(&ARGUMENTS)).replace("$B", dice.pick(&ARGUMENTS));

@@ -45,7 +45,7 @@ pub fn made(parts: &[Analysis]) -> Vec<Repair> {
 fn diff(session: &Session, parts: &[Analysis]) -> String {
     let unrepaired = of_each(parts).next().map(|repairs| repairs.unrepaired.clone()).unwrap_or_default();
     let all = sources(parts);
-    let repaired = all.files().filter(|file| unrepaired.files().all(|other| other != *file));
+    let repaired = all.files().filter(|file| unrepaired.get(&file.path) != Some(file));
     write::diff(&session.folder, &[], &SourceEdits::new(repaired.cloned().collect()))
 }
 

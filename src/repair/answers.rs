@@ -9,7 +9,7 @@ use super::protocol::{ListedPackage, ListedUnit, Mention, Question, Request, Sid
 use super::side::Side;
 use crate::findings::Confidence;
 use crate::formats::module::{join, relative_to};
-use crate::formats::{Module, Name};
+use crate::formats::{Module, Name, Set};
 use crate::io::{Folder, Origin, Store};
 use crate::resolve::Outcome;
 use crate::resolve::releases::versions;
@@ -58,7 +58,7 @@ impl<'a> Answers<'a> {
 
     /// `None` if there is nothing to look at.
     pub fn request(&self, wanted: &Wanted) -> Result<Option<Request>, String> {
-        let broken = self.broken_units()?;
+        let broken: Set<UnitId> = self.broken_units()?.into_iter().collect();
         if broken.is_empty() && wanted.deprecating.is_empty() {
             return Ok(None);
         }
@@ -138,7 +138,8 @@ impl<'a> Answers<'a> {
             Question::Api { side, path, with_tests } => json!(self.api(side, path, files(with_tests))),
             Question::Source { release, path } => json!(self.source(&release, path)),
             Question::Unit { position } => {
-                json!(self.own_units().nth(position).map(|unit| self.texts(&unit.folder(), unit.files)))
+                let unit = self.units.get(position).map(|id| &self.old.build.units[*id]);
+                json!(unit.map(|unit| self.texts(&unit.folder(), unit.files)))
             }
             Question::Mentioning { mentions } => json!(self.mentioning(&mentions)),
             Question::NewPath { path } => json!(self.new_path(path).unwrap_or_default()),

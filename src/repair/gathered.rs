@@ -26,12 +26,13 @@ impl Gathered {
     }
 
     pub fn add(&mut self, project: &Project, found: Found, repairs: &mut Repairs) {
-        for left in found.left {
-            let used = ChangedUse { reason: Some(left.why), ..changed_use(left.place) };
-            if !repairs.uses.contains(&used) {
-                repairs.uses.push(used);
-            }
-        }
+        // An earlier build has told of the files that both have.
+        let known: Set<ChangedUse> = repairs.uses.iter().cloned().collect();
+        let left = found
+            .left
+            .into_iter()
+            .map(|left| ChangedUse { reason: Some(left.why), ..changed_use(left.place) });
+        repairs.uses.extend(left.filter(|used| !known.contains(used)));
         for file in found.files {
             // To write a link would change a file that may be anyone's.
             if files::is_link(&file.path) {

@@ -1,12 +1,12 @@
 //! The edits that are left to a person: each compile error, with what the helper knows of the use behind it.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use similar::{DiffOp, TextDiff};
 
 use crate::findings::{CompileError, HandEdit};
-use crate::formats::Map;
-use crate::io::SourceEdits;
+use crate::formats::Set;
+use crate::io::{EditedFile, SourceEdits};
 use crate::resolve::Project;
 use crate::resolve::scenario::repairs::ChangedUse;
 
@@ -28,8 +28,7 @@ pub struct Left<'a> {
 struct Lines(Vec<DiffOp>);
 
 impl Lines {
-    fn of(sources: &SourceEdits, path: &Path) -> Self {
-        let file = sources.files().find(|file| file.path == path);
+    fn of(file: Option<&EditedFile>) -> Self {
         Self(file.map(|file| TextDiff::from_lines(&file.old, &file.new).ops().to_vec()).unwrap_or_default())
     }
 
@@ -51,46 +50,55 @@ impl Lines {
 
 type Range = fn(&DiffOp) -> std::ops::Range<usize>;
 
-impl<'a> Left<'a> {
-    /// One edit for each error, in their order, and then one for each use that needs one without an error. Their
-    /// lines are those of `written`.
-    pub fn hand_edits(&self, written: &SourceEdits) -> Vec<HandEdit> {
-        let mut maps: Map<String, (Lines, Lines)> = Map::default();
-        let mut add_file = |file: &str, path: &Path| {
-            maps.entry(file.to_owned())
-                .or_insert_with(|| (Lines::of(self.checked, path), Lines::of(written, path)));
-        };
-        for file in self.checked.files().chain(written.files()) {
-            add_file(&self.project.name_of(&file.path), &file.path);
-        }
-        let unedited = (Lines(Vec::new()), Lines(Vec::new()));
-        let mut uses = Vec::from_iter(self.uses.iter().map(|used| (self.project.name_of(&used.path), used)));
-        uses.retain(|(_, used)| used.reason.is_some() || !self.is_repaired);
+/// What is left in one file.
+#[derive(Default)]
+struct InFile<'a> {
+    errors: Vec<&'a CompileError>,
+    uses: Vec<&'a ChangedUse>,
+    /// Its edits in the source that has the errors, and in the one that is written.
+    checked: Option<&'a EditedFile>,
+    written: Option<&'a EditedFile>,
+}
 
-        let mut edits = Vec::new();
-        let mut told = Vec::new();
-        for error in &self.errors {
-            let (checked, wanted) = maps.get(&error.file).unwrap_or(&unedited);
-            let on_disk = checked.on_disk(error.line);
-            let line = if self.checked == written { error.line } else { wanted.after_edits(on_disk) };
-            let in_file = uses.iter().filter(|(file, _)| *file == error.file).map(|(_, used)| *used);
-            let used = use_behind(error, on_disk, in_file);
-            told.extend(used);
-            let edit = used.map(edit_for).unwrap_or_default();
-            edits.push(HandEdit { file: error.file.clone(), line, message: error.message.clone(), ..edit });
+impl<'a> Left<'a> {
+    /// One edit for each error, and one for each use that needs one without an error. Their lines are those of
+    /// `written`.
+    pub fn hand_edits(&self, written: &'a SourceEdits) -> Vec<HandEdit> {
+        let mut files: BTreeMap<String, InFile> = BTreeMap::new();
+        for &error in &self.errors {
+            files.entry(error.file.clone()).or_default().errors.push(error);
         }
-        for (file, used) in uses {
-            let is_told = told.iter().any(|other| {
-                (&other.path, &other.lines, other.symbol) == (&used.path, &used.lines, used.symbol)
-            });
-            if used.is_sure && !is_told {
-                let line = maps.get(&file).unwrap_or(&unedited).1.after_edits(*used.lines.start());
-                edits.push(HandEdit {
-                    file,
-                    line,
-                    message: format!("{} has changed", used.declaration),
-                    ..edit_for(used)
-                });
+        for used in self.uses.iter().filter(|used| used.reason.is_some() || !self.is_repaired) {
+            files.entry(self.project.name_of(&used.path)).or_default().uses.push(used);
+        }
+        for edited in self.checked.files().chain(written.files()) {
+            if let Some(file) = files.get_mut(&self.project.name_of(&edited.path)) {
+                file.checked = self.checked.get(&edited.path);
+                file.written = written.get(&edited.path);
+            }
+        }
+        files.iter().flat_map(|(name, file)| file.hand_edits(name)).collect()
+    }
+}
+
+impl InFile<'_> {
+    fn hand_edits(&self, name: &str) -> Vec<HandEdit> {
+        let (checked, written) = (Lines::of(self.checked), Lines::of(self.written));
+        let mut edits = Vec::new();
+        let mut told = Set::default();
+        for error in &self.errors {
+            let on_disk = checked.on_disk(error.line);
+            let line = if self.checked == self.written { error.line } else { written.after_edits(on_disk) };
+            let used = use_behind(error, on_disk, self.uses.iter().copied());
+            told.extend(used.map(|used| (&used.lines, used.symbol)));
+            let edit = used.map(edit_for).unwrap_or_default();
+            edits.push(HandEdit { file: name.to_owned(), line, message: error.message.clone(), ..edit });
+        }
+        for used in &self.uses {
+            if used.is_sure && told.insert((&used.lines, used.symbol)) {
+                let (line, message) =
+                    (written.after_edits(*used.lines.start()), format!("{} has changed", used.declaration));
+                edits.push(HandEdit { file: name.to_owned(), line, message, ..edit_for(used) });
             }
         }
         edits

@@ -13,6 +13,7 @@ mod protocol;
 mod side;
 pub mod unbuilt;
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use answers::Answers;
@@ -21,7 +22,7 @@ use protocol::Helper;
 
 use crate::error::Result;
 use crate::formats::target::BuildSpec;
-use crate::formats::{GoVersion, Map, Set, lock};
+use crate::formats::{GoVersion, Map, Set, distinct, lock};
 use crate::io::{SourceEdits, progress};
 use crate::resolve::scenario::repairs::Repairs;
 use crate::resolve::scenario::repository;
@@ -120,7 +121,7 @@ fn resolve_with(
 ) -> Result<Vec<Outcome>> {
     for (outcome, scenario) in outcomes.iter_mut().zip(&mut scenarios) {
         outcome.scenario.repairs.clone_from(&scenario.repairs);
-        for member in edited_members(outcome, &sources) {
+        for member in edited_members(outcome) {
             if scenario.steps.iter().all(|step| step.member != Some(member)) {
                 scenario.steps.push(Step { member: Some(member), edit: Edit::Tidy });
             }
@@ -131,15 +132,14 @@ fn resolve_with(
 }
 
 /// The members of a project in which repairs have been made.
-fn edited_members(outcome: &Outcome, sources: &SourceEdits) -> Vec<usize> {
+fn edited_members(outcome: &Outcome) -> Vec<usize> {
     let Some(repairs) = &outcome.scenario.repairs else { return Vec::new() };
     let members = &outcome.project.members;
-    let mut edited = Vec::new();
-    for file in sources.files() {
-        if repairs.uses.iter().any(|used| used.path == file.path) {
-            let around = (0..members.len()).filter(|member| file.path.starts_with(members[*member].folder()));
-            edited.extend(around.max_by_key(|member| members[*member].folder()));
-        }
-    }
-    edited
+    let member_of = |path: &Path| {
+        let around = (0..members.len()).filter(|member| path.starts_with(members[*member].folder()));
+        around.max_by_key(|member| members[*member].folder())
+    };
+    distinct(
+        repairs.uses.iter().filter(|used| used.reason.is_none()).filter_map(|used| member_of(&used.path)),
+    )
 }

@@ -89,8 +89,10 @@ pub fn go_in_use(go: GoVersion) -> String {
     format!("it takes a newer Go than {go}, or GOTOOLCHAIN=auto")
 }
 
-pub fn migrate_command(old: Name, new: Module, is_recursive: bool) -> String {
-    format!("`modclash migrate {old} {}{}`", new.argument(), if is_recursive { " --recursive" } else { "" })
+/// `flags` are those of this run that the move was tried with.
+pub fn migrate_command(old: Name, new: Module, flags: &[&str]) -> String {
+    let words = [&["modclash", "migrate", &old, &new.argument()], flags].concat().join(" ");
+    format!("`{words}`")
 }
 
 /// `left` is what the move leaves to do, and `keepers` still import the affected code after it.

@@ -52,17 +52,18 @@ impl Migrated<'_> {
     }
 
     /// Completes the edits that the project's own code needs from the map. Each finding also gets the declarations
-    /// behind its edits.
+    /// behind its edits. `edits` are in the order of their places.
     pub fn explain(&self, edits: &mut [HandEdit], findings: &mut [Finding]) {
         let platform = self.parts[0].analyzer.first_platform().cloned().unwrap_or_default();
         for finding in findings.iter_mut().filter(|finding| finding.is_in_own_code() && finding.counts()) {
             for error in &finding.compile_errors {
                 let changed = hand_edits::cause(error, self.rows, &platform)
                     .or_else(|| finding.declarations.iter().find(|known| involves(error, known)).cloned());
-                let is_its_edit = |edit: &&mut HandEdit| {
-                    (&edit.file, edit.line, &edit.message) == (&error.file, error.line, &error.message)
-                };
-                for edit in edits.iter_mut().filter(is_its_edit) {
+                let first = edits.partition_point(|edit| (&edit.file, edit.line) < (&error.file, error.line));
+                let in_line = edits[first..]
+                    .iter_mut()
+                    .take_while(|edit| edit.file == error.file && edit.line == error.line);
+                for edit in in_line.filter(|edit| edit.message == error.message) {
                     edit.message = with_hint(error, self.rows);
                     // The source has the library's own spelling.
                     if let Some(changed) = &changed
@@ -115,7 +116,7 @@ impl Migrated<'_> {
         let mut importers =
             self.importers.iter().flatten().filter(|importer| importer.packages.contains(&package));
         importers.any(|importer| {
-            let edited = sources.files().find(|file| file.path == importer.path);
+            let edited = sources.get(&importer.path);
             edited.is_none_or(|file| {
                 header::scan(file.new.as_bytes()).imports.iter().any(|import| import.path == package)
             })

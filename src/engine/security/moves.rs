@@ -9,7 +9,7 @@ use crate::advisories::Database;
 use crate::engine::Mode;
 use crate::engine::migrate::{self, Migration};
 use crate::engine::session::Session;
-use crate::findings::{Report, Verdict};
+use crate::findings::{Confidence, Report, Verdict};
 use crate::formats::{Module, Name};
 use crate::io::progress;
 use crate::report::{advisories as words, migration};
@@ -89,7 +89,16 @@ fn plan_move(
     if report.verdict == Verdict::Undecided {
         return Err(words::move_untried(words::TOO_MUCH_UNREAD));
     }
-    let command = words::migrate_command(old, target, session.settings.recursive);
+    let mut flags = Vec::new();
+    if session.settings.recursive {
+        flags.push("--recursive");
+    }
+    match session.settings.repair {
+        Some(Confidence::Likely) => flags.push("--repair"),
+        Some(Confidence::Certain) => flags.push("--repair=certain"),
+        None => {}
+    }
+    let command = words::migrate_command(old, target, &flags);
     Ok(TriedMove { command, report, parts: planned.parts })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::tree::Tree;
@@ -61,6 +61,10 @@ impl SourceEdits {
 
     pub fn files(&self) -> impl Iterator<Item = &EditedFile> {
         self.files.values()
+    }
+
+    pub fn get(&self, path: &Path) -> Option<&EditedFile> {
+        self.files.get(path)
     }
 
     /// The module as it is with these edits.

@@ -109,17 +109,16 @@ func isString(node ast.Node) bool {
 // leastOverlap is how much two bodies or comments have to share to speak for a rename.
 const leastOverlap = 0.7
 
-// haveLikeBodies counts only names and values, since all functions have much the same punctuation.
 func haveLikeBodies(old, new *declaration) bool {
-	if old.function() == nil || new.function() == nil || !isTelling(old) {
-		return false
-	}
-	words := func(d *declaration) []string {
-		return slices.DeleteFunc(d.tokens(d.function().Body), func(text string) bool {
-			return token.IsKeyword(text) || !wordInName.MatchString(text)
-		})
-	}
-	return overlap(words(old), words(new)) >= leastOverlap
+	return old.function() != nil && new.function() != nil && isTelling(old) &&
+		overlap(bodyWords(old), bodyWords(new)) >= leastOverlap
+}
+
+// bodyWords has only names and values, since all functions have much the same punctuation.
+func bodyWords(d *declaration) []string {
+	return slices.DeleteFunc(d.tokens(d.function().Body), func(text string) bool {
+		return token.IsKeyword(text) || !wordInName.MatchString(text)
+	})
 }
 
 // overlap gives the share of the longer list that the other has too, from 0 to 1.

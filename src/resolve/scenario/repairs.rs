@@ -50,7 +50,7 @@ pub struct Wanted {
 }
 
 /// A use of a declaration that has changed.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ChangedUse {
     pub path: PathBuf,
     /// In the file on the disk.

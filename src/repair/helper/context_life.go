@@ -113,7 +113,8 @@ func runsWithin(literal site) bool {
 		isAwaited := signature.Results != nil && !literal.info.Types[parent.Fun].IsType()
 		return literal.asCallee() != nil || isAwaited || contains(body, literal.isOuterContext)
 	case *ast.AssignStmt:
-		return len(parent.Lhs) == 1 && literal.isDeclared(parent.Lhs[0]) && literal.isOnlyCalled(literal.info.ObjectOf(lastName(parent.Lhs[0])))
+		name := lastName(parent.Lhs[0])
+		return len(parent.Lhs) == 1 && literal.isDeclared(parent.Lhs[0]) && literal.isOnlyCalled(literal.info.Defs[name])
 	}
 	return false
 }

@@ -97,7 +97,8 @@ func (r *receiving) joinLaterDeclaration(later types.Object, statements []ast.St
 		if !isAssignment || later.Pos() < assignment.Pos() || assignment.TokPos < later.Pos() {
 			continue
 		}
-		if !slices.ContainsFunc(assignment.Lhs, func(target ast.Expr) bool { return r.isDeclared(target) && !isName(target, later.Name()) }) {
+		isOtherNew := func(target ast.Expr) bool { return r.isDeclared(target) && !isName(target, later.Name()) }
+		if !slices.ContainsFunc(assignment.Lhs, isOtherNew) {
 			r.replaceRange(assignment.TokPos, assignment.TokPos+2, "=")
 		}
 		return true

@@ -151,7 +151,8 @@ func (t *template) canBePutOff() bool {
 	if !isCall {
 		return false
 	}
-	if method, isMethod := call.Fun.(*ast.SelectorExpr); isMethod && t.info.Selections[method] != nil && t.parameterAt(method.X) < 0 {
+	method, isMethod := call.Fun.(*ast.SelectorExpr)
+	if isMethod && t.info.Selections[method] != nil && t.parameterAt(method.X) < 0 {
 		return false
 	}
 	return !slices.ContainsFunc(call.Args, func(argument ast.Expr) bool {

@@ -117,7 +117,7 @@ func (e *repair) addParameters(function site, signature *ast.FuncType, old, new 
 			waiting = ""
 			continue
 		}
-		if holdsErrors(pairs.new[index].Type()) {
+		if holdsErrors(pairs.new[index].Type()) && !isAskedForValue(new) {
 			return errors.New("the new parameter " + describe(pairs.new[index]) + " has to be dealt with")
 		}
 		if !isSpellable(pairs.new[index].Type()) {
@@ -134,6 +134,15 @@ func (e *repair) addParameters(function site, signature *ast.FuncType, old, new 
 		e.replace(list[last], quote(list[last])+", "+waiting[:len(waiting)-2])
 	}
 	return nil
+}
+
+// isAskedForValue tells whether a callback only computes something, such as a delay. An error that any other
+// gets is for it to deal with.
+func isAskedForValue(callback *types.Signature) bool {
+	results := variables(callback.Results())
+	return len(results) > 0 && !slices.ContainsFunc(results, func(result *types.Var) bool {
+		return holdsErrors(result.Type()) || isBool(result.Type())
+	})
 }
 
 // fieldStartingAt gives the field whose first name is the parameter at this position, or nil.

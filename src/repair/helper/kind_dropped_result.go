@@ -54,7 +54,8 @@ func (r *receiving) reportsErrorsOtherwise() bool {
 	}
 	home := r.symbol.Package
 	for _, name := range []string{"Err", "Error", "Errors", "LastError"} {
-		if come := r.run.new.lookup(r.run.newPath(home), name); come != nil && kindOf(come) != token.TYPE && r.run.old.lookup(home, name) == nil {
+		come := r.run.new.lookup(r.run.newPath(home), name)
+		if come != nil && kindOf(come) != token.TYPE && r.run.old.lookup(home, name) == nil {
 			return true
 		}
 		for _, owner := range owners {

@@ -34,7 +34,8 @@ func hasCodeOf(old, new *declaration) bool {
 // hasOnlyGrown tells whether the new signature is the old one with a context, options or results more.
 func (r *run) hasOnlyGrown(old, new *types.Signature) bool {
 	hasOldResult := func(before *types.Var) bool {
-		return slices.ContainsFunc(variables(new.Results()), func(after *types.Var) bool { return r.isSame(before.Type(), after.Type()) })
+		isIt := func(after *types.Var) bool { return r.isSame(before.Type(), after.Type()) }
+		return slices.ContainsFunc(variables(new.Results()), isIt)
 	}
 	for _, result := range variables(old.Results()) {
 		if !hasOldResult(result) {

@@ -39,7 +39,8 @@ func (e *repair) retypeLiteral(value site, old, new types.Type) (string, error) 
 	if !isLiteral || literal.Type == nil {
 		return "", changed
 	}
-	if structOf(old) != nil && slices.ContainsFunc(literal.Elts, func(element ast.Expr) bool { return !e.keepsItsField(element, new) }) {
+	losesField := func(element ast.Expr) bool { return !e.keepsItsField(element, new) }
+	if structOf(old) != nil && slices.ContainsFunc(literal.Elts, losesField) {
 		return "", changed
 	}
 	e.likely("the signature now has " + shortType(new) + ", which is built like " + shortType(old))

@@ -76,11 +76,13 @@ func (r *run) addMarks(d *declaration, found *marks) (used []string) {
 				found.words = append(found.words, node.Value)
 			}
 		case *ast.Ident:
-			if d.function() != nil && node.Pos() > d.function().Body.Pos() && !isMemberName(nodes) && types.Universe.Lookup(node.Name) == nil {
+			isInBody := d.function() != nil && node.Pos() > d.function().Body.Pos()
+			if isInBody && !isMemberName(nodes) && types.Universe.Lookup(node.Name) == nil {
 				used = append(used, node.Name)
 			}
 		case *ast.CallExpr:
-			if named, isSymbol := r.symbolNamedBy(d, node.Fun); isSymbol && isTellingPackage(named.Package) && named.Package != d.symbol.Package {
+			named, isSymbol := r.symbolNamedBy(d, node.Fun)
+			if isSymbol && isTellingPackage(named.Package) && named.Package != d.symbol.Package {
 				found.packages = append(found.packages, named.Package)
 			}
 		}

@@ -21,7 +21,7 @@ func (e *repair) fitResults(at site, old, new *types.Tuple) error {
 	// Whether a use copes with another type is for the compiler to say.
 	isKept := func(old, new types.Type) bool { return isError(old) == isError(new) }
 	before, after := variables(old), variables(new)
-	if len(before) == len(after) && slices.EqualFunc(before, after, func(old, new *types.Var) bool { return isKept(old.Type(), new.Type()) }) {
+	if slices.EqualFunc(before, after, func(old, new *types.Var) bool { return isKept(old.Type(), new.Type()) }) {
 		return e.fitResultTypes(at, before, after)
 	}
 	canBecome := func(old, new types.Type) bool {
@@ -29,7 +29,8 @@ func (e *repair) fitResults(at site, old, new *types.Tuple) error {
 		return isKept(old, new) && (types.AssignableTo(new, translated) || types.AssignableTo(translated, new))
 	}
 	r := &receiving{repair: e, at: at, pairs: e.run.pair(before, after, canBecome)}
-	if assignment, isAssigned := at.parent().(*ast.AssignStmt); isAssigned && len(assignment.Rhs) == 1 && isPlainAssignment(assignment) {
+	assignment, isAssigned := at.parent().(*ast.AssignStmt)
+	if isAssigned && len(assignment.Rhs) == 1 && isPlainAssignment(assignment) {
 		r.statement = assignment
 	}
 	gone, come := r.pairs.gone(), r.pairs.come()

@@ -103,9 +103,9 @@ pub const TRAPS: &[Refactoring] = &[
     },
     Refactoring {
         name: "callback that gets an error",
-        old: "func Each(visit func(n int) int) int { return visit(3) }",
-        new: "func Each(visit func(n int, err error) int) int { return visit(3, nil) }",
-        expression: "$LEach(func(n int) int { return n })",
+        old: "func Each(visit func(n int)) int { visit(3); return 0 }",
+        new: "func Each(visit func(n int, err error)) int { visit(3, nil); return 0 }",
+        expression: "$LEach(func(n int) { fmt.Println(n) })",
         ..TRAP
     },
     Refactoring {

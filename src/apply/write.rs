@@ -6,15 +6,17 @@ use std::time::Duration;
 use super::prove::Proved;
 use super::vendor;
 use crate::error::{Result, SyntaxError};
+use crate::findings::DroppedLine;
 use crate::formats::Name;
 use crate::formats::modfile::comments;
-use crate::formats::modfile::edit::{Wanted, adopt, rewrite};
+use crate::formats::modfile::edit::{self, Wanted, adopt, rewrite};
 use crate::formats::text::with_line_endings_of;
 use crate::io::write::transaction::Transaction;
 use crate::io::{EditedFile, SourceEdits, files};
 use crate::resolve::project::member::Document;
 use crate::resolve::scenario::commands;
 use crate::resolve::{Manifest, Outcome};
+use crate::rules::moved_pins;
 
 /// A go.mod or go.work with its new text, and the new checksums if go has made them.
 pub struct Revision<'a> {
@@ -39,6 +41,11 @@ pub fn revisions<'a>(
     proved: Option<&Proved>,
 ) -> Result<Vec<Revision<'a>>> {
     let (project, state) = (&outcome.project, &outcome.state);
+    // A pin that joins its family needs no reason, and the printed commands would give it none.
+    let pins = moved_pins::of(&[outcome]);
+    let is_following =
+        |path: &str| pins.iter().flat_map(|family| &family.lines).any(|line| line.path == path);
+    let reason = &|path: &str| (!is_following(path)).then(|| reason(path));
     let revision = |document: &'a Document, text: Result<String, SyntaxError>, sums| {
         let text = text.and_then(|text| comments::restore(&document.text, &text, successors));
         let text = text.map_err(|error| error.in_file(project.name_of(&document.path)))?;
@@ -86,6 +93,18 @@ pub fn diff(folder: &Path, revisions: &[Vec<Revision>], sources: &SourceEdits) -
         .chain(modules)
         .map(of_file)
         .collect()
+}
+
+/// The lines that the revisions take out, with files named as seen from `folder`.
+pub fn dropped_lines(folder: &Path, revisions: &[Vec<Revision>]) -> Result<Vec<DroppedLine>> {
+    let mut lines = Vec::new();
+    for Revision { document, text, .. } in revisions.iter().flatten() {
+        let file = files::relative(&document.path, folder);
+        for (verb, arguments) in edit::dropped(&document.text, text).map_err(|error| error.in_file(&file))? {
+            lines.push(DroppedLine { file: file.clone(), verb: verb.to_owned(), arguments });
+        }
+    }
+    Ok(lines)
 }
 
 #[derive(Default)]

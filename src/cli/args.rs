@@ -267,6 +267,9 @@ pub struct LimitArgs {
     /// Keep the modules that match at their versions; may be repeated
     #[arg(long, value_name = "PATTERN", value_parser = limits::module_pattern)]
     hold: Vec<String>,
+    /// Also move the modules that a replace pins at one of their own versions
+    #[arg(long)]
+    move_pins: bool,
 }
 
 impl LimitArgs {
@@ -276,7 +279,13 @@ impl LimitArgs {
             allowed: None,
             reason: None,
         });
-        Limits { patch: self.patch, go: self.go, min_age: self.min_age, holds: holds.collect() }
+        Limits {
+            patch: self.patch,
+            move_pins: self.move_pins,
+            go: self.go,
+            min_age: self.min_age,
+            holds: holds.collect(),
+        }
     }
 }
 
@@ -410,6 +419,7 @@ impl EditArgs {
             exclude: self.exclude.clone(),
             drop_replace: self.drop_replace.clone(),
             import: self.import.clone(),
+            with_pins: false,
         }
     }
 }

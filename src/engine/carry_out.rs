@@ -14,7 +14,7 @@ use crate::io::files;
 use crate::io::write::journal::{self, Recovery};
 use crate::report::{go_line, test_runs};
 use crate::resolve::scenario::commands;
-use crate::rules::Analysis;
+use crate::rules::{Analysis, moved_pins};
 
 /// Whether `--write` was given.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +112,7 @@ impl<'a> Work<'a> {
         for (index, outcome) in outcomes.iter().enumerate() {
             revisions.push(write::revisions(outcome, self.remarks, proofs.get(index))?);
         }
+        let dropped = write::dropped_lines(&session.folder, &revisions)?;
         let mut written = Written::default();
         if extent == Extent::Write {
             let patience = session.settings.timeout;
@@ -137,6 +138,8 @@ impl<'a> Work<'a> {
             commands: commands::for_outcomes(&outcomes),
             diff: write::diff(&session.folder, &revisions, &sources),
             written: names(session, &written.paths),
+            pins: moved_pins::of(&outcomes),
+            dropped,
         };
         Ok(Done { plan, notices })
     }

@@ -11,6 +11,8 @@ use crate::solve::{Limit, Obstacle};
 #[derive(Clone, Default)]
 pub struct Limits {
     pub patch: bool,
+    /// The pins that are decisions may move too.
+    pub move_pins: bool,
     pub go: Option<GoLimit>,
     pub min_age: Option<SignedDuration>,
     pub holds: Vec<HoldRule>,
@@ -92,6 +94,7 @@ impl Limits {
         let holds = [&self.holds[..], &configured.holds].concat();
         Self {
             patch: self.patch,
+            move_pins: self.move_pins,
             go: self.go.or(configured.go),
             min_age: self.min_age.or(configured.min_age),
             holds,

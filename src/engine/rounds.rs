@@ -14,8 +14,8 @@ use crate::resolve::scenario::repairs::Wanted;
 use crate::rules::{Analysis, Cause, Diagnosis, Subject, vulnerable_version};
 use crate::solve::repairs;
 use crate::solve::search::focus::{self, Cohort, Focus, Place};
-use crate::solve::search::patches;
 use crate::solve::search::proposal::Proposal;
+use crate::solve::search::{patches, pins};
 use crate::solve::upgrade::least;
 use crate::solve::{
     Budget, DeadEnd, Demand, Evaluator, Goal, Limit, Obstacle, OwnErrors, PartId, Solver, Trial, Trust,
@@ -70,6 +70,12 @@ impl<'a> Rounds<'a> {
     pub fn cohorts(&self, path: Name) -> Vec<Cohort> {
         let projects = self.repository.covered(self.base);
         let cohorts = focus::cohorts(&projects, path);
+        // A member without the pin moves with those whose pin follows a parent.
+        if pins::families(self.base).any(|(_, family)| family.has(path))
+            && cohorts.iter().all(|cohort| cohort.release() == cohorts[0].release())
+        {
+            return Vec::new();
+        }
         let mut replacements: BTreeSet<_> = cohorts.iter().map(|cohort| cohort.replacement).collect();
         for (_, outcome) in projects.iter().filter(|(_, outcome)| outcome.project.work.is_some()) {
             if let Some(selected) = outcome.graph().selection(path) {

@@ -2,8 +2,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    AdvisoryRow, Build, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, Notice,
-    PlanEnd, Repair, Severity, Status, Superseded, TestRuns, Verdict,
+    AdvisoryRow, Build, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, MovedPins,
+    Notice, PlanEnd, Repair, Severity, Status, Superseded, TestRuns, Verdict,
 };
 use crate::formats::{Module, Name};
 
@@ -41,6 +41,22 @@ pub struct FixPlan {
     pub diff: String,
     /// The files that `--write` changed.
     pub written: Vec<String>,
+    /// The `replace` lines that move with the module that they follow.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub pins: Vec<MovedPins>,
+    /// The lines of go.mod and go.work files that go.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub dropped: Vec<DroppedLine>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct DroppedLine {
+    pub file: String,
+    /// Such as `require` or `toolchain`.
+    pub verb: String,
+    pub arguments: String,
 }
 
 /// The one thing to do about the errors of a report.

@@ -108,6 +108,12 @@ impl Version {
         self.0.numbers[1]
     }
 
+    /// The same release in the numbers of another major.
+    pub fn with_major(self, major: &str) -> Option<Self> {
+        let (_, rest) = self.0.text.trim_end_matches(INCOMPATIBLE).split_once('.')?;
+        Self::parse(&format!("v{major}.{rest}"))
+    }
+
     pub fn is_prerelease(self) -> bool {
         !self.0.prerelease.is_empty()
     }

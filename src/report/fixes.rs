@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::words;
+use super::{pins, words};
 use crate::findings::{Finding, Fix, FixSummary, Removal, Rule};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Set, Version};
@@ -54,6 +54,11 @@ pub fn fix(tried: &TriedFix, rule: Option<Rule>) -> Fix {
             and_then(edit(action), &more)
         }
         _ => and_then(edit(action), moves),
+    };
+    let summary = match (action, pins::counted(&tried.pins)) {
+        (Action::FollowParents(_), Some(lines)) => and_then(format!("move {lines}"), moves),
+        (_, Some(lines)) => format!("{summary}, with {lines}"),
+        (_, None) => summary,
     };
     Fix { summary: FixSummary::Text(summary), ..tried.fix.clone() }
 }
@@ -130,6 +135,9 @@ fn edit(action: &Action) -> String {
             listing(modules.iter().map(|module| format!("{} at {}", module.path, module.version)), 3)
         ),
         Action::Align(module) => format!("require {module} in every member, and tidy"),
+        Action::FollowParents(parents) => {
+            format!("move the replace lines that follow {}", listing(parents, 2))
+        }
         Action::MoveFork(path) => format!("raise the fork that replaces {path}"),
         Action::CopyReplaces(lines) => match &lines[..] {
             [only] => format!("add `replace {only}`"),
@@ -223,6 +231,7 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
                 format!("{it} requires {module}, and that has to stay at {version}")
             }
             Obstacle::Stays(..) => format!("{it} still requires {}", module.path),
+            Obstacle::Replaced => format!("{it} goes with {module}, and a replace pins that module"),
             further => format!("{it} requires {module}, and {}", obstacle("that", further)),
         },
         Obstacle::RequiredBy(by, module) => format!("{by} still requires {module}"),
@@ -245,6 +254,9 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
         }
         Obstacle::Replaced => "a replace decides its code".to_owned(),
         Obstacle::NoRelease => "no such release was found".to_owned(),
+        Obstacle::NoParent(parent) => {
+            format!("its replace follows {parent}, of which no release goes with {it}")
+        }
         Obstacle::Renamed(path) => format!("{it} has the module path {path}"),
         Obstacle::Unavailable(failure) if failure.lack == Lack::Refused => {
             format!("{it} is refused by the proxy")

@@ -12,6 +12,8 @@ use crate::resolve::{Outcome, Project};
 use crate::solve::upgrade::newest::Hold;
 use crate::solve::{Conflict, Limit, Obstacle, Role};
 
+const MOVE_PINS: &str = "--move-pins lets that move";
+
 /// `projects` are as they are before the plan.
 pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
     let mut row = without_command(hold, projects);
@@ -112,7 +114,10 @@ fn explain(
         }
         Obstacle::NoRelease => HoldReason::Refused,
         Obstacle::Replaced => {
-            said = pin(path, projects).unwrap_or(said);
+            said = match obstacle {
+                Obstacle::Requires(..) => format!("{said}; {MOVE_PINS}"),
+                _ => pin(path, projects).unwrap_or(said),
+            };
             HoldReason::Replace
         }
         _ => HoldReason::Conflict,
@@ -136,7 +141,7 @@ fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
 fn of_conflict(
     path: Name,
     next: Option<Version>,
-    Conflict { finding, error, terms, .. }: &Conflict,
+    Conflict { finding, error, terms, moving, .. }: &Conflict,
     by: &[Module],
     projects: &[&Outcome],
 ) -> (HoldReason, String, String) {
@@ -175,13 +180,14 @@ fn of_conflict(
         }
         _ => next.map_or(finding.message.to_string(), |next| format!("with {next}, {}", finding.message)),
     };
-    let pinned = by
-        .iter()
-        .find(|module| projects.iter().any(|outcome| outcome.view().scope().replacement(**module).is_some()));
+    let is_replaced = |module: &&Module| {
+        projects.iter().any(|outcome| outcome.view().scope().replacement(**module).is_some())
+    };
+    let pinned = by.iter().filter(is_replaced).find(|module| !moving.contains(&module.path));
     let advice = match (pinned, user.filter(|user| user.path != path)) {
         _ if is_own && error.is_some() => "; change that code".to_owned(),
         (Some(pinned), _) => match pin_lines(pinned.path, projects) {
-            Some(lines) => format!("; {} is pinned by {lines}", pinned.path),
+            Some(lines) => format!("; {} is pinned by {lines}, and {MOVE_PINS}", pinned.path),
             None => format!("; a replace decides the code of {}", pinned.path),
         },
         (None, Some(_)) if error.is_some() => "; no later release of it works within the limits".to_owned(),
@@ -214,10 +220,10 @@ fn replacing<'a>(path: Name, projects: &[&'a Outcome]) -> Option<(&'a Project, &
 /// The same words for every module of a family, so that a report can fold them into one line.
 fn pin(path: Name, projects: &[&Outcome]) -> Option<String> {
     let (.., new) = replacing(path, projects)?;
-    let Some(version) = new.pin_of(path) else {
+    if new.pin_of(path).is_none() {
         return Some(format!("a replace takes its code from {new}"));
-    };
-    Some(format!("a replace pins it; to move on, change {version} in {}", pin_lines(path, projects)?))
+    }
+    Some(format!("it is pinned by {}; {MOVE_PINS}", pin_lines(path, projects)?))
 }
 
 /// The lines that pin a module and its family at one version, and where they start.

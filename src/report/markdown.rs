@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::markup::{escape, fenced};
-use super::{causes, changes, fixes, sections, shell, test_runs, verdict, words};
+use super::{causes, changes, fixes, pins, sections, shell, test_runs, verdict, words};
 use crate::findings::{Advice, Change, Command, Finding, Fix, Report, Severity, Status};
 use crate::formats::text::count;
 
@@ -67,12 +67,8 @@ fn within(report: &Report, room: &Room) -> String {
         );
     }
     let is_upgrade = report.command == Command::Upgrade;
-    let direct: Vec<Change> = report
-        .changes
-        .iter()
-        .filter(|change| is_upgrade && changes::stands_out(report.command, change))
-        .cloned()
-        .collect();
+    let mut direct = pins::other_changes(report);
+    direct.retain(|change| is_upgrade && changes::stands_out(report.command, change));
     if !direct.is_empty() {
         let _ = write!(out, "\n{}", change_table(report.command, &direct, room.rows));
     }

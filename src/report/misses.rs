@@ -17,7 +17,10 @@ fn names<'a>(misses: impl Iterator<Item = &'a Miss>) -> Option<String> {
 /// The limits that misses put on a search for fixes.
 pub fn in_a_search(misses: &[Miss]) -> Vec<Notice> {
     // `go get` also asks the shorter paths of a module for its version, which they cannot have.
-    let could_exist = |miss: &&Miss| miss.version.is_none_or(|version| major_fits(&miss.path, version));
+    // And a placeholder is looked up only to see that it needs a pin.
+    let could_exist = |miss: &&Miss| {
+        miss.version.is_none_or(|version| major_fits(&miss.path, version) && !version.is_placeholder())
+    };
     let refused = names(misses.iter().filter(could_exist).filter(|miss| miss.failure.lack == Lack::Refused));
     let refused = refused.map(|names| format!("The proxy refused {names}, so the search passed over that."));
     let unknown = misses.iter().filter(|miss| matches!(miss.failure.lack, Lack::Unreachable | Lack::Offline));

@@ -1,5 +1,6 @@
 //! The lists that `upgrade` and `migrate` add to a report, for text and Markdown alike.
 
+use super::pins;
 use super::repairs::{self, hand_edit};
 use crate::findings::{AdvisoryRow, AdvisoryStatus, Command, Held, HoldReason, Report};
 use crate::formats::text::{count, listing};
@@ -44,7 +45,10 @@ pub fn of(report: &Report) -> Vec<Section> {
     let edits: Vec<_> = report.hand_edits.iter().flatten().map(hand_edit).collect();
     // An upgrade works without them, and each hold names its first.
     let are_optional = report.command == Command::Upgrade && edits.len() > SHOWN_OPTIONAL_EDITS;
-    let mut sections = vec![section("Imports", moves.collect(), false)];
+    let mut sections = vec![
+        section("Imports", moves.collect(), false),
+        section("Pins that move", pins::lines(report), false),
+    ];
     sections.extend(repairs::sections(report));
     sections.extend([
         section("Edits to make by hand", edits, are_optional),

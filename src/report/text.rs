@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 
-use super::{causes, changes, sections, shell, test_runs, verdict, words};
+use super::{causes, changes, pins, sections, shell, test_runs, verdict, words};
 use crate::findings::{
     Advice, Change, Command, Finding, Fix, FixPlan, Note, Notice, Removal, Report, Rule, Severity, Status,
 };
@@ -64,8 +64,12 @@ pub fn render(report: &Report, detail: Detail) -> String {
     let body = |room| {
         let mut body = String::new();
         let hidden = findings(&mut body, report, detail, room);
-        if detail != Detail::Quiet {
-            change_table(&mut body, report.command, &report.changes, detail, room);
+        match detail {
+            Detail::Quiet => {}
+            Detail::Normal => {
+                change_table(&mut body, report.command, &pins::other_changes(report), detail, room)
+            }
+            Detail::Verbose => change_table(&mut body, report.command, &report.changes, detail, room),
         }
         (body, hidden)
     };

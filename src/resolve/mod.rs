@@ -2,10 +2,12 @@
 //!
 //! Start at [`Scenario::resolve`] in `scenario`: a `project` and a set of edits go in, and an [`Outcome`] comes
 //! out. On the way it follows `get` and `tidy`, which both load a `graph` of modules and the `packages` in it.
+//! `pins` knows which `replace` lines of a project go with which release of a dependency.
 
 pub mod get;
 pub mod graph;
 pub mod packages;
+pub mod pins;
 pub mod project;
 pub mod releases;
 pub mod scenario;

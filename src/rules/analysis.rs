@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::api_break::{self, Comparison, Reach};
 use super::diagnosis::{compare, compile_errors, mark_assumed};
+use super::version_skew::are_of_one_family;
 use super::{Analyzer, Diagnosis, Subject, not_checked};
 use crate::findings::CompileError;
 use crate::formats::{Module, Name};
 use crate::io::crash;
 use crate::resolve::Outcome;
+use crate::resolve::pins::{self, Family, Lockstep};
 
 #[derive(Clone)]
 pub struct Analysis {
@@ -101,6 +103,15 @@ impl Analysis {
             before: self.before.as_ref(),
             explains: true,
         }
+    }
+
+    /// The pins that follow a parent, as the project has them on the disk.
+    pub fn families(&self) -> &[Arc<Family>] {
+        let Analyzer { families, policy, moves_pins, .. } = &*self.analyzer;
+        families.get_or_init(|| {
+            let lockstep: Lockstep = &|a, b| are_of_one_family(policy, a, b);
+            pins::families(&self.outcome.project, moves_pins.then_some(lockstep))
+        })
     }
 
     /// The project as it is on the disk, unless that is the changed one.

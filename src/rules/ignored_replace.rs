@@ -68,7 +68,7 @@ fn replacement_options(
     let Ok(file) = scope.mod_file(user) else { return Vec::new() };
     let release = scope.release(user).unwrap_or(user).version;
     // Kubernetes publishes the staging modules of v1.x.y as v0.x.y.
-    let staged = release.as_str().strip_prefix("v1.").and_then(|rest| Version::parse(&format!("v0.{rest}")));
+    let staged = if release.major() == "1" { release.with_major("0") } else { None };
     let whole = file
         .required()
         .filter(|m| needed.contains(m) || (m.version.is_placeholder() && scope.replacement(*m).is_none()));

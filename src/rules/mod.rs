@@ -13,6 +13,7 @@ mod go_version;
 mod ignored_replace;
 pub mod known_splits;
 pub mod missing_package;
+pub mod moved_pins;
 pub mod not_checked;
 mod out_of_sync;
 pub mod overlaps;
@@ -27,7 +28,7 @@ mod unreadable;
 pub mod version_skew;
 pub mod vulnerable_version;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use analysis::Analysis;
 pub use diagnosis::{
@@ -42,6 +43,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::target::{BuildSpec, Target};
 use crate::formats::{distinct, lock};
 use crate::repair::Repairer;
+use crate::resolve::pins::Family;
 use crate::resolve::{Outcome, Project};
 use crate::types::Checkers;
 
@@ -54,6 +56,10 @@ pub struct Analyzer {
     pub budget: usize,
     /// Whether a change goes to the whole repository, so that members which agree on a version keep doing so.
     pub aligns_members: bool,
+    /// Whether the pins that are decisions may move too.
+    pub moves_pins: bool,
+    /// Only a search needs them, so [`Analysis::families`] finds them when it is first asked.
+    pub families: OnceLock<Vec<Arc<Family>>>,
     /// Empty without the go command. The strict ones come first.
     pub builds: Vec<BuildSpec>,
     /// What keeps that list from being whole.

@@ -12,6 +12,7 @@ use crate::resolve::scenario::assume;
 use crate::resolve::{Outcome, Request, Scenario};
 use crate::rules::Analysis;
 use crate::rules::api_break::Reach;
+use crate::solve::fixes::lagging_pins;
 use crate::solve::search::proposal::{Form, Proposal};
 
 /// What the user asks to have changed.
@@ -23,6 +24,8 @@ pub struct Edits {
     pub drop_replace: Vec<Replaced>,
     /// Packages that the project is going to import.
     pub import: Vec<Name>,
+    /// Pins move with their parent, which `go get` alone does not see to.
+    pub with_pins: bool,
 }
 
 impl Edits {
@@ -56,7 +59,8 @@ impl Edits {
             asked.push(Analysis::new(&now.analyzer, self.apply(&scenario, now)?, None));
         }
         // Siblings follow, and members that agreed on a version keep doing so.
-        let outcomes = Proposal::default().resolve(&asked, Form::Get)?;
+        let more = if self.with_pins { lagging_pins::with_the_change(&asked) } else { Proposal::default() };
+        let outcomes = more.resolve(&asked, Form::Get)?;
         let mut parts = Vec::new();
         for ((now, asked), mut changed) in present.iter().zip(&asked).zip(outcomes) {
             sums::check(&changed)?;

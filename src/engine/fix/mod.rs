@@ -113,7 +113,7 @@ fn analyse(
             let pairs = repository.parts.iter().zip(now);
             pairs.map(|(part, now)| since(base, part, now)).collect::<Result<_>>()?
         }
-        None => edits.analyse(repository, now, Reach::All)?,
+        None => Edits { with_pins: true, ..edits.clone() }.analyse(repository, now, Reach::All)?,
     };
     // A plan has to leave no error, so here it does not matter who brought one in.
     for part in &mut parts {

@@ -64,6 +64,8 @@ pub struct Repository {
     pub left_out: Vec<Follower>,
     /// A change goes to every module that has its target, and not to the one that the user is in.
     pub is_whole: bool,
+    /// The pins that are decisions may move too.
+    pub moves_pins: bool,
     pub advisories: Option<Arc<Database>>,
 }
 
@@ -154,6 +156,7 @@ impl Repository {
             security::heed_members(session, outcome, &mut analyzer)?;
         }
         analyzer.aligns_members = self.is_whole;
+        analyzer.moves_pins = self.moves_pins;
         analyzer.advisories = self.advisories.clone();
         Ok(Arc::new(analyzer))
     }

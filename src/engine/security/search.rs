@@ -7,7 +7,6 @@ use super::item::{Item, State};
 use super::leaving;
 use crate::engine::rounds::{MembersDemand, Rounds};
 use crate::formats::advisory::Advisory;
-use crate::formats::modfile::Source;
 use crate::resolve::releases::versions;
 use crate::rules::exposure::Exposure;
 use crate::solve::search::focus::{Cohort, Focus};
@@ -82,9 +81,7 @@ pub fn raise(rounds: &mut Rounds, items: &[&Item], may_leave: &BTreeSet<usize>) 
 /// The members that have the affected code, in groups, each with whether a `replace` keeps them there.
 fn members_with(rounds: &Rounds, item: &Item) -> Vec<(Focus, bool)> {
     let exposure = &item.first().exposure;
-    let has_it = |cohort: &Cohort| {
-        cohort.replacement.map_or(Some(cohort.selected), Source::release) == Some(exposure.module)
-    };
+    let has_it = |cohort: &Cohort| cohort.release() == Some(exposure.module);
     let cohorts = rounds.cohorts(exposure.selected.path).into_iter().filter(has_it);
     let mut groups: Vec<_> = cohorts.map(|cohort| (cohort.focus, cohort.replacement.is_some())).collect();
     // The replace may be that of go.work.

@@ -5,7 +5,7 @@ use crate::findings::{Assumed, Build, Command, Culprit, Finding, Notice, Survey}
 use crate::formats::text::listing;
 use crate::formats::{Name, distinct, lock};
 use crate::resolve::scenario::commands;
-use crate::resolve::{Found, Outcome, Project};
+use crate::resolve::{Edit, Found, Outcome, Project};
 use crate::rules::{Analysis, Diagnosis, Problem, api_break, overlaps};
 
 /// Takes the notices out of the project's analyzer.
@@ -86,7 +86,9 @@ fn vendor_notices(project: &Project) -> Vec<Notice> {
 }
 
 fn subject(outcome: &Outcome) -> String {
-    let commands = commands::for_steps(&outcome.project, &outcome.scenario.steps);
+    let mut steps = outcome.scenario.steps.clone();
+    steps.retain(|step| !matches!(step.edit, Edit::MovePins { .. }));
+    let commands = commands::for_steps(&outcome.project, &steps);
     if !commands.is_empty() {
         return listing(commands.iter().map(|command| abridged(command)), 2);
     }

@@ -2,6 +2,7 @@
 
 mod hold_patterns;
 mod own_code;
+mod pins;
 mod search;
 mod superseded;
 mod targets;
@@ -26,7 +27,7 @@ use crate::findings::{
 };
 use crate::formats::{Module, Name};
 use crate::io::Miss;
-use crate::report::{holds, misses};
+use crate::report::{dropped_lines, holds, misses};
 use crate::resolve::Outcome;
 use crate::resolve::scenario::repairs::Wanted;
 use crate::rules::Analysis;
@@ -91,6 +92,7 @@ pub fn run(session: &Session, aim: &Aim, flags: &Limits, mode: Mode) -> Result<D
 impl<'a> Upgrade<'a> {
     fn prepare(session: &'a Session, aim: &'a Aim, flags: &Limits) -> Result<Self> {
         let mut repository = open_whole_workspaces(session)?;
+        repository.moves_pins = flags.move_pins;
         let config = session.config_for(&session.folder)?;
         if let Aim::Security(sources) = aim {
             repository.advisories = Some(sources.open(session, &repository)?);
@@ -107,7 +109,8 @@ impl<'a> Upgrade<'a> {
         let targets = match aim {
             Aim::Newest { patterns, indirect } => {
                 let wildcard = if *indirect { Wildcard::Listed } else { Wildcard::Direct };
-                targets::matching(&covered(&repository, &present), patterns, wildcard)?
+                let matching = targets::matching(&covered(&repository, &present), patterns, wildcard)?;
+                pins::with_parents(&present, matching)
             }
             _ => Vec::new(),
         };
@@ -135,8 +138,11 @@ impl<'a> Upgrade<'a> {
         let mut holds = Vec::new();
         let mut ledger = None;
         match self.aim {
-            Aim::Newest { patterns, indirect: true } => holds = self.take_newest(&mut rounds, Some(patterns)),
-            Aim::Newest { .. } => holds = self.take_newest(&mut rounds, None),
+            Aim::Newest { patterns, indirect } => {
+                holds = self.take_newest(&mut rounds, indirect.then_some(patterns));
+                let floors = pins::floors(&rounds, &self.targets, &holds, patterns);
+                holds.extend(search::reach_floors(&mut rounds, &floors)?);
+            }
             Aim::AtLeast(floors) => holds = search::reach_floors(&mut rounds, floors)?,
             Aim::Security(sources) => ledger = Some(security::search(&mut rounds, sources)?),
         }
@@ -223,6 +229,7 @@ impl<'a> Upgrade<'a> {
             advisories = Some(account.rows);
         }
 
+        survey.notices.extend(dropped_lines::notice(&done.plan).map(Notice::Text));
         survey.notices.extend(done.notices);
         survey.notices.extend_from_slice(&self.unused_holds);
         survey.notices.extend(holds::higher_go_line(&holds).map(Notice::Text));

@@ -18,7 +18,7 @@ pub struct Wanted<'a> {
     pub replaces: &'a [Replacement],
     pub excludes: &'a [Module],
     /// The comment for a `replace` or `exclude` that is added for this module path.
-    pub reason: &'a dyn Fn(&str) -> String,
+    pub reason: &'a dyn Fn(&str) -> Option<String>,
 }
 
 /// A directive as text: the words that identify it, and the words that may change.
@@ -49,16 +49,31 @@ pub fn rewrite(text: &str, wanted: &Wanted) -> Result<String, SyntaxError> {
 }
 
 /// go's own new text for a file, with the line endings of the old, and a reason beside each added directive.
-pub fn adopt(old: &str, new: &str, reason: &dyn Fn(&str) -> String) -> Result<String, SyntaxError> {
+pub fn adopt(old: &str, new: &str, reason: &dyn Fn(&str) -> Option<String>) -> Result<String, SyntaxError> {
     let known: Set<_> = syntax::parse(old)?.lines.iter().filter_map(identify).collect();
     let mut text = new.to_owned();
     for line in syntax::parse(new)?.lines.iter().rev().filter(|line| line.comment.is_none()) {
-        if let Some(("replace" | "exclude", ..)) = identify(line).filter(|entry| !known.contains(entry)) {
+        if let Some(("replace" | "exclude", ..)) = identify(line).filter(|entry| !known.contains(entry))
+            && let Some(reason) = reason(&line.arguments[0].text)
+        {
             let end = line.span.start + new[line.span.clone()].trim_end().len();
-            text.insert_str(end, &format!(" // {}", reason(&line.arguments[0].text)));
+            text.insert_str(end, &format!(" // {reason}"));
         }
     }
     Ok(with_line_endings_of(old, &text))
+}
+
+/// The verb and the arguments of each line of `old` that has no successor in `new`.
+pub fn dropped(old: &str, new: &str) -> Result<Vec<(&'static str, String)>, SyntaxError> {
+    let kept: Set<_> = syntax::parse(new)?.lines.iter().filter_map(identify).collect();
+    let mut dropped = Vec::new();
+    for line in &syntax::parse(old)?.lines {
+        if let Some((verb, ..)) = identify(line).filter(|entry| !kept.contains(entry)) {
+            let words = Vec::from_iter(line.arguments.iter().map(|token| &*token.text));
+            dropped.push((verb, words.join(" ")));
+        }
+    }
+    Ok(dropped)
 }
 
 fn entries<'a>(wanted: &'a Wanted) -> impl Iterator<Item = Entry> + 'a {
@@ -148,7 +163,8 @@ impl<'a> Editor<'a> {
         for entry in entries {
             let comment = match entry.verb {
                 "replace" | "exclude" => {
-                    format!(" // {}", (wanted.reason)(entry.key.split(' ').next().unwrap_or_default()))
+                    let reason = (wanted.reason)(entry.key.split(' ').next().unwrap_or_default());
+                    reason.map_or(String::new(), |reason| format!(" // {reason}"))
                 }
                 _ if entry.indirect => " // indirect".to_owned(),
                 _ => String::new(),
@@ -231,7 +247,7 @@ mod tests {
             requires: &file.requires.iter().map(|line| line.value).collect::<Vec<_>>(),
             replaces: &file.replacements().collect::<Vec<_>>(),
             excludes: &file.excludes.iter().map(|line| line.value).collect::<Vec<_>>(),
-            reason: &|path| format!("because of {path}"),
+            reason: &|path| Some(format!("because of {path}")),
         };
         rewrite(text, &wanted).unwrap()
     }

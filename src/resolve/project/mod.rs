@@ -258,6 +258,14 @@ impl Project {
         self.members.iter().map(|member| &member.document).chain(&self.work)
     }
 
+    /// The go.mod of a member, or without one go.work.
+    pub fn document(&self, member: Option<usize>) -> Option<&Document> {
+        match member {
+            Some(member) => Some(&self.members[member].document),
+            None => self.work.as_ref(),
+        }
+    }
+
     /// The folder that a `replace` names. What an exported revision lacks is taken from the work tree.
     pub fn replacement_folder(&self, document: &Document, name: &str) -> PathBuf {
         let folder = files::join_lexically(document.folder(), name);

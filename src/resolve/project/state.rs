@@ -58,6 +58,16 @@ impl Manifest {
         self.required().filter(|module| module.path == path).map(|module| module.version).max()
     }
 
+    /// The version whose code a required module has by this file. `None` for a fork or a folder.
+    pub fn release_of(&self, path: Name) -> Option<Version> {
+        let required = Module::new(path, self.required_version(path)?);
+        let lines = self.replaces.iter().filter(|line| line.old.covers(required));
+        match lines.max_by_key(|line| line.old.version.is_some()) {
+            Some(line) => line.new.pin_of(path),
+            None => Some(required.version),
+        }
+    }
+
     pub fn is_direct(&self, path: Name) -> bool {
         self.requires.iter().any(|requirement| requirement.module.path == path && !requirement.indirect)
     }

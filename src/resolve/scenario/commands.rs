@@ -11,6 +11,7 @@ impl Edit {
     pub fn arguments(&self) -> Vec<String> {
         vec![match self {
             Self::Get(request) => return request.arguments(),
+            Self::MovePins { edits, .. } => return edits.iter().flat_map(Self::arguments).collect(),
             Self::Tidy => return Vec::new(),
             Self::MoveTool { from, to } => return vec![format!("-droptool={from}"), format!("-tool={to}")],
             Self::GoLines(go, toolchain) => {

@@ -25,6 +25,11 @@ pub enum Edit {
     DropRequire(Name),
     Replace(Replacement),
     DropReplace(Replaced),
+    /// The edits with which pins follow this release of their parent.
+    MovePins {
+        parent: Module,
+        edits: Vec<Edit>,
+    },
     Exclude(Module),
     DropExclude(Module),
     MoveTool {
@@ -61,7 +66,7 @@ pub struct Scenario {
 
 impl Edit {
     /// What `go mod edit` does.
-    pub(in crate::resolve) fn apply(&self, manifest: &mut Manifest) {
+    pub fn apply(&self, manifest: &mut Manifest) {
         match self {
             Self::Tidy => {}
             Self::Get(request) => {
@@ -88,6 +93,7 @@ impl Edit {
                 manifest.replaces.push(*new);
             }
             Self::DropReplace(old) => manifest.replaces.retain(|replacement| replacement.old != *old),
+            Self::MovePins { edits, .. } => edits.iter().for_each(|edit| edit.apply(manifest)),
             Self::Exclude(module) if manifest.excludes.contains(module) => {}
             Self::Exclude(module) => manifest.excludes.push(*module),
             Self::DropExclude(module) => manifest.excludes.retain(|excluded| excluded != module),

@@ -2,9 +2,11 @@
 //!
 //! Start at [`Catalog`], which has each module as it is before any move. `candidates` lists the releases that
 //! a module could move to, and `aspects` compares two of them. `samples` has the guesses that save downloads.
+//! `families` has the pins that go with each release of a parent.
 
 mod aspects;
 mod candidates;
+mod families;
 mod samples;
 
 use std::cell::RefCell;
@@ -20,8 +22,9 @@ use crate::formats::target::Target;
 use crate::formats::{GoVersion, Map, Module, Name, Set, Version};
 use crate::io::cache::shelves::Key;
 use crate::io::{Failure, Lack, Store};
+use crate::resolve::pins::Family;
 use crate::resolve::{Manifest, Outcome, View};
-use crate::rules::Analyzer;
+use crate::rules::{Analysis, Analyzer};
 
 /// What decides the code of a module. The later ones win, where members differ.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +32,8 @@ pub enum Standing {
     Free,
     /// A `replace` keeps it at another of its versions.
     Pinned,
+    /// Such a `replace` follows another module, which is its parent.
+    Following,
     /// It is the project's own, or a `replace` takes its code from elsewhere.
     Replaced,
 }
@@ -43,6 +48,10 @@ pub struct Catalog<'a> {
     /// The lowest version whose code a build has at the start.
     pub present: Map<Name, Version>,
     standings: Map<Name, Standing>,
+    /// By their parents.
+    families: Map<Name, Arc<Family>>,
+    /// The parent of each following pin, with those that a release on trial would add.
+    parents: RefCell<Map<Name, Name>>,
     /// For each module, the lowest `go` line among the members that require it.
     go_lines: Map<Name, GoVersion>,
     lowest_go_line: Option<GoVersion>,
@@ -60,16 +69,19 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(start: Vec<&'a Outcome>, focus: Focus, analyzer: &'a Analyzer) -> Self {
+    pub fn new(start: Vec<&'a Outcome>, focus: Focus, base: &'a [Analysis]) -> Self {
         let go_lines = go_lines(&start, &focus);
+        let families = families::in_focus(base, &focus);
         let catalog = Self {
             present: present_versions(&start, &focus),
             standings: standings(&start, &focus),
+            parents: RefCell::new(families::parents(&start, &families)),
+            families,
             lowest_go_line: go_lines.values().min().copied(),
             go_lines,
             start,
             focus,
-            analyzer,
+            analyzer: &base[0].analyzer,
             read: RefCell::default(),
             hints: RefCell::default(),
             candidates: RefCell::default(),
@@ -93,8 +105,11 @@ impl<'a> Catalog<'a> {
         views_of(&self.start).filter(|(part, view)| self.focus.covers(*part, view)).map(|(_, view)| view)
     }
 
-    /// The lowest version that a go.mod in the focus has of a module.
+    /// The lowest version that a go.mod in the focus has of a module, or else that its pin has.
     pub fn reached(&self, trial: &Trial, path: Name) -> Option<Version> {
+        if self.standing(path) == Standing::Pinned {
+            return self.versions_after(trial).get(&path).copied();
+        }
         let manifests = manifests_in(&self.focus, &trial.outcomes());
         manifests.into_iter().filter_map(|manifest| manifest.required_version(path)).min()
     }
@@ -115,7 +130,8 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn standing(&self, path: Name) -> Standing {
-        self.standings.get(&path).copied().unwrap_or(Standing::Free)
+        let standing = self.standings.get(&path).copied().unwrap_or(Standing::Free);
+        if self.parent_of(path).is_some() { standing.max(Standing::Following) } else { standing }
     }
 
     pub fn is_free(&self, path: Name) -> bool {

@@ -127,8 +127,11 @@ impl<'a> Lesson<'a> {
     }
 
     pub fn conflict(&self, terms: Vec<Term>) -> Conflict {
+        let mut moving = Vec::from_iter(terms.iter().map(|term| term.module.path));
+        moving.retain(|path| self.catalog.is_moving_pin(*path));
         Conflict {
             cause: self.cause,
+            moving,
             terms,
             basis: Basis::Proved,
             finding: self.finding.clone(),

@@ -42,6 +42,8 @@ pub enum Obstacle {
     Replaced,
     /// No release is as high as a floor, or free of an advisory.
     NoRelease,
+    /// The module's pin follows this parent, of which no release takes it that far.
+    NoParent(Name),
     Unavailable(Failure),
     /// Nothing imports the module, so tidy takes the move back.
     Undone(Name),

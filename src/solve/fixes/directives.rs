@@ -23,7 +23,9 @@ impl FindingSearch<'_> {
             return;
         }
         for path in distinct(self.target.finding.modules.iter().map(|party| party.path)) {
-            self.remove_directives(path);
+            if self.solver.catalog.parent_of(path).is_none() {
+                self.remove_directives(path);
+            }
         }
         self.raise_forks();
         match &self.target.problem {
@@ -49,7 +51,7 @@ impl FindingSearch<'_> {
         }
     }
 
-    fn attempt(&mut self, action: Action, proposal: Proposal) {
+    pub(super) fn attempt(&mut self, action: Action, proposal: Proposal) {
         self.follow_up(action, self.evaluator.evaluate(&proposal));
     }
 
@@ -62,7 +64,8 @@ impl FindingSearch<'_> {
         };
         let staying = trial.failures.iter().find(|failure| self.found.ends.contains(&failure.cause));
         let Some(&failure) = staying.or(trial.failures.first()) else { return self.keep(action, trial) };
-        let frees_versions = matches!(action, Action::RemoveReplace(_) | Action::RemoveExclude(_));
+        let frees_versions =
+            matches!(action, Action::RemoveReplace(_) | Action::RemoveExclude(_) | Action::FollowParents(_));
         if self.found.fixes.is_empty() && (frees_versions || staying.is_none()) {
             match Solver::starting_at(self.evaluator, trial.outcomes(), trial.proposal.clone())
                 .solve(&self.goal)
@@ -136,7 +139,10 @@ impl FindingSearch<'_> {
     }
 
     fn pin(&mut self, modules: Vec<Module>) {
-        if modules.is_empty() || !modules.iter().all(|module| self.is_free(module.path)) {
+        let can_be_pinned = |module: &Module| {
+            self.is_free(module.path) && self.solver.catalog.parent_of(module.path).is_none()
+        };
+        if modules.is_empty() || !modules.iter().all(can_be_pinned) {
             return;
         }
         let proposal = modules.iter().map(|module| Proposal::pin(self.base, *module)).collect();

@@ -1,9 +1,9 @@
 //! The fixes for a finding, and the plan for all errors.
 //!
-//! Start at [`FixFinder::for_finding`]. It tries `versions` first, then `directives` and `exclusions`, and last
-//! `holds` and `drops`. Each that passes its trial is a [`TriedFix`], which `ranking` puts in order. `effort`
-//! shares the budget out. `plan` is for `modclash fix` and `modclash migrate`: it tries `by_versions` for all
-//! errors at once, and else joins fixes `one_by_one`.
+//! Start at [`FixFinder::for_finding`]. It tries `lagging_pins` and `versions` first, then `directives` and
+//! `exclusions`, and last `holds` and `drops`. Each that passes its trial is a [`TriedFix`], which `ranking` puts
+//! in order. `effort` shares the budget out. `plan` is for `modclash fix` and `modclash migrate`: it tries
+//! `by_versions` for all errors at once, and else joins fixes `one_by_one`.
 
 mod by_versions;
 mod directives;
@@ -11,6 +11,7 @@ mod drops;
 mod effort;
 mod exclusions;
 mod holds;
+pub mod lagging_pins;
 mod one_by_one;
 pub mod plan;
 mod ranking;
@@ -134,6 +135,7 @@ impl<'a> FixFinder<'a> {
     }
 
     fn run(&self, search: &mut FindingSearch, effort: Effort) {
+        search.let_pins_catch_up();
         if effort == Effort::Hurried {
             search.raise_in_a_hurry();
         } else if !matches!(search.target.problem, Problem::NeedsGo(_)) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::by_versions::by_versions;
 use super::side_effects::past_side_effects;
 use super::tried_fix::TriedFix;
-use super::{effort, least_change, one_by_one};
+use super::{effort, lagging_pins, least_change, one_by_one};
 use crate::findings::{Rule, Severity, Status};
 use crate::formats::{Module, Set};
 use crate::rules::api_break::Reach;
@@ -49,7 +49,9 @@ impl Plan {
     /// A plan that leaves no error, or else the one that leaves the fewest. It also ends the warnings of the
     /// `welcome` rules, where a plain raise does that.
     pub fn make(base: &[Analysis], task: Task, welcome: &[Rule]) -> Self {
-        let mut plan = past_side_effects(base, task).unwrap_or_else(|| one_by_one::plan(base, task));
+        let for_errors =
+            |base: &[Analysis]| past_side_effects(base, task).unwrap_or_else(|| one_by_one::plan(base, task));
+        let mut plan = lagging_pins::caught_up(base, task, for_errors).unwrap_or_else(|| for_errors(base));
         let mut tried = Set::default();
         while plan.errors_left() == 0 {
             let mut found = plan.parts.iter().flat_map(|part| &part.diagnoses);

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::findings::{Cost, Finding, Fix, FixKind, FixSummary, Overlap, Proof, Removal};
+use crate::findings::{Cost, Finding, Fix, FixKind, FixSummary, MovedPins, Overlap, Proof, Removal};
 use crate::formats::modfile::Replacement;
 use crate::formats::{GoVersion, Module, Name, Set, Version, distinct};
 use crate::io::Origin;
 use crate::resolve::scenario::commands;
 use crate::resolve::{Edit, Outcome};
-use crate::rules::Analysis;
+use crate::rules::{Analysis, moved_pins};
 use crate::solve::search::proposal::Proposal;
 use crate::solve::{Role, Trial};
 
@@ -17,6 +17,8 @@ pub struct TriedFix {
     pub moves: Vec<Move>,
     /// What a report shows of it. The summary is left for the report to write.
     pub fix: Fix,
+    /// The `replace` lines that follow a parent, and that only this fix moves.
+    pub pins: Vec<MovedPins>,
     pub trial: Trial,
 }
 
@@ -35,6 +37,8 @@ pub enum Action {
     /// The members that are behind take the version that their workspace has.
     Align(Module),
     Pin(Vec<Module>),
+    /// The pins that follow these releases catch up with them.
+    FollowParents(Vec<Module>),
     /// The `replace` of this path takes a later release of its fork.
     MoveFork(Name),
     CopyReplaces(Vec<Replacement>),
@@ -100,7 +104,10 @@ impl TriedFix {
     pub fn new(base: &[Analysis], parties: &[Module], action: Action, trial: Trial) -> Self {
         let moves = moves(base, &action, &trial.proposal);
         let kind = kind_of(&action, &moves);
-        let targets = targets(base, &action, &trial.proposal);
+        let pins = further_pins(base, &trial);
+        let mut targets = targets(base, &action, &trial.proposal);
+        let lines = pins.iter().flat_map(|family| &family.lines);
+        targets.extend(distinct(lines.filter_map(|line| Some(Module::new(line.path, line.to?)))));
         let changed = changed_code(base, &trial, &targets);
         let cost = Cost {
             modules_moved: changed.len(),
@@ -125,8 +132,15 @@ impl TriedFix {
             removal,
             diff: None,
         };
-        Self { action, moves, fix, trial }
+        Self { action, moves, fix, pins, trial }
     }
+}
+
+fn further_pins(base: &[Analysis], trial: &Trial) -> Vec<MovedPins> {
+    let known = moved_pins::of(&Vec::from_iter(base.iter().map(|part| &part.outcome)));
+    let mut families = moved_pins::of(&trial.outcomes());
+    families.retain(|new| !known.iter().any(|old| old.file == new.file && old.lines == new.lines));
+    families
 }
 
 fn risen_go_line(base: &[Analysis], trial: &Trial) -> Option<GoVersion> {
@@ -200,9 +214,11 @@ fn kind_of(action: &Action, moves: &[Move]) -> FixKind {
         Action::Move { role: Role::Provider, .. } if raises => FixKind::Require,
         Action::Move { .. } if raises => FixKind::Upgrade,
         Action::Move { .. } | Action::Hold => FixKind::Hold,
-        Action::Pin(_) | Action::MoveFork(_) | Action::CopyReplaces(_) | Action::ReplaceInWorkspace(_) => {
-            FixKind::Replace
-        }
+        Action::Pin(_)
+        | Action::FollowParents(_)
+        | Action::MoveFork(_)
+        | Action::CopyReplaces(_)
+        | Action::ReplaceInWorkspace(_) => FixKind::Replace,
         Action::RemoveReplace(_) | Action::RemoveExclude(_) | Action::RemoveRequire(_) => FixKind::Remove,
         Action::List(_) | Action::Align(_) => FixKind::Require,
         Action::Exclude(..) => FixKind::Exclude,

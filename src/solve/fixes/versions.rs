@@ -42,8 +42,9 @@ impl FindingSearch<'_> {
             self.lower_providers();
         }
         let pins = self.solver.catalog.pinned();
+        let mover = |path: Name| self.solver.catalog.parent_of(path).unwrap_or(path);
         if !self.has_plain_fix()
-            && self.target.finding.modules.iter().any(|module| pins.contains(&module.path))
+            && self.target.finding.modules.iter().any(|module| pins.contains(&mover(module.path)))
         {
             let budget = effort::for_replaces(self.goal.budget);
             self.solve_or_tell(&Goal { pins, budget, ..self.goal.clone() });

@@ -174,7 +174,7 @@ impl Search<'_> {
     /// Each module that may still move, once, at the version that it has in the selection.
     fn free_parties(&self, from: &Selection, blocker: &Blocker) -> Vec<Term> {
         let options = self.knowledge.options;
-        let mut terms = blocker.parties.clone();
+        let mut terms = options.with_parents(from, &blocker.parties);
         terms.sort_by_key(|term| term.role);
         let mut parties: Vec<Term> = Vec::new();
         for mut term in terms {

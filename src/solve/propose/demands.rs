@@ -10,7 +10,7 @@ use super::lessons::Knowledge;
 use super::one_at_a_time;
 use super::select::{Options, Selection};
 use crate::formats::{Name, Version};
-use crate::solve::catalog::Catalog;
+use crate::solve::catalog::{Catalog, Standing};
 use crate::solve::{DeadEnd, Demand, Goal, Limit, Obstacle};
 
 /// Positions among the demands of a goal.
@@ -138,6 +138,9 @@ pub fn as_floors<'g>(catalog: &Catalog, goal: &Goal<'g>, met: &[usize]) -> Resul
     }
     // A pin moves only for a demand.
     strict.pins.retain(|path| strict.floors.contains_key(path));
+    // One that follows a pinned parent takes that along.
+    let parents = Vec::from_iter(strict.pins.iter().filter_map(|path| catalog.parent_of(*path)));
+    strict.pins.extend(parents.into_iter().filter(|parent| catalog.standing(*parent) == Standing::Pinned));
     Ok(strict)
 }
 
@@ -147,7 +150,10 @@ fn floor(catalog: &Catalog, goal: &Goal, path: Name, demands: &[&Demand]) -> Res
     let mut later = candidates.iter().copied().filter(|version| Some(*version) >= present);
     let lowest = later.find(|version| demands.iter().all(|demand| demand.allows(*version)));
     let is_met_already = lowest.is_some() && lowest == present;
-    if !is_met_already && !catalog.is_free(path) && !goal.pins.contains(&path) {
+    let can_move = matches!(catalog.standing(path), Standing::Free | Standing::Following)
+        || goal.pins.contains(&path)
+        || catalog.is_released_pin(path);
+    if !is_met_already && !can_move {
         return Err(Obstacle::Replaced);
     }
     if let Some(version) = lowest {

@@ -176,6 +176,7 @@ impl<'s, 'a, 'g> GoalProposer<'s, 'a, 'g> {
 
     fn proposal_for(&self, selection: &Selection, goal: &Goal) -> Proposal {
         let base = self.solver.evaluator.base;
+        let options = Options { goal, ..self.knowledge().options };
         let mut proposal = self.solver.given.clone();
         for (&path, &version) in &selection.named {
             let Some(version) = version else {
@@ -183,10 +184,10 @@ impl<'s, 'a, 'g> GoalProposer<'s, 'a, 'g> {
                 continue;
             };
             let module = Module::new(path, version);
-            if goal.pins.contains(&path) && goal.floors.contains_key(&path) {
-                proposal = proposal.and(&Proposal::raise_replaces(base, path, module, &proposal.focus));
-            } else if goal.pins.contains(&path) {
-                proposal = proposal.and(&Proposal::pin(base, module));
+            if options.moves_by_pin(path) {
+                proposal = proposal.and(&self.moved_pin(module, options));
+            } else if options.catalog.family(path).is_some() && !options.catalog.is_free(path) {
+                // A pinned parent is named only for its own pins to catch up.
             } else if base.iter().flat_map(|part| &part.named).any(|named| named.path == path) {
                 if !base.iter().any(|part| part.named.contains(&module)) {
                     proposal.instead.push(module);
@@ -203,7 +204,21 @@ impl<'s, 'a, 'g> GoalProposer<'s, 'a, 'g> {
                 proposal.versions.push(Module::new(path, version));
             }
         }
-        proposal
+        let moved =
+            selection.moved.iter().filter_map(|(path, version)| Some(Module::new(*path, (*version)?)));
+        let mut parents = Vec::from_iter(moved.filter(|module| options.moves_pins(*module)));
+        parents.sort();
+        proposal.and(&Proposal::of_parents(parents))
+    }
+
+    /// A fix may pin the module in further members too. Nothing else adds a `replace`.
+    fn moved_pin(&self, module: Module, Options { catalog, goal, .. }: Options) -> Proposal {
+        let Solver { evaluator, given, .. } = &*self.solver;
+        let mut with_floors = goal.floors.keys().map(|path| catalog.parent_of(*path).unwrap_or(*path));
+        if catalog.is_released_pin(module.path) || with_floors.any(|path| path == module.path) {
+            return Proposal::raise_replaces(evaluator.base, module.path, module, &given.focus);
+        }
+        Proposal::pin(evaluator.base, module)
     }
 
     /// A member that is ahead of the others stays there, unless the search lowers or takes a change back.

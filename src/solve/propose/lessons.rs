@@ -170,7 +170,8 @@ impl<'a> Knowledge<'a> {
 
     /// How many parties of a conflict can still move.
     fn ways_out(&self, selection: &Selection, conflict: &Conflict) -> usize {
-        let paths = distinct(conflict.terms.iter().map(|term| term.module.path));
+        let parties = self.options.with_parents(selection, &conflict.terms);
+        let paths = distinct(parties.iter().map(|term| term.module.path));
         paths
             .into_iter()
             .filter(|path| self.options.can_move(*path) && !selection.chosen.contains(path))
@@ -234,7 +235,12 @@ impl<'a> Knowledge<'a> {
             term.module.version = self.version_of(selection, term).unwrap_or(term.module.version);
         }
         let shown = Conflict::shown_by(&conflict.finding, conflict.cause);
-        Obstacle::Conflict(Arc::new(Conflict { terms, error: Some(error.clone()), ..shown }))
+        Obstacle::Conflict(Arc::new(Conflict {
+            terms,
+            error: Some(error.clone()),
+            moving: conflict.moving.clone(),
+            ..shown
+        }))
     }
 
     /// The version of a party in the build that had the conflict.

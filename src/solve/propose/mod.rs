@@ -4,12 +4,13 @@
 //! runs no trial. `demands` picks the demands to meet, `one_at_a_time` takes the findings in turn, and
 //! `cheapest` searches the moves that end one of them, by their `cost`. `select` has the releases that a goal
 //! allows, and `settle` works out from go.mod files what a move brings along. `lessons` says what the trials so
-//! far have against the result.
+//! far have against the result. `families` turns what is asked of a pin into a choice of its parent.
 
 mod cheapest;
 pub(super) mod cost;
 mod demands;
 mod effects;
+mod families;
 mod for_goal;
 mod forks;
 mod lessons;
@@ -69,7 +70,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn starting_at(evaluator: &'a Evaluator<'a>, start: Vec<&'a Outcome>, given: Proposal) -> Self {
-        let catalog = Catalog::new(start, given.focus.clone(), &evaluator.base[0].analyzer);
+        let catalog = Catalog::new(start, given.focus.clone(), evaluator.base);
         for part in evaluator.base {
             catalog.note_read(&part.outcome);
         }

@@ -51,6 +51,9 @@ impl Options<'_> {
         self.catalog.store().fetch_mod_files(&asked);
         let mut selection = Selection::default();
         for Module { path, version } in asked {
+            if self.catalog.parent_of(path).is_some() {
+                continue;
+            }
             let present = self.catalog.present(path);
             if Some(version) != present {
                 selection.named.insert(path, Some(version));
@@ -59,6 +62,7 @@ impl Options<'_> {
                 selection.capped.insert(path);
             }
         }
+        self.name_parents(&mut selection)?;
         self.settle(selection)
     }
 
@@ -95,11 +99,18 @@ impl Options<'_> {
         {
             selection.named.insert(path, Some(floor));
         }
+        self.name_parents(&mut selection).ok()?;
         self.settle(selection).ok()
     }
 
     pub fn can_move(&self, path: Name) -> bool {
-        !self.goal.fixed.contains(&path) && (self.catalog.is_free(path) || self.goal.pins.contains(&path))
+        !self.goal.fixed.contains(&path) && (self.catalog.is_free(path) || self.moves_by_pin(path))
+    }
+
+    /// Whether the module moves by the version in the project's `replace`. A following pin never does by itself.
+    pub fn moves_by_pin(&self, path: Name) -> bool {
+        self.catalog.parent_of(path).is_none()
+            && (self.goal.pins.contains(&path) || self.catalog.is_released_pin(path))
     }
 
     /// The releases to which the goal lets a module go from `from`, the nearest first.
@@ -124,8 +135,9 @@ impl Options<'_> {
 
     fn lowest(&self, path: Name) -> Option<Version> {
         let present = self.catalog.present(path);
-        if let Some(&floor) = self.goal.floors.get(&path) {
-            return Some(floor);
+        let floor = self.goal.floors.get(&path).copied().max(self.floor_for_pins(path).unwrap_or_default());
+        if floor.is_some() {
+            return floor;
         }
         if let Some(&wanted) = self.goal.wanted.get(&path) {
             return present.min(Some(wanted));
@@ -160,8 +172,15 @@ impl Options<'_> {
         all
     }
 
-    /// The go.mod of a release that the limits allow. What the project has now is always allowed.
+    /// The go.mod of a release that the limits allow, together with the pins that follow it.
     pub fn admit(&self, module: Module) -> Result<Arc<ModFile>, Obstacle> {
+        let file = self.admit_alone(module)?;
+        self.admit_pins(module)?;
+        Ok(file)
+    }
+
+    /// What the project has now is always allowed.
+    pub(super) fn admit_alone(&self, module: Module) -> Result<Arc<ModFile>, Obstacle> {
         if Some(module.version) == self.catalog.present(module.path) {
             return Ok(Arc::default());
         }

@@ -101,10 +101,19 @@ impl Options<'_> {
             self.catalog.store().fetch_mod_files(&Vec::from_iter(level.iter().map(|reached| reached.module)));
             let mut raised: BTreeMap<Name, Reached> = BTreeMap::new();
             for reached in level {
-                let file = match self.admit(reached.module) {
-                    Ok(file) => file,
-                    Err(obstacle) => return Err(reached.blocked_by(obstacle)),
-                };
+                let admitted = self.admit_alone(reached.module);
+                let (file, pins) =
+                    match admitted.and_then(|file| Ok((file, self.admit_pins(reached.module)?))) {
+                        Ok(admitted) => admitted,
+                        Err(obstacle) => return Err(reached.blocked_by(obstacle)),
+                    };
+                for pin in pins {
+                    let now = moved.get(&pin.path).copied().flatten();
+                    if !self.catalog.is_free(pin.path) || now < Some(pin.version) {
+                        moved.insert(pin.path, Some(pin.version));
+                        raised.insert(pin.path, reached.then(pin));
+                    }
+                }
                 for required in file.required() {
                     let now = moved
                         .get(&required.path)

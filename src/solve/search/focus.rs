@@ -35,6 +35,13 @@ pub struct Cohort {
     pub focus: Focus,
 }
 
+impl Cohort {
+    /// The release whose code they have, unless that is in a folder.
+    pub fn release(&self) -> Option<Module> {
+        self.replacement.map_or(Some(self.selected), Source::release)
+    }
+}
+
 impl PartId {
     /// Numbers a list that has one item for each project.
     pub fn each<T>(parts: impl IntoIterator<Item = T>) -> impl Iterator<Item = (Self, T)> {

@@ -1,11 +1,13 @@
 //! The one loop of proposing, evaluating and learning.
 //!
 //! Start at [`run`]. A `proposal` is a candidate change, which `placement` spreads over the members in `focus`.
+//! It adds the `pins` that follow a module of it.
 //! `evaluate` runs the whole analysis on it, unless go would give a `refusal`. The result is a [`Trial`].
 
 pub(super) mod evaluate;
 pub mod focus;
 pub mod patches;
+pub mod pins;
 mod placement;
 pub mod proposal;
 pub(super) mod refusal;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::focus::{PartId, Place};
+use super::pins::{PinPlan, PinSteps};
 use super::proposal::Proposal;
 use crate::error::Result;
 use crate::formats::{Module, Name, Version};
@@ -13,7 +14,7 @@ use crate::rules::Analysis;
 use crate::rules::overlaps::provides;
 
 /// How often the versions of a proposal are handed on to members that have come to need them.
-const MAX_ROUNDS: usize = 5;
+const MAX_ROUNDS: usize = 10;
 
 /// The version that each go.mod is to get of each module.
 type Placed = BTreeMap<(Place, Name), Version>;
@@ -31,7 +32,8 @@ impl Proposal {
     pub fn resolve(&self, base: &[Analysis], form: Form) -> Result<Vec<Outcome>> {
         let start: Vec<&Outcome> = base.iter().map(|part| &part.outcome).collect();
         let mut placed = self.place_first(&start);
-        let mut current = repository::resolve(&start, &self.scenarios(&start, &placed, form))?;
+        let mut pins = PinPlan::before(self, base);
+        let mut current = repository::resolve(&start, &self.scenarios(base, &placed, &pins, form)?)?;
         for _ in 1..MAX_ROUNDS {
             let now: Vec<&Outcome> = current.iter().collect();
             let known = placed.clone();
@@ -39,10 +41,15 @@ impl Proposal {
             if base[0].analyzer.aligns_members {
                 placed.extend(left_behind(&now));
             }
-            if placed == known {
+            let corrected = pins.after(self, base, &now);
+            for (place, parent) in corrected.parents_behind(&now) {
+                placed.insert((place, parent.path), parent.version);
+            }
+            if placed == known && corrected == pins {
                 break;
             }
-            current = repository::resolve(&now, &self.scenarios(&start, &placed, form))?;
+            pins = corrected;
+            current = repository::resolve(&now, &self.scenarios(base, &placed, &pins, form)?)?;
         }
         Ok(current)
     }
@@ -82,8 +89,20 @@ impl Proposal {
         placed
     }
 
-    fn scenarios(&self, start: &[&Outcome], placed: &Placed, form: Form) -> Vec<Scenario> {
-        PartId::each(start).map(|(part, base)| self.scenario(part, base, placed, form)).collect()
+    fn scenarios(
+        &self,
+        base: &[Analysis],
+        placed: &Placed,
+        pins: &PinPlan,
+        form: Form,
+    ) -> Result<Vec<Scenario>> {
+        let mut scenarios = Vec::new();
+        for (part, analysis) in PartId::each(base) {
+            let mut scenario = self.scenario(part, &analysis.outcome, placed, form);
+            set_pins(&mut scenario.steps, pins.steps(base, part)?);
+            scenarios.push(scenario);
+        }
+        Ok(scenarios)
     }
 
     /// The scenario for a project by itself, of a proposal without versions.
@@ -95,8 +114,11 @@ impl Proposal {
     fn scenario(&self, part: PartId, base: &Outcome, placed: &Placed, form: Form) -> Scenario {
         let mut scenario = Scenario { sources: base.scenario.unrepaired_sources(), ..base.scenario.clone() };
         let (mut gets, mut steps): (Vec<Step>, Vec<Step>) =
-            scenario.steps.into_iter().partition(|step| matches!(step.edit, Edit::Get(_)));
-        steps.extend(self.edits.iter().filter(|edit| edit.part == part).map(|edit| edit.step.clone()));
+            scenario.steps.into_iter().partition(|step| comes_late(&step.edit));
+        for edit in self.edits.iter().filter(|edit| edit.part == part) {
+            steps.retain(|earlier| !is_superseded(earlier, &edit.step, base));
+            steps.push(edit.step.clone());
+        }
         for step in &mut gets {
             if let (Some(member), Edit::Get(request)) = (step.member, &mut step.edit) {
                 self.override_queries(request, Place { part, member }, base, placed);
@@ -142,6 +164,35 @@ impl Proposal {
     fn instead_of(&self, path: Name) -> Option<Module> {
         self.instead.iter().copied().find(|module| module.path == path)
     }
+}
+
+/// `go get` follows the directives, and is followed by the pins that only the state before it needs.
+fn comes_late(edit: &Edit) -> bool {
+    match edit {
+        Edit::MovePins { edits, .. } => edits.iter().any(|edit| matches!(edit, Edit::DropReplace(_))),
+        other => matches!(other, Edit::Get(_)),
+    }
+}
+
+/// Whether a later step raises a pin, or the `require` under it, that an earlier one has raised already.
+fn is_superseded(earlier: &Step, later: &Step, base: &Outcome) -> bool {
+    if earlier.member != later.member {
+        return false;
+    }
+    match (&earlier.edit, &later.edit) {
+        (Edit::Replace(first), Edit::Replace(second)) => first.old == second.old,
+        (Edit::Require(first), Edit::Require(second)) => {
+            first.path == second.path && base.view().scope().replacement(*first).is_some()
+        }
+        _ => false,
+    }
+}
+
+/// Puts these steps in the place of those with which pins have followed so far.
+fn set_pins(steps: &mut Vec<Step>, PinSteps { first, last }: PinSteps) {
+    steps.retain(|step| !matches!(step.edit, Edit::MovePins { .. }));
+    steps.splice(0..0, first);
+    steps.extend(last);
 }
 
 /// Adds a module to the member's `go get`, or gives it one.

@@ -16,6 +16,8 @@ pub struct Proposal {
     pub focus: Focus,
     /// Versions that take the place of those that the user named.
     pub instead: Vec<Module>,
+    /// The parents of pins, where the rest is expected to take them. Their pins follow even if they stay.
+    pub parents: Vec<Module>,
     pub edits: Vec<FileEdit>,
     /// Packages that the project is taken not to import any more.
     pub given_up: Set<Name>,
@@ -41,6 +43,12 @@ impl ModuleFile<'_> {
     pub fn edit(self, edit: Edit) -> FileEdit {
         FileEdit { part: self.part, step: Step { member: self.member, edit } }
     }
+
+    /// Whether it requires an earlier release of the module.
+    fn lags_behind(self, release: Module) -> bool {
+        let required = self.manifest.required_version(release.path);
+        required.is_some_and(|required| required < release.version && !required.is_placeholder())
+    }
 }
 
 pub fn module_files(base: &[Analysis]) -> Vec<ModuleFile<'_>> {
@@ -61,12 +69,18 @@ impl Proposal {
     pub fn is_empty(&self) -> bool {
         self.versions.is_empty()
             && self.instead.is_empty()
+            && self.parents.is_empty()
             && self.edits.is_empty()
             && self.given_up.is_empty()
     }
 
     pub fn of_versions(versions: impl IntoIterator<Item = Module>) -> Self {
         Self { versions: versions.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Brings pins to the releases that their parents have.
+    pub fn of_parents(parents: Vec<Module>) -> Self {
+        Self { parents, ..Self::default() }
     }
 
     pub fn of_edits(edits: Vec<FileEdit>) -> Self {
@@ -101,14 +115,17 @@ impl Proposal {
     }
 
     /// Raises the `replace` lines of a path that name an earlier release of that module, and adds none.
+    /// Consumers and scanners go by the `require` line, so that rises with its pin.
     pub fn raise_replaces(base: &[Analysis], path: Name, release: Module, focus: &Focus) -> Self {
         let mut edits = Vec::new();
         for file in module_files(base).into_iter().filter(|file| focus.has_part(file.part)) {
             for line in file.manifest.replaces.iter().filter(|line| line.old.path == path) {
-                if line.new.release().is_some_and(|old| old.path == release.path && old < release) {
-                    edits.push(
-                        file.edit(Edit::Replace(Replacement { new: Source::Release(release), ..*line })),
-                    );
+                if !line.new.release().is_some_and(|old| old.path == release.path && old < release) {
+                    continue;
+                }
+                edits.push(file.edit(Edit::Replace(Replacement { new: Source::Release(release), ..*line })));
+                if line.old == Replaced::all_versions(release.path) && file.lags_behind(release) {
+                    edits.push(file.edit(Edit::Require(release)));
                 }
             }
         }
@@ -128,6 +145,8 @@ impl Proposal {
         both.versions.retain(|module| other.versions.iter().all(|newer| newer.path != module.path));
         both.versions.extend(&other.versions);
         both.instead.extend(&other.instead);
+        both.parents.retain(|module| other.parents.iter().all(|newer| newer.path != module.path));
+        both.parents.extend(&other.parents);
         both.edits.extend(other.edits.iter().filter(|edit| !self.edits.contains(edit)).cloned());
         both.given_up.extend(&other.given_up);
         both

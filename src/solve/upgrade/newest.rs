@@ -50,6 +50,9 @@ struct Climb<'s, 'a> {
 
 /// Takes the targets as far as they can go, within the limits of a goal that wants no versions itself.
 pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade {
+    // A following pin goes as far as its parent does.
+    let targets =
+        Vec::from_iter(targets.iter().copied().filter(|path| solver.catalog.parent_of(*path).is_none()));
     progress::during("listing versions", || solver.catalog.fetch_candidates(targets.iter().copied()));
     let later = targets.iter().map(|path| (*path, later_releases(&solver.catalog, *path))).collect();
     let options = Options { catalog: &solver.catalog, goal: limits, guesses: &Guesses::new(Trust::Nothing) };
@@ -154,7 +157,9 @@ impl Climb<'_, '_> {
     fn hold(&self, path: Name) -> Option<Hold> {
         let catalog = &self.solver.catalog;
         let now = match &self.trial {
-            Some(trial) if catalog.is_free(path) => catalog.reached(trial, path)?,
+            Some(trial) if catalog.is_free(path) || catalog.is_released_pin(path) => {
+                catalog.reached(trial, path)?
+            }
             _ => catalog.present(path)?,
         };
         let later = &self.later[&path];
@@ -171,7 +176,7 @@ impl Climb<'_, '_> {
 
     fn reason(&self, path: Name, next: Option<Version>) -> Option<DeadEnd> {
         let catalog = &self.solver.catalog;
-        if !catalog.is_free(path) {
+        if !catalog.is_free(path) && !catalog.is_released_pin(path) {
             return next.map(|_| DeadEnd::at(Obstacle::Replaced));
         }
         if let Err(failure) = catalog.store().listing(path) {

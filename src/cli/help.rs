@@ -24,7 +24,7 @@ fn affects(flag: &str, command: &str) -> bool {
     match flag {
         "output" => true,
         "folder" | "offline" | "config" | "timeout" | "quiet" => analyses || command == "explain",
-        "format" | "also" => analyses,
+        "format" | "also" | "recursive" => analyses,
         "graph" | "list" => matches!(command, "check" | "why" | "graph"),
         "db" => matches!(command, "audit" | "diff" | "upgrade"),
         "verify" | "build" => reports,
@@ -49,7 +49,6 @@ fn meaning(flag: &str, command: &str) -> Option<&'static str> {
         }
         ("verbose", "why") => "Show every member, requirer, package and file",
         ("quiet", "why" | "graph") => "Show no progress",
-        ("recursive", "graph") => "With --held, cover every module at or below the folder",
         ("db", "upgrade") => {
             "The database for --security: a URL, a folder or a zip; by default GOVULNDB, or Go's own"
         }

@@ -232,12 +232,6 @@ fn refuse_misfits(command: &Command, options: &Options) -> Result<()> {
                 "saved output works with check, why and graph",
             ))
         }
-        Command::Why { .. } | Command::Graph(GraphArgs { held: None, .. }) if options.recursive => {
-            Err(Error::advised(
-                "--recursive does not work here, since separate modules have no graph in common",
-                "name one module with -C; a go.work workspace is covered as a whole without the flag",
-            ))
-        }
         _ => Ok(()),
     }
 }

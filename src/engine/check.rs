@@ -114,5 +114,5 @@ fn picture(part: &Analysis, mut survey: Survey, command: Command) -> String {
         survey.subject = THIS_CHANGE.into();
     }
     let report = Report::new(Draft::new(command, survey));
-    mermaid::render(&picture::draw(&part.outcome, part.before.as_ref(), &Scene::Conflicts(&report)))
+    mermaid::render(&picture::draw(std::slice::from_ref(part), &Scene::Conflicts(&report)))
 }

@@ -4,9 +4,10 @@ use super::carry_out::Mode;
 use super::change::Edits;
 use super::limits::Limits;
 use super::repository::Repository;
+use super::search;
 use super::session::{Session, TypeCheck};
+use super::survey::{self, Requested};
 use super::upgrade::{self, Aim};
-use super::{search, survey};
 use crate::error::{Error, Result};
 use crate::findings::{Command, Draft, Proof, Report, Verdict};
 use crate::formats::Name;
@@ -35,24 +36,26 @@ pub fn run(session: &Session, drawing: &Drawing) -> Result<Drawn> {
         return Err(Error::Refused("--depth needs --focus or --all".into()));
     }
     let mut repository = Repository::open(session)?;
+    repository.drop_detached();
     let types = if is_about_conflicts { TypeCheck::Wanted } else { TypeCheck::Needless };
     let present = repository.resolve(session, types)?;
+    repository.check_not_empty()?;
     let mut parts = drawing.edits.analyse(&repository, present, Reach::Mismatched)?;
     if is_about_conflicts && !session.settings.no_fixes {
         search::add_fixes(session, &repository, &mut parts, OwnErrors::Count, Proof::Model)?;
     }
-    let analysis = &parts[0];
     let command = if drawing.edits.is_empty() { Command::Check } else { Command::Audit };
-    let report = Report::new(Draft::new(command, survey::of_project(analysis, command)));
+    let survey = survey::of_repository(session, &repository, &parts, command, Requested::ByGet);
+    let report = Report::new(Draft::new(command, survey));
     let scene = match drawing.focus {
-        Some(path) if analysis.outcome.graph().selected(path).is_none() => {
+        Some(path) if parts.iter().all(|part| part.outcome.graph().selected(path).is_none()) => {
             return Err(unknown(path, &report));
         }
         Some(path) => Scene::Focus(path, drawing.depth),
         None if drawing.all => Scene::All(drawing.depth),
         None => Scene::Conflicts(&report),
     };
-    Ok(with_gaps(picture::draw(&analysis.outcome, analysis.before.as_ref(), &scene), &report))
+    Ok(with_gaps(picture::draw(&parts, &scene), &report))
 }
 
 /// What `upgrade` with this aim and these limits holds back, or only `focus`.

@@ -6,6 +6,7 @@ use crate::findings::{
     ChangedDeclaration, Confidence, Finding, Fix, FixKind, FixSummary, HandEdit, Note, Notice, Repair,
     Sections, Survey,
 };
+use crate::formats::Set;
 use crate::io::SourceEdits;
 use crate::repair::hand_edits::Left;
 use crate::repair::unbuilt;
@@ -92,7 +93,9 @@ pub fn hand_edits(parts: &[Analysis], known: &[Analysis], written: &SourceEdits)
 
 pub fn in_order(mut edits: Vec<HandEdit>) -> Vec<HandEdit> {
     edits.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-    edits.dedup();
+    // Each project that builds a module of the repository has its errors. Its own comes first, and knows most.
+    let mut seen = Set::default();
+    edits.retain(|edit| seen.insert((edit.file.clone(), edit.line, edit.message.clone())));
     edits
 }
 

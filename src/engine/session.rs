@@ -119,7 +119,7 @@ impl Session {
 
     /// Where GitHub's paths start.
     pub fn repository_root(&self) -> &Path {
-        self.folder.ancestors().find(|ancestor| ancestor.join(".git").exists()).unwrap_or(&self.folder)
+        files::git_root(&self.folder).unwrap_or(&self.folder)
     }
 
     pub fn unfinished_write(&self) -> Option<String> {

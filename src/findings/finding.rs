@@ -74,7 +74,7 @@ pub struct Requirer {
 }
 
 /// One package in a chain of imports.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct ImportLink {
     #[schemars(with = "String")]
     pub package: Name,

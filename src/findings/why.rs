@@ -26,7 +26,8 @@ pub struct Why {
     /// The package, if one was asked about.
     #[schemars(with = "Option<String>")]
     pub package: Option<Name>,
-    /// The selected module, or every module that provides the package.
+    /// The selected module, or every module that provides the package. With `--recursive`, each version that a
+    /// module of the repository selects, the highest first.
     pub modules: Vec<Module>,
     pub replaced_by: Option<String>,
     pub required_by: Vec<Requirer>,

@@ -275,6 +275,11 @@ pub fn find_upward(folder: &Path, name: &str) -> Option<PathBuf> {
     folder.ancestors().map(|ancestor| ancestor.join(name)).find(|file| file.is_file())
 }
 
+/// The top of the git work tree that has the folder.
+pub fn git_root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
+}
+
 /// Joins without asking the file system, as go does for `replace` and `use`.
 pub fn join_lexically(base: &Path, relative: &str) -> PathBuf {
     let mut joined = PathBuf::new();

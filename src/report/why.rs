@@ -77,7 +77,8 @@ fn own_imports(module: Name, removal: &Removal) -> String {
 /// The members that require one version are one row, and they are named only where members differ.
 fn requirer_rows(why: &Why, is_verbose: bool) -> Vec<Vec<String>> {
     let row = |by: String, requirer: &Requirer| {
-        let path = if why.modules.len() > 1 { format!("{} ", requirer.path) } else { String::new() };
+        let has_several_paths = why.modules.iter().any(|module| module.path != requirer.path);
+        let path = if has_several_paths { format!("{} ", requirer.path) } else { String::new() };
         let mark = if requirer.decides { "← decides" } else { "" };
         vec![by, format!("{path}{}", requirer.version), mark.to_owned()]
     };

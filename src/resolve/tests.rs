@@ -24,6 +24,7 @@ pub fn project(lines: &[&str]) -> Arc<Project> {
         active: Some(0),
         unread: Vec::new(),
         work: None,
+        own_modules: Arc::default(),
         vendor: None,
         idle_vendor: None,
         member_vendors: Default::default(),

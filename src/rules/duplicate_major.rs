@@ -23,12 +23,15 @@ pub fn check(subject: Subject) -> Vec<Diagnosis> {
             Some(Note::ImportedBy(old.path, users))
         };
         let newest = modules[modules.len() - 1];
-        let is_own = |old: &&Module| {
-            users.get(*old).into_iter().flatten().any(|user| subject.project().member(*user).is_some())
+        let project = subject.project();
+        let can_be_moved = |old: &&Module| {
+            let is_imported =
+                users.get(*old).into_iter().flatten().any(|user| project.member(*user).is_some());
+            is_imported && !project.is_own(old.path) && !project.is_own(newest.path)
         };
         let moves = modules[..modules.len() - 1]
             .iter()
-            .filter(is_own)
+            .filter(can_be_moved)
             .map(|old| Note::Hint(Hint::Migrate(old.path, newest.argument())));
         let finding = Finding {
             location: subject.locate(subject.outcome.graph(), modules[0], Label::OlderMajor),

@@ -32,7 +32,7 @@ pub struct Exposure {
     pub is_in_other_builds: bool,
     /// A `replace` takes the code from elsewhere, so nobody knows whether it has the flaw.
     pub is_forked: bool,
-    /// It is a member of the workspace, which is no dependency however it is reached.
+    /// It is a module of the repository, which is no dependency however it is reached.
     pub is_own: bool,
     /// The position of a view that has it.
     pub view: usize,
@@ -94,7 +94,8 @@ impl Exposure {
 
     /// The other modules, main ones too, that import an affected package or one of its module that leads there.
     pub fn importers(&self, outcome: &Outcome) -> Vec<Module> {
-        let packages = &outcome.views[self.view].packages;
+        let view = &outcome.views[self.view];
+        let packages = &view.packages;
         let mut inside: Set<usize> =
             self.packages.iter().filter_map(|path| packages.position(*path)).collect();
         let mut importers = Vec::new();
@@ -107,7 +108,7 @@ impl Exposure {
                 }
                 match loaded.module() {
                     Some(module) if module == self.selected => _ = inside.insert(index),
-                    module => importers.extend(module),
+                    module => importers.extend(module.map(|module| view.scope().reported(module))),
                 }
             }
             if inside.len() == known {
@@ -260,7 +261,7 @@ impl<'a> Build<'a> {
 
     fn exposure(&self, mut advisory: Advisory, selected: Module, code: Module) -> Exposure {
         let scope = self.view.scope();
-        let is_own = scope.project.member(selected.path).is_some();
+        let is_own = scope.project.is_own(selected.path);
         let provided: &[Name] = match self.provided.get(&selected) {
             Some(packages) if !is_own => packages,
             _ => &[],

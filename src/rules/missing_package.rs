@@ -113,16 +113,17 @@ fn diagnose(subject: Subject, index: usize, home: Option<Module>, packages: Vec<
     let view = &subject.outcome.views[index];
     let targets: Set<usize> = packages.iter().filter_map(|path| view.packages.position(*path)).collect();
     let users = distinct(view.packages.importers(&targets).filter_map(Loaded::module));
-    let code = |module: Module| view.scope().in_effect(module);
+    let reported = |module: Module| view.scope().reported(module);
+    let code = |module: Module| view.scope().in_effect(reported(module));
     let message = Headline::MissingPackages {
         users: users.iter().copied().map(code).collect(),
         packages: packages.clone(),
         home: home.map(code),
     };
     let mut finding = Finding::new(Rule::MissingPackage, Severity::Error, message);
-    finding.modules = distinct(home.into_iter().chain(users.iter().copied()));
+    finding.modules = distinct(home.into_iter().chain(users.iter().copied()).map(reported));
     finding.packages = packages.clone();
-    let home = home.filter(|module| !module.is_main());
+    let home = home.filter(|module| !view.scope().has_own_code(*module));
     let mut good = None;
     if subject.explains {
         good = home.and_then(|home| known_good(subject, view, home, &users, packages[0]));

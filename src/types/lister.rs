@@ -231,7 +231,8 @@ impl<'a> Lister<'a> {
             if last_importer != Some(id) {
                 imports.push(slot);
             }
-            let is_given_up = unit.module.is_main() && self.given_up.contains(&used.path);
+            let is_given_up =
+                self.given_up.contains(&used.path) && self.units.view.scope().has_own_code(unit.module);
             if !is_given_up {
                 self.draft.enqueue(slot, Some(id));
             }

@@ -1,6 +1,7 @@
 //! Finds the projects that a command covers, and puts them in order.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Coverage, Part, Repository, skip_members};
 use crate::engine::config::Config;
@@ -36,7 +37,7 @@ impl Repository {
     /// Like `open`, with the other modules of the repository that a change to go.mod files could leave stale.
     pub fn open_for_change(session: &Session) -> Result<Self> {
         let mut repository = Self::open(session)?;
-        repository.parts.retain(|part| part.role != Coverage::Detached);
+        repository.drop_detached();
         if !session.settings.is_saved() {
             repository.add_followers(session)?;
         }
@@ -64,7 +65,7 @@ impl Repository {
             return Self::open(session);
         }
         let mut repository = Self::of_folders(session, &folders)?;
-        repository.parts.retain(|part| part.role != Coverage::Detached);
+        repository.drop_detached();
         Ok(repository)
     }
 
@@ -94,7 +95,26 @@ impl Repository {
         {
             return Err(error);
         }
+        repository.introduce_parts();
         Ok(repository.in_dependency_order())
+    }
+
+    /// Tells each project of the others, which it may also reach by a published release.
+    fn introduce_parts(&mut self) {
+        if self.parts.len() < 2 {
+            return;
+        }
+        let modules = Vec::from_iter(self.parts.iter().flat_map(|part| part.project.local_members()));
+        for Part { project, .. } in &mut self.parts {
+            project.add_own_modules(&modules);
+            let folders = modules.iter().map(|module| module.folder.clone());
+            Arc::make_mut(&mut project.own_modules).folders.extend(folders);
+        }
+    }
+
+    /// For a command that takes a workspace as a whole.
+    pub fn drop_detached(&mut self) {
+        self.parts.retain(|part| part.role != Coverage::Detached);
     }
 
     /// The position of the first part that has the module in this folder.

@@ -20,6 +20,9 @@ pub fn find(store: &Store, projects: &[&Outcome], targets: &[Name]) -> Vec<Super
         let deprecation = successors::deprecation(store, path);
         let successor =
             majors.get(&path).copied().or_else(|| named_successor(store, path, deprecation.as_deref()?));
+        // To import an earlier major of one's own module is no accident.
+        let successor =
+            successor.filter(|new| projects.iter().all(|outcome| !outcome.project.is_own(new.path)));
         let message = holds::superseded(path, deprecation.as_deref(), successor);
         if !message.is_empty() {
             rows.push(Superseded { path, deprecation, successor, message });

@@ -16,7 +16,7 @@ pub enum Wildcard {
     Listed,
 }
 
-/// The modules of go.mod that can be upgraded, which leaves out those that a folder replaces.
+/// The modules of go.mod that can be upgraded, which leaves out the repository's own and those that a folder replaces.
 #[derive(Default)]
 struct Candidates {
     listed: BTreeSet<Name>,
@@ -41,11 +41,19 @@ pub fn matching(projects: &[&Outcome], patterns: &[String], wildcard: Wildcard) 
     for pattern in patterns {
         let meant = candidates.meant_by(pattern);
         if meant.is_empty() {
-            return Err(candidates.no_match(pattern));
+            return Err(no_match(pattern, &candidates, projects));
         }
         targets.extend(meant);
     }
     Ok(targets.into_iter().collect())
+}
+
+fn no_match(pattern: &str, candidates: &Candidates, projects: &[&Outcome]) -> Error {
+    if projects.iter().any(|outcome| outcome.project.is_own(pattern.into())) {
+        let help = "a member that requires a release of it can be upgraded by itself, with -C";
+        return Error::advised(format!("{pattern} is a module of this repository, and no dependency"), help);
+    }
+    candidates.no_match(pattern)
 }
 
 impl Candidates {
@@ -56,7 +64,7 @@ impl Candidates {
         for required in manifest.required() {
             let path = required.path;
             let selected = outcome.graph().selection(path).unwrap_or(required);
-            if view.scope().release(selected).is_none() {
+            if view.scope().release(selected).is_none() || outcome.project.is_own(path) {
                 continue;
             }
             self.listed.insert(path);

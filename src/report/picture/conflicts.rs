@@ -53,19 +53,32 @@ impl Canvas<'_> {
         self.module(self.graph.mains[0]);
         for (index, finding) in findings[..shown].iter().enumerate() {
             let number = if shown > 1 { format!("{}. ", index + 1) } else { String::new() };
+            self.turn_to_project_of(finding);
             self.conflict(finding, &number, requirers);
             let best = finding.fixes.first().map_or("none was found".into(), |fix| fix.summary.to_string());
             self.picture.caption.push(format!("{number}Fix: {best}"));
             let drop = finding.fixes.iter().skip(1).find(|fix| fix.removal.is_some() && shown == 1);
             self.picture.caption.extend(drop.map(|fix| format!("Or: {}", fix.summary)));
         }
-        let broken = findings[..shown].iter().filter(|finding| finding.rule == Rule::ApiBreak);
-        broken.for_each(|finding| self.drawn_requirers(finding.modules[0]));
+        for broken in findings[..shown].iter().filter(|finding| finding.rule == Rule::ApiBreak) {
+            self.turn_to_project_of(broken);
+            self.drawn_requirers(broken.modules[0]);
+        }
         self.picture.caption.extend(
             (shown < findings.len())
                 .then(|| format!("Not drawn: {}", count(findings.len() - shown, "more finding"))),
         );
         self.picture
+    }
+
+    /// Of several projects that have a finding, the report knows the first.
+    fn turn_to_project_of(&mut self, finding: &Finding) {
+        for part in self.parts {
+            let project = &part.outcome.project;
+            if finding.folder == Some(project.name_of(project.home())) {
+                self.turn_to(part);
+            }
+        }
     }
 
     fn conflict(&mut self, finding: &Finding, number: &str, requirers: usize) {
@@ -178,7 +191,7 @@ impl Canvas<'_> {
     /// Connects a module to the project, through the direct dependency that leads to it.
     fn anchor(&mut self, module: Module, hint: Option<Module>) {
         let main = self.graph.chain_to(module).first().copied().unwrap_or(self.graph.mains[0]);
-        if module.is_main() || self.folder_of(module).is_some() {
+        if self.outcome.view().scope().has_own_code(module) || self.folder_of(module).is_some() {
             return;
         }
         if self.direct.contains(&module.path) || self.outcome.is_named(module.path) {

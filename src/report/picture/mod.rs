@@ -13,7 +13,7 @@ use canvas::Canvas;
 use crate::findings::Report;
 use crate::formats::text::printable;
 use crate::formats::{Module, Name};
-use crate::resolve::Outcome;
+use crate::rules::Analysis;
 
 /// More than this cannot be read at a glance.
 const MAX_NODES: usize = 25;
@@ -26,8 +26,9 @@ pub enum Scene<'a> {
     All(Option<usize>),
 }
 
-pub fn draw(outcome: &Outcome, before: Option<&Outcome>, scene: &Scene) -> Picture {
-    let fresh = || Canvas::new(outcome, before);
+/// The projects of a repository are drawn into one picture. There is at least one.
+pub fn draw(parts: &[Analysis], scene: &Scene) -> Picture {
+    let fresh = || Canvas::new(parts);
     match scene {
         Scene::Conflicts(report) => conflicts::draw(report, fresh),
         Scene::Focus(path, depth) => fresh().focus(*path, depth.unwrap_or(usize::MAX)),

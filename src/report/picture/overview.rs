@@ -1,5 +1,7 @@
 //! Pictures of the graph itself: the direct dependencies, one module, or everything.
 
+use std::cmp::Reverse;
+
 use super::canvas::Canvas;
 use super::{MAX_NODES, Picture, Rank, Shape, Stroke};
 use crate::findings::Report;
@@ -9,11 +11,17 @@ use crate::report::verdict;
 impl Canvas<'_> {
     pub fn direct_dependencies(mut self, report: &Report) -> Picture {
         self.picture.title = format!("{}. These are its direct dependencies.", verdict::of(report));
-        for &main in &self.graph.mains {
-            self.module(main);
-            let required: Vec<Module> =
-                self.graph.requirements(main).filter(|module| self.direct.contains(&module.path)).collect();
-            required.into_iter().for_each(|module| self.require(main, module, false));
+        for part in self.parts {
+            self.turn_to(part);
+            for &main in &self.graph.mains {
+                self.module(main);
+                let required: Vec<Module> = self
+                    .graph
+                    .requirements(main)
+                    .filter(|module| self.direct.contains(&module.path))
+                    .collect();
+                required.into_iter().for_each(|module| self.require(main, module, false));
+            }
         }
         for change in report.changes.iter().filter(|change| change.direct && change.to.is_none()) {
             let (from, to) = (
@@ -35,14 +43,29 @@ impl Canvas<'_> {
     }
 
     pub fn focus(mut self, path: Name, depth: usize) -> Picture {
-        let Some(target) = self.graph.selection(path) else { return self.picture };
+        let mut targets =
+            Vec::from_iter(self.parts.iter().filter_map(|part| part.outcome.graph().selection(path)));
+        targets.sort();
+        let Some(&target) = targets.last() else { return self.picture };
         self.picture.title = format!("Who leads to {target}");
         // A question about a member is one about its siblings too.
         if target.is_main() {
             self.members.clear();
         }
-        let node = self.module(target);
-        (self.picture.nodes[node].shape, self.picture.nodes[node].rank) = (Shape::Party, Rank::Notable);
+        let mut parts = Vec::from_iter(self.parts);
+        parts.sort_by_key(|part| Reverse(part.outcome.graph().selected(path)));
+        for part in parts.into_iter().take(targets.len()) {
+            self.turn_to(part);
+            let node = self.module(target);
+            (self.picture.nodes[node].shape, self.picture.nodes[node].rank) = (Shape::Party, Rank::Notable);
+            self.ways_to(path, depth);
+        }
+        let deciding = self.picture.edges.iter().filter(|edge| edge.stroke == Stroke::Decides);
+        deciding.take(3).for_each(|edge| self.picture.nodes[edge.from].rank = Rank::Notable);
+        self.picture
+    }
+
+    fn ways_to(&mut self, path: Name, depth: usize) {
         let mut requirers: Map<Name, Vec<(Module, Module)>> = Map::default();
         self.selected_edges()
             .into_iter()
@@ -65,16 +88,21 @@ impl Canvas<'_> {
                 break;
             }
         }
-        let deciding = self.picture.edges.iter().filter(|edge| edge.stroke == Stroke::Decides);
-        deciding.take(3).for_each(|edge| self.picture.nodes[edge.from].rank = Rank::Notable);
-        self.picture
     }
 
     pub fn everything(mut self, depth: usize) -> Picture {
         self.picture.title = match self.graph.mains[..] {
-            [only] => format!("The selected graph of {only}"),
-            _ => "The selected graph of the workspace".into(),
+            [only] if self.parts.len() == 1 => format!("The selected graph of {only}"),
+            _ => format!("The selected graph of {}", self.whole()),
         };
+        for part in self.parts {
+            self.turn_to(part);
+            self.whole_graph(depth);
+        }
+        self.picture
+    }
+
+    fn whole_graph(&mut self, depth: usize) {
         let is_near = |module: Module| depth == usize::MAX || self.graph.chain_to(module).len() <= depth;
         let edges: Vec<_> = self.selected_edges().into_iter().filter(|(by, _)| is_near(*by)).collect();
         let mentioned = self.graph.build_list().into_iter().filter(|_| depth == usize::MAX);
@@ -82,7 +110,6 @@ impl Canvas<'_> {
             self.module(module);
         }
         edges.into_iter().for_each(|(by, required)| self.require(by, required, !by.is_main()));
-        self.picture
     }
 
     /// The requirements of the selected versions, and those of others where they decide a version.

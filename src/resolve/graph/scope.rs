@@ -1,6 +1,7 @@
 //! What one go command sees: its main modules, and dependencies through `replace` and `exclude`.
 
 use std::fmt::Write;
+use std::path::Path;
 use std::sync::{Arc, Mutex, Once};
 
 use super::{Top, Trouble};
@@ -143,6 +144,26 @@ impl Scope {
             (Some((_, (_, origin))), _) => origin.clone(),
             _ => Origin::Release(module),
         }
+    }
+
+    /// Where the module's code is, if that is the user's to edit: it is a main module, or one beside it.
+    pub fn own_folder(&self, module: Module) -> Option<&Path> {
+        if module.is_main() {
+            return self.main(module.path).map(Member::folder);
+        }
+        let (_, (_, Origin::Folder(folder))) = self.replacement_entry(module)? else { return None };
+        let is_own = self.project.own_modules.folders.contains(folder)
+            || self.project.members.iter().any(|member| member.folder() == folder);
+        is_own.then_some(folder)
+    }
+
+    pub fn has_own_code(&self, module: Module) -> bool {
+        module.is_main() || self.own_folder(module).is_some()
+    }
+
+    /// The module as a report names it. One with the user's own code has no version, however it is reached.
+    pub fn reported(&self, module: Module) -> Module {
+        if self.has_own_code(module) { Module::main(module.path) } else { module }
     }
 
     /// The published version whose code the module has, unless that is in a local folder.

@@ -59,7 +59,7 @@ impl Packages {
             let needed = packages.list.len();
             for index in 0..needed {
                 if packages.list[index].dependency().is_some() {
-                    packages.list[index].test_imports = packages.add_imports(index, walk, true, false);
+                    packages.list[index].test_imports = packages.add_imports(roots, index, walk, true, false);
                 }
             }
             packages.close(roots, walk, needed, false);
@@ -75,13 +75,21 @@ impl Packages {
         })
     }
 
-    fn add_imports(&mut self, index: usize, walk: Walk, in_test: bool, in_all: bool) -> Vec<usize> {
+    fn add_imports(
+        &mut self,
+        roots: &Roots,
+        index: usize,
+        walk: Walk,
+        in_test: bool,
+        in_all: bool,
+    ) -> Vec<usize> {
         let Some(package) = self.list[index].package.clone() else { return Vec::new() };
-        let is_own = self.list[index].is_own();
+        let gives_up = !walk.given_up.is_empty()
+            && self.list[index].module().is_some_and(|module| roots.scope.has_own_code(module));
         let counts = |used: &&Use| {
             used.in_test == in_test
                 && walk.platform.map_or(used.seen_by_tidy, |platform| platform.builds(&used.condition))
-                && !(is_own && walk.given_up.contains(&used.path))
+                && !(gives_up && walk.given_up.contains(&used.path))
                 && !is_app_engine(&used.path)
         };
         let mut imports =
@@ -102,7 +110,7 @@ impl Packages {
                 self.list[index] = Loaded { in_all, ..loaded };
             }
             for index in level {
-                self.list[index].imports = self.add_imports(index, walk, false, in_all);
+                self.list[index].imports = self.add_imports(roots, index, walk, false, in_all);
                 let has_tests = match walk.tests {
                     Tests::None => false,
                     Tests::OfStart => index < self.start_count,
@@ -110,7 +118,7 @@ impl Packages {
                     Tests::Recursive => true,
                 };
                 if has_tests {
-                    self.list[index].test_imports = self.add_imports(index, walk, true, in_all);
+                    self.list[index].test_imports = self.add_imports(roots, index, walk, true, in_all);
                 }
             }
         }

@@ -2,8 +2,10 @@
 //!
 //! Start at [`Project::open`]. A project has a `member` for each go.mod, and `state` has their directives
 //! as plain values. Where the modules cannot be had, `vendor` or `saved` stands in for them.
+//! `own_modules` are the others of its repository.
 
 pub mod member;
+pub mod own_modules;
 pub mod saved;
 pub mod saved_project;
 pub mod state;
@@ -20,11 +22,13 @@ use petgraph::graphmap::DiGraphMap;
 
 use super::{Manifest, State};
 use crate::error::{Error, Result, SyntaxError};
+use crate::formats::modfile::Source;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{GoVersion, Name};
 use crate::io::modules::Modules;
 use crate::io::{Go, SourceEdits, Store, files};
 use member::{Document, Member};
+use own_modules::{LocalModule, OwnModules};
 use saved::Saved;
 use state::Siblings;
 use vendor::{Vendor, builds_from_vendor};
@@ -51,6 +55,8 @@ pub struct Project {
     /// The members of the workspace that could not be read, each with the reason.
     pub unread: Vec<(PathBuf, String)>,
     pub work: Option<Document>,
+    /// The modules of its repository that are no members.
+    pub own_modules: Arc<OwnModules>,
     /// The vendor folder, if go builds from it.
     pub vendor: Option<Vendor>,
     /// One that go passes over for now, because of an old `go` line or of GOFLAGS.
@@ -111,7 +117,7 @@ impl Project {
         }
         let (vendor, idle_vendor) =
             if builds_from_vendor(&store, owner.file.go_version()) { (found, None) } else { (None, found) };
-        let project = Self {
+        let mut project = Self {
             go: store.go.clone(),
             store,
             folder: folder.to_owned(),
@@ -119,6 +125,7 @@ impl Project {
             active,
             unread,
             work,
+            own_modules: Arc::default(),
             vendor,
             idle_vendor,
             member_vendors,
@@ -126,11 +133,47 @@ impl Project {
             sources: SourceEdits::default(),
             stands_for: None,
         };
+        project.add_own_modules(&project.replacing_modules());
         let state = project.state();
         let wanted = state.work.as_ref().unwrap_or(&state.manifests[0]).wanted_go();
         let project = wanted.and_then(|go| project.with_newer_go(go)).unwrap_or(project);
         project.check_settings()?;
         Ok(project)
+    }
+
+    /// The modules in the folders that its `replace` lines name.
+    fn replacing_modules(&self) -> Vec<LocalModule> {
+        let mut modules = Vec::new();
+        for document in self.documents() {
+            for line in document.file.replacements() {
+                let Source::Folder(name) = line.new else { continue };
+                let folder = self.replacement_folder(document, &name);
+                if self.store.local_mod_file(&folder).is_ok_and(|file| file.path() == Some(line.old.path)) {
+                    modules.push(LocalModule::new(line.old.path, &folder, &self.store));
+                }
+            }
+        }
+        modules
+    }
+
+    pub fn local_members(&self) -> Vec<LocalModule> {
+        self.members
+            .iter()
+            .map(|member| LocalModule::new(member.path, member.folder(), &self.store))
+            .collect()
+    }
+
+    /// Takes those of the modules for its own that belong with a member.
+    pub fn add_own_modules(&mut self, others: &[LocalModule]) {
+        if !others.is_empty() {
+            let members = self.local_members();
+            Arc::make_mut(&mut self.own_modules).add(&members, others);
+        }
+    }
+
+    /// Whether the module is a member, or another one of the same repository.
+    pub fn is_own(&self, path: Name) -> bool {
+        self.own_modules.paths.contains(&path) || self.member(path).is_some()
     }
 
     /// The same project for the newer Go to which go switches, if it has to, may and can.

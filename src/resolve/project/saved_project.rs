@@ -120,6 +120,7 @@ fn assemble(
         active: (members.len() == 1).then_some(0),
         work: (members.len() > 1).then(Document::default),
         members,
+        own_modules: Arc::default(),
         unread: Vec::new(),
         vendor: None,
         idle_vendor: None,

@@ -8,7 +8,7 @@ use crate::formats::{GoVersion, Name, Set};
 pub use crate::resolve::get::arguments::Named;
 use crate::resolve::graph::roots::Roots;
 use crate::resolve::project::vendor::{Vendor, builds_from_vendor};
-use crate::resolve::{Fault, Found, Graph, Packages, Project, Scenario, Scope, State, Trouble};
+use crate::resolve::{Fault, Found, Graph, Loaded, Packages, Project, Scenario, Scope, State, Trouble};
 
 /// The go command whose view this is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +55,11 @@ impl View {
             Found::Missing(_) => !looks_standard(&loaded.path),
             _ => loaded.has_failed(),
         })
+    }
+
+    /// Whether the package is the user's to edit, and in the build.
+    pub fn is_own_code(&self, loaded: &Loaded) -> bool {
+        loaded.in_all && loaded.module().is_some_and(|module| self.scope().has_own_code(module))
     }
 
     /// Whether the module provides a package that the project needs, alone or not.

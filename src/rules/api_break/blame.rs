@@ -216,7 +216,7 @@ impl Inquirer<'_> {
         let scope = check.units.view.scope();
         if self.open.is_empty()
             || self.is_blamed(module)
-            || module.is_main()
+            || scope.has_own_code(module)
             || module == self.unit.module
             || swap.origin == scope.origin(module)
         {
@@ -250,6 +250,7 @@ impl Inquirer<'_> {
             if counting.contains(error)
                 && let Some(module) = self.plain_culprit(error).or_else(|| self.changed_dependency(error))
                 && !self.is_blamed(module)
+                && !self.check.units.view.scope().has_own_code(module)
             {
                 let declarations = Vec::new();
                 self.result.blames.push(Blame {

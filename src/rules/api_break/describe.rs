@@ -30,9 +30,11 @@ impl Check<'_> {
 
     fn finding(&self, shared: &Shared, group: &Group) -> Finding {
         let Group { breaks, blames } = group;
+        let scope = self.units.view.scope();
+        let broken = scope.reported(shared.broken);
         let headline = Headline::DoesNotCompile {
-            module: self.units.view.scope().in_effect(shared.broken),
-            blamed: self.blamed(shared.broken, group),
+            module: scope.in_effect(broken),
+            blamed: self.blamed(broken, group),
             is_predicted: self.subject.is_predicted(),
         };
         let mut finding = Finding::new(Rule::ApiBreak, Severity::Error, headline);
@@ -40,7 +42,7 @@ impl Check<'_> {
         if self.subject.before.is_some() {
             finding.status = Some(if shared.is_inherited { Status::Inherited } else { Status::Introduced });
         }
-        finding.modules = vec![shared.broken];
+        finding.modules = vec![broken];
         finding.modules.extend(blames.iter().map(|blame| blame.module));
         finding.packages = distinct(breaks.iter().map(|found| self.build.units[found.unit].path));
         finding.compile_errors = self.compile_errors(breaks);
@@ -117,7 +119,7 @@ impl Check<'_> {
 
     /// A file of the project is named from the analysed folder, and one of a dependency from its module.
     fn file_name(&self, unit: &Unit, file: Name) -> String {
-        if unit.module.is_main() {
+        if self.units.view.scope().has_own_code(unit.module) {
             return self.name_in_project(unit, file);
         }
         join(relative_to(&unit.path, &unit.module.path).unwrap_or_default(), &file).to_string()

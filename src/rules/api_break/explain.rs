@@ -15,7 +15,7 @@ impl Check<'_> {
     /// `first` is the first broken package of the finding.
     pub(super) fn explain(&self, first: &Break, blames: &[Blame], finding: &mut Finding) {
         let view = self.units.view;
-        let broken = self.build.units[first.unit].module;
+        let broken = view.scope().reported(self.build.units[first.unit].module);
         finding.location = self.location(first, blames);
         for blame in blames {
             finding.notes.extend(self.notes_on_blame(blame, &finding.declarations));
@@ -33,7 +33,7 @@ impl Check<'_> {
 
     fn location(&self, first: &Break, blames: &[Blame]) -> Option<Location> {
         let unit = &self.build.units[first.unit];
-        if unit.module.is_main() {
+        if self.units.view.scope().has_own_code(unit.module) {
             return self.source_line(unit, first.errors.first()?);
         }
         let graph = self.units.view.graph();

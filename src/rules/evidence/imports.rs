@@ -4,20 +4,20 @@ use crate::findings::ImportLink;
 use crate::formats::module::relative_to;
 use crate::formats::{Module, Name};
 use crate::resolve::graph::follow;
-use crate::resolve::{Loaded, Project, View};
+use crate::resolve::{Loaded, Scope, View};
 
 /// A file of one of the project's packages, as a report names it.
-pub fn own_file(project: &Project, package: &Loaded, file: &str) -> Option<String> {
-    let member =
-        &project.members[project.member(package.module().filter(|module| module.is_main())?.path)?];
-    Some(project.name_of(&member.folder().join(relative_to(&package.path, &member.path)?).join(file)))
+pub fn own_file(scope: &Scope, package: &Loaded, file: &str) -> Option<String> {
+    let module = package.module()?;
+    let folder = scope.own_folder(module)?.join(relative_to(&package.path, &module.path)?);
+    Some(scope.project.name_of(&folder.join(file)))
 }
 
 /// Describes how `from` imports `to`, by its least restricted import.
-fn link(project: &Project, from: &Loaded, to: Option<Name>) -> ImportLink {
+fn link(scope: &Scope, from: &Loaded, to: Option<Name>) -> ImportLink {
     let uses = from.uses().iter().filter(|used| Some(used.path) == to && used.seen_by_tidy);
     let used = uses.min_by_key(|used| (used.in_test, used.condition.len()));
-    let place = |(file, line): (Name, u32)| Some(format!("{}:{line}", own_file(project, from, &file)?));
+    let place = |(file, line): (Name, u32)| Some(format!("{}:{line}", own_file(scope, from, &file)?));
     ImportLink {
         package: from.path,
         place: used.and_then(|used| place(used.place?)),
@@ -32,7 +32,7 @@ pub fn links(view: &View, chain: &[usize]) -> Vec<ImportLink> {
     chain
         .iter()
         .enumerate()
-        .map(|(position, index)| link(&view.scope().project, &list[*index], next(position)))
+        .map(|(position, index)| link(view.scope(), &list[*index], next(position)))
         .collect()
 }
 
@@ -51,5 +51,6 @@ pub fn import_chain(view: &View, targets: &[Name]) -> Vec<ImportLink> {
 
 /// The first dependency in a chain of imports, which is a direct one.
 pub fn first_dependency(view: &View, chain: &[ImportLink]) -> Option<Module> {
-    chain.iter().find_map(|link| view.packages.get(link.package)?.dependency())
+    let mut modules = chain.iter().filter_map(|link| view.packages.get(link.package)?.module());
+    modules.find(|module| !view.scope().has_own_code(*module))
 }

@@ -61,7 +61,7 @@ fn diagnose(
     let (binaries, [sdk, user]) =
         (binaries::linking(subject, platform, pair), pair.map(|index| &view.packages.list[index]));
     let (linked, modules) = (binaries.first()?, [sdk.module()?, user.module()?]);
-    let own_file = evidence::own_file(subject.project(), user, &merge.file);
+    let own_file = evidence::own_file(subject.outcome.view().scope(), user, &merge.file);
     let at = |line: u32| match own_file.clone() {
         Some(file) => Merger::Project { file, line },
         None => Merger::Dependency { module: modules[1], file: merge.file },

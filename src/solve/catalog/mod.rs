@@ -192,7 +192,7 @@ impl<'a> Catalog<'a> {
 
     fn is_own(&self, path: Name) -> bool {
         self.standing(path) == Standing::Replaced
-            && self.start.iter().any(|outcome| outcome.project.member(path).is_some())
+            && self.start.iter().any(|outcome| outcome.project.is_own(path))
     }
 
     pub fn is_excluded(&self, module: Module) -> bool {
@@ -301,6 +301,9 @@ fn standings(start: &[&Outcome], focus: &Focus) -> Map<Name, Standing> {
         if view.scope().is_workspace {
             standings.extend(view.scope().mains().map(|main| (main.path, Standing::Replaced)));
         }
+    }
+    for outcome in start {
+        standings.extend(outcome.project.own_modules.paths.iter().map(|path| (*path, Standing::Replaced)));
     }
     if let [only] = start {
         standings.extend(only.project.members.iter().map(|member| (member.path, Standing::Replaced)));

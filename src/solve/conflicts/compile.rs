@@ -62,7 +62,7 @@ impl Breakage<'_> {
         match own {
             Aspect::Imports { .. } | Aspect::Source { excerpt: Excerpt::Use { .. }, .. } => true,
             _ => {
-                let is_own_code = self.user().is_some_and(|user| user.is_main());
+                let is_own_code = self.user().is_some_and(|user| self.lesson.view.scope().has_own_code(user));
                 is_own_code && error.missing_name().is_some_and(|missing| missing.package != self.package())
             }
         }

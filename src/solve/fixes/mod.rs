@@ -165,7 +165,7 @@ impl<'a> FindingSearch<'a> {
 
     /// Whether a fix may touch the module.
     fn is_free(&self, path: Name) -> bool {
-        !self.goal.fixed.contains(&path) && self.analysis().outcome.project.member(path).is_none()
+        !self.goal.fixed.contains(&path) && !self.analysis().outcome.project.is_own(path)
     }
 
     fn keep(&mut self, action: Action, trial: Trial) {

@@ -21,9 +21,17 @@ pub struct Cut {
 
 /// The packages of other modules that the project names itself: in an import, a `tool` line or an assumption.
 fn entry_points(outcome: &Outcome) -> BTreeSet<usize> {
-    let packages = &outcome.view().packages;
-    let imported = packages.list.iter().filter(|loaded| loaded.is_own()).flat_map(Loaded::all_imports);
-    imported.chain(0..packages.start_count).filter(|index| !packages.list[*index].is_own()).collect()
+    let view = outcome.view();
+    let mut named = BTreeSet::from_iter(0..view.packages.start_count);
+    for loaded in view.packages.list.iter().filter(|loaded| view.is_own_code(loaded)) {
+        named.extend(&loaded.imports);
+        // The tests of another module of the repository are in no build of this one.
+        if loaded.is_own() {
+            named.extend(&loaded.test_imports);
+        }
+    }
+    named.retain(|index| !view.is_own_code(&view.packages.list[*index]));
+    named
 }
 
 /// The packages that the project still needs without these imports.
@@ -92,7 +100,9 @@ impl Cut {
             return Self::of_graph(outcome, path, &routes.into_keys().collect());
         }
         let leads = |loaded: &Loaded| {
-            loaded.in_all && loaded.dependency().is_some_and(|module| routes.contains_key(&module))
+            loaded.in_all
+                && !outcome.view().is_own_code(loaded)
+                && loaded.dependency().is_some_and(|module| routes.contains_key(&module))
         };
         let targets: Vec<usize> =
             (0..packages.list.len()).filter(|index| leads(&packages.list[*index])).collect();
@@ -208,10 +218,11 @@ impl Cut {
 /// The project's files that import any of these packages, sorted.
 fn importing_files(outcome: &Outcome, imports: &Set<Name>) -> Vec<String> {
     let mut names = BTreeSet::new();
-    for loaded in outcome.view().packages.list.iter().filter(|loaded| loaded.is_own()) {
+    let view = outcome.view();
+    for loaded in view.packages.list.iter().filter(|loaded| view.is_own_code(loaded)) {
         for used in loaded.uses().iter().filter(|used| used.seen_by_tidy && imports.contains(&used.path)) {
             if let Some((file, _)) = used.place {
-                names.extend(evidence::own_file(&outcome.project, loaded, &file));
+                names.extend(evidence::own_file(view.scope(), loaded, &file));
             }
         }
     }

@@ -1,9 +1,10 @@
 //! The one loop of proposing, evaluating and learning.
 //!
 //! Start at [`run`]. A `proposal` is a candidate change, which `placement` spreads over the members in `focus`.
-//! It adds the `pins` that follow a module of it.
+//! It adds the `pins` that follow a module of it, and keeps the members in `agreement`.
 //! `evaluate` runs the whole analysis on it, unless go would give a `refusal`. The result is a [`Trial`].
 
+mod agreement;
 pub(super) mod evaluate;
 pub mod focus;
 pub mod patches;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::agreement::left_behind;
 use super::focus::{PartId, Place};
 use super::pins::{PinPlan, PinSteps};
 use super::proposal::Proposal;
@@ -17,7 +18,7 @@ use crate::rules::overlaps::provides;
 const MAX_ROUNDS: usize = 10;
 
 /// The version that each go.mod is to get of each module.
-type Placed = BTreeMap<(Place, Name), Version>;
+pub(super) type Placed = BTreeMap<(Place, Name), Version>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -245,31 +246,4 @@ fn required_at(outcomes: &[&Outcome], place: Place, path: Name) -> Option<Versio
 fn version_at(outcomes: &[&Outcome], place: Place, path: Name) -> Option<Version> {
     required_at(outcomes, place, path)
         .or_else(|| outcomes[place.part].view_of(place.member)?.graph().selected(path))
-}
-
-/// The members that agreed with others on a version and are now behind them, each with the highest of those.
-fn left_behind(outcomes: &[&Outcome]) -> Placed {
-    let mut agreed: BTreeMap<Module, Vec<(Place, Version)>> = BTreeMap::new();
-    for (part, outcome) in PartId::each(outcomes) {
-        for place in Place::analysed_in(part, outcome) {
-            let file = &outcome.project.members[place.member].document.file;
-            for old in file.required() {
-                let is_free =
-                    file.replacement_of(old.path).is_none() && outcome.project.member(old.path).is_none();
-                if is_free && let Some(now) = required_at(outcomes, place, old.path) {
-                    agreed.entry(old).or_default().push((place, now));
-                }
-            }
-        }
-    }
-    let mut behind = Placed::new();
-    for (old, members) in agreed {
-        let highest = members.iter().map(|(_, now)| *now).max().unwrap_or(old.version);
-        for (place, now) in members {
-            if now < highest && highest > old.version {
-                behind.insert((place, old.path), highest);
-            }
-        }
-    }
-    behind
 }

@@ -1,19 +1,48 @@
 //! Who keeps a module or a package in the build, and what has to go to be rid of it.
 
+mod merge;
+
 use std::collections::BTreeMap;
 
 use super::fixes::removal::Cut;
 use crate::error::{Error, Result};
-use crate::findings::{Chain, Notice, Requirer, SCHEMA, Why, WorkspaceMember};
+use crate::findings::{Chain, Notice, Removal, Requirer, SCHEMA, Why, WorkspaceMember};
 use crate::formats::module::check_path;
 use crate::formats::text::{listing, nearest};
 use crate::formats::{Module, Name, Version};
 use crate::resolve::graph::follow;
-use crate::resolve::{Graph, Outcome, Project};
+use crate::resolve::{Graph, Loaded, Outcome};
 use crate::rules::overlaps::provides;
 use crate::rules::{evidence, unreadable};
 
-pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
+/// Fails if none of the projects has the module or package. There is at least one project.
+pub fn answer(outcomes: &[&Outcome], argument: &str) -> Result<Why> {
+    if let [only] = outcomes {
+        return answer_in(only, argument);
+    }
+    let mut answers = Vec::new();
+    for outcome in outcomes {
+        if let Ok(mut why) = answer_in(outcome, argument) {
+            // Each module of the repository has an answer of its own, which names it as the project.
+            why.required_by.retain(|by| by.by.is_main() || !outcome.view().scope().has_own_code(by.by));
+            answers.push((outcome.project.name_of(outcome.project.home()), why));
+        }
+    }
+    if answers.is_empty() {
+        // The largest graph has the most names to suggest.
+        let largest = outcomes.iter().max_by_key(|outcome| outcome.graph().build_list().len());
+        return answer_in(largest.unwrap_or(&outcomes[0]), argument);
+    }
+    let mut whole = merge::merge(answers);
+    whole.members = members(outcomes);
+    // What a project could not read may be the very module that leads there.
+    for outcome in outcomes {
+        admit_limits(outcome, &mut whole);
+    }
+    Ok(whole)
+}
+
+fn answer_in(outcome: &Outcome, argument: &str) -> Result<Why> {
     let (path, version) =
         argument.split_once('@').map_or((argument, None), |(path, version)| (path, Some(version)));
     let path = path.trim_end_matches('/');
@@ -23,7 +52,7 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
     if outcome.project.is_standard(path) && graph.selected(path).is_none() {
         return Err(Error::Refused(format!("{path} is in the standard library, which no module provides")));
     }
-    let mut why = Why { schema: SCHEMA, members: members(&outcome.project), ..Why::default() };
+    let mut why = Why { schema: SCHEMA, complete: true, members: members(&[outcome]), ..Why::default() };
     let targets: Vec<Name> = if let Some(module) = graph.selection(path).filter(|module| !module.is_main()) {
         why.modules.push(module);
         why.removal = Cut::for_module(outcome, path).describe(outcome);
@@ -60,21 +89,30 @@ pub fn answer(outcome: &Outcome, argument: &str) -> Result<Why> {
             why.required_by = requirers_of_version(outcome, graph, asked);
         }
     }
+    if why.modules.iter().any(|module| outcome.project.is_own(module.path)) {
+        why.removal = Removal::default();
+    }
     why.import_chains = chains(outcome, &targets);
     admit_limits(outcome, &mut why);
     Ok(why)
 }
 
 /// Empty for a single module. Saved output has no folders, so there a member goes by its path.
-pub fn members(project: &Project) -> Vec<WorkspaceMember> {
-    if project.members.len() < 2 {
+pub fn members(outcomes: &[&Outcome]) -> Vec<WorkspaceMember> {
+    let mut named = Vec::new();
+    for Outcome { project, .. } in outcomes {
+        for member in &project.members {
+            let folder = if project.saved().is_some() {
+                member.path.to_string()
+            } else {
+                project.name_of(member.folder())
+            };
+            named.push(WorkspaceMember { path: member.path, folder });
+        }
+    }
+    if named.len() < 2 {
         return Vec::new();
     }
-    let named = project.members.iter().map(|member| match project.saved() {
-        Some(_) => WorkspaceMember { path: member.path, folder: member.path.to_string() },
-        None => WorkspaceMember { path: member.path, folder: project.name_of(member.folder()) },
-    });
-    let mut named: Vec<_> = named.collect();
     named.sort_by(|a, b| a.folder.cmp(&b.folder));
     named
 }
@@ -90,14 +128,16 @@ fn requirers_of_version(outcome: &Outcome, graph: &Graph, module: Module) -> Vec
 fn admit_limits(outcome: &Outcome, why: &mut Why) {
     let unread: Vec<Module> = unreadable(outcome).into_iter().map(|unread| unread.module).collect();
     let project = &outcome.project;
-    why.complete = unread.is_empty() && project.unread.is_empty();
-    why.notices.extend(project.unread.iter().map(|(folder, reason)| Notice::UnreadMember {
+    why.complete &= unread.is_empty() && project.unread.is_empty();
+    let mut notices = Vec::from_iter(project.unread.iter().map(|(folder, reason)| Notice::UnreadMember {
         folder: project.name_of(folder),
         reason: reason.clone(),
     }));
     if !unread.is_empty() {
-        why.notices.push(Notice::UnreadModules(unread));
+        notices.push(Notice::UnreadModules(unread));
     }
+    notices.retain(|notice| !why.notices.contains(notice));
+    why.notices.extend(notices);
     let Some(saved) = project.saved() else { return };
     if saved.has_graph {
         why.notices.push(Notice::OnlyRequirements);
@@ -131,7 +171,7 @@ fn mentioned(graph: &Graph, selected: Module, text: &str) -> Result<Module> {
 }
 
 fn unknown(outcome: &Outcome, path: Name) -> Error {
-    if outcome.project.owns(&path) || outcome.project.member(path).is_some() {
+    if outcome.project.owns(&path) || outcome.project.is_own(path) {
         return Error::Refused(format!("{path} belongs to the project itself"));
     }
     let modules = outcome.graph().build_list();
@@ -155,13 +195,23 @@ fn chains(outcome: &Outcome, targets: &[Name]) -> Vec<Chain> {
     let routes =
         packages.routes_to(&targets.iter().filter_map(|path| packages.position(*path)).collect::<Vec<_>>());
     let mut best: BTreeMap<Option<Module>, Chain> = BTreeMap::new();
-    for (index, start) in packages.list[..packages.start_count].iter().enumerate() {
-        let firsts: Vec<usize> = if start.is_own() { start.all_imports().collect() } else { vec![index] };
+    // A chain ends at a target, even at one in another module of the repository.
+    let is_own = |loaded: &Loaded| view.is_own_code(loaded) && !targets.contains(&loaded.path);
+    for (index, start) in packages.list.iter().enumerate() {
+        let firsts: Vec<usize> = if start.is_own() {
+            start.all_imports().collect()
+        } else if is_own(start) {
+            start.imports.clone()
+        } else if index < packages.start_count {
+            vec![index]
+        } else {
+            continue;
+        };
         for first in
-            firsts.into_iter().filter(|first| routes.contains_key(first) && !packages.list[*first].is_own())
+            firsts.into_iter().filter(|first| routes.contains_key(first) && !is_own(&packages.list[*first]))
         {
             let steps: Vec<usize> =
-                start.is_own().then_some(index).into_iter().chain(follow(&routes, first)).collect();
+                is_own(start).then_some(index).into_iter().chain(follow(&routes, first)).collect();
             let links = evidence::links(view, &steps);
             let chain = Chain { only_tests: links.iter().any(|link| link.test), links };
             let known = best.entry(packages.list[first].providers().last().copied()).or_insert(chain.clone());

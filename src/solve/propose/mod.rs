@@ -100,6 +100,9 @@ impl<'a> Solver<'a> {
             let named = &trial.diagnosis(failure).finding.modules;
             parties.extend(named.iter().map(|module| (module.path, Role::User)));
         }
+        for (path, role) in parties.clone() {
+            parties.extend(self.catalog.parent_of(path).map(|parent| (parent, role)));
+        }
         parties
     }
 

@@ -1,8 +1,10 @@
 //! A repository with some versions, and the things in which two such states differ.
 
 pub mod blend;
+mod families;
 mod manifests;
 
+use families::Families;
 use manifests::{edits, has_moved, has_same_directives, sorted, take, whole_manifest};
 
 use std::collections::BTreeSet;
@@ -13,7 +15,7 @@ use crate::formats::modfile::Source;
 use crate::formats::{GoVersion, Module, Name, Version};
 use crate::io::{SourceEdits, files};
 use crate::resolve::scenario::edit::Assumption;
-use crate::resolve::{Edit, Manifest, Outcome, Project, Scenario, Step};
+use crate::resolve::{Edit, Manifest, Outcome, Scenario, Step};
 use crate::rules::Analysis;
 
 #[derive(Clone)]
@@ -34,6 +36,7 @@ struct ProjectLines {
     /// Without repairs, which follow from the rest.
     sources: SourceEdits,
     assumed: Vec<Assumption>,
+    families: Families,
 }
 
 /// One thing that a change alters, and that can be put back by itself.
@@ -41,7 +44,7 @@ struct ProjectLines {
 pub enum Suspect {
     /// With the `toolchain` line.
     GoLine,
-    /// Its `require`, `replace` and `exclude` lines.
+    /// Its `require`, `replace` and `exclude` lines, and those of the pins that follow it.
     Module(Name),
     /// The imports and tools that the change gives the project, as a move to a new major does.
     Imports,
@@ -49,7 +52,7 @@ pub enum Suspect {
 
 impl State {
     pub fn of(parts: &[Analysis]) -> Self {
-        let lines = parts.iter().map(|part| ProjectLines::of(&part.outcome)).collect();
+        let lines = parts.iter().map(ProjectLines::of).collect();
         Self { parts: parts.into(), lines: Lines(lines) }
     }
 
@@ -79,7 +82,7 @@ impl State {
 impl Lines {
     /// The lines that the projects had before their change. One of another revision may have had other members.
     pub fn before(parts: &[Analysis]) -> Self {
-        Self(parts.iter().map(|part| ProjectLines::at(part.earliest(), &part.outcome.project)).collect())
+        Self(parts.iter().map(ProjectLines::before).collect())
     }
 
     fn files(&self) -> impl Iterator<Item = &Manifest> {
@@ -113,11 +116,32 @@ impl Lines {
             paths.extend(file.required().chain(file.excludes.iter().copied()).map(|module| module.path));
             paths.extend(file.replaces.iter().map(|line| line.old.path));
         }
+        for parent in self.0.iter().flat_map(|project| project.families.parents()) {
+            for follower in self.followers(other, parent) {
+                paths.remove(&follower);
+            }
+        }
         let mut suspects = vec![Suspect::GoLine];
         suspects.extend(paths.into_iter().map(Suspect::Module));
         suspects.push(Suspect::Imports);
         suspects.retain(|suspect| self.differs(other, *suspect));
         suspects
+    }
+
+    /// The modules whose pins follow a parent from one state to the other. None do if it stays.
+    fn followers(&self, other: &Self, parent: Name) -> Vec<Name> {
+        let mut releases = Vec::new();
+        for (ours, theirs) in self.files().zip(other.files()) {
+            if let (Some(ours), Some(theirs)) = (ours.release_of(parent), theirs.release_of(parent))
+                && ours != theirs
+            {
+                releases.extend([ours, theirs]);
+            }
+        }
+        if releases.is_empty() {
+            return Vec::new();
+        }
+        self.0.iter().flat_map(|project| project.families.followers(parent, &releases)).collect()
     }
 
     /// The same without the modules that come or go, since those only follow their importers.
@@ -148,7 +172,13 @@ impl Lines {
     /// These lines, with those of the suspects taken from `other`.
     pub fn with(&self, suspects: &[Suspect], other: &Self) -> Self {
         let mut lines = self.clone();
-        for &suspect in suspects {
+        let mut taken = suspects.to_vec();
+        for suspect in suspects {
+            if let Suspect::Module(parent) = *suspect {
+                taken.extend(self.followers(other, parent).into_iter().map(Suspect::Module));
+            }
+        }
+        for suspect in taken {
             for (file, theirs) in lines.files_mut().zip(other.files()) {
                 take(file, theirs, suspect);
             }
@@ -180,6 +210,9 @@ impl Lines {
                 }
             }
         }
+        for (project, last) in lines.0.iter_mut().zip(&end.0) {
+            project.follow(path, last);
+        }
         lines
     }
 
@@ -210,18 +243,21 @@ impl Lines {
 }
 
 impl ProjectLines {
-    fn of(outcome: &Outcome) -> Self {
+    fn of(part: &Analysis) -> Self {
+        let outcome = &part.outcome;
         let members = (0..outcome.project.members.len()).map(|member| whole_manifest(outcome, member));
         Self {
             members: members.collect(),
             work: outcome.state.work.clone().map(sorted),
             sources: outcome.scenario.unrepaired_sources(),
             assumed: outcome.scenario.assumed.clone(),
+            families: Families::of(part),
         }
     }
 
-    /// The lines of an earlier outcome, for the members of `project`. A new member has its own.
-    fn at(earlier: &Outcome, project: &Project) -> Self {
+    /// The lines before the change, for the members that the project has after it. A new member has its own.
+    fn before(part: &Analysis) -> Self {
+        let (earlier, project) = (part.earliest(), &part.outcome.project);
         let mut now = project.state();
         for (member, manifest) in project.members.iter().zip(&mut now.manifests) {
             let place = files::relative(member.folder(), project.home());
@@ -238,6 +274,20 @@ impl ProjectLines {
             work: now.work.map(|work| sorted(earlier.state.work.clone().unwrap_or(work))),
             sources: SourceEdits::default(),
             assumed: Vec::new(),
+            families: Families::of(part),
+        }
+    }
+
+    /// Takes the pins that follow a module to the release that it has here.
+    fn follow(&mut self, parent: Name, end: &Self) {
+        for (member, (file, last)) in self.members.iter_mut().zip(&end.members).enumerate() {
+            if let Some(release) = file.release_of(parent) {
+                self.families.follow(Module::new(parent, release), Some(member), file, last);
+            }
+        }
+        let highest = self.members.iter().filter_map(|file| file.release_of(parent)).max();
+        if let (Some(release), Some(work), Some(last)) = (highest, &mut self.work, &end.work) {
+            self.families.follow(Module::new(parent, release), None, work, last);
         }
     }
 
@@ -261,12 +311,11 @@ impl ProjectLines {
             assumed: self.assumed.clone(),
             ..Scenario::default()
         };
-        if let Some(repairs) = &changed.scenario.repairs {
-            let is_moved = self.sources == repairs.unrepaired;
-            // The repairs of a move are for the new imports.
-            if is_moved {
-                scenario.ask_for_repairs(repairs.start.clone(), repairs.wanted.clone());
-            }
+        // The repairs of a move are for the new imports.
+        if let Some(repairs) = &changed.scenario.repairs
+            && self.sources == repairs.unrepaired
+        {
+            scenario.ask_for_repairs(repairs.start.clone(), repairs.wanted.clone());
         }
         scenario
     }

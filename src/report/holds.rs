@@ -1,7 +1,7 @@
 //! Why a module is held back or an advisory stays, and what would free it.
 
 use super::{builds, fixes, test_runs, words};
-use crate::findings::{CompileError, Finding, Held, HoldReason, Rule};
+use crate::findings::{CompileError, Finding, Headline, Held, HoldReason, Rule};
 use crate::formats::modfile::Source;
 use crate::formats::module::split_major;
 use crate::formats::text::{count, excerpt, listing};
@@ -152,10 +152,14 @@ fn of_conflict(
         next.map(|next| next.to_string()).into_iter().chain(providers.iter().map(Module::to_string)),
         2,
     );
-    let is_of_another_release =
-        user.zip(next).is_some_and(|(user, next)| user.path == path && user.version != next);
+    let is_of_another_release = match (user, &finding.message) {
+        (Some(user), Headline::DoesNotCompile { module, .. }) => {
+            user != *module || (user.path == path && next.is_some_and(|next| next != user.version))
+        }
+        _ => false,
+    };
     let error_at = |error: &CompileError| {
-        // The next release has the same error, but perhaps in another place.
+        // The release that is named has the same error, but perhaps in another place.
         let place = if is_of_another_release {
             error.package.to_string()
         } else {

@@ -273,3 +273,8 @@ fn search() {
 fn repair() {
     hold("repair");
 }
+
+#[test]
+fn pins() {
+    hold("pins");
+}

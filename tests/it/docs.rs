@@ -113,7 +113,7 @@ fn shown_commands_and_configuration_are_accepted() {
 fn help_shows_the_flags_that_affect_a_command_and_the_others_are_accepted() {
     let world = World::case("check/split-imported");
     for (command, shown, hidden) in [
-        ("why", "--graph --offline --format --verbose", "--budget --no-fixes --recursive --fail-on sarif"),
+        ("why", "--graph --offline --format --verbose --recursive", "--budget --no-fixes --fail-on sarif"),
         ("graph", "--held --go --no-types mermaid", "--verify --fail-on sarif"),
         ("check", "--graph --budget --fail-on", "--db mermaid"),
         ("fix", "--budget --build --recursive", "--no-fixes --graph"),

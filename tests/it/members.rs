@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{World, archive, findings, list, release};
+use crate::support::{World, findings, list, release};
 
 const ALONE: &str = "GOWORK=off go vet ./...";
 
@@ -165,15 +165,4 @@ fn a_conflict_names_the_member_whose_code_breaks() {
          -- proxy/example.com/spec@v0.2.0/spec.go --\npackage spec\n"
             .to_owned()]);
     world.modclash("graph example.com/spec@v0.2.0").exits(0).says("2 members").says("its code (lib)");
-}
-
-#[test]
-fn separate_modules_have_no_graph_in_common() {
-    let files = archive::parse(&(member("a", "", "app/a/x") + &member("b", "", "app/b/x"))).1;
-    for command in ["why example.com/spec", "graph"] {
-        World::new(&files)
-            .modclash(&format!("{command} --recursive"))
-            .exits(2)
-            .says("name one module with -C");
-    }
 }

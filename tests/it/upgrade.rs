@@ -94,7 +94,7 @@ fn a_pinned_family_is_one_line_and_a_row_for_each() {
     for format in ["text", "markdown"] {
         let done = world
             .modclash(&format!("upgrade --format {format}"))
-            .says("change v0.1.0 in 3 replace lines at go.mod:8");
+            .says("pinned by 3 replace lines at go.mod:8; --move-pins");
         assert_eq!(done.stdout.matches("a replace pins it").count(), 1);
     }
 }

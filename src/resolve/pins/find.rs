@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::following::counterpart;
 use super::{Bond, Family, Pin};
 use crate::formats::modfile::{ModFile, Source};
+use crate::formats::module::split_major;
 use crate::formats::{Module, Name, Set, Version};
 use crate::io::Store;
 use crate::resolve::{Manifest, Project};
@@ -187,9 +188,27 @@ impl<'a> File<'a> {
     }
 
     fn go_together(&self, a: Pin, b: Pin, lockstep: Lockstep) -> bool {
-        a.version == b.version
-            && !a.version.is_pseudo()
-            && (lockstep(a.path(), b.path()) || self.keeps_pace(a, b.path()) || self.keeps_pace(b, a.path()))
+        if a.version != b.version || a.version.is_pseudo() {
+            return false;
+        }
+        lockstep(a.path(), b.path())
+            || self.keeps_pace(a, b.path())
+            || self.keeps_pace(b, a.path())
+            || self.are_tagged_alike(a, b)
+    }
+
+    /// Whether two modules in one folder below a host have the same later release as their latest.
+    fn are_tagged_alike(&self, a: Pin, b: Pin) -> bool {
+        let folder = |pin: Pin| split_major(pin.path().as_str()).0.rsplit_once('/').map(|(folder, _)| folder);
+        if folder(a) != folder(b) || !folder(a).is_some_and(|folder| folder.contains('/')) {
+            return false;
+        }
+        self.later_latest(a).is_some_and(|latest| Some(latest) == self.later_latest(b))
+    }
+
+    /// The latest release of a pinned module, if that is not the pinned one.
+    fn later_latest(&self, pin: Pin) -> Option<Version> {
+        self.store.listing(pin.path()).ok()?.latest.filter(|latest| *latest > pin.version)
     }
 
     /// Whether a module requires another at its own version, both where it is pinned and at its latest release.
@@ -201,8 +220,7 @@ impl<'a> File<'a> {
         if self.manifest.required_version(pin.path()).is_none() || !requires_it_at(pin.version) {
             return false;
         }
-        let latest = self.store.listing(pin.path()).ok().and_then(|listing| listing.latest);
-        latest.is_some_and(|latest| latest > pin.version && requires_it_at(latest))
+        self.later_latest(pin).is_some_and(requires_it_at)
     }
 }
 

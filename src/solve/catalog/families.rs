@@ -72,6 +72,12 @@ impl Catalog<'_> {
         self.families.get(&parent).map(|family| &**family)
     }
 
+    /// How many modules of go.mod follow this one.
+    pub fn follower_count(&self, parent: Name) -> usize {
+        self.family(parent)
+            .map_or(0, |family| family.pins.iter().filter(|pin| self.is_read(pin.path())).count())
+    }
+
     /// Whether it is a pin that is a decision, and `--move-pins` has released those.
     pub fn is_released_pin(&self, path: Name) -> bool {
         self.analyzer.moves_pins && self.standing(path) == Standing::Pinned

@@ -56,9 +56,12 @@ impl Cost {
             return;
         }
         let between = version.min(aim)..version.max(aim);
-        self.held += 1;
-        self.releases_lost +=
+        let lost =
             catalog.candidates(wanted.path).iter().filter(|other| between.contains(&Some(**other))).count();
+        // To hold a parent is to hold all that follow it.
+        let modules = 1 + catalog.follower_count(wanted.path);
+        self.held += modules;
+        self.releases_lost += modules * lost;
     }
 
     fn add_move(&mut self, knowledge: Knowledge, path: Name, version: Option<Version>) {

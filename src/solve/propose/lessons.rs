@@ -226,12 +226,13 @@ impl<'a> Knowledge<'a> {
         })
     }
 
-    /// The obstacle as a report should tell it: a compile error with the providers that this selection has.
-    pub fn restated(&self, selection: &Selection, obstacle: &Obstacle) -> Obstacle {
+    /// The obstacle as a report should tell it: a compile error, whose parties in these roles have the releases of
+    /// this selection.
+    pub fn restated(&self, selection: &Selection, obstacle: &Obstacle, roles: &[Role]) -> Obstacle {
         let Obstacle::Conflict(conflict) = obstacle else { return obstacle.clone() };
         let Some(error) = &conflict.error else { return obstacle.clone() };
         let mut terms = conflict.terms.clone();
-        for term in terms.iter_mut().filter(|term| term.role == Role::Provider) {
+        for term in terms.iter_mut().filter(|term| roles.contains(&term.role)) {
             term.module.version = self.version_of(selection, term).unwrap_or(term.module.version);
         }
         let shown = Conflict::shown_by(&conflict.finding, conflict.cause);

@@ -12,6 +12,7 @@ pub mod refactorings;
 pub mod regressions;
 pub mod reshaped;
 pub mod solvable;
+pub mod staged;
 pub mod traps;
 pub mod widths;
 

@@ -2,11 +2,12 @@
 
 use super::{builds, fixes, test_runs, words};
 use crate::findings::{CompileError, Finding, Headline, Held, HoldReason, Rule};
-use crate::formats::modfile::Source;
+use crate::formats::modfile::{Replaced, Source};
 use crate::formats::module::split_major;
 use crate::formats::text::{count, excerpt, listing};
 use crate::formats::{GoVersion, Module, Name, Set, Version, distinct};
 use crate::io::Lack;
+use crate::resolve::pins::Pin;
 use crate::resolve::project::member::Document;
 use crate::resolve::{Outcome, Project};
 use crate::solve::upgrade::newest::Hold;
@@ -55,12 +56,18 @@ fn all_the_same(release: Module, projects: &[&Outcome]) -> String {
     let is_one_module =
         matches!(projects, [only] if only.project.members.len() == 1 && only.project.vendor.is_none());
     let is_repairing = projects.iter().any(|outcome| outcome.scenario.repairs.is_some());
-    let command = if is_one_module && !is_repairing {
+    let documents = projects.iter().flat_map(|outcome| outcome.project.documents());
+    let pins =
+        Vec::from_iter(documents.flat_map(|document| document.file.replacements()).filter_map(Pin::of));
+    // `go get` moves no pin, be it the module's own or one that follows it.
+    let command = if is_one_module && !is_repairing && pins.is_empty() {
         format!("go get {}", release.argument())
     } else {
         let recursive = if projects.len() > 1 { " --recursive" } else { "" };
         let repair = if is_repairing { " --repair" } else { "" };
-        format!("modclash fix --write{repair}{recursive} {}", release.argument())
+        let is_pinned = pins.iter().any(|pin| pin.old == Replaced::all_versions(release.path));
+        let pin = if is_pinned { format!("--replace {}=", release.path) } else { String::new() };
+        format!("modclash fix --write{repair}{recursive} {pin}{}", release.argument())
     };
     format!("; `{command}` takes it all the same")
 }
@@ -141,7 +148,7 @@ fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
 fn of_conflict(
     path: Name,
     next: Option<Version>,
-    Conflict { finding, error, terms, moving, .. }: &Conflict,
+    Conflict { finding, error, terms, movable, .. }: &Conflict,
     by: &[Module],
     projects: &[&Outcome],
 ) -> (HoldReason, String, String) {
@@ -187,7 +194,7 @@ fn of_conflict(
     let is_replaced = |module: &&Module| {
         projects.iter().any(|outcome| outcome.view().scope().replacement(**module).is_some())
     };
-    let pinned = by.iter().filter(is_replaced).find(|module| !moving.contains(&module.path));
+    let pinned = by.iter().filter(is_replaced).find(|module| !movable.contains(&module.path));
     let advice = match (pinned, user.filter(|user| user.path != path)) {
         _ if is_own && error.is_some() => "; change that code".to_owned(),
         (Some(pinned), _) => match pin_lines(pinned.path, projects) {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, entry, held, module, statuses};
+use crate::support::{World, entry, held, module, statuses, text};
 
 /// A release of `kube` that takes these modules from its folders, and imports them.
 fn kube(version: &str, staging: &[&str]) -> String {
@@ -243,7 +243,10 @@ fn a_failing_test_holds_the_family_at_the_last_release_that_passes() {
     let test = "package app\nimport (\"testing\"; \"example.com/api\")\nfunc TestIt(t *testing.T) { if !api.Works() { t.Fail() } }";
     more.push(format!("-- project/app_test.go --\n{test}\n"));
     let world = project(&["kube@v1.30.0", "api@v0.30.0"], &["api@v0.30.0", "util@v0.30.0"], &more);
-    assert_eq!(held(&world.report("upgrade --test")), ["kube test"]);
+    let report = world.report("upgrade --test");
+    assert_eq!(held(&report), ["kube test"]);
+    let all_the_same = text(&report["held"][0]["message"]).rsplit('`').nth(1).unwrap();
+    world.sh_in(&world.copy(), &format!("{all_the_same} && grep 'util v0.32.0' go.mod")).exits(0);
     assert_eq!(pins_after(&world, "upgrade --test"), ["api v0.31.0", "util v0.31.0"]);
     world.sh("go test ./...").exits(0);
 }

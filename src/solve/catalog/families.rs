@@ -83,12 +83,10 @@ impl Catalog<'_> {
         self.analyzer.moves_pins && self.standing(path) == Standing::Pinned
     }
 
-    /// Whether it is a pin that `upgrade` can move, by itself or with its parent.
-    pub fn is_moving_pin(&self, path: Name) -> bool {
-        match self.parent_of(path) {
-            Some(parent) => self.is_free(parent) || self.is_released_pin(parent),
-            None => self.is_released_pin(path),
-        }
+    /// Whether `upgrade` can move the module, by itself or with its parent.
+    pub fn is_movable(&self, path: Name) -> bool {
+        let mover = self.parent_of(path).unwrap_or(path);
+        self.is_free(mover) || self.is_released_pin(mover)
     }
 
     /// The releases that the pins of a family would have with this one of their parent, as far as those differ

@@ -127,11 +127,11 @@ impl<'a> Lesson<'a> {
     }
 
     pub fn conflict(&self, terms: Vec<Term>) -> Conflict {
-        let mut moving = Vec::from_iter(terms.iter().map(|term| term.module.path));
-        moving.retain(|path| self.catalog.is_moving_pin(*path));
+        let mut movable = Vec::from_iter(terms.iter().map(|term| term.module.path));
+        movable.retain(|path| self.catalog.is_movable(*path));
         Conflict {
             cause: self.cause,
-            moving,
+            movable,
             terms,
             basis: Basis::Proved,
             finding: self.finding.clone(),

@@ -36,8 +36,8 @@ pub struct Conflict {
     pub error: Option<CompileError>,
     /// The build whose files the terms are about.
     pub target: Target,
-    /// The modules among the terms that a `replace` decides, and that the search can move all the same.
-    pub moving: Vec<Name>,
+    /// The modules among the terms that no `replace` keeps in place.
+    pub movable: Vec<Name>,
 }
 
 /// Why a conflict is taken to be there with other releases than those of its trial.
@@ -137,7 +137,7 @@ impl Conflict {
             finding: Arc::new(finding.clone()),
             error: finding.compile_errors.first().cloned(),
             target: Target::default(),
-            moving: Vec::new(),
+            movable: Vec::new(),
         }
     }
 }

@@ -239,7 +239,7 @@ impl<'a> Knowledge<'a> {
         Obstacle::Conflict(Arc::new(Conflict {
             terms,
             error: Some(error.clone()),
-            moving: conflict.moving.clone(),
+            movable: conflict.movable.clone(),
             ..shown
         }))
     }

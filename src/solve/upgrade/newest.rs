@@ -157,9 +157,7 @@ impl Climb<'_, '_> {
     fn hold(&self, path: Name) -> Option<Hold> {
         let catalog = &self.solver.catalog;
         let now = match &self.trial {
-            Some(trial) if catalog.is_free(path) || catalog.is_released_pin(path) => {
-                catalog.reached(trial, path)?
-            }
+            Some(trial) if catalog.is_movable(path) => catalog.reached(trial, path)?,
             _ => catalog.present(path)?,
         };
         let later = &self.later[&path];
@@ -176,7 +174,7 @@ impl Climb<'_, '_> {
 
     fn reason(&self, path: Name, next: Option<Version>) -> Option<DeadEnd> {
         let catalog = &self.solver.catalog;
-        if !catalog.is_free(path) && !catalog.is_released_pin(path) {
+        if !catalog.is_movable(path) {
             return next.map(|_| DeadEnd::at(Obstacle::Replaced));
         }
         if let Err(failure) = catalog.store().listing(path) {

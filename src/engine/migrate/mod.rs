@@ -66,16 +66,17 @@ pub(super) fn migrate(session: &Session, migration: &Migration, tests: Option<Se
         check_basis(&part.outcome)?;
     }
     let mut moves = vec![Move::prepare(session, &repository, &present, migration)?];
-    let mut mended = version_search(session, &repository, &present, &moves)?.run()?;
+    let mut search = version_search(session, &repository, &present, &moves)?;
+    let mut mended = search.run()?;
     let mut companions = companions::find(&present, &mended.parts, migration.old, &moves[0].new);
     if session.settings.repair.is_some() && !companions.is_empty() {
         for (old, new) in companions.drain(..) {
             let along = Migration { old, new: vec![Query::exact(new)], map: Vec::new(), ..*migration };
             moves.push(Move::prepare(session, &repository, &present, &along)?);
         }
-        mended = version_search(session, &repository, &present, &moves)?.run()?;
+        search = version_search(session, &repository, &present, &moves)?;
+        mended = search.run()?;
     }
-    let mut search = version_search(session, &repository, &present, &moves)?;
     let successors =
         Vec::from_iter(moves.iter().flat_map(|one| rows::successors_in_go_mod(&one.rows, &one.new)));
     let mut tested = None;

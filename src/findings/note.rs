@@ -188,6 +188,8 @@ pub enum Hint {
     Migrate(Name, String),
     Align(Vec<Module>),
     CopyReplace,
+    /// The code is that of a published release of a module of the repository.
+    OwnRelease(Module),
     UseHostName,
     SetPrivate,
     RequireExisting,

@@ -141,6 +141,15 @@ pub fn path_for_major(path: &str, major: &str) -> String {
     }
 }
 
+/// Hosts on which the second element of a path tells who owns a module.
+const FORGES: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org"];
+
+/// Whose module it is: `k8s.io` or `github.com/docker`.
+pub fn owner(path: &str) -> &str {
+    let is_forge = FORGES.iter().any(|forge| path.split('/').next() == Some(forge));
+    path.match_indices('/').nth(usize::from(is_forge)).map_or(path, |(end, _)| &path[..end])
+}
+
 /// The folder of `path` inside `root`; empty for `root` itself.
 pub fn relative_to<'a>(path: &'a str, root: &str) -> Option<&'a str> {
     match path.strip_prefix(root)? {

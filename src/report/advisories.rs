@@ -35,6 +35,11 @@ pub fn doubt(doubt: Doubt) -> String {
     format!("{cause}, so it may or may not apply")
 }
 
+/// For a published release of an own module, which the members in these folders build.
+pub fn own_release(folders: &[String]) -> String {
+    format!("{OWN_MODULE}; that release is built in {}, where `go get` can raise it", listing(folders, 3))
+}
+
 pub fn outdated(present: Version) -> String {
     format!("the project has {present} by now, which is not affected")
 }

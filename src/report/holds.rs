@@ -80,6 +80,12 @@ fn explain(
     is_cut_short: bool,
     projects: &[&Outcome],
 ) -> (HoldReason, Vec<Module>, String) {
+    // A pin that catches up with its parent has no other module in its way.
+    if let Obstacle::Requires(required, further) = obstacle
+        && (required.path, Some(required.version)) == (path, next)
+    {
+        return explain(path, next, further, is_cut_short, projects);
+    }
     let mut by: Vec<Module> = match obstacle {
         Obstacle::Requires(required, _) => vec![*required],
         Obstacle::RequiredBy(requirer, _) => vec![*requirer],

@@ -2,7 +2,7 @@
 
 use crate::findings::{Change, MovedPin, MovedPins, Report};
 use crate::formats::text::{count, listing};
-use crate::formats::{Module, Set, Version, distinct};
+use crate::formats::{Module, Version, distinct};
 
 fn of(report: &Report) -> &[MovedPins] {
     report.plan.as_ref().map_or(&[], |plan| &plan.pins)
@@ -10,8 +10,12 @@ fn of(report: &Report) -> &[MovedPins] {
 
 /// The changes that the line of no family stands for.
 pub fn other_changes(report: &Report) -> Vec<Change> {
-    let pinned: Set<_> = of(report).iter().flat_map(|family| &family.lines).map(|line| line.path).collect();
-    report.changes.iter().filter(|change| !pinned.contains(&change.path)).cloned().collect()
+    let mut changes = report.changes.clone();
+    for line in of(report).iter().flat_map(|family| &family.lines) {
+        // A module that stays without its pin has moved in its own right.
+        changes.retain(|change| change.path != line.path || (line.to.is_none() && change.to.is_some()));
+    }
+    changes
 }
 
 /// One for each release that pins follow, in however many files.

@@ -77,7 +77,7 @@ fn held(rows: &[Held]) -> Vec<(String, String)> {
         let latest = family
             .iter()
             .filter_map(|row| row.latest)
-            .max()
+            .min()
             .map_or(String::new(), |latest| format!(" (newest {latest})"));
         (
             format!("{} {}{latest}", listing(family.iter().map(|row| row.path), 1), family[0].version),

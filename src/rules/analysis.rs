@@ -107,10 +107,10 @@ impl Analysis {
 
     /// The pins that follow a parent, as the project has them on the disk.
     pub fn families(&self) -> &[Arc<Family>] {
-        let Analyzer { families, policy, moves_pins, .. } = &*self.analyzer;
+        let Analyzer { families, policy, moves_pins, unlisted_providers, .. } = &*self.analyzer;
         families.get_or_init(|| {
             let lockstep: Lockstep = &|a, b| are_of_one_family(policy, a, b);
-            pins::families(&self.outcome.project, moves_pins.then_some(lockstep))
+            pins::families(&self.outcome.project, unlisted_providers, moves_pins.then_some(lockstep))
         })
     }
 

@@ -8,10 +8,10 @@ use super::{Analyzer, evidence};
 use crate::advisories::{Database, Evidence};
 use crate::formats::advisory::{Advisory, Block, Doubt};
 use crate::formats::modfile::{Replaced, Source};
-use crate::formats::module::{is_within, relative_to};
+use crate::formats::module::{is_within, owner, relative_to};
 use crate::formats::target::{BuildSpec, Target};
 use crate::formats::{Map, Module, Name, Set, Version, distinct};
-use crate::resolve::{Found, Loaded, Outcome, View};
+use crate::resolve::{Found, Loaded, Outcome, Scope, View};
 
 /// An advisory that covers a selected version.
 #[derive(Clone)]
@@ -179,6 +179,15 @@ pub fn exposures(analyzer: &Analyzer, outcome: &Outcome) -> BTreeMap<Key, Exposu
     found
 }
 
+/// Whether a member of the workspace is a copy of somebody else's module, which another member requires by a real
+/// version. go.work has to list such a copy too.
+fn is_adopted_copy(scope: &Scope, module: Module) -> bool {
+    !scope.project.own_modules.paths.contains(&module.path)
+        && !module.version.is_placeholder()
+        && scope.own_folder(module).is_some()
+        && scope.mains().all(|main| main.path.contains('.') && owner(&main.path) != owner(&module.path))
+}
+
 struct Build<'a> {
     database: &'a Database,
     position: usize,
@@ -261,7 +270,7 @@ impl<'a> Build<'a> {
 
     fn exposure(&self, mut advisory: Advisory, selected: Module, code: Module) -> Exposure {
         let scope = self.view.scope();
-        let is_own = scope.project.is_own(selected.path);
+        let is_own = scope.project.is_own(selected.path) && !is_adopted_copy(scope, selected);
         let provided: &[Name] = match self.provided.get(&selected) {
             Some(packages) if !is_own => packages,
             _ => &[],

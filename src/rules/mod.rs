@@ -41,7 +41,7 @@ use crate::advisories::Database;
 use crate::findings::{Build, Notice, Rule, Severity};
 use crate::formats::constraint::Platform;
 use crate::formats::target::{BuildSpec, Target};
-use crate::formats::{distinct, lock};
+use crate::formats::{Module, distinct, lock};
 use crate::repair::Repairer;
 use crate::resolve::pins::Family;
 use crate::resolve::{Outcome, Project};
@@ -58,6 +58,8 @@ pub struct Analyzer {
     pub aligns_members: bool,
     /// Whether the pins that are decisions may move too.
     pub moves_pins: bool,
+    /// What `families` are found from, besides the go.mod files.
+    pub unlisted_providers: Vec<(usize, Module)>,
     /// Only a search needs them, so [`Analysis::families`] finds them when it is first asked.
     pub families: OnceLock<Vec<Arc<Family>>>,
     /// Empty without the go command. The strict ones come first.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, entry, findings, folder_of_module, held, list, module, statuses};
+use crate::support::{World, archive, entry, findings, folder_of_module, held, list, module, statuses, text};
 
 const REPOSITORY: &str = "pins/member-is-own-code";
 
@@ -58,6 +58,29 @@ fn a_patched_copy_of_another_module_keeps_its_advisories() {
     let report = world.report("upgrade --recursive --security --db ../db");
     assert_eq!(statuses(&report), ["GO-1 not-imported", "GO-2 unknown"]);
     assert_eq!(report["complete"], false);
+    assert!(text(&report["advisories"][0]["message"]).contains("that release is built in tools"));
+}
+
+#[test]
+fn a_copy_keeps_its_advisories_in_a_workspace_and_beside_a_project_of_the_same_owner() {
+    for (app, copy, folder, setup) in [
+        ("example.com/app", "golang.org/x/net", "app/third_party/net", "go work init && go work use -r ."),
+        ("github.com/acme/app", "github.com/acme/net", "net", "true"),
+    ] {
+        let archive = format!(
+            "-- project/app/go.mod --\nmodule {app}\ngo 1.21\nrequire {copy} v0.1.0\nreplace {copy} => ../{folder}\n\
+             -- project/app/app.go --\npackage app\nimport _ \"{copy}\"\n\
+             -- project/{folder}/go.mod --\nmodule {copy}\ngo 1.21\n-- project/{folder}/net.go --\npackage net\n"
+        );
+        let world = World::new(&archive::parse(&archive).1);
+        world.write(
+            "../db/GO-1.json",
+            entry("GO-1", "net", &["0", "0.2.0"]).to_string().replace("example.com/net", copy),
+        );
+        let done = world
+            .sh(&format!("cd app && {setup} && modclash upgrade --security --db ../../db --format json"));
+        assert_eq!(statuses(&done.json()), ["GO-1 unknown"], "{copy}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, entry, held, module, statuses, text};
+use crate::support::{World, entry, folder_of_module, held, module, statuses, text};
 
 /// A release of `kube` that takes these modules from its folders, and imports them.
 fn kube(version: &str, staging: &[&str]) -> String {
@@ -108,6 +108,7 @@ fn pins_catch_up_with_a_parent_that_a_bot_has_moved() {
         world
             .sh("git init -q && git add -A && git commit -qm base && go get example.com/kube@v1.30.1")
             .exits(0);
+        world.modclash("upgrade --hold example.com/kube").says("nothing to change");
         assert_eq!(pins_after(&world, command), ["api v0.30.1", "old v0.30.1"], "{command}");
     }
 }
@@ -156,6 +157,7 @@ fn a_retracted_or_excluded_staging_release_holds_the_parent() {
         retracting,
     ];
     let retracted = project(&["kube@v1.30.0"], &["api@v0.30.0"], &more);
+    excluded.modclash("fix example.com/kube@v1.31.0").exits(2).says("go.mod excludes it");
     for (world, why) in [(excluded, "go.mod excludes that"), (retracted, "that is retracted")] {
         world.modclash("upgrade").says(why);
         assert_eq!(held(&world.report("upgrade")), ["kube conflict"]);
@@ -177,6 +179,8 @@ fn a_copy_of_a_dependency_s_pin_follows_it_until_that_is_gone() {
         empty("spec", &["v1.1.0", "v1.1.1", "v1.1.2", "v1.4.0"]),
     ];
     let world = project(&["tool@v1.0.0"], &["spec@v1.1.0"], &more);
+    world.write("../db/GO-1.json", entry("GO-1", "spec", &["0", "1.1.2"]).to_string());
+    assert_eq!(statuses(&world.report("upgrade --security --db ../db")), ["GO-1 fixed"]);
     assert_eq!(pins_after(&world, "upgrade --patch"), ["spec v1.1.1"]);
     assert_eq!(pins_after(&world, "upgrade"), Vec::<String>::new());
     world.sh("go list -m example.com/spec").says("v1.4.0");
@@ -249,4 +253,76 @@ fn a_failing_test_holds_the_family_at_the_last_release_that_passes() {
     world.sh_in(&world.copy(), &format!("{all_the_same} && grep 'util v0.32.0' go.mod")).exits(0);
     assert_eq!(pins_after(&world, "upgrade --test"), ["api v0.31.0", "util v0.31.0"]);
     world.sh("go test ./...").exits(0);
+}
+
+#[test]
+fn a_line_for_the_placeholder_alone_never_leaves_older_code() {
+    let more = [
+        kube("v1.30.1", &["api"]),
+        kube("v1.31.0", &["api"]),
+        empty("api", &["v0.30.0", "v0.30.1", "v0.31.0"]),
+        empty("lib", &["v1.0.0"]),
+        module("lib@v1.1.0", &["api@v0.30.0"], &[("p.go", "package lib")]),
+    ];
+    for (command, code) in [("upgrade", "v0.31.0"), ("fix example.com/lib@v1.1.0", "v0.30.1")] {
+        let world = project(&["kube@v1.30.1", "lib@v1.0.0"], &["api@v0.30.1"], &more);
+        world.sh("sed -i 's#api =>#api v0.0.0 =>#' go.mod").exits(0);
+        pins_after(&world, command);
+        world.sh("go list -m example.com/api").says(code);
+    }
+}
+
+#[test]
+fn a_pin_at_a_commit_follows_and_one_that_is_kept_a_minor_release_behind_stays() {
+    let commit = "v0.30.1-0.20240101000000-aaaaaaaaaaaa";
+    let more = [
+        kube("v1.30.0", &["api", "fixed", "kept"]),
+        kube("v1.31.0", &["api", "fixed", "kept"]),
+        empty("api", &["v0.30.0", "v0.31.0"]),
+        empty("fixed", &["v0.30.0", commit, "v0.31.0"]),
+        empty("kept", &["v0.29.0", "v0.30.0", "v0.31.0", "v0.32.0"]),
+    ];
+    let world =
+        project(&["kube@v1.30.0"], &["api@v0.30.0", &format!("fixed@{commit}"), "kept@v0.29.0"], &more);
+    assert_eq!(pins_after(&world, "upgrade"), ["api v0.31.0", "fixed v0.31.0", "kept v0.29.0"]);
+    assert_eq!(pins_after(&world, "upgrade --move-pins"), ["api v0.31.0", "fixed v0.31.0", "kept v0.31.0"]);
+}
+
+#[test]
+fn a_parent_that_an_old_go_mod_does_not_list_takes_its_pins_along() {
+    let lib = |version: &str, needs: &str| {
+        module(&format!("lib@{version}"), &[needs], &[("p.go", "package lib\nimport _ \"example.com/kube\"")])
+    };
+    let more = [
+        kube("v1.30.0", &["api"]),
+        kube("v1.31.0", &["api", "new"]),
+        empty("api", &["v0.30.0", "v0.31.0"]),
+        empty("new", &["v0.31.0"]),
+        lib("v1.0.0", "kube@v1.30.0"),
+        lib("v1.1.0", "kube@v1.31.0"),
+    ];
+    for command in ["upgrade", "fix example.com/lib@v1.1.0"] {
+        let world = project(
+            &["lib@v1.0.0"],
+            &["api@v0.30.0"],
+            &more.clone().map(|text| text.replace("1.24", "1.16")),
+        );
+        world.sh("go mod tidy -go=1.16 && ! grep kube go.mod").exits(0);
+        assert_eq!(pins_after(&world, command), ["api v0.31.0", "new v0.31.0"], "{command}");
+    }
+}
+
+#[test]
+fn a_pin_holds_the_members_that_agree_with_it_and_takes_them_along() {
+    let client = folder_of_module(
+        "project/client",
+        "app/client",
+        &["spec@v1.0.0"],
+        &[("c.go", "package c\nimport _ \"example.com/spec\"")],
+    );
+    let world = project(&["spec@v1.0.0"], &["spec@v1.0.0"], &[client, empty("spec", &["v1.0.0", "v1.1.0"])]);
+    world.sh("go -C client mod tidy").exits(0);
+    world.modclash("upgrade --recursive").says("nothing to change").says("--move-pins");
+    assert_eq!(pins_after(&world, "upgrade --recursive --move-pins"), ["spec v1.1.0"]);
+    world.sh("go -C client list -m example.com/spec").says("v1.1.0");
 }

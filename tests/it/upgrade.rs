@@ -95,7 +95,7 @@ fn a_pinned_family_is_one_line_and_a_row_for_each() {
         let done = world
             .modclash(&format!("upgrade --format {format}"))
             .says("pinned by 3 replace lines at go.mod:8; --move-pins");
-        assert_eq!(done.stdout.matches("a replace pins it").count(), 1);
+        assert_eq!(done.stdout.matches("it is pinned by").count(), 1);
     }
 }
 

@@ -59,7 +59,11 @@ impl Edits {
             asked.push(Analysis::new(&now.analyzer, self.apply(&scenario, now)?, None));
         }
         // Siblings follow, and members that agreed on a version keep doing so.
-        let more = if self.with_pins { lagging_pins::with_the_change(&asked) } else { Proposal::default() };
+        let more = if self.with_pins {
+            lagging_pins::with_the_change(&present, &asked)
+        } else {
+            Proposal::default()
+        };
         let outcomes = more.resolve(&asked, Form::Get)?;
         let mut parts = Vec::new();
         for ((now, asked), mut changed) in present.iter().zip(&asked).zip(outcomes) {

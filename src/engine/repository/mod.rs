@@ -11,7 +11,7 @@ use super::{builds, security};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::resolve::project::member::Member;
-use crate::resolve::{Outcome, Project};
+use crate::resolve::{Outcome, Project, pins};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
 use crate::solve::PartId;
 
@@ -157,6 +157,7 @@ impl Repository {
         }
         analyzer.aligns_members = self.is_whole;
         analyzer.moves_pins = self.moves_pins;
+        analyzer.unlisted_providers = pins::unlisted_providers(outcome);
         analyzer.advisories = self.advisories.clone();
         Ok(Arc::new(analyzer))
     }

@@ -69,6 +69,17 @@ pub fn of(item: &Item, database: &Database, base: &[Analysis], after: &State) ->
 fn not_imported(item: &Item, database: &Database, base: &[Analysis]) -> Fate {
     let exposure = &item.first().exposure;
     if exposure.is_own {
+        let mut users = Vec::new();
+        for Occurrence { part, exposure, .. } in &item.occurrences {
+            let Outcome { project, views, .. } = &base[*part].outcome;
+            if exposure.replace.is_none() && views[exposure.view].uses(exposure.selected.path) {
+                users
+                    .push(project.name_of(project.members[views[exposure.view].scope().members[0]].folder()));
+            }
+        }
+        if !users.is_empty() {
+            return Fate::new(AdvisoryStatus::NotImported, words::own_release(&users));
+        }
         return Fate::new(AdvisoryStatus::NotImported, words::OWN_MODULE);
     }
     let outcomes = item.occurrences.iter().map(|found| &base[found.part].outcome);

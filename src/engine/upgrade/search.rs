@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::pins;
 use super::targets::{self, Wildcard};
 use crate::engine::rounds::{MembersDemand, Rounds};
 use crate::error::{Error, Result};
@@ -9,17 +10,26 @@ use crate::formats::{Module, Name};
 use crate::resolve::Outcome;
 use crate::resolve::releases::successors;
 use crate::solve::fixes::tried_fix::lowest;
-use crate::solve::search::focus::Focus;
+use crate::solve::search::focus::{Cohort, Focus};
 use crate::solve::upgrade::newest::{self, Hold, Upgrade};
 use crate::solve::{DeadEnd, Demand, Obstacle};
 
 /// With `indirect`, the modules that the plan adds and that match those patterns are upgraded too.
 pub fn take_newest(rounds: &mut Rounds, targets: &[Name], indirect: Option<&[String]>) -> Vec<Hold> {
     let mut holds = upgrade(rounds, &Focus::All, targets);
+    let unpinned = pins::unpinned(rounds, targets);
+    if !unpinned.is_empty() {
+        holds.retain(|hold| !unpinned.contains(&hold.module.path));
+        holds.extend(upgrade(rounds, &Focus::All, &unpinned));
+    }
     let mut apart: BTreeMap<Focus, Vec<Name>> = BTreeMap::new();
     for &path in targets {
         let cohorts = rounds.cohorts(path);
-        if cohorts.len() < 2 {
+        // Members that have one release agree, even where a pin keeps some of them there.
+        let is_alike = |cohort: &Cohort| {
+            (cohort.selected, cohort.release()) == (cohorts[0].selected, cohorts[0].release())
+        };
+        if cohorts.len() < 2 || (cohorts[0].release().is_some() && cohorts.iter().all(is_alike)) {
             continue;
         }
         // Each group gets its own reason, unless it is go.work that replaces the module.

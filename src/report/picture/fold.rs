@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Edge, MAX_NODES, Node, Picture, Rank, Shape, Stroke};
+use crate::formats::module::owner;
 use crate::formats::text::count;
 
 /// A picture within both is drawn as it is.
 const READABLE_NODES: usize = 40;
 const READABLE_EDGES: usize = 50;
-/// Hosts on which the second element of a path tells who owns a module.
-const FORGES: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org"];
 
 /// The edges of the whole picture between each pair of folded nodes.
 type Bundles<'a> = BTreeMap<(usize, usize), Vec<&'a Edge>>;
@@ -137,10 +136,4 @@ impl Picture {
             tree.push(pair);
         }
     }
-}
-
-/// `k8s.io` or `github.com/docker`.
-fn owner(path: &str) -> &str {
-    let is_forge = FORGES.iter().any(|forge| path.split('/').next() == Some(forge));
-    path.match_indices('/').nth(usize::from(is_forge)).map_or(path, |(end, _)| &path[..end])
 }

@@ -313,6 +313,12 @@ impl Display for Hint {
             Self::AskTheCompiler => write!(f, "--build has go compile it"),
             Self::SkipTypes => write!(f, "--no-types skips the type check"),
             Self::CheckId => write!(f, "check the spelling, and that the advisories are recent enough"),
+            Self::OwnRelease(module) => {
+                write!(
+                    f,
+                    "{module} is a release of one of your own modules, which only a run without --recursive moves"
+                )
+            }
             Self::CoverModule => {
                 write!(
                     f,

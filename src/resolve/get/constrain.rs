@@ -47,6 +47,10 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
             old.scope.record(*module, *trouble, &graph);
         }
         let disqualified = Disqualified::of(&graph, old.pruning, list.iter().chain(&raised), musts);
+        // go stops where a forced version leads to one that it cannot read, so no step around that helps.
+        let is_stopped = list
+            .iter()
+            .any(|root| musts.versions.contains_key(&root.path) && disqualified.is_bad_root(*root));
         let mut stepped = false;
         for &root in list.iter().filter(|root| disqualified.is_bad_root(**root)) {
             let chain = disqualified.chain_from(root);
@@ -58,8 +62,7 @@ pub fn apply(old: &Roots, upgrades: &[Module], musts: &Musts) -> Result<Roots, I
                 return Err(Impasse::Contradiction(chain));
             }
             // What cannot be read stays, and is reported when the result is loaded.
-            let stays =
-                is_unreadable && (musts.versions.contains_key(&root.path) || old.graph().is_selected(root));
+            let stays = is_unreadable && (is_stopped || old.graph().is_selected(root));
             if stays
                 || selected.is_some_and(|m| {
                     !disqualified.is_bad(m, disqualified.roots[&root]) && !rejected.contains(&m)

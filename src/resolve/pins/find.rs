@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use super::following::counterpart;
 use super::{Bond, Family, Pin};
-use crate::formats::modfile::{ModFile, Source};
+use crate::formats::modfile::{ModFile, Requirement, Source};
 use crate::formats::module::split_major;
-use crate::formats::{Module, Name, Set, Version};
+use crate::formats::{GoVersion, Module, Name, Set, Version};
 use crate::io::Store;
-use crate::resolve::{Manifest, Project};
+use crate::resolve::releases::versions;
+use crate::resolve::{Manifest, Outcome, Project};
 
 /// Tells whether two modules are known to be released together.
 pub type Lockstep<'a> = &'a dyn Fn(Name, Name) -> bool;
@@ -23,12 +24,34 @@ struct File<'a> {
     pins: Vec<Pin>,
 }
 
-/// With `lockstep`, the pins that are decisions form families too.
-pub fn families(project: &Project, lockstep: Option<Lockstep>) -> Vec<Arc<Family>> {
+/// The modules that provide a package, each with a member whose go.mod does not list it, as is usual before Go 1.17.
+pub fn unlisted_providers(outcome: &Outcome) -> Vec<(usize, Module)> {
+    let mut providers = Vec::new();
+    for (member, manifest) in outcome.edited.manifests.iter().enumerate() {
+        if manifest.replaces.is_empty() || manifest.go.is_some_and(GoVersion::is_pruned) {
+            continue;
+        }
+        let Some(view) = outcome.view_of(member) else { continue };
+        let mut modules = view.packages.dependencies(|loaded| loaded.in_all);
+        modules.retain(|module| manifest.required_version(module.path).is_none());
+        providers.extend(modules.into_iter().map(|module| (member, module)));
+    }
+    providers
+}
+
+/// The `unlisted` modules may be parents too. With `lockstep`, the pins that are decisions form families as well.
+pub fn families(
+    project: &Project,
+    unlisted: &[(usize, Module)],
+    lockstep: Option<Lockstep>,
+) -> Vec<Arc<Family>> {
     if !project.has_modules() {
         return Vec::new();
     }
-    let state = project.state();
+    let mut state = project.state();
+    for &(member, module) in unlisted {
+        state.manifests[member].requires.push(Requirement { module, indirect: true });
+    }
     let mut files = Vec::new();
     for (index, manifest) in state.manifests.iter().enumerate() {
         if !project.members[index].is_skipped {
@@ -65,6 +88,9 @@ impl<'a> File<'a> {
     /// A module is in one family at most, be it as the parent.
     fn families(&self, lockstep: Option<Lockstep>) -> Vec<Family> {
         let mut claims = self.claims();
+        if lockstep.is_none() {
+            claims.iter_mut().filter(|family| family.bond == Bond::Staged).for_each(leave_out_decisions);
+        }
         claims.sort_by_key(|family| (family.bond, Reverse(family.pins.len())));
         let mut taken = Set::default();
         let mut families = Vec::new();
@@ -211,7 +237,7 @@ impl<'a> File<'a> {
         self.store.listing(pin.path()).ok()?.latest.filter(|latest| *latest > pin.version)
     }
 
-    /// Whether a module requires another at its own version, both where it is pinned and at its latest release.
+    /// Whether a module requires another at its own version, both where it is pinned and at its highest other release.
     fn keeps_pace(&self, pin: Pin, other: Name) -> bool {
         let requires_it_at = |version: Version| {
             let file = self.store.mod_file(pin.release().at(version));
@@ -220,8 +246,21 @@ impl<'a> File<'a> {
         if self.manifest.required_version(pin.path()).is_none() || !requires_it_at(pin.version) {
             return false;
         }
-        self.later_latest(pin).is_some_and(requires_it_at)
+        let mut others = versions::usable(self.store, pin.path()).unwrap_or_default();
+        others.retain(|version| *version != pin.version && !version.is_prerelease());
+        others.into_iter().max().is_some_and(requires_it_at)
     }
+}
+
+/// A pin that is kept at an earlier minor release than the rest of its family is there for a reason.
+fn leave_out_decisions(family: &mut Family) {
+    let is_current = |pin: &Pin| pin.version.minor() == family.parent.version.minor();
+    let Some(current) = family.pins.iter().filter(|pin| is_current(pin)).map(|pin| pin.version).min() else {
+        return;
+    };
+    family
+        .pins
+        .retain(|pin| is_current(pin) || pin.version > current || pin.version.major() != current.major());
 }
 
 /// Whether two versions have the same commit, or else the same numbers apart from the major.

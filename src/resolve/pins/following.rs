@@ -208,12 +208,21 @@ pub(super) fn counterpart(store: &Store, pin: Pin, present: Version, release: Ve
         return store.revision(path, hash).map(|version| Module::new(path, version));
     }
     // Kubernetes publishes the staging modules of v1.x.y as v0.x.y.
-    let has_own_major = pin.version.major() != present.major() && !pin.version.is_pseudo();
-    let preferred = if has_own_major { pin.version.major() } else { release.major() };
-    for major in [preferred, split_major(&path).1.unwrap_or(pin.version.major())] {
-        if let Some(version) = release.with_major(major).filter(|version| major_fits(&path, *version)) {
-            return Ok(Module::new(path, version));
-        }
+    let preferred =
+        if pin.version.major() == present.major() { release.major() } else { pin.version.major() };
+    let mut releases = Vec::new();
+    for major in [preferred, split_major(&path).1.unwrap_or(release.major())] {
+        let version = release.with_major(major).filter(|version| major_fits(&path, *version));
+        releases.extend(version.map(|version| Module::new(path, version)));
+    }
+    // A commit before the first tag has v0, whatever the tags will have.
+    if pin.version.is_pseudo()
+        && let Some(found) = releases.iter().find(|release| store.mod_file(**release).is_ok())
+    {
+        return Ok(*found);
+    }
+    if let Some(first) = releases.first() {
+        return Ok(*first);
     }
     Err(Failure::new(Lack::Absent, "it has no release of that number"))
 }

@@ -12,7 +12,7 @@ mod following;
 
 use std::sync::{Arc, Mutex};
 
-pub use find::{Lockstep, families};
+pub use find::{Lockstep, families, unlisted_providers};
 pub use following::{Following, Unmatched};
 
 use crate::formats::modfile::{Replaced, Replacement, Source};
@@ -76,8 +76,14 @@ impl Family {
         self.pins.iter().any(|pin| pin.path() == path)
     }
 
-    /// Whether the pins stand in for nothing, and only move together.
-    pub fn is_decision(&self) -> bool {
-        self.bond == Bond::Lockstep
+    /// Whether the pins are copies of the parent's own. The project may have had its own reasons for the same
+    /// lines, so they can also move like any other pin.
+    pub fn is_copied(&self) -> bool {
+        self.bond == Bond::Copied
+    }
+
+    /// Whether the parent takes the modules from its own folders.
+    pub fn is_staged(&self) -> bool {
+        self.bond == Bond::Staged
     }
 }

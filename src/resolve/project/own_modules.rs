@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::formats::module::{is_within, join, split_major};
+use crate::formats::module::{is_within, join, owner, split_major};
 use crate::formats::{Name, Set};
 use crate::io::{Store, files};
 
@@ -40,9 +40,9 @@ impl LocalModule {
         Self { path, folder: folder.to_owned(), git_root, roots }
     }
 
-    /// Whether `other` is a module of the same repository, and no copy of somebody else's.
+    /// Whether `other` is another module of the same repository, and no copy of somebody else's.
     pub fn belongs_with(&self, other: &Self) -> bool {
-        if self.git_root != other.git_root {
+        if self.git_root != other.git_root || self.folder == other.folder {
             return false;
         }
         self.folder.starts_with(&other.folder)
@@ -60,7 +60,9 @@ impl LocalModule {
     fn lies_beside(&self, folder: &Path, path: &str) -> bool {
         let (mut folder, mut path) = (folder, path);
         while let (Some(above), Some((shorter, name))) = (folder.parent(), path.rsplit_once('/')) {
-            if !folder.ends_with(name) {
+            // On a forge, the modules of one owner are repositories of their own.
+            let is_owner = shorter.contains('/') && owner(shorter) == shorter;
+            if !folder.ends_with(name) || is_owner {
                 return false;
             }
             (folder, path) = (above, shorter);

@@ -2,7 +2,7 @@
 
 use super::blame::Blame;
 use super::{Break, Check};
-use crate::findings::{ChangedDeclaration, Finding, Label, Location, Note};
+use crate::findings::{ChangedDeclaration, Finding, Hint, Label, Location, Note};
 use crate::formats::modfile::Source;
 use crate::formats::{Module, Name, Version};
 use crate::resolve::releases::versions;
@@ -26,6 +26,10 @@ impl Check<'_> {
             finding.notes.extend(self.notes_without_blame(broken, &first.errors));
         }
         finding.notes.extend(evidence::pin(view.scope(), broken));
+        let project = self.subject.project();
+        if view.scope().release(broken).is_some() && project.work.is_none() && project.is_own(broken.path) {
+            finding.notes.push(Note::Hint(Hint::OwnRelease(broken)));
+        }
         if !broken.is_main() {
             self.add_import_chain(first.unit, finding);
         }

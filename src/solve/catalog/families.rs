@@ -30,7 +30,7 @@ pub(super) fn in_focus(base: &[Analysis], focus: &Focus) -> Map<Name, Arc<Family
 /// The parent of each module whose code a following pin decides at the start.
 pub(super) fn parents(start: &[&Outcome], families: &Map<Name, Arc<Family>>) -> Map<Name, Name> {
     let mut parents = Map::default();
-    for family in families.values() {
+    for family in families.values().filter(|family| !family.is_copied()) {
         for path in family.pins.iter().map(|pin| pin.path()) {
             if start.iter().any(|outcome| is_pinned_in(outcome, path)) {
                 parents.insert(path, family.parent.path);
@@ -42,7 +42,7 @@ pub(super) fn parents(start: &[&Outcome], families: &Map<Name, Arc<Family>>) -> 
         let Edit::MovePins { parent, edits } = &step.edit else { continue };
         for edit in edits {
             if let Edit::Replace(line) = edit
-                && families.contains_key(&parent.path)
+                && families.get(&parent.path).is_some_and(|family| !family.is_copied())
                 && start.iter().any(|outcome| is_pinned_in(outcome, line.old.path))
             {
                 parents.insert(line.old.path, parent.path);
@@ -66,6 +66,12 @@ impl Catalog<'_> {
     /// The module that a pin follows.
     pub fn parent_of(&self, path: Name) -> Option<Name> {
         self.parents.borrow().get(&path).copied()
+    }
+
+    /// The module whose own pin the project has copied.
+    pub fn copied_from(&self, path: Name) -> Option<Name> {
+        let family = self.families.values().find(|family| family.is_copied() && family.has(path))?;
+        Some(family.parent.path)
     }
 
     pub fn family(&self, parent: Name) -> Option<&Family> {

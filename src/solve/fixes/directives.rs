@@ -23,7 +23,8 @@ impl FindingSearch<'_> {
             return;
         }
         for path in distinct(self.target.finding.modules.iter().map(|party| party.path)) {
-            if self.solver.catalog.parent_of(path).is_none() {
+            if self.solver.catalog.parent_of(path).is_none() && !self.analysis().outcome.project.is_own(path)
+            {
                 self.remove_directives(path);
             }
         }

@@ -84,7 +84,11 @@ impl FindingSearch<'_> {
     fn may_give_up(&self, cut: &Cut) -> bool {
         let mut assumed =
             self.analysis().outcome.scenario.assumed.iter().flat_map(|assumption| &assumption.packages);
+        let outcome = &self.analysis().outcome;
+        let mut providers =
+            cut.own_imports.iter().filter_map(|path| outcome.view().packages.get(*path)?.module());
         !cut.is_empty()
+            && !providers.any(|module| outcome.project.is_own(module.path))
             && cut.dependencies.keys().all(|module| self.is_free(module.path))
             && !assumed.any(|package| cut.own_imports.contains(package))
     }

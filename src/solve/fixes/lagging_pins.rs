@@ -6,20 +6,22 @@ use super::tried_fix::{Action, TriedFix};
 use crate::findings::Finding;
 use crate::formats::{Module, Version, distinct};
 use crate::resolve::Outcome;
-use crate::resolve::pins::Family;
+use crate::resolve::pins::{Family, Following};
 use crate::resolve::releases::versions;
 use crate::rules::Analysis;
-use crate::solve::search::pins::{families, lagging, parent_in};
+use crate::solve::search::pins::{bypassed, families, lagging, parent_in};
 use crate::solve::search::proposal::Proposal;
 use crate::solve::{Evaluator, Task};
 
 /// What `fix` adds to the user's own edits, which `asked` have made: the pins of each parent that those move, and
 /// the parent of each pin that they name.
-pub fn with_the_change(asked: &[Analysis]) -> Proposal {
+pub fn with_the_change(present: &[Analysis], asked: &[Analysis]) -> Proposal {
     let mut proposal = Proposal::default();
     for (part, family) in families(asked) {
         let Some(release) = parent_in(&asked[part].outcome, family) else { continue };
-        if release != family.parent.version {
+        if release != family.parent.version
+            || is_newly_bypassed(&present[part].outcome, &asked[part].outcome, family)
+        {
             proposal.parents.push(family.parent.at(release));
         } else if let Some(needed) = release_for_named_pins(&asked[part], family) {
             proposal.parents.push(family.parent.at(needed));
@@ -31,12 +33,17 @@ pub fn with_the_change(asked: &[Analysis]) -> Proposal {
     Proposal { parents: distinct(proposal.parents), versions: distinct(proposal.versions), ..proposal }
 }
 
+fn is_newly_bypassed(before: &Outcome, after: &Outcome, family: &Family) -> bool {
+    let [old, new] = [before, after].map(|outcome| bypassed(outcome, family, &Following::default()));
+    new.iter().any(|release| !old.contains(release))
+}
+
 /// `None` if no pin is named above its version, or if the parent has to stay.
 fn release_for_named_pins(asked: &Analysis, family: &Family) -> Option<Version> {
     let (parent, scope) = (family.parent, asked.outcome.view().scope());
     let mut floors = asked.named.clone();
     floors.retain(|named| family.has(named.path) && scope.in_effect(*named).version < named.version);
-    if floors.is_empty() {
+    if floors.is_empty() || family.is_copied() {
         return None;
     }
     let mut releases = vec![parent.version];

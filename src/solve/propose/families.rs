@@ -60,19 +60,23 @@ impl Options<'_> {
         Ok(releases)
     }
 
-    /// The parties of a conflict, with their parent in the place of the pins that follow one.
+    /// The parties of a conflict, with their parent in the place of the pins that follow one. A copied pin may
+    /// also move by itself.
     pub(super) fn with_parents(&self, selection: &Selection, parties: &[Term]) -> Vec<Term> {
-        let parents =
-            Vec::from_iter(parties.iter().filter_map(|term| self.catalog.parent_of(term.module.path)));
+        let catalog = self.catalog;
+        let parent_of =
+            |term: &Term| catalog.parent_of(term.module.path).or(catalog.copied_from(term.module.path));
+        let parents = Vec::from_iter(parties.iter().filter_map(parent_of));
         let mut terms = Vec::new();
         for term in parties {
-            let path = self.catalog.parent_of(term.module.path).unwrap_or(term.module.path);
-            if !parents.contains(&path) {
+            let path = parent_of(term).unwrap_or(term.module.path);
+            if !parents.contains(&path) || catalog.copied_from(term.module.path).is_some() {
                 terms.push(*term);
-                continue;
             }
-            let start = self.catalog.present(path);
-            if let Some(version) = selection.moved.get(&path).copied().unwrap_or(start) {
+            let start = catalog.present(path);
+            if parents.contains(&path)
+                && let Some(version) = selection.moved.get(&path).copied().unwrap_or(start)
+            {
                 let module = Module::new(path, version);
                 terms.push(Term { module, start, aspect: Aspect::Version, role: term.role, may_go: false });
             }

@@ -109,7 +109,9 @@ impl Options<'_> {
                     };
                 for pin in pins {
                     let now = moved.get(&pin.path).copied().flatten();
-                    if !self.catalog.is_free(pin.path) || now < Some(pin.version) {
+                    let is_decided =
+                        !self.catalog.is_free(pin.path) && !selection.named.contains_key(&pin.path);
+                    if is_decided || (self.catalog.is_free(pin.path) && now < Some(pin.version)) {
                         moved.insert(pin.path, Some(pin.version));
                         raised.insert(pin.path, reached.then(pin));
                     }

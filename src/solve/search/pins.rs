@@ -9,8 +9,8 @@ use super::focus::{PartId, Place};
 use super::proposal::Proposal;
 use crate::error::{Error, Result};
 use crate::formats::modfile::ModFile;
-use crate::formats::{Module, Name, Version};
-use crate::resolve::pins::{Family, Following, Pin, Unmatched};
+use crate::formats::{Module, Name, Version, distinct};
+use crate::resolve::pins::{Family, Following, Pin};
 use crate::resolve::{Edit, Outcome, Step, View};
 use crate::rules::{Analysis, unreadable};
 
@@ -27,6 +27,8 @@ struct FamilyMove {
     needed: Vec<Name>,
     /// The retired modules that have left the graph.
     gone: Vec<Name>,
+    /// The releases that have to be required, since their pins have stopped to apply.
+    bypassed: Vec<Module>,
 }
 
 /// The steps of one project.
@@ -41,7 +43,8 @@ pub struct PinSteps {
 impl PartialEq for FamilyMove {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.family, &other.family)
-            && (self.release, &self.needed, &self.gone) == (other.release, &other.needed, &other.gone)
+            && self.release == other.release
+            && (&self.needed, &self.gone, &self.bypassed) == (&other.needed, &other.gone, &other.bypassed)
     }
 }
 
@@ -82,6 +85,25 @@ pub fn lagging(outcome: &Outcome, family: &Family) -> Vec<Module> {
     };
     let moved = following.moved.iter().map(|(_, new)| new.release());
     moved.filter(|release| outcome.graph().selected(release.path).is_some()).collect()
+}
+
+/// A line for the placeholder alone stops to apply once something requires a real version. Gives the release of each
+/// such pin whose module has older code by that.
+pub fn bypassed(outcome: &Outcome, family: &Family, following: &Following) -> Vec<Module> {
+    let Some(view) = family.member.and_then(|member| outcome.view_of(member)) else { return Vec::new() };
+    let mut releases = Vec::new();
+    for pin in family.pins.iter().chain(&following.added).filter(|pin| pin.old.version.is_some()) {
+        let release =
+            following.releases().find(|release| release.path == pin.path()).unwrap_or(pin.release());
+        if let Some(selected) = view.graph().selection(release.path)
+            && view.scope().replacement(selected).is_none()
+            && selected < release
+            && view.uses(release.path)
+        {
+            releases.push(release);
+        }
+    }
+    releases
 }
 
 impl PinPlan {
@@ -170,7 +192,14 @@ fn has_to_follow(proposal: &Proposal, start: &Outcome, family: &Family, release:
 
 impl FamilyMove {
     fn new(part: PartId, family: &Arc<Family>, release: Version) -> Self {
-        Self { part, family: family.clone(), release, needed: Vec::new(), gone: Vec::new() }
+        Self {
+            part,
+            family: family.clone(),
+            release,
+            needed: Vec::new(),
+            gone: Vec::new(),
+            bypassed: Vec::new(),
+        }
     }
 
     fn parent(&self) -> Module {
@@ -178,12 +207,14 @@ impl FamilyMove {
     }
 
     fn following(&self) -> Result<Arc<Following>> {
-        self.family.following(self.release).map_err(|unmatched| self.refusal(unmatched))
+        self.family
+            .following(self.release)
+            .map_err(|unmatched| self.refusal(unmatched.module, &unmatched.failure.message))
     }
 
-    fn refusal(&self, Unmatched { module, failure }: Unmatched) -> Error {
+    fn refusal(&self, module: Module, why: &str) -> Error {
         Error::advised(
-            format!("{} goes with {module}, which cannot be had: {}", self.parent(), failure.message),
+            format!("{} goes with {module}, which cannot be had: {why}", self.parent()),
             "the replace lines that follow it move together or not at all, so take another release",
         )
     }
@@ -203,6 +234,8 @@ impl FamilyMove {
                 corrected.gone.push(path);
             }
         }
+        corrected.bypassed.extend(bypassed(outcome, &self.family, &following));
+        corrected.bypassed = distinct(corrected.bypassed);
         corrected
     }
 
@@ -216,6 +249,10 @@ impl FamilyMove {
     /// The edits of the family's file, before and after `go get`.
     fn own_edits(&self, file: &ModFile) -> Result<(Vec<Edit>, Vec<Edit>)> {
         let following = self.following()?;
+        let is_excluded = |release: &Module| file.excludes.iter().any(|line| line.value == *release);
+        if let Some(module) = following.releases().find(is_excluded) {
+            return Err(self.refusal(module, "go.mod excludes it"));
+        }
         let mut first = Vec::new();
         for &(old, new) in &following.moved {
             first.push(Edit::Replace(new.line()));
@@ -223,8 +260,16 @@ impl FamilyMove {
         }
         first.extend(following.added.iter().map(|pin| Edit::Replace(pin.line())));
         for &path in &self.needed {
-            let pin = self.family.new_pin(path, self.release).map_err(|unmatched| self.refusal(unmatched))?;
+            let pin = self
+                .family
+                .new_pin(path, self.release)
+                .map_err(|unmatched| self.refusal(unmatched.module, &unmatched.failure.message))?;
             first.push(Edit::Replace(pin.line()));
+        }
+        for &release in &self.bypassed {
+            if !first.contains(&Edit::Require(release)) {
+                first.push(Edit::Require(release));
+            }
         }
         let mut last = Vec::new();
         for &pin in &following.published {

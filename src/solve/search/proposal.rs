@@ -44,6 +44,20 @@ impl ModuleFile<'_> {
         FileEdit { part: self.part, step: Step { member: self.member, edit } }
     }
 
+    fn replaces(self, path: Name) -> bool {
+        self.manifest.replaces.iter().any(|line| line.old.path == path)
+    }
+
+    /// Whether the `replace` of a module in `other` decides for this file, as that of go.work does for a member.
+    fn is_under(self, other: Self, path: Name) -> bool {
+        self.part == other.part
+            && (self.member == other.member || (other.member.is_none() && !self.replaces(path)))
+    }
+
+    fn has_unpinned(self, release: Module) -> bool {
+        !self.replaces(release.path) && self.manifest.required_version(release.path) == Some(release.version)
+    }
+
     /// Whether it requires an earlier release of the module.
     fn lags_behind(self, release: Module) -> bool {
         let required = self.manifest.required_version(release.path);
@@ -115,17 +129,27 @@ impl Proposal {
     }
 
     /// Raises the `replace` lines of a path that name an earlier release of that module, and adds none.
-    /// Consumers and scanners go by the `require` line, so that rises with its pin.
+    /// Consumers and scanners go by the `require` line, so that rises with its pin, also in the members that agreed.
     pub fn raise_replaces(base: &[Analysis], path: Name, release: Module, focus: &Focus) -> Self {
+        let mut files = module_files(base);
+        files.retain(|file| focus.has_part(file.part));
         let mut edits = Vec::new();
-        for file in module_files(base).into_iter().filter(|file| focus.has_part(file.part)) {
+        for &file in &files {
             for line in file.manifest.replaces.iter().filter(|line| line.old.path == path) {
-                if !line.new.release().is_some_and(|old| old.path == release.path && old < release) {
+                let Some(old) = line.new.release().filter(|old| old.path == release.path && *old < release)
+                else {
+                    continue;
+                };
+                edits.push(file.edit(Edit::Replace(Replacement { new: Source::Release(release), ..*line })));
+                if line.old != Replaced::all_versions(release.path) {
                     continue;
                 }
-                edits.push(file.edit(Edit::Replace(Replacement { new: Source::Release(release), ..*line })));
-                if line.old == Replaced::all_versions(release.path) && file.lags_behind(release) {
-                    edits.push(file.edit(Edit::Require(release)));
+                let agrees = |other: &ModuleFile| base[0].analyzer.aligns_members && other.has_unpinned(old);
+                for other in files.iter().filter(|other| other.is_under(file, path) || agrees(other)) {
+                    let edit = other.edit(Edit::Require(release));
+                    if other.lags_behind(release) && !edits.contains(&edit) {
+                        edits.push(edit);
+                    }
                 }
             }
         }

@@ -157,7 +157,9 @@ impl Climb<'_, '_> {
     fn hold(&self, path: Name) -> Option<Hold> {
         let catalog = &self.solver.catalog;
         let now = match &self.trial {
-            Some(trial) if catalog.is_movable(path) => catalog.reached(trial, path)?,
+            Some(trial) if catalog.is_movable(path) || catalog.copied_from(path).is_some() => {
+                catalog.reached(trial, path)?
+            }
             _ => catalog.present(path)?,
         };
         let later = &self.later[&path];

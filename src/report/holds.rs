@@ -1,7 +1,7 @@
 //! Why a module is held back or an advisory stays, and what would free it.
 
 use super::{builds, fixes, test_runs, words};
-use crate::findings::{CompileError, Finding, Headline, Held, HoldReason, Rule};
+use crate::findings::{CompileError, Finding, Held, HoldReason, Rule};
 use crate::formats::modfile::{Replaced, Source};
 use crate::formats::module::split_major;
 use crate::formats::text::{count, excerpt, listing};
@@ -154,10 +154,11 @@ fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
 fn of_conflict(
     path: Name,
     next: Option<Version>,
-    Conflict { finding, error, terms, movable, .. }: &Conflict,
+    conflict: &Conflict,
     by: &[Module],
     projects: &[&Outcome],
 ) -> (HoldReason, String, String) {
+    let Conflict { finding, error, terms, movable, .. } = conflict;
     let user = terms.iter().find(|term| term.role == Role::User).map(|term| term.module);
     let is_own = user.is_none() && finding.modules.iter().any(|module| module.is_main());
     let providers: Vec<Module> = by.iter().copied().filter(|module| Some(*module) != user).collect();
@@ -165,12 +166,8 @@ fn of_conflict(
         next.map(|next| next.to_string()).into_iter().chain(providers.iter().map(Module::to_string)),
         2,
     );
-    let is_of_another_release = match (user, &finding.message) {
-        (Some(user), Headline::DoesNotCompile { module, .. }) => {
-            user != *module || (user.path == path && next.is_some_and(|next| next != user.version))
-        }
-        _ => false,
-    };
+    let is_of_another_release = conflict.has_line_of_another_release()
+        || user.zip(next).is_some_and(|(user, next)| user.path == path && user.version != next);
     let error_at = |error: &CompileError| {
         // The release that is named has the same error, but perhaps in another place.
         let place = if is_of_another_release {

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use recheck::Recheck;
 
-use crate::findings::{CompileError, Finding};
+use crate::findings::{CompileError, Finding, Headline};
 use crate::formats::target::Target;
 use crate::formats::{Module, Name, Version};
 use crate::rules::Cause;
@@ -128,6 +128,14 @@ impl Term {
 }
 
 impl Conflict {
+    /// Whether its terms name another release of the broken module than the one in which its error was seen.
+    pub fn has_line_of_another_release(&self) -> bool {
+        let Headline::DoesNotCompile { module, .. } = self.finding.message else { return false };
+        self.terms
+            .iter()
+            .any(|term| term.role == Role::User && term.module.path == module.path && term.module != module)
+    }
+
     /// One without terms, which only tells what a trial has shown.
     pub(super) fn shown_by(finding: &Finding, cause: Cause) -> Self {
         Self {

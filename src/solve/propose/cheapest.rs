@@ -97,8 +97,7 @@ pub fn cheapest(
     tracing::trace!(steps = search.steps, is_cut_short = search.is_cut_short, "found no selection");
     let obstacle = match search.past_skew {
         Some(further) if blocker.obstacle.is_skew() => further,
-        // With another release of the user, the start gets a trial that shows the very line.
-        _ => knowledge.restated(&start, &blocker.obstacle, &[Role::Provider]),
+        _ => knowledge.restated(&start, &blocker.obstacle),
     };
     Err(DeadEnd { obstacle, ruled_out: search.ruled_out, is_cut_short: search.is_cut_short })
 }
@@ -324,8 +323,7 @@ impl Search<'_> {
     fn note_past_skew(&mut self, selection: &Selection, branch: &Branch, obstacle: &Obstacle) {
         let is_telling = branch.direction == Direction::Up && obstacle.is_conflict() && !obstacle.is_skew();
         if is_telling && !self.past_skew.as_ref().is_some_and(Obstacle::is_conflict) {
-            self.past_skew =
-                Some(self.knowledge.restated(selection, obstacle, &[Role::Provider, Role::User]));
+            self.past_skew = Some(self.knowledge.restated(selection, obstacle));
         }
     }
 }

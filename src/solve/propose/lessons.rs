@@ -219,6 +219,9 @@ impl<'a> Knowledge<'a> {
     /// Whether the words of a conflict are true of the selection. A compile error names no version of the
     /// module that is to blame, so `asked_about` may differ there.
     pub fn describes(&self, conflict: &Conflict, selection: &Selection, asked_about: Name) -> bool {
+        if conflict.has_line_of_another_release() {
+            return false;
+        }
         conflict.terms.iter().filter(|term| term.role.is_party()).all(|term| {
             let is_unnamed =
                 conflict.error.is_some() && term.role == Role::Provider && term.module.path == asked_about;
@@ -226,13 +229,12 @@ impl<'a> Knowledge<'a> {
         })
     }
 
-    /// The obstacle as a report should tell it: a compile error, whose parties in these roles have the releases of
-    /// this selection.
-    pub fn restated(&self, selection: &Selection, obstacle: &Obstacle, roles: &[Role]) -> Obstacle {
+    /// The obstacle as a report should tell it: a compile error with the releases that this selection has.
+    pub fn restated(&self, selection: &Selection, obstacle: &Obstacle) -> Obstacle {
         let Obstacle::Conflict(conflict) = obstacle else { return obstacle.clone() };
         let Some(error) = &conflict.error else { return obstacle.clone() };
         let mut terms = conflict.terms.clone();
-        for term in terms.iter_mut().filter(|term| roles.contains(&term.role)) {
+        for term in terms.iter_mut().filter(|term| matches!(term.role, Role::Provider | Role::User)) {
             term.module.version = self.version_of(selection, term).unwrap_or(term.module.version);
         }
         let shown = Conflict::shown_by(&conflict.finding, conflict.cause);

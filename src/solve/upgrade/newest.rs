@@ -4,6 +4,7 @@
 //! held module is asked to go one release further while no other goes back, and there no guess counts. The dead
 //! end of that question is the reason why the module is held.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::formats::{Module, Name, Version};
@@ -109,7 +110,9 @@ impl Climb<'_, '_> {
 
     /// Asks the modules for their next release, until each is at its newest or has a dead end.
     fn settle(&mut self) {
-        let paths = Vec::from_iter(self.wanted.keys().copied());
+        let mut paths = Vec::from_iter(self.wanted.keys().copied());
+        // The move of a family voids most of the dead ends that were found before it.
+        paths.sort_by_key(|path| Reverse(self.solver.catalog.follower_count(*path)));
         while paths.iter().any(|path| self.next_to_ask_for(*path).is_some()) {
             for (settled, &path) in paths.iter().enumerate() {
                 let activity = format!("{settled} of {} modules settled; trying a newer {path}", paths.len());

@@ -142,6 +142,7 @@ fn a_staging_module_gets_a_line_once_go_needs_it() {
         empty("extra", &["v0.31.0"]),
     ];
     let world = project(&["kube@v1.30.0"], &["api@v0.30.0"], &more);
+    assert_eq!(held(&world.report("upgrade --hold example.com/extra")), ["kube config"]);
     assert_eq!(pins_after(&world, "upgrade example.com/kube"), ["api v0.31.0", "extra v0.31.0"]);
 }
 

@@ -31,6 +31,11 @@ pub struct Unmatched {
 }
 
 impl Following {
+    /// The release that the module of a pin has afterwards.
+    pub fn release_of(&self, pin: Pin) -> Module {
+        self.releases().find(|release| release.path == pin.path()).unwrap_or(pin.release())
+    }
+
     /// The releases that the project does not have yet.
     pub fn releases(&self) -> impl Iterator<Item = Module> {
         self.moved.iter().map(|(_, new)| new).chain(&self.added).map(|pin| pin.release())

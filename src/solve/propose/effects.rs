@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::select::Options;
 use crate::formats::{GoVersion, Module};
-use crate::resolve::Graph;
+use crate::resolve::{Graph, Outcome};
+use crate::rules::moved_pins;
 use crate::solve::catalog::Catalog;
 use crate::solve::search::patches;
 use crate::solve::search::refusal::Refusal;
@@ -41,6 +42,7 @@ impl Effects {
                 );
             }
             raised.retain(|module| catalog.is_free(module.path) && !start.graph().is_selected(*module));
+            raised.extend(added_pins(after));
             effects.raised.push((raised, after.graph().clone()));
             effects.lost_patch = effects.lost_patch.or_else(|| patches::check(start, after).err());
         }
@@ -67,4 +69,11 @@ impl Effects {
         };
         Some(Breach { refusal: Refusal::new(obstacle), module: None })
     }
+}
+
+/// Only a trial shows that go needs a staging module that has had no pin.
+fn added_pins(outcome: &Outcome) -> Vec<Module> {
+    let lines = moved_pins::of(&[outcome]).into_iter().flat_map(|family| family.lines);
+    let added = lines.filter(|line| line.from.is_none());
+    added.filter_map(|line| Some(Module::new(line.path, line.to?))).collect()
 }

@@ -204,7 +204,12 @@ fn of_conflict(
             Some(lines) => format!("; {} is pinned by {lines}, and {MOVE_PINS}", pinned.path),
             None => format!("; a replace decides the code of {}", pinned.path),
         },
-        (None, Some(_)) if error.is_some() => "; no later release of it works within the limits".to_owned(),
+        (None, Some(_)) if error.is_some() => match conflict.parent_of_user {
+            Some(parent) => {
+                format!("; it follows {parent}, of which no later release works within the limits")
+            }
+            None => "; no later release of it works within the limits".to_owned(),
+        },
         _ => String::new(),
     };
     let reason = match finding.rule {

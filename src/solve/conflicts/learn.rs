@@ -129,9 +129,11 @@ impl<'a> Lesson<'a> {
     pub fn conflict(&self, terms: Vec<Term>) -> Conflict {
         let mut movable = Vec::from_iter(terms.iter().map(|term| term.module.path));
         movable.retain(|path| self.catalog.is_movable(*path));
+        let user = terms.iter().find(|term| term.role == Role::User);
         Conflict {
             cause: self.cause,
             movable,
+            parent_of_user: user.and_then(|user| self.catalog.parent_of(user.module.path)),
             terms,
             basis: Basis::Proved,
             finding: self.finding.clone(),

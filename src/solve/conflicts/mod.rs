@@ -38,6 +38,8 @@ pub struct Conflict {
     pub target: Target,
     /// The modules among the terms that no `replace` keeps in place.
     pub movable: Vec<Name>,
+    /// The module that the user's pin follows, if it has such a pin.
+    pub parent_of_user: Option<Name>,
 }
 
 /// Why a conflict is taken to be there with other releases than those of its trial.
@@ -146,6 +148,7 @@ impl Conflict {
             error: finding.compile_errors.first().cloned(),
             target: Target::default(),
             movable: Vec::new(),
+            parent_of_user: None,
         }
     }
 }

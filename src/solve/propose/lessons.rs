@@ -242,6 +242,7 @@ impl<'a> Knowledge<'a> {
             terms,
             error: Some(error.clone()),
             movable: conflict.movable.clone(),
+            parent_of_user: conflict.parent_of_user,
             ..shown
         }))
     }

@@ -15,10 +15,18 @@ const IS_SOUND: [&str; 3] = ["GOWORK=off go mod tidy -diff", "GOWORK=off go vet 
 fn working_releases(plot: &Plot, world: &World) -> Vec<usize> {
     let works = |release: &usize| {
         let project = world.copy();
+        // go would put up with a pin to nowhere, as long as it reads nothing of that module.
+        let pins = plot
+            .staging(*release)
+            .into_iter()
+            .map(|stage| format!("example.com/stage{stage}@{}", staged(*release)));
+        let look_up = format!("go list -m {}", Vec::from_iter(pins).join(" "));
+        if world.sh_in(&world.root, &look_up).code != 0 {
+            return false;
+        }
         plot.members.iter().all(|member| {
             let script = plot.script(member.role, *release);
-            let line =
-                format!("export GOWORK=off; {script} && go mod tidy && go list -m all && go vet ./...");
+            let line = format!("export GOWORK=off; {script} && go mod tidy && go vet ./...");
             world.sh_in(&project.join(&member.folder), &line).code == 0
         })
     };

@@ -94,7 +94,8 @@ impl Plot {
             gap: dice.chance(0.5).then(|| (dice.below(STAGING), 1 + dice.below(RELEASES - 1))),
             young: (dice.below(STAGING), 1 + dice.below(RELEASES)),
             broken: first_broken..first_broken + dice.pick(&[1, 2, RELEASES]),
-            is_strict: dice.chance(0.6),
+            // Where no pin applies, stage0 could otherwise go ahead by itself, which the script never tries.
+            is_strict: dice.chance(0.6) || is_versioned,
             is_versioned,
             chart_needs: dice.below(RELEASES),
             is_workspace: members.len() > 1 && dice.chance(0.4),

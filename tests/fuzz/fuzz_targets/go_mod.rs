@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             requires: &requires,
             replaces: &[],
             excludes: &[],
-            reason: &|_| String::new(),
+            reason: &|_| Some(String::new()),
         };
         let edited = strict(&rewrite(&text, &wanted).unwrap()).unwrap();
         assert!(edited.required().eq(requires.iter().map(|line| line.module)));

@@ -14,21 +14,18 @@ pub fn claims(file: &GoFile, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
     let (list, texts) = (tokens::scan(file.text).list, package());
     let Some(qualifier) = qualifier_of(&declarations::read(&list).0, PACKAGE) else { return Vec::new() };
     let files: Vec<Vec<Token>> = texts.iter().map(|text| tokens::scan(text).list).collect();
-    let initialisers = || {
-        files
-            .iter()
-            .flat_map(|list| statements(list))
-            .filter(|(name, code)| *name == "init" || code[0].text == "var")
-    };
+    let mut initialisers = Vec::from_iter(files.iter().flat_map(|list| statements(list)));
+    initialisers.retain(|(name, code)| {
+        *name == "init" || (code[0].text == "var" && !code.iter().any(|token| token.text == "func"))
+    });
     let is_called_at_start = |name: &str| {
         let is_plain_call =
             |three: &[Token]| !three[0].is(b'.') && three[1].text == name && three[2].is(b'(');
         let is_run_once =
             |three: &[Token]| three[0].text == "Do" && three[1].is(b'(') && three[2].text == name;
-        initialisers().any(|(other, code)| {
-            (other == "init" || !code.iter().any(|token| token.text == "func"))
+        initialisers.iter().any(|(_, code)| {
+            surely_run(code).windows(3).any(|three| is_plain_call(three) || is_run_once(three))
                 && !may_recover(code, &files)
-                && surely_run(code).windows(3).any(|three| is_plain_call(three) || is_run_once(three))
         })
     };
     let runs_at_start = |(name, code): &(&str, &[Token])| match code[0].text {
@@ -38,6 +35,7 @@ pub fn claims(file: &GoFile, package: &dyn Fn() -> Vec<String>) -> Vec<Claim> {
     };
     // Code that looks at the registered drivers first, or recovers, is prepared for a name that is taken.
     let unguarded = statements(&list)
+        .filter(|(_, code)| calls(code, &qualifier, "Register").next().is_some())
         .filter(runs_at_start)
         .filter(|(_, code)| calls(code, &qualifier, "Drivers").next().is_none())
         .filter(|(_, code)| !may_recover(code, &files));

@@ -198,22 +198,18 @@ fn tidy(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
 
 fn load(outcome: &Outcome, dry_run: &DryRun) -> Result<Said> {
     let work = workspace(&outcome.project, &outcome.state);
-    let run = |verb: &[&str], arguments: &[&str]| {
-        let arguments: Vec<String> =
-            ["-mod=readonly"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
-        match &work {
-            Some(work) => dry_run.run_in_workspace(work, verb, &arguments),
-            None => dry_run.run(0, None, verb, &arguments),
-        }
-    };
     // A package that is there may have an error that no module is to blame for, such as an embedded file that is
     // not generated yet. `load_errors` tells those from the new ones.
-    let errors =
-        passes!(run(&["list"], &["-e", "-f", "{{if and .Error (not .Dir)}}{{.Error.Err}}{{end}}", "all"]));
+    let format = "{{if and .Error (not .Dir)}}{{.Error.Err}}{{end}}";
+    let arguments = ["-mod=readonly", "-e", "-f", format, "all"].map(str::to_owned);
+    let errors = passes!(match &work {
+        Some(work) => dry_run.run_in_workspace(work, &["list"], &arguments),
+        None => dry_run.run(0, None, &["list"], &arguments),
+    });
     if let Some(first) = errors.lines().find(|line| !line.is_empty()) {
         return Ok(Err(format!("go list all: {first}")));
     }
-    run(&["list"], &["-m", "-e", "-f", "{{if not .Main}}{{.Path}} {{.Version}}{{end}}", "all"])
+    dry_run.build_list(work.as_ref())
 }
 
 /// The workspace in this state, with absolute folders so that it can live elsewhere.

@@ -22,11 +22,12 @@ use crate::engine::migrate::Migration;
 use crate::engine::{Mode, Session, Settings};
 use crate::error::{Error, Result};
 use crate::findings::{Answer, Report, Rule, Severity, Verdict};
+use crate::formats::ci_log;
 use crate::formats::test_log;
 use crate::formats::text::printable;
 use crate::io::web::credentials;
 use crate::io::{crash, files, process, progress};
-use crate::report::{ci_log, explain, misses, suspects};
+use crate::report::{explain, misses, suspects};
 
 #[derive(Clone, Copy)]
 enum Exit {

@@ -10,10 +10,11 @@ use super::args::{Format, Options};
 use crate::engine::Session;
 use crate::error::{Error, Result};
 use crate::findings::{Report, Why};
+use crate::formats::ci_log;
 use crate::formats::text::listing;
 use crate::io::{files, graphviz};
 use crate::report::picture::{Picture, dot, mermaid};
-use crate::report::{self, ci_log, github, markdown, sarif, text};
+use crate::report::{self, github, markdown, sarif, text};
 
 pub const REPORTS: &[Format] = &[Format::Text, Format::Json, Format::Markdown, Format::Sarif, Format::Github];
 pub const PICTURES: &[Format] = &[Format::Dot, Format::Svg, Format::Png, Format::Mermaid];

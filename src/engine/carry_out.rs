@@ -10,8 +10,8 @@ use crate::apply::vendor;
 use crate::apply::write::{self, Remarks, Written};
 use crate::error::{Error, Result};
 use crate::findings::{Draft, FixPlan, Notice, PlanEnd};
-use crate::io::files;
 use crate::io::write::journal::{self, Recovery};
+use crate::io::{files, progress};
 use crate::report::{go_line, test_runs};
 use crate::resolve::scenario::commands;
 use crate::rules::{Analysis, moved_pins};
@@ -104,7 +104,11 @@ impl<'a> Work<'a> {
         for outcome in &outcomes {
             vendor::check(outcome)?;
         }
-        let proofs = if extent >= Extent::Prove { prove(&outcomes)? } else { Vec::new() };
+        let proofs = if extent >= Extent::Prove {
+            progress::during("proving the plan with go", || prove(&outcomes))?
+        } else {
+            Vec::new()
+        };
         for (proved, part) in proofs.iter().zip(&self.parts) {
             self.check_proof(session, proved, part)?;
         }

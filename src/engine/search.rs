@@ -8,6 +8,7 @@ use super::session::Session;
 use crate::apply::prove::prove;
 use crate::error::Result;
 use crate::findings::{Finding, Headline, Proof, Rule};
+use crate::io::progress;
 use crate::report::{fixes, misses};
 use crate::resolve::Outcome;
 use crate::rules::{Analysis, Diagnosis};
@@ -71,8 +72,10 @@ fn search_group(
     }
     open.retain(|key, _| !searched.contains_key(key));
     let finder = FixFinder::new(group, task);
-    for (key, Alike { part, diagnoses }) in open {
-        let mut found = finder.for_finding(part, &diagnoses);
+    let total = open.len();
+    for (done, (key, Alike { part, diagnoses })) in open.into_iter().enumerate() {
+        let activity = format!("finding {} of {total}", done + 1);
+        let mut found = progress::during(activity, || finder.for_finding(part, &diagnoses));
         if proof == Proof::Go {
             keep_proved(&mut found)?;
         }

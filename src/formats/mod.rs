@@ -2,6 +2,7 @@
 
 pub mod advisory;
 pub mod build_log;
+pub mod ci_log;
 pub mod constraint;
 pub mod declarations;
 pub mod embed;

@@ -1,36 +1,115 @@
-//! Progress on standard error: a spinner, shown only on a terminal and only while something is slow, and a
-//! line for each step that can take minutes.
+//! Progress on standard error. A terminal gets a spinner while something is slow. A log gets a line now and then,
+//! once the run has turned out to be long. Both get a line for each step that can take minutes.
 
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::formats::lock;
 use crate::formats::text::printable;
+use crate::formats::{ci_log, lock};
+
+const FIRST_LOG_LINE: Duration = Duration::from_secs(10);
+const BETWEEN_LOG_LINES: Duration = Duration::from_secs(20);
+const TICK: Duration = Duration::from_millis(500);
 
 static IS_ENABLED: AtomicBool = AtomicBool::new(false);
 static SPINNER: OnceLock<ProgressBar> = OnceLock::new();
-static RUNNING: Mutex<Vec<String>> = Mutex::new(Vec::new());
+static STATUS: Mutex<Status> = Mutex::new(Status { activities: Vec::new(), gauge: None });
+
+struct Status {
+    /// What is running, the oldest first.
+    activities: Vec<String>,
+    gauge: Option<Gauge>,
+}
+
+/// Tells how far a batch is.
+struct Gauge {
+    total: usize,
+    done: Box<dyn Fn() -> usize + Send>,
+}
+
+impl Status {
+    /// The first two activities say how far the run is, and the last one what it waits for.
+    fn line(&self) -> Option<String> {
+        let (latest, outer) = self.activities.split_last()?;
+        let mut line = String::new();
+        for activity in outer.iter().take(2) {
+            line += activity;
+            line += ": ";
+        }
+        line += latest;
+        if let Some(Gauge { total, done }) = &self.gauge {
+            line += &format!(" ({} of {total} downloaded)", done());
+        }
+        Some(line)
+    }
+}
 
 pub fn enable() {
     IS_ENABLED.store(true, Ordering::Relaxed);
     if std::io::stderr().is_terminal() {
         let style =
             ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("the template is valid");
-        SPINNER.get_or_init(|| ProgressBar::new_spinner().with_style(style));
+        let spinner = SPINNER.get_or_init(|| ProgressBar::new_spinner().with_style(style));
+        thread::spawn(|| follow_gauge(spinner));
+    } else {
+        thread::spawn(write_log);
     }
 }
 
-/// Shows `activity` while `work` runs, unless something that started later is running too.
+fn follow_gauge(spinner: &ProgressBar) {
+    loop {
+        thread::sleep(TICK);
+        let status = lock(&STATUS);
+        if status.gauge.is_some()
+            && let Some(line) = status.line()
+        {
+            spinner.set_message(line);
+        }
+    }
+}
+
+fn write_log() {
+    let started = Instant::now();
+    thread::sleep(FIRST_LOG_LINE);
+    loop {
+        // The lock keeps the line from coming after the last activity has ended, in the midst of the report.
+        let status = lock(&STATUS);
+        let line = status.line();
+        if let Some(line) = &line {
+            let _ =
+                writeln!(std::io::stderr(), "[{} s] {}", started.elapsed().as_secs(), ci_log::inert(line));
+        }
+        drop(status);
+        thread::sleep(if line.is_some() { BETWEEN_LOG_LINES } else { TICK });
+    }
+}
+
+/// Shows `activity` while `work` runs.
 pub fn during<T>(activity: impl Into<String>, work: impl FnOnce() -> T) -> T {
-    let Some(spinner) = SPINNER.get() else { return work() };
-    let activity = printable(&activity.into()).into_owned();
-    update(spinner, |running| running.push(activity.clone()));
+    if !IS_ENABLED.load(Ordering::Relaxed) {
+        return work();
+    }
+    let activity = printable(&activity.into()).replace('\n', " ");
+    update(|status| status.activities.push(activity.clone()));
     let result = work();
-    update(spinner, |running| running.retain(|other| *other != activity));
+    update(|status| {
+        if let Some(position) = status.activities.iter().rposition(|other| *other == activity) {
+            status.activities.remove(position);
+        }
+    });
+    result
+}
+
+/// Shows how many of `total` downloads are `done` while `work` runs.
+pub fn counting<T>(total: usize, done: impl Fn() -> usize + Send + 'static, work: impl FnOnce() -> T) -> T {
+    lock(&STATUS).gauge = Some(Gauge { total, done: Box::new(done) });
+    let result = work();
+    lock(&STATUS).gauge = None;
     result
 }
 
@@ -48,23 +127,21 @@ pub fn announce(line: &str) {
 
 /// Removes the spinner, which is still there after a panic.
 pub fn clear() {
-    if let Some(spinner) = SPINNER.get() {
-        update(spinner, Vec::clear);
-    }
+    update(|status| status.activities.clear());
 }
 
-fn update(spinner: &ProgressBar, change: impl FnOnce(&mut Vec<String>)) {
-    let mut running = lock(&RUNNING);
-    if running.is_empty() {
+fn update(change: impl FnOnce(&mut Status)) {
+    let mut status = lock(&STATUS);
+    let was_idle = status.activities.is_empty();
+    change(&mut status);
+    let Some(spinner) = SPINNER.get() else { return };
+    let Some(line) = status.line() else {
+        spinner.disable_steady_tick();
+        return spinner.finish_and_clear();
+    };
+    if was_idle {
         spinner.reset();
         spinner.enable_steady_tick(Duration::from_millis(120));
     }
-    change(&mut running);
-    match running.last() {
-        Some(latest) => spinner.set_message(latest.clone()),
-        None => {
-            spinner.disable_steady_tick();
-            spinner.finish_and_clear();
-        }
-    }
+    spinner.set_message(line);
 }

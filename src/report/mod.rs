@@ -4,7 +4,6 @@ pub mod advisories;
 pub mod builds;
 mod causes;
 mod changes;
-pub mod ci_log;
 pub mod dropped_lines;
 pub mod explain;
 pub mod fixes;
@@ -33,6 +32,7 @@ mod words;
 use std::path::Path;
 
 use crate::findings::Location;
+use crate::formats::ci_log;
 use crate::io::files;
 
 pub fn json(value: &impl serde::Serialize) -> String {

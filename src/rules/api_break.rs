@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 pub use lenient::compiling_in;
 use real_errors::Weighed;
-pub use swaps::has_error_with;
+pub use swaps::{has_error_with, named_module_broken_by};
 use told::Told;
 
 use super::{Cause, Diagnosis, Subject, out_of_sync};

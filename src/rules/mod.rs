@@ -20,7 +20,7 @@ pub mod overlaps;
 pub mod policy;
 mod renamed_module;
 mod replace_conflict;
-mod retracted_version;
+pub mod retracted_version;
 mod stale_directive;
 pub mod startup_conflict;
 pub mod test_failure;

@@ -25,12 +25,7 @@ pub struct Pair {
 /// The packages that `parent` has in the folder of the module path `child`.
 fn packages_below(scope: &Scope, parent: Module, child: Name) -> Fetched<Vec<Name>> {
     let folder = relative_to(&child, &parent.path).unwrap_or_default();
-    Ok(scope
-        .tree(parent)?
-        .folders(folder, &|_| true)
-        .iter()
-        .map(|folder| join(&parent.path, folder))
-        .collect())
+    Ok(scope.tree(parent)?.all_folders(folder).iter().map(|folder| join(&parent.path, folder)).collect())
 }
 
 pub fn provides(scope: &Scope, module: Module, package: Name) -> Fetched<bool> {

@@ -105,6 +105,11 @@ pub enum OwnErrors {
 }
 
 impl Goal<'_> {
+    /// Whether any good state will do, since no report rests on the search.
+    pub fn is_leap(&self) -> bool {
+        self.trust == Trust::Everything
+    }
+
     pub fn may_lower(&self) -> bool {
         self.lowering != Lowering::Never
     }

@@ -98,6 +98,8 @@ impl Checker {
         }
         std::thread::scope(|threads| {
             threads.spawn(|| self.shared.helper());
+            let unread = units.iter().filter_map(|id| self.outlines.download_for(build, *id));
+            self.shared.store.fetch_files(&distinct(unread));
             let read: Vec<Read> =
                 units.par_iter().map(|id| self.outlines.get(build, PackageId::Unit(*id))).collect();
             let standard = standard_imports(build, units, &read);

@@ -175,7 +175,7 @@ impl<'a> Lister<'a> {
         unit.is_tool = is_tool;
         unit.selection = self.selection(&package, files);
         if let Some((exported, _)) = &self.units.view.scope().project.stands_for {
-            unit.has_only_go_files = unit.tree.root.starts_with(exported);
+            unit.has_only_go_files = unit.tree.is_inside(exported);
         }
         let id = self.draft.next_unit();
         let imports = self.follow_imports(id, &unit, &package.uses);

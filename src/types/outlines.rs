@@ -10,7 +10,7 @@ use super::unit::{Link, Unit, UnitId};
 use super::{Files, directives, loading, source};
 use crate::formats::constraint::Platform;
 use crate::formats::module::{looks_standard, split_major};
-use crate::formats::{Map, Name, lock};
+use crate::formats::{Map, Module, Name, lock};
 use crate::io::cache::Cache;
 use crate::io::cache::shelves::{Key, Shelves, key_of};
 use crate::io::{Folder, Go};
@@ -145,6 +145,13 @@ impl Outlines {
         }
         let read = self.load(build, package, key).map(Arc::new);
         lock(&self.shared.known).entry(key).or_insert(read).clone()
+    }
+
+    /// The release that has to be downloaded for the outline of a unit, if any.
+    pub fn download_for(&self, build: &Build, id: UnitId) -> Option<Module> {
+        let release = build.units[id].tree.absent_release()?;
+        let shelf = shelf_of(build, PackageId::Unit(id))?;
+        (!self.shared.shelves.has(shelf, key_of_unit(build, id))).then_some(release)
     }
 
     fn key_of_standard(&self, path: Name) -> Key {

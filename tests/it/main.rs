@@ -5,6 +5,7 @@ mod action;
 mod advice;
 mod builds;
 mod cases;
+mod cold;
 mod commands;
 mod culprits;
 mod derived_builds;

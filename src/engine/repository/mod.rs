@@ -10,9 +10,10 @@ use super::session::{Session, TypeCheck, present};
 use super::{builds, security};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
+use crate::findings::Rule;
 use crate::resolve::project::member::Member;
 use crate::resolve::{Outcome, Project, pins};
-use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked};
+use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked, retracted_version};
 use crate::solve::PartId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -125,8 +126,9 @@ impl Repository {
         let is_alone = self.parts.len() == 1;
         let mut resolved = Vec::new();
         for part in std::mem::take(&mut self.parts) {
-            let analyzer = session.analyzer(&part.project, &part.config, types(&part.project));
-            match present(part.project.clone(), &analyzer) {
+            let types = types(&part.project);
+            let analyzer = session.analyzer(&part.project, &part.config, types);
+            match present_with_look_ups(&part.project, &analyzer, types) {
                 Ok(outcome) => {
                     let analyzer = self.complete(analyzer, session, &part, &outcome)?;
                     resolved.push(Analysis::new(&analyzer, outcome, None));
@@ -161,4 +163,18 @@ impl Repository {
         analyzer.advisories = self.advisories.clone();
         Ok(Arc::new(analyzer))
     }
+}
+
+/// The project as it is. Where it is to be judged, the proxy is meanwhile asked what the rules will want to know.
+fn present_with_look_ups(project: &Project, analyzer: &Analyzer, types: TypeCheck) -> Result<Outcome> {
+    let mut paths = Vec::new();
+    if types == TypeCheck::Wanted && !analyzer.policy.is_off(Rule::RetractedVersion) {
+        paths = retracted_version::likely_look_ups(&Arc::new(project.clone()));
+    }
+    std::thread::scope(|threads| {
+        if !paths.is_empty() {
+            threads.spawn(|| project.store.fetch_latest(&paths));
+        }
+        present(project.clone(), analyzer)
+    })
 }

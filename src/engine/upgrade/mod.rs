@@ -26,7 +26,7 @@ use crate::findings::{
     Sections, Severity, Superseded,
 };
 use crate::formats::{Module, Name};
-use crate::io::Miss;
+use crate::io::{Miss, progress};
 use crate::report::{dropped_lines, holds, misses};
 use crate::resolve::Outcome;
 use crate::resolve::scenario::repairs::Wanted;
@@ -115,7 +115,13 @@ impl<'a> Upgrade<'a> {
             _ => Vec::new(),
         };
         let unused_holds = hold_patterns::check(session, &repository, &present, flags)?;
-        let base = Edits::default().analyse(&repository, present, Reach::All)?;
+        let base = std::thread::scope(|threads| {
+            // The look-ups wait for the network, while the type check keeps the processors busy.
+            threads.spawn(|| session.store.fetch_latest(&targets));
+            progress::during("checking the project as it is", || {
+                Edits::default().analyse(&repository, present, Reach::All)
+            })
+        })?;
         let mut configured = config.limits;
         for member in repository.parts.iter().flat_map(Part::configs) {
             configured.tighten(&member.limits, &session.store);

@@ -95,10 +95,6 @@ where
         Some(value)
     }
 
-    pub fn values(&self) -> Vec<Live> {
-        lock(&self.used).values().map(|(_, value)| value.clone()).collect()
-    }
-
     /// Writes what this run has used, if that is more than was there, or much less, or has changed.
     pub fn save(&self, has_changed: bool, store: impl Fn(&Live) -> Option<Stored>) {
         let used = lock(&self.used);

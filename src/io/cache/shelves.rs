@@ -65,6 +65,10 @@ impl Shelves {
         })
     }
 
+    pub fn has(&self, shelf: Name, key: Key) -> bool {
+        self.with(shelf, |shelf| shelf.places.contains_key(&key))
+    }
+
     pub fn get<T: DeserializeOwned>(&self, shelf: Name, key: Key) -> Option<T> {
         self.get_all(shelf, &[key]).pop()?
     }

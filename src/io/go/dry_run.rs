@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
+use super::{with_requests, without_downloads};
 use crate::error::{Error, Result};
 use crate::formats::target::Target;
 use crate::io::process::Scratch;
 use crate::io::web::credentials::redact;
 use crate::io::{Failure, Go, Lack, files, progress};
+
+/// How many requests `go get` and tidy may have under way.
+const REQUESTS: usize = 16;
 
 /// What go printed, or why it failed.
 pub type Said = std::result::Result<String, String>;
@@ -81,8 +86,25 @@ impl<'a> DryRun<'a> {
         arguments: &[String],
     ) -> Result<Said> {
         let mut command = self.go.command(folder.unwrap_or(&self.folders[module]));
-        self.enter_module(command.args(verb), module)?;
+        self.enter_module(with_requests(&mut command, REQUESTS).args(verb), module)?;
         self.finish(command.args(arguments), verb)
+    }
+
+    /// The path and the version of each dependency, a line each.
+    pub fn build_list(&self, work: Option<&Workspace>) -> Result<Said> {
+        let mut command = self.go.command(&self.folders[0]);
+        command.arg("list");
+        match work {
+            Some(work) => self.enter_workspace(&mut command, work)?,
+            None => {
+                // The graph is in the module cache by now. With a proxy, go would ask for the time of one release
+                // after the other.
+                without_downloads(&mut command);
+                self.enter_module(&mut command, 0)?;
+            }
+        }
+        let format = "{{if not .Main}}{{.Path}} {{.Version}}{{end}}";
+        self.finish(command.args(["-mod=readonly", "-m", "-e", "-f", format, "all"]), &["list"])
     }
 
     pub fn run_in_workspace(&self, work: &Workspace, verb: &[&str], arguments: &[String]) -> Result<Said> {
@@ -158,7 +180,9 @@ impl<'a> DryRun<'a> {
 
     fn finish(&self, command: &mut Command, verb: &[&str]) -> Result<Said> {
         let name = format!("go {}", verb.join(" "));
+        let started = Instant::now();
         let said = progress::during(format!("trying {name} on a copy"), || run(self.go, command, &name))?;
+        tracing::debug!(took = ?started.elapsed(), "{name}");
         Ok(said.map_err(|why| why.replace(&*self.scratch.path().to_string_lossy(), "copy")))
     }
 }

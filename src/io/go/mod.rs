@@ -109,7 +109,7 @@ impl Go {
         command.current_dir(folder).env("PWD", folder).env("GOROOT", &self.settings.root);
         command.envs([("GOTOOLCHAIN", "local"), ("GOWORK", "off"), ("GO111MODULE", "on")]);
         if self.offline {
-            command.envs([("GOPROXY", "off"), ("GONOPROXY", "none")]);
+            without_downloads(&mut command);
         }
         command
     }
@@ -202,4 +202,17 @@ impl Go {
         cache.put(&key, &output.text());
         Ok(Ok(output.text()))
     }
+}
+
+/// go makes as many requests at once as it has processors, which is too few on a small machine.
+pub(super) fn with_requests(command: &mut Command, requests: usize) -> &mut Command {
+    if env::var_os("GOMAXPROCS").is_some() {
+        return command;
+    }
+    let processors = std::thread::available_parallelism().map_or(1, usize::from);
+    command.env("GOMAXPROCS", processors.max(requests).to_string())
+}
+
+fn without_downloads(command: &mut Command) {
+    command.envs([("GOPROXY", "off"), ("GONOPROXY", "none")]);
 }

@@ -1,4 +1,4 @@
-//! Reads go's module cache, and the standard library. Nothing here downloads.
+//! Reads go's module cache, and the standard library. Only a recalled tree downloads, when it is asked something new.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,13 +8,15 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::checksum;
+use super::proxy::{Answer, Proxy};
 use crate::formats::modfile::{self, Dialect, ModFile};
 use crate::formats::module::escape;
 use crate::formats::{GoVersion, Module, Name, Version};
 use crate::io::cache::Cache;
 use crate::io::cache::bundle::{Bundle, Stamp};
+use crate::io::source::release::{self, Release};
 use crate::io::source::scan;
-use crate::io::source::tree::{Scanned, Tree};
+use crate::io::source::tree::Tree;
 use crate::io::{Failure, Fetched, Go, Lack, files};
 
 /// Where go keeps what.
@@ -40,13 +42,48 @@ impl Layout {
         let stamps = [Stamp::of(&sum_file)?, Stamp::of(&self.source_folder(module))?];
         (!sum_file.with_extension("partial").exists()).then_some(stamps)
     }
+
+    /// The `h1:` sum of a release that has been downloaded.
+    fn sum(&self, module: Module) -> Option<String> {
+        let sum = fs::read_to_string(self.download_file(module, "ziphash")).ok()?;
+        sum.starts_with("h1:").then(|| sum.trim().to_owned())
+    }
+
+    /// The sum that a checksum database has for the files of a release. go keeps the record when it checks the
+    /// go.mod, after it has verified it.
+    fn recorded_sum(&self, module: Module) -> Option<String> {
+        let start = format!("{module} ");
+        for database in fs::read_dir(self.0.join("cache/download/sumdb")).ok()?.flatten() {
+            let file = database.path().join("lookup").join(&*escape(&module.argument()));
+            let record = fs::read_to_string(file).unwrap_or_default();
+            if let Some(sum) = record.lines().find_map(|line| line.strip_prefix(&start)) {
+                return Some(sum.to_owned());
+            }
+        }
+        None
+    }
+
+    /// Notes that the copy of a release is new, and returns its sum. `None` if it is not there.
+    fn note_download(&self, module: Module, cache: &Cache) -> Option<String> {
+        let (stamps, sum) = (self.tree_stamps(module)?, self.sum(module)?);
+        release::note_download(&sum, &format!("{stamps:?}"), cache);
+        Some(sum)
+    }
+
+    fn receive(&self, module: Module, expected: Name, answer: &Answer, cache: &Cache) -> Fetched<()> {
+        match self.note_download(module, cache) {
+            Some(sum) if expected == sum.as_str() => Ok(()),
+            Some(_) => Err(Failure::new(Lack::Mismatch, "its checksum is not that of the checksum database")),
+            None => Err(answer.why_absent()),
+        }
+    }
 }
 
 pub struct ModuleCache {
     layout: Layout,
     cache: Cache,
     mod_files: Bundle<Module, Stamp, Arc<ModFile>, Fetched<Arc<ModFile>>>,
-    trees: Bundle<Module, [Stamp; 2], Scanned, Arc<Tree>>,
+    trees: Bundle<Module, [Stamp; 2], Release, Arc<Tree>>,
     /// By Go release and import path.
     standard: Bundle<(GoVersion, Name), (), bool>,
 }
@@ -85,15 +122,46 @@ impl ModuleCache {
 
     /// `None` if it has not been downloaded and extracted in full.
     pub fn tree(&self, module: Module) -> Option<Arc<Tree>> {
+        self.open_tree(module, Tree::released)
+    }
+
+    /// The same for a release that go has just been asked to download.
+    pub fn downloaded_tree(&self, module: Module) -> Option<Arc<Tree>> {
+        self.layout.note_download(module, &self.cache)?;
+        self.open_tree(module, Tree::just_downloaded)
+    }
+
+    fn open_tree(&self, module: Module, make: fn(PathBuf, Release) -> Tree) -> Option<Arc<Tree>> {
         let read = |stamps: [Stamp; 2]| {
-            let sum = fs::read_to_string(self.layout.download_file(module, "ziphash")).ok();
-            let sum = sum.filter(|sum| sum.starts_with("h1:"))?;
-            Some(Scanned::load(sum.trim(), &format!("{stamps:?}"), &self.cache))
+            Some(Release::on_disk(module, &self.layout.sum(module)?, &format!("{stamps:?}"), &self.cache))
         };
         self.trees.get(module, |stamps, stored| {
-            let scanned = stored.or_else(|| read(stamps))?;
-            Some(Arc::new(Tree::released(module, self.layout.source_folder(module), scanned)))
+            let release = stored.or_else(|| read(stamps))?;
+            Some(Arc::new(make(self.layout.source_folder(module), release)))
         })
+    }
+
+    /// A release that is not here, as an earlier run has read it. Without a checksum database, nothing says that
+    /// its tag still stands for the same files.
+    pub fn recalled_tree(&self, module: Module, proxy: &Arc<Proxy>) -> Option<Arc<Tree>> {
+        let release = Release::recalled(module, &self.layout.recorded_sum(module)?, &self.cache)?;
+        let (layout, cache, proxy) = (self.layout.clone(), self.cache.clone(), proxy.clone());
+        let fetch = move |sum: Name| {
+            let answer = proxy.download(&[module.argument()]).pop().unwrap_or_default();
+            layout.receive(module, sum, &answer, &cache)
+        };
+        Some(Arc::new(Tree::recalled(self.layout.source_folder(module), release, Box::new(fetch))))
+    }
+
+    /// Whether the download of a recalled release has brought the files that it was known by.
+    pub fn receive(&self, module: Module, sum: Name, answer: &Answer) -> Fetched<()> {
+        self.layout.receive(module, sum, answer, &self.cache)
+    }
+
+    /// Returns a function that counts how many of the releases are here by then.
+    pub fn counter_of_extracted(&self, releases: &[Module]) -> impl Fn() -> usize + use<> {
+        let (layout, releases) = (self.layout.clone(), releases.to_vec());
+        move || releases.iter().filter(|release| layout.tree_stamps(**release).is_some()).count()
     }
 
     pub fn is_standard(&self, go: &Go, package: Name) -> bool {
@@ -124,12 +192,11 @@ impl ModuleCache {
             .collect()
     }
 
-    /// Keeps what was read in this run for the next. Import lists are also kept by module, for any project.
-    pub fn save(&self) {
-        let mut grown = self.trees.values();
-        grown.retain(|tree| tree.has_grown());
-        grown.par_iter().filter_map(|tree| tree.scanned()).for_each(|scanned| scanned.save(&self.cache));
-        self.trees.save(!grown.is_empty(), |tree| tree.scanned());
+    /// Keeps what was read in this run for the next. `trees` are all that it has opened.
+    pub fn save(&self, trees: &[Arc<Tree>]) {
+        trees.par_iter().with_min_len(64).for_each(|tree| tree.save(&self.cache));
+        let has_changed = trees.iter().any(|tree| tree.has_grown() || tree.is_unfit_to_keep());
+        self.trees.save(has_changed, |tree| tree.release());
         self.mod_files.save(false, |file| file.clone().ok());
         self.standard.save(false, |is_standard| Some(*is_standard));
     }

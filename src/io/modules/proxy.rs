@@ -1,5 +1,6 @@
 //! Downloads and look-ups, in batches, through the go command.
 
+use std::fmt::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
@@ -9,15 +10,19 @@ use serde::Deserialize;
 use super::failure::{self, Failure, Fetched, Lack};
 use crate::error::Error;
 use crate::formats::text::count;
-use crate::formats::{Map, lock};
-use crate::io::go::{Go, SCRATCH_MODULE};
+use crate::formats::{Map, Module, lock};
+use crate::io::go::{Go, SCRATCH_MODULE, with_requests};
 use crate::io::process::{Output, Scratch};
 use crate::io::{crash, progress};
 
 /// Keeps a command line within what Windows allows.
 const BATCH: usize = 250;
-const PROCESSES: usize = 6;
-const SMALLEST_BATCH: usize = 3;
+const PROCESSES: usize = 8;
+const SMALLEST_BATCH: usize = 2;
+/// How many requests each of those processes may have under way.
+const REQUESTS: usize = 8;
+/// The same for the one process that loads a graph, which may have a thousand go.mod files.
+const SMALL_REQUESTS: usize = 48;
 
 /// What go says about one `path@query`.
 #[derive(Default, Deserialize)]
@@ -37,6 +42,11 @@ pub struct Answer {
 impl Answer {
     fn failed(failure: Failure) -> Self {
         Self { failure: Some(failure), ..Self::default() }
+    }
+
+    /// Why the module cache lacks what was asked for.
+    pub fn why_absent(&self) -> Failure {
+        self.failure.unwrap_or(Failure::new(Lack::Absent, "go knows it under another version"))
     }
 
     fn met_an_outage(&self) -> bool {
@@ -73,9 +83,27 @@ impl Proxy {
 
     /// Makes go fetch the go.mod files of a whole graph, which is faster than asking level by level.
     pub fn warm_graph(&self, directives: &str, unpruned: bool) {
-        let arguments = ["mod", "graph", if unpruned { "-go=1.16" } else { "-go=1.21" }];
-        let _ =
-            progress::during("downloading go.mod files", || self.go(&arguments, directives, Route::AsSet));
+        let version = if unpruned { "-go=1.16" } else { "-go=1.21" };
+        self.load_graph("downloading go.mod files", version, directives);
+    }
+
+    /// Makes one go command fetch these go.mod files side by side. It also fetches the whole graph below one that
+    /// is not pruned, and tells of no failure.
+    pub fn warm_mod_files(&self, releases: &[Module]) {
+        // A go.mod has one version of each path, so every release stands in for a module of its own.
+        let mut directives = String::new();
+        for (number, release) in releases.iter().enumerate() {
+            let stand_in = format!("modclash.invalid/m{number} v0.0.0");
+            let _ = writeln!(directives, "require {stand_in}\nreplace {stand_in} => {release}");
+        }
+        let activity = format!("downloading {}", count(releases.len(), "go.mod file"));
+        self.load_graph(&activity, "-go=1.21", &directives);
+    }
+
+    fn load_graph(&self, activity: &str, version: &str, directives: &str) {
+        let started = Instant::now();
+        let _ = progress::during(activity, || self.go(&["mod", "graph", version], directives, Route::AsSet));
+        tracing::debug!(took = ?started.elapsed(), "{activity}");
     }
 
     pub fn describe(&self, queries: &[String]) -> Vec<Answer> {
@@ -164,19 +192,14 @@ impl Proxy {
                     .flatten()
                     .map(|list| ("GOPROXY", list)),
             );
-            go.run(command.env("GOMAXPROCS", parallelism()).args(arguments))
+            let requests = if arguments.starts_with(&["mod", "graph"]) { SMALL_REQUESTS } else { REQUESTS };
+            go.run(with_requests(&mut command, requests).args(arguments))
         });
         let stall =
             |error: Error| *self.stalled.get_or_init(|| Failure::new(Lack::Outage, &error.to_string()));
         self.is_down.fetch_or(output.is_err(), Ordering::Relaxed);
         Ok((go, output.map_err(stall)?))
     }
-}
-
-/// go makes as many requests at once as it has processors, which is too few on a small machine.
-fn parallelism() -> String {
-    let processors = std::thread::available_parallelism().map_or(1, usize::from);
-    std::env::var("GOMAXPROCS").unwrap_or_else(|_| processors.max(12).to_string())
 }
 
 fn answers_by_query(go: &Go, output: &Output) -> Map<String, Answer> {

@@ -1,11 +1,12 @@
 //! A heuristic for whoever goes through the releases of one module, and may stop at any of them.
 //!
 //! Each download starts a go command, so a walk through 200 releases of grpc would mostly wait. But most walks
-//! end at the first or second release. So the batches start at one release and double.
+//! end at the first or second release. So the batches start small and grow.
 
 use super::store::Store;
 use crate::formats::Module;
 
+const FIRST_MOD_FILE_BATCH: usize = 4;
 const LARGEST_MOD_FILE_BATCH: usize = 16;
 /// A release that is downloaded in vain can have a hundred megabytes.
 const LARGEST_SOURCE_BATCH: usize = 4;
@@ -13,7 +14,11 @@ const LARGEST_SOURCE_BATCH: usize = 4;
 impl Store {
     /// To be called before the go.mod of `releases[position]` is read.
     pub fn read_mod_files_ahead(&self, releases: &[Module], position: usize) {
-        self.fetch_mod_files(batch(releases, position, LARGEST_MOD_FILE_BATCH));
+        let Some(rest) = releases.get(position..) else { return };
+        let size = (FIRST_MOD_FILE_BATCH + 2 * position).min(LARGEST_MOD_FILE_BATCH).min(rest.len());
+        if size > 0 && !self.read_mod_files(&rest[..1]).is_empty() {
+            self.fetch_mod_files(&rest[..size]);
+        }
     }
 
     /// To be called before the source of `releases[position]` is read.

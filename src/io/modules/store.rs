@@ -1,9 +1,12 @@
 //! Everything known about modules: read from go's module cache, fetched when absent, and remembered.
 
+mod trees;
+
 use std::collections::BTreeSet;
 use std::env;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
@@ -13,7 +16,7 @@ use super::listings::Listing;
 use super::module_cache::{ModuleCache, parse_dependency};
 use super::proxy::{Answer, Proxy, Route};
 use crate::formats::modfile::ModFile;
-use crate::formats::module::is_fetchable;
+use crate::formats::module::{is_fetchable, major_fits};
 use crate::formats::{GoVersion, Map, Module, Name, Version, lock};
 use crate::io::cache::Cache;
 use crate::io::{Failure, Fetched, Go, Lack, Tree, files};
@@ -36,10 +39,12 @@ pub struct Store {
     misses: Mutex<BTreeSet<Miss>>,
     pub cache: Cache,
     module_cache: ModuleCache,
-    proxy: Proxy,
+    proxy: Arc<Proxy>,
     mod_files: Memo<Module, Arc<ModFile>>,
     local_mod_files: Memo<PathBuf, Arc<ModFile>>,
     trees: Memo<Module, Arc<Tree>>,
+    /// Whether what earlier runs have read of a release may stand in for its source.
+    spares_downloads: AtomicBool,
     local_trees: Mutex<Map<PathBuf, Arc<Tree>>>,
     listings: Memo<Name, Arc<Listing>>,
     /// A version and its time, by `path@query`.
@@ -52,7 +57,7 @@ impl Store {
         let (cache, go) = (Cache::open(), go.map(Arc::new));
         Self {
             module_cache: ModuleCache::open(go.as_deref(), &cache, folder),
-            proxy: Proxy::new(go.clone()),
+            proxy: Arc::new(Proxy::new(go.clone())),
             go,
             cache,
             newer_go: Memo::default(),
@@ -60,6 +65,7 @@ impl Store {
             mod_files: Memo::default(),
             local_mod_files: Memo::default(),
             trees: Memo::default(),
+            spares_downloads: AtomicBool::new(false),
             local_trees: Mutex::default(),
             listings: Memo::default(),
             revisions: Memo::default(),
@@ -141,18 +147,34 @@ impl Store {
         )
     }
 
-    /// Opens the modules that are in the module cache, and returns those that are not.
-    pub fn read_trees(&self, modules: &[Module]) -> Vec<Module> {
-        read_at_hand(
-            &self.trees,
-            modules,
-            |module| module.path,
-            |module| self.module_cache.tree(module).map(Ok),
-        )
+    /// The releases that come after one whose go.mod is known to be pruned. A `go` line hardly ever goes down.
+    fn likely_pruned(&self, releases: &[Module]) -> Vec<Module> {
+        if releases.len() < 2 {
+            return Vec::new();
+        }
+        let mut first_pruned: Map<Name, Version> = Map::default();
+        for (module, file) in lock(&self.mod_files).iter() {
+            if file.as_ref().is_ok_and(|file| file.go_version().is_some_and(GoVersion::is_pruned)) {
+                let first = first_pruned.entry(module.path).or_insert(module.version);
+                *first = module.version.min(*first);
+            }
+        }
+        let mut pruned = releases.to_vec();
+        pruned.retain(|release| {
+            major_fits(&release.path, release.version)
+                && first_pruned.get(&release.path).is_some_and(|first| *first < release.version)
+        });
+        pruned
     }
 
     pub fn fetch_mod_files(&self, modules: &[Module]) {
-        let absent = self.read_mod_files(modules);
+        let mut absent = self.read_mod_files(modules);
+        let pruned = self.likely_pruned(&absent);
+        // `go list` takes one release after the other, with several round trips for each.
+        if pruned.len() > 1 {
+            self.proxy.warm_mod_files(&pruned);
+            absent = self.read_mod_files(&absent);
+        }
         let mut answers = self.proxy.describe(&arguments(&absent));
         // `go list` passes over a go.mod that it cannot get, and only a download says why.
         let (unexplained, silent): (Vec<Module>, Vec<&mut Answer>) = (absent.iter().zip(&mut answers))
@@ -163,31 +185,17 @@ impl Store {
             .into_iter()
             .zip(self.proxy.download(&arguments(&unexplained)))
             .for_each(|(old, new)| old.failure = new.failure.map(Failure::or_refused));
-        for (module, answer) in absent.iter().zip(&mut answers) {
-            answer.failure = answer.failure.map(|failure| self.past_the_proxy(module.path, failure));
+        for (&module, answer) in absent.iter().zip(answers) {
+            // What is on the disk counts, since go downloads some files that it then refuses to use.
+            let file = self.module_cache.mod_file(module);
+            let file = file.unwrap_or_else(|| Err(self.past_the_proxy(module.path, answer.why_absent())));
+            lock(&self.mod_files).insert(module, file);
         }
-        remember(&self.mod_files, &absent, answers, |module| self.module_cache.mod_file(module));
-    }
-
-    pub fn fetch_trees(&self, modules: &[Module]) {
-        let absent = self.read_trees(modules);
-        let answers = self.proxy.download(&arguments(&absent));
-        remember(&self.trees, &absent, answers, |module| self.module_cache.tree(module).map(Ok));
     }
 
     pub fn mod_file(&self, module: Module) -> Fetched<Arc<ModFile>> {
         let file = recall(&self.mod_files, &module, || self.fetch_mod_files(&[module]));
         self.noting(module.path, Some(module.version), file)
-    }
-
-    pub fn tree(&self, module: Module) -> Fetched<Arc<Tree>> {
-        let tree = recall(&self.trees, &module, || self.fetch_trees(&[module]));
-        self.noting(module.path, Some(module.version), tree)
-    }
-
-    /// Whether the release is open, and has so far needed no scan in this run.
-    pub fn remembers(&self, module: Module) -> bool {
-        matches!(lock(&self.trees).get(&module), Some(Ok(tree)) if tree.is_remembered())
     }
 
     pub fn local_mod_file(&self, folder: &Path) -> Fetched<Arc<ModFile>> {
@@ -223,9 +231,26 @@ impl Store {
         self.list(paths, Route::ProxiesAlone);
     }
 
-    fn list(&self, paths: &[Name], route: Route) {
+    /// Gets the lists of versions, and the go.mod of each latest release, which has the retractions. It notes no miss.
+    pub fn fetch_latest(&self, paths: &[Name]) {
+        self.fetch_listings(paths);
+        let mut latest = Vec::new();
+        for &path in paths {
+            if let Some(Ok(listing)) = lock(&self.listings).get(&path) {
+                latest.extend(listing.latest.map(|version| Module::new(path, version)));
+            }
+        }
+        self.fetch_mod_files(&latest);
+    }
+
+    /// Reads the lists that a recent run has left, and returns the paths that have none.
+    pub fn read_listings(&self, paths: &[Name]) -> Vec<Name> {
         let recent = |path| Some(Ok(Arc::new(Listing::recent(&self.cache, self.remote_proxy(path)?, path)?)));
-        let unknown = read_at_hand(&self.listings, paths, |path| path, recent);
+        read_at_hand(&self.listings, paths, |path| path, recent)
+    }
+
+    fn list(&self, paths: &[Name], route: Route) {
+        let unknown = self.read_listings(paths);
         let queries: Vec<String> = unknown.iter().map(|path| format!("{path}@latest")).collect();
         for (path, answer) in unknown.into_iter().zip(self.proxy.list_versions(&queries, route)) {
             let listing = Listing::of(path, &answer).map_err(|failure| self.past_the_proxy(path, failure));
@@ -267,13 +292,26 @@ impl Store {
     /// The version that a query stands for, and its time, in go's words.
     pub fn query(&self, path: Name, query: &str) -> Fetched<(Name, Option<Timestamp>)> {
         let (version, query) = (Version::parse(query), format!("{path}@{query}"));
-        let found = recall(&self.revisions, &query, || {
-            for answer in self.proxy.describe(std::slice::from_ref(&query)) {
-                let found = (Name::from(&answer.version), answer.time.parse().ok());
-                lock(&self.revisions).insert(query.clone(), answer.failure.map_or(Ok(found), Err));
-            }
-        });
+        let found = recall(&self.revisions, &query, || self.ask_about(std::slice::from_ref(&query)));
         self.noting(path, version, found)
+    }
+
+    fn ask_about(&self, queries: &[String]) {
+        for (query, answer) in queries.iter().zip(self.proxy.describe(queries)) {
+            let found = (Name::from(&answer.version), answer.time.parse().ok());
+            lock(&self.revisions).insert(query.clone(), answer.failure.map_or(Ok(found), Err));
+        }
+    }
+
+    /// Asks for the times of several releases at once.
+    pub fn fetch_times(&self, modules: &[Module]) {
+        let mut undated = modules.to_vec();
+        undated.retain(|module| {
+            is_fetchable(&module.path)
+                && self.module_cache.time(*module).is_none()
+                && !lock(&self.revisions).contains_key(&module.argument())
+        });
+        self.ask_about(&arguments(&undated));
     }
 
     /// The time of a release's commit. A proxy need not give one.
@@ -290,13 +328,11 @@ impl Store {
         Version::parse(&self.query(path, revision)?.0).ok_or(Failure::new(Lack::Absent, "unknown revision"))
     }
 
-    pub fn has_met_damage(&self) -> bool {
-        lock(&self.trees).values().flatten().any(|tree| tree.is_known_to_be_damaged())
-    }
-
     /// Keeps what this run has read, for the next.
     pub fn save(&self) {
-        self.module_cache.save();
+        let trees = Vec::from_iter(lock(&self.trees).values().flatten().cloned());
+        tracing::debug!(releases = trees.len(), mod_files = lock(&self.mod_files).len(), "opened");
+        self.module_cache.save(&trees);
     }
 }
 
@@ -312,7 +348,7 @@ impl Store {
     }
 
     pub(in crate::io) fn insert_local_tree(&self, tree: Arc<Tree>) {
-        lock(&self.local_trees).insert(tree.root.clone(), tree);
+        lock(&self.local_trees).insert(tree.root().to_owned(), tree);
     }
 }
 
@@ -352,19 +388,4 @@ fn read_at_hand<K: Copy + Hash + Ord + Sync, V: Send>(
         }
     }
     absent
-}
-
-/// What is on the disk counts, since go downloads some modules that it then refuses to use.
-fn remember<V>(
-    memo: &Memo<Module, V>,
-    modules: &[Module],
-    answers: Vec<Answer>,
-    read: impl Fn(Module) -> Option<Fetched<V>>,
-) {
-    for (module, answer) in modules.iter().zip(answers) {
-        let value = read(*module).unwrap_or_else(|| {
-            Err(answer.failure.unwrap_or(Failure::new(Lack::Absent, "go knows it under another version")))
-        });
-        lock(memo).insert(*module, value);
-    }
 }

@@ -73,10 +73,10 @@ impl SourceEdits {
             return tree;
         }
         let mut trees = lock(&self.trees);
-        if let Some(known) = trees.get(&tree.root) {
+        if let Some(known) = trees.get(tree.root()) {
             return known.clone();
         }
-        let root = tree.root.clone();
+        let root = tree.root().to_owned();
         // The paths below a folder sort right after it.
         let is_edited =
             self.files.range(root.clone()..).next().is_some_and(|(path, _)| path.starts_with(&root));

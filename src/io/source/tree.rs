@@ -4,61 +4,38 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use serde::{Deserialize, Serialize};
-
 use super::edits::EditedFiles;
 use super::folder::Folder;
+use super::release::{Extraction, Release, Scanned};
 use super::scan::{self, Package, has_go_files, is_go_file};
 use crate::formats::{Map, Module, Name, Set, lock};
 use crate::io::cache::Cache;
-use crate::io::cache::shelves::Key;
+use crate::io::cache::shelves::{Key, key_of};
 use crate::io::files::relative;
-use crate::io::modules::checksum;
+use crate::io::{Failure, Fetched};
 
-/// By folder. `None` where there is no package.
-type Packages = Map<Box<str>, Option<Arc<Package>>>;
+/// Gets the files of a release, which have to have this checksum.
+pub type Fetch = Box<dyn Fn(Name) -> Fetched<()> + Send + Sync>;
 
-/// What has been scanned of a released module.
-#[derive(Serialize, Deserialize)]
-pub struct Scanned {
-    sum: Name,
-    extraction: String,
-    packages: Packages,
-}
-
-impl Scanned {
-    /// The sum alone is no key, since the files in the module cache may be damaged and then extracted again.
-    pub fn load(sum: &str, extraction: &str, cache: &Cache) -> Self {
-        let extraction = format!("{sum} {}", &blake3::hash(extraction.as_bytes()).to_hex()[..16]);
-        let packages = cache.get(&["imports", &extraction]).unwrap_or_default();
-        Self { sum: sum.into(), extraction, packages }
-    }
-
-    pub fn save(&self, cache: &Cache) {
-        cache.put(&["imports", &self.extraction], &self.packages);
-    }
-}
-
-/// One copy of a release in the module cache.
-pub struct Extraction {
-    module: Module,
-    /// The `h1:` sum of the download.
-    pub sum: Name,
-    /// Differs for each time that go extracts it.
-    pub identity: String,
-    is_damaged: OnceLock<bool>,
+/// The download of a release that is known from an earlier run.
+struct Download {
+    fetch: Fetch,
+    result: OnceLock<Fetched<()>>,
 }
 
 pub struct Tree {
-    pub root: PathBuf,
+    root: PathBuf,
     /// A local folder has none, and is never cached.
     pub extraction: Option<Extraction>,
+    download: Option<Download>,
     edits: EditedFiles,
-    packages: Mutex<Packages>,
+    scanned: Mutex<Scanned>,
     /// By folder, a hash of the files as they were when it was first asked for.
     contents: Mutex<Map<Box<str>, Key>>,
     grown: AtomicBool,
     was_read: AtomicBool,
+    /// The files were downloaded in this run.
+    is_new: bool,
 }
 
 impl Tree {
@@ -67,25 +44,70 @@ impl Tree {
     }
 
     pub(super) fn edited(root: PathBuf, edits: EditedFiles) -> Self {
-        let (extraction, packages, contents, grown, was_read) = Default::default();
-        Self { root, extraction, edits, packages, contents, grown, was_read }
+        let (extraction, download, scanned, contents, grown, was_read) = Default::default();
+        Self { root, extraction, download, edits, scanned, contents, grown, was_read, is_new: false }
     }
 
     #[cfg(test)]
-    pub fn in_memory(root: PathBuf, packages: Packages) -> Self {
-        Self { packages: Mutex::new(packages), ..Self::local(root) }
+    pub fn in_memory(root: PathBuf, packages: Map<Box<str>, Option<Arc<Package>>>) -> Self {
+        Self { scanned: Mutex::new(Scanned { packages, ..Scanned::default() }), ..Self::local(root) }
     }
 
-    pub fn released(module: Module, root: PathBuf, Scanned { sum, extraction, packages }: Scanned) -> Self {
-        let extraction = Extraction { module, sum, identity: extraction, is_damaged: OnceLock::new() };
-        Self { extraction: Some(extraction), packages: Mutex::new(packages), ..Self::local(root) }
+    pub fn released(root: PathBuf, Release { extraction, scanned }: Release) -> Self {
+        Self { extraction: Some(extraction), scanned: Mutex::new(scanned), ..Self::local(root) }
+    }
+
+    pub fn just_downloaded(root: PathBuf, release: Release) -> Self {
+        Self { is_new: true, ..Self::released(root, release) }
+    }
+
+    /// One whose files come to `root` only when they are needed.
+    pub fn recalled(root: PathBuf, release: Release, fetch: Fetch) -> Self {
+        let download = Download { fetch, result: OnceLock::new() };
+        Self { download: Some(download), ..Self::just_downloaded(root, release) }
+    }
+
+    /// The release, if its files are still to be downloaded.
+    pub fn absent_release(&self) -> Option<Module> {
+        if self.download.as_ref()?.result.get().is_some() {
+            return None;
+        }
+        self.extraction.as_ref().map(Extraction::module)
+    }
+
+    /// Sees to it that the files are there.
+    pub fn download(&self) -> Fetched<()> {
+        if let Some(download) = &self.download {
+            self.settle_download(&download.fetch);
+        }
+        self.download_failure().map_or(Ok(()), Err)
+    }
+
+    /// Takes the result of `fetch` for that of the download, unless there has been one.
+    pub fn settle_download(&self, fetch: impl FnOnce(Name) -> Fetched<()>) {
+        if let (Some(download), Some(copy)) = (&self.download, &self.extraction) {
+            download.result.get_or_init(|| fetch(copy.sum));
+        }
+    }
+
+    pub fn download_failure(&self) -> Option<Failure> {
+        self.download.as_ref()?.result.get()?.err()
+    }
+
+    /// Where the files are. The store tells of a download that fails here.
+    pub fn root(&self) -> &Path {
+        let _ = self.download();
+        &self.root
+    }
+
+    /// Whether the root is at or below that folder. This takes no download.
+    pub fn is_inside(&self, folder: &Path) -> bool {
+        self.root.starts_with(folder)
     }
 
     /// Whether the files differ from those that go downloaded. It reads all of them.
     pub fn is_damaged(&self) -> bool {
-        self.extraction.as_ref().is_some_and(|copy| {
-            *copy.is_damaged.get_or_init(|| checksum::of_folder(copy.module, &self.root) != *copy.sum)
-        })
+        self.extraction.as_ref().is_some_and(|copy| copy.is_damaged(self.root()))
     }
 
     /// Whether anything was scanned in this run.
@@ -95,7 +117,7 @@ impl Tree {
 
     /// Whether an earlier run has scanned all that has been asked of it so far.
     pub fn is_remembered(&self) -> bool {
-        !self.has_grown() && !lock(&self.packages).is_empty()
+        !self.has_grown() && !lock(&self.scanned).packages.is_empty()
     }
 
     /// Notes that files of it have been read in this run.
@@ -107,29 +129,54 @@ impl Tree {
         self.has_grown() || self.was_read.load(Ordering::Relaxed)
     }
 
-    pub fn is_known_to_be_damaged(&self) -> bool {
-        self.extraction.as_ref().is_some_and(|copy| copy.is_damaged.get() == Some(&true))
+    /// Whether what this run has read of a release may not be what its identity stands for.
+    pub fn is_unfit_to_keep(&self) -> bool {
+        let Some(copy) = &self.extraction else { return false };
+        copy.is_known_to_be_damaged()
+            || self.download_failure().is_some()
+            || (!self.is_new && self.was_read() && copy.is_edited(&self.root))
     }
 
     /// What may be kept for later runs.
-    pub fn scanned(&self) -> Option<Scanned> {
-        if self.is_known_to_be_damaged() {
+    pub fn release(&self) -> Option<Release> {
+        if self.is_unfit_to_keep() {
             return None;
         }
-        let copy = self.extraction.as_ref()?;
-        let mut packages = lock(&self.packages).clone();
-        packages.retain(|_, package| package.as_ref().is_none_or(|package| package.unreadable.is_none()));
-        Some(Scanned { sum: copy.sum, extraction: copy.identity.clone(), packages })
+        let extraction = self.extraction.clone()?;
+        let mut scanned = lock(&self.scanned).clone();
+        scanned
+            .packages
+            .retain(|_, package| package.as_ref().is_none_or(|package| package.unreadable.is_none()));
+        Some(Release { extraction, scanned })
+    }
+
+    /// Keeps what has been read of a release, for any project. That a new one was needed for nothing counts too.
+    pub fn save(&self, cache: &Cache) {
+        let Some(copy) = &self.extraction else { return };
+        if self.is_unfit_to_keep() {
+            return copy.withdraw_receipt(cache);
+        }
+        let is_first_sight = self.is_new && self.download.is_none();
+        if (self.has_grown() || is_first_sight)
+            && let Some(release) = self.release()
+        {
+            release.save(cache);
+        }
     }
 
     /// The files at this path below the root.
     pub fn folder(&self, folder: &str) -> Folder {
-        Folder::edited(self.root.join(folder), self.edits.clone())
+        Folder::edited(self.root().join(folder), self.edits.clone())
+    }
+
+    /// Whether `package` can answer without reading a file.
+    pub fn has_seen(&self, folder: &str) -> bool {
+        lock(&self.scanned).packages.contains_key(folder)
     }
 
     /// The package in `folder`, if this module provides one there.
     pub fn package(&self, folder: &str) -> Option<Arc<Package>> {
-        if let Some(known) = lock(&self.packages).get(folder) {
+        if let Some(known) = lock(&self.scanned).packages.get(folder) {
             return known.clone();
         }
         let package = match self.extraction.is_none() && self.in_nested_module(folder) {
@@ -137,8 +184,20 @@ impl Tree {
             false => scan::package(&self.folder(folder), self.extraction.is_none()).map(Arc::new),
         };
         self.grown.store(true, Ordering::Relaxed);
-        lock(&self.packages).insert(folder.into(), package.clone());
+        lock(&self.scanned).packages.insert(folder.into(), package.clone());
         package
+    }
+
+    /// A hash of some part of a folder, which is kept for later runs. `question` has all else that it depends on.
+    pub fn digest(&self, folder: &str, question: &str, hash: impl FnOnce(&Folder) -> Key) -> Key {
+        let key = key_of(blake3::Hasher::new().update(format!("{folder}\0{question}").as_bytes()));
+        if let Some(known) = lock(&self.scanned).digests.get(&key) {
+            return *known;
+        }
+        let digest = hash(&self.folder(folder));
+        self.grown.store(true, Ordering::Relaxed);
+        lock(&self.scanned).digests.insert(key, digest);
+        digest
     }
 
     /// The hash of a folder's files. Every build of every trial asks for it, so it is worked out once.
@@ -150,15 +209,18 @@ impl Tree {
         *lock(&self.contents).entry(folder.into()).or_insert(content)
     }
 
-    /// Like `package`, without reading any file.
+    /// Whether there is a package in `folder`.
     pub fn provides(&self, folder: &str) -> bool {
-        let known = lock(&self.packages).get(folder).map(Option::is_some);
-        known.unwrap_or_else(|| !self.in_nested_module(folder) && has_go_files(&self.root.join(folder)))
+        // What is scanned of a release is kept, which spares its download next time.
+        if self.extraction.is_some() || self.has_seen(folder) {
+            return self.package(folder).is_some();
+        }
+        !self.in_nested_module(folder) && has_go_files(&self.root.join(folder))
     }
 
     /// Whether `copy` holds the package byte for byte, as `go mod vendor` would write it.
     pub fn is_copied_to(&self, folder: &str, copy: &Path) -> bool {
-        scan::is_vendored_as_is(&self.root.join(folder), copy).unwrap_or(false)
+        scan::is_vendored_as_is(&self.root().join(folder), copy).unwrap_or(false)
     }
 
     fn in_nested_module(&self, folder: &str) -> bool {
@@ -166,9 +228,22 @@ impl Tree {
         folders.any(|folder| self.root.join(folder).join("go.mod").is_file())
     }
 
+    /// Like `folders`, for all of them. For a release they are kept.
+    pub fn all_folders(&self, start: &str) -> Vec<String> {
+        if let Some(known) = lock(&self.scanned).below.get(start) {
+            return known.clone();
+        }
+        let folders = self.folders(start, &|_| true);
+        if self.extraction.is_some() {
+            self.grown.store(true, Ordering::Relaxed);
+            lock(&self.scanned).below.insert(start.into(), folders.clone());
+        }
+        folders
+    }
+
     /// The folders with Go files at or below `start`, sorted. A folder that cannot be read is listed.
     pub fn folders(&self, start: &str, enters: &dyn Fn(&str) -> bool) -> Vec<String> {
-        let base = self.root.join(start);
+        let base = self.root().join(start);
         if !base.is_dir() || self.in_nested_module(start) {
             return Vec::new();
         }

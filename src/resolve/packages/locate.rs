@@ -38,6 +38,12 @@ fn locate_among(roots: &Roots, paths: &[Name], select: &dyn Fn(Name) -> Option<M
     // A tidy go.mod of a pruned module lists what the build needs, so one download can get it all.
     let likely = if roots.pruning == Pruning::Unpruned { &[] } else { roots.list.as_slice() };
     roots.scope.fetch_trees(consulted.iter().copied(), likely);
+    let folders = paths.iter().zip(&candidates).flat_map(|(path, modules)| {
+        modules
+            .iter()
+            .filter_map(|module| Some((roots.scope.release(*module)?, relative_to(path, &module.path)?)))
+    });
+    roots.scope.store().fetch_unseen_folders(folders);
     // Other threads pay only where there are files to scan.
     let is_remembered = |module: &Module| {
         roots.scope.release(*module).is_some_and(|release| roots.scope.store().remembers(release))
@@ -92,7 +98,7 @@ pub fn check_go_lines(roots: &Roots, packages: &[Loaded]) {
         opened.extend(packages.iter().flat_map(Loaded::providers));
     }
     for module in distinct(opened).into_iter().filter(|module| roots.graph().pruning_of(*module).is_none()) {
-        let file = scope.tree(module).and_then(|tree| scope.store().local_mod_file(&tree.root));
+        let file = scope.tree(module).and_then(|tree| scope.store().local_mod_file(tree.root()));
         if let Some(trouble) = file.ok().and_then(|file| scope.too_new(&file)) {
             scope.record(module, trouble, roots.graph());
         }

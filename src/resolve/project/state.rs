@@ -91,3 +91,15 @@ pub struct State {
     /// Those of other projects of the repository.
     pub siblings: Siblings,
 }
+
+impl State {
+    /// Whether the two differ at most in the order of the `require` lines, and in their `// indirect` marks.
+    pub fn builds_like(&self, other: &Self) -> bool {
+        let is_alike = |(own, other): (&Manifest, &Manifest)| {
+            own.selects_like(other) && *own == Manifest { requires: own.requires.clone(), ..other.clone() }
+        };
+        self.work == other.work
+            && self.siblings == other.siblings
+            && self.manifests.iter().zip(&other.manifests).all(is_alike)
+    }
+}

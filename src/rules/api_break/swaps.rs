@@ -3,10 +3,11 @@
 //! That takes far less than a whole analysis, and is only a look-up where the declarations that the package
 //! uses have the same fingerprints as in a build that has been checked.
 
+use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name};
 use crate::io::Origin;
 use crate::resolve::View;
-use crate::rules::BrokenPackage;
+use crate::rules::{Analysis, BrokenPackage};
 use crate::types::{Build, Checker, Files, Swap, TypeError, UnitId, Units, Verdict};
 
 /// A unit in another build, with its verdict there.
@@ -46,4 +47,37 @@ pub fn has_error_with(
         return false;
     }
     other.verdict.errors.iter().any(|left| left.text == error.text && left.doubt <= error.doubt)
+}
+
+/// A module that the user has named and that would miss a name with these older releases in the place of the
+/// selected ones, with its error. No other move of a dependency can mend that.
+pub fn named_module_broken_by(analysis: &Analysis, older: &[Module]) -> Option<(Module, String)> {
+    let Analysis { analyzer, outcome, named, .. } = analysis;
+    let spec = analyzer.builds.first().filter(|spec| analyzer.checks_types && !spec.is_lenient())?;
+    let checker = analyzer.checkers.get(&outcome.project, spec.target).ok()??;
+    let swaps =
+        Vec::from_iter(older.iter().map(|module| Swap { module: *module, origin: Origin::Release(*module) }));
+    let plain = Units::plain(outcome.view(), checker.platform());
+    let swapped = Units { swaps: &swaps, ..plain }.without_tools(&outcome.scenario.given_up);
+
+    let is_older = |id: UnitId| older.contains(&swapped.units[id].module);
+    let mut users = Vec::from_iter(swapped.ids());
+    users.retain(|id| {
+        named.contains(&swapped.units[*id].module) && swapped.units[*id].imported_units().any(is_older)
+    });
+    for (id, verdict) in users.iter().zip(checker.verdicts(&swapped, &users).ok()?) {
+        let unit = &swapped.units[*id];
+        let misses_older_name = |error: &&TypeError| {
+            let provider =
+                error.missing_name().and_then(|symbol| swapped.find(symbol.package, Files::Library));
+            provider.is_some_and(is_older) && error.doubt.is_none() && error.exclusion.is_none()
+        };
+        let Some(error) = verdict.errors.iter().find(misses_older_name) else { continue };
+        let now = Recheck::of(&checker, plain, unit.path, unit.files).ok()??;
+        if now.verdict.errors.is_empty() {
+            let file = join(relative_to(&unit.path, &unit.module.path)?, &error.file);
+            return Some((unit.module, format!("{file}:{}: {}", error.line, error.text)));
+        }
+    }
+    None
 }

@@ -6,7 +6,7 @@ use crate::formats::module::{is_within, relative_to};
 use crate::formats::target::Target;
 use crate::formats::{Module, Name, Version};
 use crate::io::cache::shelves::{Key, key_of};
-use crate::io::{Fetched, Lack};
+use crate::io::{Fetched, Folder, Lack};
 use crate::rules::known_splits;
 use crate::solve::conflicts::{Aspect, Term};
 
@@ -61,7 +61,9 @@ impl Catalog<'_> {
         if let Some(known) = self.observed.borrow().get(&(module, aspect, target)) {
             return Ok(*known);
         }
-        let seen = self.read_aspect(module, aspect, target)?;
+        let read = || self.read_aspect(module, aspect, target);
+        // The second reading has the failure of the download.
+        let seen = self.store().unless_files_fail(read).unwrap_or_else(read)?;
         self.observed.borrow_mut().insert((module, aspect, target), seen);
         Ok(seen)
     }
@@ -86,8 +88,10 @@ impl Catalog<'_> {
                 format!("{:?}", uses.map(|used| (used.in_test, used.condition)).min())
             }
             Aspect::Source { package, excerpt } => {
-                let folder = store.tree(module)?.folder(folder_of(package, module));
-                return Ok(excerpt.digest(&folder, &self.platform(target)));
+                let (tree, platform) = (store.tree(module)?, self.platform(target));
+                let question = format!("{excerpt:?} {platform:?}");
+                let hash = |folder: &Folder| excerpt.digest(folder, &platform);
+                return Ok(tree.digest(folder_of(package, module), &question, hash));
             }
         };
         Ok(key_of(blake3::Hasher::new().update(seen.as_bytes())))
@@ -123,7 +127,7 @@ impl Catalog<'_> {
         };
         match package {
             Some(package) => Ok(tree.provides(folder_of(package, module))),
-            None => Ok(!tree.folders(folder_of(child, module), &|_| true).is_empty()),
+            None => Ok(!tree.all_folders(folder_of(child, module)).is_empty()),
         }
     }
 }

@@ -15,13 +15,8 @@ impl Catalog<'_> {
 
     /// Asks for the version lists of several modules at once, which saves a round trip for each.
     pub fn fetch_candidates(&self, paths: impl IntoIterator<Item = Name>) {
-        let store = self.store();
-        let paths =
-            Vec::from_iter(paths.into_iter().filter(|path| !self.candidates.borrow().contains_key(path)));
-        store.fetch_listings(&paths);
-        let latest =
-            paths.iter().filter_map(|path| Some(Module::new(*path, store.listing(*path).ok()?.latest?)));
-        store.fetch_mod_files(&latest.collect::<Vec<_>>());
+        let unknown = paths.into_iter().filter(|path| !self.candidates.borrow().contains_key(path));
+        self.store().fetch_latest(&Vec::from_iter(unknown));
     }
 
     /// Adds a version that some file names, since a proxy may serve it without listing it.

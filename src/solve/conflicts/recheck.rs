@@ -31,7 +31,8 @@ impl Recheck {
         let project = &self.view.scope().project;
         let Ok(Some(checker)) = self.analyzer.checkers.get(project, self.target) else { return false };
         project.store.fetch_trees(releases);
-        let stays = api_break::has_error_with(&checker, &self.view, &self.broken, &self.error, releases);
+        let check = || api_break::has_error_with(&checker, &self.view, &self.broken, &self.error, releases);
+        let stays = project.store.unless_files_fail(check) == Some(true);
         tracing::debug!(package = ?self.broken.chain.last(), ?releases, stays, "rechecked");
         stays
     }

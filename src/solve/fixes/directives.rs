@@ -11,7 +11,7 @@ use crate::resolve::releases::versions;
 use crate::resolve::{Edit, Step};
 use crate::rules::missing_package::is_lost_to_a_sibling;
 use crate::rules::overlaps::Pair;
-use crate::rules::{Problem, Provider};
+use crate::rules::{Problem, Provider, api_break};
 use crate::solve::goal::Lowering;
 use crate::solve::search::proposal::{FileEdit, Proposal, module_files};
 use crate::solve::search::refusal::Refusal;
@@ -139,11 +139,15 @@ impl FindingSearch<'_> {
         }
     }
 
-    fn pin(&mut self, modules: Vec<Module>) {
+    fn can_pin(&self, modules: &[Module]) -> bool {
         let can_be_pinned = |module: &Module| {
             self.is_free(module.path) && self.solver.catalog.parent_of(module.path).is_none()
         };
-        if modules.is_empty() || !modules.iter().all(can_be_pinned) {
+        !modules.is_empty() && modules.iter().all(can_be_pinned)
+    }
+
+    fn pin(&mut self, modules: Vec<Module>) {
+        if !self.can_pin(&modules) {
             return;
         }
         let proposal = modules.iter().map(|module| Proposal::pin(self.base, *module)).collect();
@@ -159,6 +163,14 @@ impl FindingSearch<'_> {
                 Some(good) if good < scope.in_effect(module).version => older.push(module.at(good)),
                 _ => return,
             }
+        }
+        // An old release can bring a thousand go.mod files into the graph, so a look at its users comes first.
+        if self.has_plain_fix()
+            && self.can_pin(&older)
+            && let Some((user, error)) = api_break::named_module_broken_by(self.analysis(), &older)
+        {
+            let why = Obstacle::Refused(format!("{user} would not compile ({error})"));
+            return self.found.tried.push(Attempt::Directive(Action::Pin(older), why));
         }
         self.pin(older);
     }

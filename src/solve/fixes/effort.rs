@@ -35,6 +35,12 @@ pub fn share(budget: usize, errors: usize) -> (Effort, Budget) {
     (effort, Budget::of(share.max(SMALLEST_SHARE).min(budget)))
 }
 
+/// A warning stops no build, so it is not worth the minutes that the releases of a large module can take.
+pub fn for_warning(budget: Budget) -> Budget {
+    let trials = on_the_side(budget.trials).max(SMALLEST_SHARE).min(budget.trials);
+    Budget { trials, releases: (2 * trials).min(budget.releases), ..budget }
+}
+
 /// For what is welcome, and not needed.
 pub fn on_the_side(budget: usize) -> usize {
     budget.div_ceil(SIDE_SEARCH)

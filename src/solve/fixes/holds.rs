@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tried_fix::{Action, effective};
-use super::{Attempt, FindingSearch, FixFinder};
+use super::{Attempt, FindingSearch, FixFinder, effort};
 use crate::formats::{GoVersion, Module, distinct};
 use crate::resolve::{Edit, Outcome, Wish};
 use crate::rules::{Analysis, Diagnosis, Problem, changes};
@@ -17,7 +17,7 @@ impl FixFinder<'_> {
         if let Some(trial) = self.hold_for_all_errors(search, go) {
             return search.keep(Action::Hold, trial);
         }
-        match self.newest_that_work(search.evaluator, go) {
+        match self.newest_that_work(search.evaluator, go, self.budget_for_hold(search)) {
             Some(Ok(trial)) => search.keep(Action::Hold, trial),
             Some(Err(dead_end)) if dead_end.is_cut_short => {
                 search.found.is_cut_short |= !search.has_plain_fix()
@@ -30,6 +30,12 @@ impl FixFinder<'_> {
         }
     }
 
+    /// One hold serves all errors, so they need not share its budget.
+    fn budget_for_hold(&self, search: &FindingSearch) -> Budget {
+        let whole = Budget::of(self.task.budget);
+        if search.target.is_error() { whole } else { effort::for_warning(whole) }
+    }
+
     /// Versions that also end the change's other errors, if it has any.
     fn hold_for_all_errors(&self, search: &FindingSearch, go: Option<GoVersion>) -> Option<Trial> {
         let mut targets: Vec<&Diagnosis> =
@@ -40,11 +46,13 @@ impl FixFinder<'_> {
         if search.target.is_error() {
             return self
                 .common_hold
-                .get_or_init(|| self.newest_that_work(&self.evaluator(targets), go)?.ok())
+                .get_or_init(|| {
+                    self.newest_that_work(&self.evaluator(targets), go, self.budget_for_hold(search))?.ok()
+                })
                 .clone();
         }
         targets.push(search.target);
-        self.newest_that_work(&self.evaluator(targets), go)?.ok()
+        self.newest_that_work(&self.evaluator(targets), go, self.budget_for_hold(search))?.ok()
     }
 
     /// `None` if the user has asked for no change of version.
@@ -52,6 +60,7 @@ impl FixFinder<'_> {
         &self,
         evaluator: &Evaluator,
         go: Option<GoVersion>,
+        budget: Budget,
     ) -> Option<Result<Trial, DeadEnd>> {
         let (mut wanted, mut removed) = (BTreeMap::new(), Vec::new());
         for part in self.base {
@@ -68,7 +77,7 @@ impl FixFinder<'_> {
             Solver::starting_at(evaluator, start, Proposal { instead: removed, ..Proposal::default() });
         let lowers = wanted.iter().any(|(path, version)| Some(*version) < solver.catalog.present(*path));
         let lowering = if lowers { Lowering::WithRequirers } else { Lowering::Never };
-        let goal = Goal { wanted, lowering, go, budget: Budget::of(self.task.budget), ..Goal::default() };
+        let goal = Goal { wanted, lowering, go, budget, ..Goal::default() };
         Some(solver.solve(&goal).map(|solution| solution.trial))
     }
 }

@@ -113,7 +113,10 @@ impl<'a> FixFinder<'a> {
         let evaluator = &self.evaluator(targets.iter().copied());
         let errors = self.diagnoses().filter(|found| is_searched(found) && found.is_error());
         let errors: BTreeSet<_> = errors.map(|found| &found.finding.message).collect();
-        let (mut effort, budget) = effort::share(self.task.budget, errors.len());
+        let (mut effort, mut budget) = effort::share(self.task.budget, errors.len());
+        if !targets.iter().any(|found| found.is_error()) {
+            budget = effort::for_warning(budget);
+        }
         // A plan has no hold to fall back on.
         if effort == Effort::Hurried && !self.retreats {
             effort = Effort::BestFix;
@@ -128,7 +131,7 @@ impl<'a> FixFinder<'a> {
             goal: least_change(self.base, budget),
             found: FoundFixes { ends, ..FoundFixes::default() },
         };
-        progress::during(format!("searching for fixes: {}", target.finding.message), || {
+        progress::during(format!("searching for fixes of {}", target.finding.rule.name()), || {
             self.run(&mut search, effort)
         });
         FoundFixes { fixes: ranking::ranked(self.base, target, search.found.fixes), ..search.found }

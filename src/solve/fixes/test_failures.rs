@@ -47,7 +47,9 @@ pub fn raise(base: &[Analysis], task: Task) -> Option<TriedFix> {
 /// Ends all failures, with the newest versions that do.
 pub fn hold(base: &[Analysis], task: Task) -> Option<TriedFix> {
     let evaluator = Evaluator::new(base, failures(base));
-    if let Some(asked) = FixFinder::new(base, task).newest_that_work(&evaluator, None) {
+    if let Some(asked) =
+        FixFinder::new(base, task).newest_that_work(&evaluator, None, Budget::of(task.budget))
+    {
         return Some(TriedFix::new(base, &[], Action::Hold, asked.ok()?));
     }
     // The change is in go.mod already.

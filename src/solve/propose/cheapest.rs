@@ -9,6 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::cost::{Cost, Detours};
+use super::leap;
 use super::lessons::{Blocker, Knowledge};
 use super::select::{Moves, Options, Selection};
 use crate::formats::{Module, Name, Set, Version};
@@ -21,6 +22,8 @@ use crate::solve::{Conflict, DeadEnd, Direction, Obstacle, Role, RuledOut};
 const STEPS_PER_TRIAL: usize = 100;
 /// Up to here a search goes strictly by cost. After that, it puts off the choices that only repeat others.
 const EXACT_STEPS: usize = 100;
+/// The number of pins from which a parent is dear to look at.
+const LARGE_FAMILY: usize = 8;
 
 /// The releases that one party can take, the nearest first.
 struct Branch {
@@ -51,7 +54,8 @@ struct Rank {
 
 struct Search<'a> {
     knowledge: Knowledge<'a>,
-    queue: BTreeMap<Rank, (Selection, Branch)>,
+    /// A branch without a selection has not been started yet.
+    queue: BTreeMap<Rank, (Option<Selection>, Branch)>,
     steps: usize,
     /// The selections that have been branched from, with their choices.
     seen: Set<(Moves, BTreeSet<Name>)>,
@@ -82,13 +86,17 @@ pub fn cheapest(
     };
     for mut branch in search.branches(start.clone(), &blocker, Detours::default()) {
         search.keep_record(&mut branch);
-        search.advance(branch);
+        search.start(branch);
     }
     while let Some((_, (selection, branch))) = search.queue.pop_first() {
         if search.steps > knowledge.options.goal.budget.trials.saturating_mul(STEPS_PER_TRIAL) {
             search.is_cut_short = true;
             break;
         }
+        let Some(selection) = selection else {
+            search.advance(branch);
+            continue;
+        };
         if let Some(found) = search.visit(selection, branch, tolerated) {
             tracing::trace!(steps = search.steps, chosen = ?found.chosen, "found a selection");
             return Ok(found);
@@ -121,13 +129,18 @@ impl Search<'_> {
         let Some(blocker) = self.knowledge.blocker(&selection, tolerated) else { return Some(selection) };
         self.note(&branch, version, &blocker.obstacle);
         self.note_past_skew(&selection, &branch, &blocker.obstacle);
+        let can_wait =
+            leap::has_done_its_part(self.knowledge, &selection, branch.party.module.path, &blocker);
         if self.seen.insert((selection.named.clone(), selection.chosen.clone())) {
             if self.is_repeat(&selection, &blocker.obstacle) && self.steps > EXACT_STEPS {
                 branch.detours.repeats += 1;
             }
             for further in self.branches(selection, &blocker, branch.detours) {
-                self.advance(further);
+                self.start(further);
             }
+        }
+        if can_wait {
+            branch.detours.repeats += 1;
         }
         self.advance(branch);
         None
@@ -216,6 +229,11 @@ impl Search<'_> {
             return Vec::new();
         }
         let mut releases = options.releases(party.module, direction);
+        if let Obstacle::Conflict(conflict) = &blocker.obstacle
+            && leap::seems_futile(self.knowledge, from, conflict, &releases)
+        {
+            return Vec::new();
+        }
         // Which releases an advisory or a range covers too is known without a download, so they use no budget.
         if matches!(party.aspect, Aspect::Affected { .. } | Aspect::AtLeast(_) | Aspect::AtMost(_))
             && let Obstacle::Conflict(conflict) = &blocker.obstacle
@@ -247,6 +265,22 @@ impl Search<'_> {
         }
         branch.record = Some(self.ruled_out.len());
         self.ruled_out.push(RuledOut { from, direction, versions });
+    }
+
+    /// Each release of Kubernetes takes thirty go.mod files to weigh, so such a branch waits until nothing is left
+    /// that is surely cheaper.
+    fn start(&mut self, branch: Branch) {
+        let Options { catalog, goal, .. } = self.knowledge.options;
+        let path = branch.party.module.path;
+        let followers = catalog.follower_count(path);
+        if followers < LARGE_FAMILY
+            || goal.wanted.contains_key(&path)
+            || branch.from.moved.contains_key(&path)
+        {
+            return self.advance(branch);
+        }
+        // A few of the pins may stay where they are.
+        self.push(Cost::at_least(followers / 2, branch.detours), None, branch);
     }
 
     /// Queues the next release of a branch that go.mod files and the limits allow.
@@ -286,10 +320,13 @@ impl Search<'_> {
             self.is_cut_short = true;
             return;
         }
+        self.push(Cost::of(self.knowledge, &selection, branch.detours), Some(selection), branch);
+    }
+
+    fn push(&mut self, cost: Cost, selection: Option<Selection>, branch: Branch) {
         self.steps += 1;
-        let cost = Cost::of(self.knowledge, &selection, branch.detours);
-        let rank = Rank { cost, choices: Reverse(selection.chosen.len()), step: self.steps };
-        self.queue.insert(rank, (selection, branch));
+        let choices = Reverse(selection.as_ref().map_or(0, |selection| selection.chosen.len()));
+        self.queue.insert(Rank { cost, choices, step: self.steps }, (selection, branch));
     }
 
     fn read_ahead(&self, branch: &Branch) {

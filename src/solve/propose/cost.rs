@@ -8,7 +8,7 @@ use crate::formats::{Module, Name, Version};
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cost {
     repeats: usize,
-    /// The modules that are not at their wanted version.
+    /// The modules that are not at their wanted version. A family counts once for each minor release that it loses.
     held: usize,
     open_beside_held: usize,
     /// The releases between the held modules and their wanted versions.
@@ -26,7 +26,7 @@ pub struct Cost {
 #[derive(Clone, Copy, Default)]
 pub struct Detours {
     pub bystanders: usize,
-    /// How many of them ran into a conflict that is already being worked on, with the same parties.
+    /// How many of them ran into a conflict that is already being worked on, or most likely will.
     pub repeats: usize,
 }
 
@@ -49,6 +49,11 @@ impl Cost {
         cost
     }
 
+    /// The least that a selection costs which moves so many modules.
+    pub fn at_least(moved: usize, Detours { bystanders, repeats }: Detours) -> Self {
+        Self { repeats, bystanders, moved_or_open: moved, ..Self::default() }
+    }
+
     fn add_wanted(&mut self, knowledge: Knowledge, wanted: Module, version: Option<Version>) {
         let catalog = knowledge.options.catalog;
         let aim = Some(wanted.version);
@@ -61,6 +66,13 @@ impl Cost {
         // To hold a parent is to hold all that follow it.
         let modules = 1 + catalog.follower_count(wanted.path);
         self.held += modules;
+        // Otherwise, once Kubernetes is held, any older release of it would cost less than to hold helm.
+        if modules > 1
+            && let Some(version) = version
+        {
+            let [_, minors, _] = version.distance(wanted.version);
+            self.held += modules * minors.saturating_sub(1) as usize;
+        }
         self.releases_lost += modules * lost;
     }
 

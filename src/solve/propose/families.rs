@@ -50,7 +50,8 @@ impl Options<'_> {
         }
         let releases = self.catalog.pins_for(parent)?;
         let built = releases.iter().map(|release| release.path).filter(|path| self.catalog.is_read(*path));
-        self.catalog.store().with_own_misses(|| self.catalog.fetch_candidates(built));
+        self.catalog.fetch_candidates(built);
+        self.read_ahead(&releases);
         for &release in &releases {
             let obstacle = self.admit_alone(release).err().or_else(|| self.catalog.objection_to_pin(release));
             if let Some(obstacle) = obstacle {

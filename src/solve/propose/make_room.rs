@@ -82,10 +82,12 @@ impl Options<'_> {
     }
 
     fn fits(&self, selection: &Selection, release: Module) -> bool {
-        let Ok(file) = self.admit(release) else { return false };
+        let Ok(file) = self.admit_alone(release) else { return false };
         let mut others = file.required().filter(|required| required.path != release.path);
-        others.all(|required| {
-            !self.catalog.is_free(required.path) || self.cap_on(selection, required).is_none()
-        })
+        let asks_too_much = others.any(|required| {
+            self.catalog.is_free(required.path) && self.cap_on(selection, required).is_some()
+        });
+        // The pins come last, since each has a go.mod to download.
+        !asks_too_much && self.admit_pins(release).is_ok()
     }
 }

@@ -4,7 +4,8 @@
 //! runs no trial. `demands` picks the demands to meet, `one_at_a_time` takes the findings in turn, and
 //! `cheapest` searches the moves that end one of them, by their `cost`. `select` has the releases that a goal
 //! allows, and `settle` works out from go.mod files what a move brings along. `lessons` says what the trials so
-//! far have against the result. `families` turns what is asked of a pin into a choice of its parent.
+//! far have against the result. `families` turns what is asked of a pin into a choice of its parent. `leap` has
+//! the guesses that keep the first search of `upgrade` short.
 
 mod cheapest;
 pub(super) mod cost;
@@ -13,6 +14,7 @@ mod effects;
 mod families;
 mod for_goal;
 mod forks;
+mod leap;
 mod lessons;
 mod make_room;
 mod one_at_a_time;
@@ -112,7 +114,7 @@ impl<'a> Solver<'a> {
         let candidates = self.catalog.candidates(path);
         let within = candidates.iter().filter(|version| range.contains(*version));
         let mut releases: Vec<Module> = within.map(|version| Module::new(path, *version)).collect();
-        self.catalog.store().fetch_mod_files(&releases);
+        options.read_ahead(&releases);
         let bans = &self.evaluator.base[0].analyzer.policy.bans;
         releases.retain(|release| {
             options.admit(*release).is_ok() && !bans.iter().any(|ban| ban.covers(*release))

@@ -48,7 +48,7 @@ impl Options<'_> {
         let Goal { wanted, floors, .. } = self.goal;
         let asked: Vec<Module> =
             floors.iter().chain(wanted).map(|(path, version)| Module::new(*path, *version)).collect();
-        self.catalog.store().fetch_mod_files(&asked);
+        self.read_ahead(&asked);
         let mut selection = Selection::default();
         for Module { path, version } in asked {
             if self.catalog.parent_of(path).is_some() {
@@ -170,6 +170,14 @@ impl Options<'_> {
             }
         }
         all
+    }
+
+    /// Gets in one go what `admit` is going to ask about these releases.
+    pub fn read_ahead(&self, releases: &[Module]) {
+        if self.goal.released_before.is_some() {
+            self.catalog.store().fetch_times(releases);
+        }
+        self.catalog.store().fetch_mod_files(releases);
     }
 
     /// The go.mod of a release that the limits allow, together with the pins that follow it.

@@ -98,7 +98,7 @@ impl Options<'_> {
         let mut level =
             Vec::from_iter(named.map(|module| Reached { module, culprit: module, between: Vec::new() }));
         while !level.is_empty() {
-            self.catalog.store().fetch_mod_files(&Vec::from_iter(level.iter().map(|reached| reached.module)));
+            self.read_ahead(&Vec::from_iter(level.iter().map(|reached| reached.module)));
             let mut raised: BTreeMap<Name, Reached> = BTreeMap::new();
             for reached in level {
                 let admitted = self.admit_alone(reached.module);

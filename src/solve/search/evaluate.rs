@@ -9,7 +9,9 @@ use crate::formats::Map;
 use crate::io::Lack;
 use crate::resolve::{Outcome, Stage, Trouble, View};
 use crate::rules::api_break::{self, Comparison, Reach};
-use crate::rules::{Analysis, Cause, Diagnosis, Subject, compile_errors, severities, vulnerable_version};
+use crate::rules::{
+    Analysis, Cause, Diagnosis, Subject, compile_errors, retracted_version, severities, vulnerable_version,
+};
 use crate::solve::OwnErrors;
 
 /// The warnings that a strict evaluation does not let a proposal bring in.
@@ -93,24 +95,33 @@ impl<'a> Evaluator<'a> {
         if proposal.is_empty() {
             return Ok(self.judged(proposal, self.base.to_vec()));
         }
-        let mut trial = self.resolve_in_any_form(proposal)?;
+        let trial = self.resolve_in_any_form(proposal)?;
         // What a `drop` compiles depends on source that is not written yet.
         if !proposal.given_up.is_empty() {
             return Ok(trial);
         }
-        for check in [compile_errors_of, retractions_of] {
-            if !trial.has_passed() {
-                break;
-            }
-            for (part, base) in trial.parts.iter_mut().zip(self.base) {
-                if is_changed(part, base) {
-                    let found = check(part, base);
-                    part.diagnoses.extend(found);
-                }
-            }
-            trial = self.judged(proposal, trial.parts);
+        if !trial.has_passed() {
+            return Ok(trial);
         }
-        Ok(trial)
+        let changed = trial.parts.iter().zip(self.base).filter(|(part, base)| is_changed(part, base));
+        let changed = Vec::from_iter(changed.map(|(part, _)| part.clone()));
+        let trial = std::thread::scope(|threads| {
+            // The look-ups wait for the network, while the type check keeps the processors busy.
+            threads.spawn(|| changed.iter().for_each(look_up_retractions));
+            self.with_findings(trial, compile_errors_of)
+        });
+        Ok(if trial.has_passed() { self.with_findings(trial, retractions_of) } else { trial })
+    }
+
+    /// Runs one more check on the projects that the proposal changes.
+    fn with_findings(&self, mut trial: Trial, check: fn(&Analysis, &Analysis) -> Vec<Diagnosis>) -> Trial {
+        for (part, base) in trial.parts.iter_mut().zip(self.base) {
+            if is_changed(part, base) {
+                let found = check(part, base);
+                part.diagnoses.extend(found);
+            }
+        }
+        self.judged(&trial.proposal, trial.parts)
     }
 
     /// Judges projects that are resolved already, apart from their repairs.
@@ -337,7 +348,7 @@ fn is_changed(part: &Analysis, base: &Analysis) -> bool {
     let is_taken_back = !base.outcome.scenario.steps.is_empty()
         && scenario.assumed.is_empty()
         && scenario.sources.is_empty()
-        && *state == project.state();
+        && state.builds_like(&project.state());
     *scenario != base.outcome.scenario && !is_taken_back
 }
 
@@ -347,6 +358,12 @@ fn compile_errors_of(part: &Analysis, base: &Analysis) -> Vec<Diagnosis> {
         unexplained(part),
         Comparison { baseline: Some(&base.outcome), known, reach: Reach::Known },
     )
+}
+
+fn look_up_retractions(part: &Analysis) {
+    if !part.analyzer.policy.is_off(Rule::RetractedVersion) {
+        retracted_version::look_up(unexplained(part));
+    }
 }
 
 /// The look-ups that fail here rule no release out, and the report on the result names them.

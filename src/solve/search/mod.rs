@@ -17,7 +17,7 @@ use proposal::Proposal;
 use refusal::Refusal;
 
 use super::{Budget, DeadEnd, Evaluator, Trial};
-use crate::io::progress;
+use crate::io::{Store, progress};
 
 /// Whoever makes the proposals of a search: for a goal, for the releases of a fork, or for `exclude` lines.
 pub(super) trait Proposer {
@@ -43,9 +43,10 @@ pub(super) fn run<P: Proposer>(
     proposer: &mut P,
     budget: Budget,
 ) -> Result<P::Found, DeadEnd> {
+    let store = &evaluator.base[0].outcome.project.store;
     let mut trials = 0;
     loop {
-        let proposal = match proposer.next()? {
+        let proposal = match store.sparing_downloads(|| proposer.next())? {
             Next::Try(proposal) => proposal,
             Next::Done(found) => return Ok(found),
         };
@@ -57,7 +58,17 @@ pub(super) fn run<P: Proposer>(
             return proposer.give_up();
         }
         tracing::debug!(versions = ?proposal.versions, instead = ?proposal.instead, edits = proposal.edits.len(), "proposing");
-        let result = progress::during(format!("trial {trials}"), || evaluator.evaluate(&proposal));
-        proposer.learn(result);
+        let result = progress::during(format!("trial {trials}"), || judge(evaluator, store, &proposal));
+        store.sparing_downloads(|| proposer.learn(result));
+    }
+}
+
+/// A proposal can fail by what earlier runs have read of its releases, but passes only once they are downloaded.
+fn judge(evaluator: &Evaluator, store: &Store, proposal: &Proposal) -> Result<Trial, Refusal> {
+    let evaluate = || evaluator.evaluate(proposal);
+    match store.unless_files_fail(|| store.sparing_downloads(evaluate)) {
+        Some(Ok(trial)) if trial.has_passed() && store.has_spared_downloads() => evaluate(),
+        Some(result) => result,
+        None => evaluate(),
     }
 }

@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use crate::formats::text::count;
 use crate::formats::{Module, Name, Version};
 use crate::io::progress;
 use crate::solve::catalog::Catalog;
@@ -67,7 +68,8 @@ pub fn upgrade(solver: &mut Solver, targets: &[Name], limits: &Goal) -> Upgrade 
         floors: BTreeMap::new(),
         dead_ends: BTreeMap::new(),
     };
-    if !climb.leap(climb.wanted.clone()) {
+    let activity = format!("taking {} to the newest", count(climb.wanted.len(), "module"));
+    if !progress::during(activity, || climb.leap(climb.wanted.clone())) {
         // All together have failed for a reason that names no module.
         for (path, version) in climb.wanted.clone() {
             climb.leap(BTreeMap::from([(path, version)]));
@@ -227,7 +229,7 @@ fn newest_allowed(options: Options, later: &BTreeMap<Name, Vec<Version>>) -> BTr
     while !open.is_empty() {
         let batches: Vec<Vec<Module>> =
             open.iter_mut().map(|releases| releases.split_off(releases.len().saturating_sub(step))).collect();
-        options.catalog.store().fetch_mod_files(&batches.concat());
+        options.read_ahead(&batches.concat());
         for batch in batches {
             if let Some(allowed) = batch.into_iter().rfind(|release| options.admit(*release).is_ok()) {
                 newest.insert(allowed.path, allowed.version);

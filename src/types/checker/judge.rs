@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::Checker;
+use crate::formats::distinct;
 use crate::types::build::Build;
 use crate::types::helper::{Checked, Reported};
 use crate::types::outline::Outline;
@@ -68,6 +69,8 @@ impl Checker {
         // The largest go first, so that no processor is left alone with one at the end.
         cases.sort_by_key(|case| Reverse(case.outline.as_ref().map_or(0, |outline| outline.size)));
         let units: Vec<UnitId> = cases.iter().map(|case| case.unit).collect();
+        let absent = units.iter().filter_map(|id| build.units[*id].tree.absent_release());
+        self.shared.store.fetch_files(&distinct(absent));
         let answers = symbols.request(&units).send(self.shared.helper()?, &self.shared.go)?;
         for (case, answer) in cases.into_iter().zip(answers) {
             let unit = &build.units[case.unit];

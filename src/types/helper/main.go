@@ -17,7 +17,7 @@ import (
 )
 
 // ballastSize makes the collector start late in a small heap, and costs no memory since it is never touched.
-const ballastSize = 96 << 20
+const ballastSize = 192 << 20
 
 // readAhead is how many units may wait for a worker with their texts in memory.
 const readAhead = 8

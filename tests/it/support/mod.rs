@@ -13,6 +13,7 @@ pub mod regressions;
 pub mod reshaped;
 pub mod solvable;
 pub mod staged;
+pub mod sumdb;
 pub mod traps;
 pub mod widths;
 

@@ -244,4 +244,9 @@ impl Finding {
         self.status != Some(Status::Resolved)
             && (self.rule == Rule::NotChecked || self.state == Some(Overlap::Suspected))
     }
+
+    /// What is to be said of a search that its budget has ended.
+    pub fn cut_short_line(&self) -> Option<&str> {
+        if self.is_cut_short { self.tried.last().map(String::as_str) } else { None }
+    }
 }

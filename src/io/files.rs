@@ -161,6 +161,19 @@ pub fn is_half_extracted(folder: &Path) -> bool {
     cache.join(format!("cache/download/{name}.partial")).exists()
 }
 
+/// When a file was last changed. On Unix that holds even for one that was given an older time, as by `cp -p`.
+pub fn last_change(metadata: &std::fs::Metadata) -> Option<std::time::SystemTime> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let (seconds, nanoseconds) =
+            (metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+        std::time::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
+    }
+    #[cfg(not(unix))]
+    metadata.modified().ok()
+}
+
 /// The Unix permission bits; zero elsewhere.
 pub fn mode(metadata: &std::fs::Metadata) -> u32 {
     #[cfg(unix)]

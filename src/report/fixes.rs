@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{pins, words};
-use crate::findings::{Finding, Fix, FixSummary, Removal, Rule};
+use crate::findings::{Finding, Fix, FixSummary, Removal, Rule, Severity};
 use crate::formats::text::{count, listing};
 use crate::formats::{Module, Set, Version};
 use crate::io::Lack;
@@ -25,7 +25,14 @@ pub fn describe(found: &FoundFixes, budget: usize, finding: &mut Finding) {
         .tried
         .splice(0..0, (!newest.is_empty()).then(|| format!("no later release was found of {newest}")));
     finding.is_cut_short = found.is_cut_short;
-    finding.tried.extend(found.is_cut_short.then(|| format!("the search stopped at its budget of {budget}, so there may be a way that it has not seen; --budget raises it")));
+    if found.is_cut_short {
+        let limit = match finding.severity {
+            Severity::Error => format!("its budget of {budget}"),
+            _ => format!("its budget, which for a warning is a small part of {budget}"),
+        };
+        let advice = "so there may be a way that it has not seen; --budget raises it";
+        finding.tried.push(format!("the search stopped at {limit}, {advice}"));
+    }
 }
 
 /// `rule` is that of the finding, if the fix is for one alone.

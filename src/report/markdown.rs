@@ -166,7 +166,7 @@ fn finding(out: &mut String, finding: &Finding, advice: Option<&Advice>, room: &
     if !others.is_empty() {
         folded(out, &count(others.len(), "other way"), others.concat().trim_start());
     }
-    if finding.fixes.is_empty() && !finding.tried.is_empty() {
+    if (finding.fixes.is_empty() || finding.is_cut_short) && !finding.tried.is_empty() {
         folded(
             out,
             "What was tried",

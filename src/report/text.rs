@@ -269,6 +269,9 @@ fn in_brief(out: &mut String, finding: &Finding, room: Room, has_advice: bool) {
             dimmed_cost(best)
         );
     }
+    if let Some(line) = finding.cut_short_line() {
+        let _ = writeln!(out, "{BOLD}tried{BOLD:#}: {}", printable(line));
+    }
 }
 
 fn without_gutter(rendered: &str) -> String {
@@ -289,6 +292,9 @@ fn in_short(out: &mut String, finding: &Finding) {
     let _ = writeln!(out, "\n{}", without_gutter(&rendered));
     if let Some(best) = finding.fixes.first() {
         fix(out, "fix", best, false);
+    }
+    if let Some(line) = finding.cut_short_line() {
+        let _ = writeln!(out, "{BOLD}tried{BOLD:#}: {}", printable(line));
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::support::apis::path;
 use crate::support::evolving::Universe;
 use crate::support::random::{Dice, faults, seeds};
-use crate::support::{World, archive, findings, folder_of_module, for_all, held, module};
+use crate::support::{World, archive, findings, folder_of_module, for_all, held, list, module};
 
 const CALLS_OPEN: &str = "package app\nimport \"example.com/lib\"\nvar _ = lib.Open";
 
@@ -100,7 +100,9 @@ fn a_remembered_release_that_the_proxy_no_longer_gives_is_not_offered() {
     let mut world = with_database(&files_with_removal(2));
     remember_and_withdraw(&mut world, "v1.2.0.zip").store(403, Ordering::Relaxed);
     world.empty_module_cache();
-    assert_eq!(held_at(&world.report("upgrade")), "v1.1.0");
+    let report = world.report("upgrade");
+    assert_eq!(held_at(&report), "v1.1.0");
+    assert!(report["held"][0]["message"].to_string().contains("refused by the proxy"), "{report:#}");
     world.empty_module_cache();
     world.sh("modclash upgrade --write && go build ./...").exits(0);
     assert!(world.read("go.mod").contains("lib v1.1.0"));
@@ -146,6 +148,38 @@ fn an_edit_in_the_module_cache_is_not_remembered_as_the_release() {
 }
 
 #[test]
+fn an_edit_after_the_type_check_is_not_remembered_either() {
+    let edits = [
+        "echo 'package user' > $file",
+        "echo 'package user' > ../new && touch -d 2001-01-01 ../new && cp -p ../new $file",
+    ];
+    for edit in edits {
+        let world = with_database(&files_with_one_good_release());
+        world.modclash("check").exits(0);
+        world
+            .sh(&format!(
+                "sleep 0.1; file=$GOMODCACHE/example.com/user@v1.0.0/user.go; chmod u+w $file && {edit}"
+            ))
+            .exits(0);
+        world.modclash("audit example.com/kit@v1.1.0 --no-fixes");
+        world.empty_module_cache();
+        world.modclash("audit example.com/kit@v1.1.0 --no-fixes").exits(1).says("undefined: kit.Old");
+    }
+}
+
+#[test]
+fn a_zip_that_go_has_not_checked_in_this_run_is_not_remembered_as_the_release() {
+    let world = with_database(&files_with_removal(9));
+    let other = World::new(&files_with_removal(2));
+    let zip = "example.com/lib/@v/v1.9.0.zip";
+    world.sh("go mod download example.com/lib@v1.9.0 && rm -r $GOMODCACHE/example.com/lib@v1.9.0").exits(0);
+    world.sh(&format!("cp {}/{zip} $GOMODCACHE/cache/download/{zip}", other.proxy().display())).exits(0);
+    assert_eq!(held(&world.report("upgrade")), ["lib own-code"]);
+    world.empty_module_cache();
+    assert_eq!(held(&world.report("upgrade")), Vec::<String>::new());
+}
+
+#[test]
 fn a_run_after_a_cold_one_checks_nothing_again() {
     let mut world = with_database(&files_with_removal(2));
     world.set("MODCLASH_LOG", "debug");
@@ -185,29 +219,73 @@ fn what_is_remembered_changes_no_plan() {
     });
 }
 
-/// `user` imports `kit`, which no release of it compiles with from v1.1.0 on. `front` only leads to `user`.
-fn files_with_bystander() -> archive::Files {
-    let app = "package app\nimport _ \"example.com/front\"\nimport _ \"example.com/kit\"";
-    let requires = ["front@v1.0.0", "kit@v1.0.0", "user@v1.0.0"];
-    let mut text = folder_of_module("project", "app", &requires, &[("app.go", app)]);
-    let user = "package user\nimport \"example.com/kit\"\nvar _ = kit.Old";
-    text += &module("user@v1.0.0", &["kit@v1.0.0"], &[("user.go", user)]);
-    text += &module("kit@v1.0.0", &[], &[("kit.go", "package kit\nconst Old = 1")]);
-    for minor in 1..20 {
-        text += &module(&format!("kit@v1.{minor}.0"), &[], &[("kit.go", "package kit")]);
+/// kit removes `Old` in v1.1.0, and has 19 releases without it. `user` needs it in all its releases but v1.8.0.
+fn files_with_one_good_release() -> archive::Files {
+    let app = "package app\nimport _ \"example.com/user\"\nimport _ \"example.com/kit\"";
+    let mut text = folder_of_module("project", "app", &["kit@v1.0.0", "user@v1.0.0"], &[("app.go", app)]);
+    for minor in 0..20 {
+        let source = if minor == 0 { "package kit\nconst Old = 1" } else { "package kit" };
+        text += &module(&format!("kit@v1.{minor}.0"), &[], &[("kit.go", source)]);
     }
     for minor in 0..10 {
-        let front = [("front.go", "package front\nimport _ \"example.com/user\"")];
-        text += &module(&format!("front@v1.{minor}.0"), &["user@v1.0.0"], &front);
+        let uses = if minor == 8 { "" } else { "import \"example.com/kit\"\nvar _ = kit.Old" };
+        let source = format!("package user\n{uses}");
+        text += &module(&format!("user@v1.{minor}.0"), &["kit@v1.0.0"], &[("user.go", &source)]);
     }
     archive::parse(&text).1
 }
 
 #[test]
-fn upgrade_does_not_open_the_releases_between_two_that_are_alike() {
-    let world = cold(World::new(&files_with_bystander()));
-    assert_eq!(held(&world.report("upgrade")), ["kit compile"]);
-    assert_eq!(downloaded(&world, "front", ".zip"), ["v1.0.0", "v1.9.0"]);
+fn no_guess_passes_over_the_mildest_hold() {
+    let report = cold(World::new(&files_with_one_good_release())).report("upgrade");
+    assert_eq!((held(&report), held_at(&report).as_str()), (vec!["user compile".to_owned()], Some("v1.8.0")));
+}
+
+#[test]
+fn a_warning_gets_a_short_search_and_says_so() {
+    let mut text = folder_of_module("project", "app", &["lib@v1.0.0"], &[("app.go", CALLS_OPEN)]);
+    for minor in 0..=40 {
+        let name = if minor % 40 == 0 { "Open" } else { "Dial" };
+        let release = module(
+            &format!("lib@v1.{minor}.0"),
+            &[],
+            &[("lib.go", &format!("package lib\nfunc {name}() {{}}"))],
+        );
+        text += &release.replace("go 1.24\n", "go 1.24\nretract v1.0.0\n");
+    }
+    let world = cold(World::new(&archive::parse(&text).1));
+    for format in ["text", "markdown"] {
+        world.modclash(&format!("check --deep --format {format}")).exits(0).says("stopped at its budget");
+    }
+    assert!(downloaded(&world, "lib", ".zip").len() < 35);
+    world.modclash("check --deep --budget 200").exits(0).says("v1.40.0").never_says("stopped at its budget");
+}
+
+#[test]
+fn a_pin_that_breaks_the_named_module_is_ruled_out_without_its_graph() {
+    let imports = "package app\nimport _ \"example.com/new\"\nimport _ \"example.com/old\"";
+    let using = |name: &str| format!("package p\nimport \"example.com/kit\"\nvar _ = kit.{name}");
+    let parts = [
+        folder_of_module("project", "app", &["new@v1.0.0", "old@v1.0.0"], &[("app.go", imports)]),
+        module("kit@v1.0.0", &[], &[("kit.go", "package kit\nconst Old = 1")]),
+        module("kit@v1.1.0", &[], &[("kit.go", "package kit\nconst New = 1")]),
+        module("kit@v1.2.0", &[], &[("kit.go", "package kit\nconst Old, New = 1, 1")]),
+        module("old@v1.0.0", &["kit@v1.0.0"], &[("p.go", &using("Old"))]),
+        module("new@v1.0.0", &[], &[("p.go", "package p")]),
+        module("new@v1.1.0", &["kit@v1.1.0"], &[("p.go", &using("New"))]),
+        module("new@v1.2.0", &["kit@v1.1.0"], &[("p.go", "package p\nimport _ \"example.com/kit\"")]),
+    ];
+    let world = cold(World::new(&archive::parse(&parts.concat()).1));
+    let pin = "go mod edit -replace example.com/kit=example.com/kit@v1.0.0 && go mod tidy && go build ./...";
+    for (version, works) in [("v1.1.0", false), ("v1.2.0", true)] {
+        let go = world.sh_in(&world.copy(), &format!("go get example.com/new@{version} && {pin}"));
+        assert_eq!(go.code == 0, works, "{}", go.stderr);
+        let report = world.report(&format!("audit example.com/new@{version}"));
+        let finding = findings(&report, "api-break")[0];
+        assert_eq!(list(&finding["fixes"]).iter().any(|fix| fix["kind"] == "replace"), works, "{finding:#}");
+        let why = "example.com/new v1.1.0 would not compile (p.go:3: undefined: kit.New)";
+        assert_eq!(finding["tried"].to_string().contains(why), !works, "{finding:#}");
+    }
 }
 
 #[test]

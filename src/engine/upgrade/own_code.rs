@@ -29,6 +29,10 @@ pub(super) fn explain(
             .session
             .store
             .with_own_misses(|| progress::during(activity, || try_release(upgrade, after, next)));
+        // The search may have gone by what an earlier run has read of the release.
+        if misses.iter().any(|miss| miss.path == next.path && miss.version == Some(next.version)) {
+            continue;
+        }
         let Some((left, mut mending)) = tried else { continue };
         if misses.iter().any(|miss| !miss.failure.is_certain()) && mending != Mending::All {
             mending = Mending::Unknown;

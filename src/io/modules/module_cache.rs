@@ -125,7 +125,12 @@ impl ModuleCache {
         self.open_tree(module, Tree::released)
     }
 
-    /// The same for a release that go has just been asked to download.
+    /// go extracts a zip that is here already without checking it again, so that is no download to vouch for.
+    pub fn has_zip(&self, module: Module) -> bool {
+        self.layout.download_file(module, "zip").exists()
+    }
+
+    /// Like `tree`, for a release that go has just been asked to download.
     pub fn downloaded_tree(&self, module: Module) -> Option<Arc<Tree>> {
         self.layout.note_download(module, &self.cache)?;
         self.open_tree(module, Tree::just_downloaded)
@@ -144,6 +149,9 @@ impl ModuleCache {
     /// A release that is not here, as an earlier run has read it. Without a checksum database, nothing says that
     /// its tag still stands for the same files.
     pub fn recalled_tree(&self, module: Module, proxy: &Arc<Proxy>) -> Option<Arc<Tree>> {
+        if self.has_zip(module) {
+            return None;
+        }
         let release = Release::recalled(module, &self.layout.recorded_sum(module)?, &self.cache)?;
         let (layout, cache, proxy) = (self.layout.clone(), self.cache.clone(), proxy.clone());
         let fetch = move |sum: Name| {

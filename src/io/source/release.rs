@@ -4,6 +4,7 @@
 //! is kept for that copy alone. Only a copy that modclash has just had downloaded is known to be as released, and
 //! what is read from it is kept by the checksum, for any module cache.
 
+use std::fs;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
@@ -14,6 +15,7 @@ use super::scan::Package;
 use crate::formats::{Map, Module, Name};
 use crate::io::cache::Cache;
 use crate::io::cache::shelves::Key;
+use crate::io::files;
 use crate::io::modules::checksum;
 
 /// What has been read of a module. Folders are given by their paths below its root.
@@ -126,7 +128,8 @@ impl Extraction {
 
 fn has_changed_since(root: &Path, time: SystemTime) -> bool {
     walkdir::WalkDir::new(root).into_iter().any(|entry| {
-        let modified = entry.ok().and_then(|entry| entry.metadata().ok()?.modified().ok());
-        modified.is_none_or(|modified| modified > time)
+        let changed =
+            entry.ok().and_then(|entry| files::last_change(&fs::symlink_metadata(entry.path()).ok()?));
+        changed.is_none_or(|changed| changed > time)
     })
 }

@@ -34,6 +34,8 @@ pub struct Tree {
     contents: Mutex<Map<Box<str>, Key>>,
     grown: AtomicBool,
     was_read: AtomicBool,
+    /// Something may have looked at the files in this run.
+    was_opened: AtomicBool,
     /// The files were downloaded in this run.
     is_new: bool,
 }
@@ -44,8 +46,19 @@ impl Tree {
     }
 
     pub(super) fn edited(root: PathBuf, edits: EditedFiles) -> Self {
-        let (extraction, download, scanned, contents, grown, was_read) = Default::default();
-        Self { root, extraction, download, edits, scanned, contents, grown, was_read, is_new: false }
+        let (extraction, download, scanned, contents, grown, was_read, was_opened) = Default::default();
+        Self {
+            root,
+            extraction,
+            download,
+            edits,
+            scanned,
+            contents,
+            grown,
+            was_read,
+            was_opened,
+            is_new: false,
+        }
     }
 
     #[cfg(test)]
@@ -97,6 +110,7 @@ impl Tree {
     /// Where the files are. The store tells of a download that fails here.
     pub fn root(&self) -> &Path {
         let _ = self.download();
+        self.was_opened.store(true, Ordering::Relaxed);
         &self.root
     }
 
@@ -134,7 +148,7 @@ impl Tree {
         let Some(copy) = &self.extraction else { return false };
         copy.is_known_to_be_damaged()
             || self.download_failure().is_some()
-            || (!self.is_new && self.was_read() && copy.is_edited(&self.root))
+            || (!self.is_new && self.was_opened.load(Ordering::Relaxed) && copy.is_edited(&self.root))
     }
 
     /// What may be kept for later runs.

@@ -194,8 +194,8 @@ impl Search<'_> {
             let path = term.module.path;
             let has_its_turn =
                 !from.chosen.is_empty() || options.goal.first.is_none_or(|first| first == path);
-            let is_taken =
-                from.chosen.contains(&path) || parties.iter().any(|party| party.module.path == path);
+            let stays = from.chosen.contains(&path) && !leap::may_give_way_again(options.goal, path);
+            let is_taken = stays || parties.iter().any(|party| party.module.path == path);
             if !options.can_move(path) || !has_its_turn || is_taken {
                 continue;
             }
@@ -222,7 +222,9 @@ impl Search<'_> {
     ) -> Vec<Module> {
         let options = self.knowledge.options;
         let is_pointless = match direction {
-            Direction::Up => self.knowledge.is_undone(from, party.module.path),
+            Direction::Up => {
+                from.chosen.contains(&party.module.path) || self.knowledge.is_undone(from, party.module.path)
+            }
             Direction::Down => party.aspect == Aspect::Any,
         };
         if is_pointless {

@@ -5,12 +5,20 @@
 use super::lessons::{Blocker, Knowledge};
 use super::select::Selection;
 use crate::formats::{Module, Name};
-use crate::solve::Conflict;
 use crate::solve::conflicts::Aspect;
 use crate::solve::conflicts::guess::Guess;
+use crate::solve::{Conflict, Goal};
 
 /// A way of no more releases than this is as soon gone through.
 const SHORT_WAY: usize = 2;
+
+/// Whether a module that was picked to end one conflict may go further back for another.
+///
+/// helm v3.20 ends its conflict with an old k8s.io/apimachinery, and requires a kube-openapi that breaks that. To
+/// take helm further back from there is far quicker than to make all the later choices again for each release.
+pub fn may_give_way_again(goal: &Goal, path: Name) -> bool {
+    goal.is_leap() && goal.wanted.contains_key(&path)
+}
 
 /// Whether the further releases of a party can wait, since the next conflict is not about it.
 ///
@@ -39,6 +47,12 @@ pub fn seems_futile(
         return false;
     }
     let farthest = releases[releases.len() - 1];
+    // A release between may be the mildest hold, and nothing later trades one hold for another. But to hold a
+    // family is the last resort anyway.
+    if options.goal.wanted.contains_key(&farthest.path) && options.catalog.follower_count(farthest.path) == 0
+    {
+        return false;
+    }
     let Some(moved) = moves_with(knowledge, farthest) else { return false };
     let mut there = from.clone();
     there.moved.extend(moved.iter().map(|module| (module.path, Some(module.version))));

@@ -4,6 +4,7 @@
 //! each as a choice would multiply the selections, so it simply takes its nearest release that fits. That rules
 //! nothing out: the module does not count as chosen, and a conflict can move it again.
 
+use super::leap;
 use super::select::{Options, Selection};
 use super::settle::Clash;
 use crate::formats::Module;
@@ -58,7 +59,7 @@ impl Options<'_> {
     }
 
     fn move_culprit(&self, selection: &Selection, culprit: Module) -> Option<Sidestep> {
-        if selection.chosen.contains(&culprit.path) {
+        if selection.chosen.contains(&culprit.path) && !leap::may_give_way_again(self.goal, culprit.path) {
             return None;
         }
         let step = |direction| self.nearest_that_fits(selection, culprit, direction).map(Sidestep::Exactly);

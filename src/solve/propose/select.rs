@@ -18,7 +18,7 @@ pub type Moves = BTreeMap<Name, Option<Version>>;
 pub struct Selection {
     /// What a proposal has to name.
     pub named: Moves,
-    /// The named modules that were picked to end a conflict. They stay exactly there.
+    /// The named modules that were picked to end a conflict. They stay exactly there, except in a leap.
     pub chosen: BTreeSet<Name>,
     /// The named modules that nothing may raise.
     pub(super) capped: BTreeSet<Name>,

@@ -16,7 +16,7 @@ pub(super) mod refusal;
 use proposal::Proposal;
 use refusal::Refusal;
 
-use super::{Budget, DeadEnd, Evaluator, Trial};
+use super::{Budget, DeadEnd, Evaluator, Obstacle, Trial};
 use crate::io::{Store, progress};
 
 /// Whoever makes the proposals of a search: for a goal, for the releases of a fork, or for `exclude` lines.
@@ -66,9 +66,15 @@ pub(super) fn run<P: Proposer>(
 /// A proposal can fail by what earlier runs have read of its releases, but passes only once they are downloaded.
 fn judge(evaluator: &Evaluator, store: &Store, proposal: &Proposal) -> Result<Trial, Refusal> {
     let evaluate = || evaluator.evaluate(proposal);
-    match store.unless_files_fail(|| store.sparing_downloads(evaluate)) {
-        Some(Ok(trial)) if trial.has_passed() && store.has_spared_downloads() => evaluate(),
-        Some(result) => result,
-        None => evaluate(),
+    if let Some(result) = store.unless_files_fail(|| store.sparing_downloads(evaluate)) {
+        let has_passed = result.as_ref().is_ok_and(Trial::has_passed);
+        if !has_passed || !store.has_spared_downloads() {
+            return result;
+        }
     }
+    store.fetch_files(&proposal.versions);
+    for &module in proposal.versions.iter().filter(|module| store.failed_recall(**module).is_some()) {
+        store.tree(module).map_err(|failure| Refusal::new(Obstacle::Unavailable(failure)))?;
+    }
+    evaluate()
 }

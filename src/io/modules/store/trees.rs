@@ -8,9 +8,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::{Store, arguments, read_at_hand, recall};
-use crate::formats::{Map, Module, distinct, lock};
+use crate::formats::{Map, Module, Set, distinct, lock};
 use crate::io::modules::proxy::Answer;
-use crate::io::{Fetched, Tree, progress};
+use crate::io::{Failure, Fetched, Tree, progress};
 
 /// The number of modules from which a download shows how far it is.
 const LONG_DOWNLOAD: usize = 10;
@@ -89,6 +89,11 @@ impl Store {
         self.download(&Vec::from_iter(absent));
     }
 
+    /// Why the files of a recalled release could not be had, if that is so.
+    pub fn failed_recall(&self, module: Module) -> Option<Failure> {
+        lock(&self.trees).get(&module)?.as_ref().ok()?.download_failure()
+    }
+
     /// Gets in one go the files of the recalled trees that no run has yet looked into at these folders.
     pub fn fetch_unseen_folders<'a>(&self, folders: impl Iterator<Item = (Module, &'a str)>) {
         if !self.is_sparing() {
@@ -111,13 +116,18 @@ impl Store {
     fn download(&self, absent: &[Module]) {
         let absent = distinct(absent.iter().copied());
         let recalled = Map::from_iter(self.without_files(&absent));
+        let zipped =
+            Set::from_iter(absent.iter().copied().filter(|module| self.module_cache.has_zip(*module)));
         for (&module, answer) in absent.iter().zip(self.ask_for_downloads(&absent)) {
             match recalled.get(&module) {
                 Some(tree) => tree.settle_download(|sum| self.module_cache.receive(module, sum, &answer)),
                 None => {
                     // What is on the disk counts, since go downloads some modules that it then refuses to use.
-                    let tree = self.module_cache.downloaded_tree(module).ok_or_else(|| answer.why_absent());
-                    lock(&self.trees).insert(module, tree);
+                    let tree = match zipped.contains(&module) {
+                        true => self.module_cache.tree(module),
+                        false => self.module_cache.downloaded_tree(module),
+                    };
+                    lock(&self.trees).insert(module, tree.ok_or_else(|| answer.why_absent()));
                 }
             }
         }

@@ -72,6 +72,21 @@ fn the_next_run_rules_releases_out_without_their_zips() {
 }
 
 #[test]
+fn what_only_the_tests_of_a_ruled_out_release_import_is_not_downloaded_again() {
+    let mut files = files_with_removal(2);
+    let test = "package lib\nimport _ \"example.com/check\"";
+    let newest = module("lib@v1.9.0", &["check@v1.0.0"], &[("lib_test.go", test)]);
+    files
+        .extend(archive::parse(&(newest + &module("check@v1.0.0", &[], &[("check.go", "package check")]))).1);
+    let world = with_database(&files);
+    let first = world.report("upgrade");
+    assert_eq!(downloaded(&world, "check", ".zip"), ["v1.0.0"]);
+    world.empty_module_cache();
+    assert_eq!(world.report("upgrade"), first);
+    assert_eq!(downloaded(&world, "check", ".zip"), Vec::<String>::new());
+}
+
+#[test]
 fn without_a_checksum_database_a_moved_tag_is_read_again() {
     let world = cold(World::new(&files_with_removal(2)));
     assert_eq!(held(&world.report("upgrade")), ["lib own-code"]);

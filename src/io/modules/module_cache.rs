@@ -133,6 +133,9 @@ impl ModuleCache {
     /// Like `tree`, for a release that go has just been asked to download.
     pub fn downloaded_tree(&self, module: Module) -> Option<Arc<Tree>> {
         self.layout.note_download(module, &self.cache)?;
+        if self.layout.recorded_sum(module).is_some() {
+            self.cache.put(&["recallable", &module.argument()], &true);
+        }
         self.open_tree(module, Tree::just_downloaded)
     }
 
@@ -144,6 +147,11 @@ impl ModuleCache {
             let release = stored.or_else(|| read(stamps))?;
             Some(Arc::new(make(self.layout.source_folder(module), release)))
         })
+    }
+
+    /// Whether an earlier run has had the release downloaded, and a checksum database had it then.
+    pub fn may_be_recalled(&self, module: Module) -> bool {
+        self.cache.get::<bool>(&["recallable", &module.argument()]).is_some()
     }
 
     /// A release that is not here, as an earlier run has read it. Without a checksum database, nothing says that

@@ -48,11 +48,23 @@ impl Store {
 
     /// Opens the modules that need no download, and returns the others.
     pub fn read_trees(&self, modules: &[Module]) -> Vec<Module> {
-        let mut absent = read_at_hand(&self.trees, modules, |module| module.path, |module| self.open(module));
+        let mut absent = self.open_all(modules);
         if !self.is_sparing() {
             absent.extend(self.without_files(modules).into_iter().map(|(module, _)| module));
+            return absent;
         }
-        absent
+        // The checksum comes with the go.mod, which pruning leaves unread for what only a dependency's tests import.
+        let mut known = absent.clone();
+        known.retain(|module| self.module_cache.may_be_recalled(*module));
+        if known.is_empty() {
+            return absent;
+        }
+        self.fetch_mod_files(&known);
+        self.open_all(&absent)
+    }
+
+    fn open_all(&self, modules: &[Module]) -> Vec<Module> {
+        read_at_hand(&self.trees, modules, |module| module.path, |module| self.open(module))
     }
 
     fn open(&self, module: Module) -> Option<Fetched<Arc<Tree>>> {

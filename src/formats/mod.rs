@@ -2,7 +2,6 @@
 
 pub mod advisory;
 pub mod build_log;
-pub mod ci_log;
 pub mod constraint;
 pub mod declarations;
 pub mod embed;

@@ -5,6 +5,7 @@
 
 pub mod archive;
 pub mod cache;
+pub mod ci_log;
 pub mod crash;
 pub mod dialogue;
 pub mod files;

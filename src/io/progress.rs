@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::ci_log;
+use crate::formats::lock;
 use crate::formats::text::printable;
-use crate::formats::{ci_log, lock};
 
 const FIRST_LOG_LINE: Duration = Duration::from_secs(10);
 const BETWEEN_LOG_LINES: Duration = Duration::from_secs(20);

@@ -32,7 +32,7 @@ mod words;
 use std::path::Path;
 
 use crate::findings::Location;
-use crate::formats::ci_log;
+use crate::io::ci_log;
 use crate::io::files;
 
 pub fn json(value: &impl serde::Serialize) -> String {

@@ -34,5 +34,8 @@ job=$(printf '%s\n' "$ACTION_SOURCE" "$release" "$folder" "$INPUT_RECURSIVE" "$I
 modules=$({ git -C "$folder" ls-files --stage -- '*go.mod' '*go.sum' '*go.work' 2>/dev/null || true; } | sha256)
 prefix=modclash-cache-$RUNNER_OS-$RUNNER_ARCH-${job:0:16}-
 output prefix "$prefix"
-output key "$prefix${modules:0:16}"
+key=$prefix${modules:0:16}
+# An upgrade reads the releases that have come out since, also where the last one was never merged.
+if [ -n "$INPUT_UPGRADE" ]; then key+=-$(date -u +%F); fi
+output key "$key"
 output cache "${MODCLASH_CACHE:-$RUNNER_TEMP/modclash-cache}"

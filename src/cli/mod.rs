@@ -24,9 +24,8 @@ use crate::error::{Error, Result};
 use crate::findings::{Answer, Report, Rule, Severity, Verdict};
 use crate::formats::test_log;
 use crate::formats::text::printable;
-use crate::io::ci_log;
 use crate::io::web::credentials;
-use crate::io::{crash, files, process, progress};
+use crate::io::{ci_log, crash, files, process, progress};
 use crate::report::{explain, misses, suspects};
 
 #[derive(Clone, Copy)]

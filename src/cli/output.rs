@@ -11,8 +11,7 @@ use crate::engine::Session;
 use crate::error::{Error, Result};
 use crate::findings::{Report, Why};
 use crate::formats::text::listing;
-use crate::io::ci_log;
-use crate::io::{files, graphviz};
+use crate::io::{ci_log, files, graphviz};
 use crate::report::picture::{Picture, dot, mermaid};
 use crate::report::{self, github, markdown, sarif, text};
 

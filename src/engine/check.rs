@@ -9,6 +9,7 @@ use super::survey::{self, Requested};
 use super::{advice, search, security, testing, verify};
 use crate::error::Result;
 use crate::findings::{Command, Draft, Finding, Notice, Proof, Report, Severity, Survey};
+use crate::io::threads;
 use crate::report::go_line;
 use crate::report::picture::{self, Scene, mermaid};
 use crate::rules::Analysis;
@@ -33,12 +34,13 @@ pub fn audit(session: &Session, edits: &Edits) -> Result<Draft> {
     let mut repository = Repository::open_for_change(session)?;
     repository.advisories = security::configured(session, &repository)?;
     let present = repository.resolve(session, TypeCheck::Wanted)?;
-    let parts = std::thread::scope(|threads| {
+    let warm_up = || {
         if let Some(first) = present.first() {
-            threads.spawn(|| api_break::warm_up(first.subject()));
+            api_break::warm_up(first.subject());
         }
-        edits.analyse(&repository, present.clone(), Reach::Mismatched)
-    })?;
+    };
+    let parts =
+        threads::meanwhile(warm_up, || edits.analyse(&repository, present.clone(), Reach::Mismatched))?;
     let mut draft = gather(session, &repository, parts, Command::Audit, testing::setup(session, None)?)?;
     if repository.is_whole && edits.is_plain_get() {
         let mut command = vec!["go".to_owned(), "get".to_owned()];

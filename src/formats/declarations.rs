@@ -1,5 +1,7 @@
 //! The top-level declarations of a Go file, without the function bodies and the values that no importer sees.
 
+use std::ops::Range;
+
 use super::Name;
 use super::module::split_major;
 use super::text::unquote;
@@ -32,6 +34,10 @@ impl Import<'_> {
     pub fn package(&self) -> Name {
         let body = self.path.text.trim_matches(['"', '`']);
         Name::from(&unquote(body).unwrap_or(body.into()))
+    }
+
+    pub fn line(&self) -> String {
+        format!("import {} {}\n", self.name.unwrap_or_default(), self.path.text)
     }
 
     /// What the file calls the package, if its name is the last element of its path as usual.
@@ -117,9 +123,27 @@ impl<'a> Declaration<'a> {
         }
     }
 
+    /// Its place in the source that it was read from, without the keyword of its group.
+    pub fn span(&self, source: &str) -> Range<usize> {
+        let (Some(first), Some(last)) = (self.tokens.first(), self.tokens.last()) else { return 0..0 };
+        first.offset(source)..last.offset(source) + last.text.len()
+    }
+
+    fn write_keyword_to(&self, text: &mut String) {
+        if !self.keyword.is_empty() {
+            text.extend([self.keyword, " "]);
+        }
+    }
+
+    /// Appends it as the source has it, with its body and its values.
+    pub fn write_whole_to(&self, source: &str, text: &mut String) {
+        self.write_keyword_to(text);
+        text.extend([&source[self.span(source)], "\n"]);
+    }
+
     /// Appends it as Go source, with one space wherever the file has a gap.
     pub fn write_to(&self, text: &mut String) {
-        text.extend([self.keyword, " "].into_iter().filter(|_| !self.keyword.is_empty()));
+        self.write_keyword_to(text);
         let mut previous: Option<Token> = None;
         for &token in &self.tokens {
             let is_apart = |previous: Token| {

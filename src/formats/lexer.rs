@@ -76,8 +76,19 @@ impl Iterator for Lexer<'_> {
     }
 }
 
+/// A table, since most bytes of a file are asked about.
+const WORD_BYTES: [bool; 256] = {
+    let mut table = [true; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
+    WORD_BYTES[usize::from(byte)]
 }
 
 fn quoted_length(rest: &[u8]) -> Option<usize> {

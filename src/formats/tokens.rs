@@ -18,6 +18,8 @@ pub enum Kind {
 pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
+    /// Worked out once, since every pass over the tokens counts brackets.
+    nesting: i8,
 }
 
 #[derive(Default)]
@@ -32,13 +34,14 @@ impl Token<'_> {
         self.kind == Kind::Mark(mark)
     }
 
+    /// Where it starts in the source that it was read from.
+    pub fn offset(&self, source: &str) -> usize {
+        self.text.as_ptr().addr() - source.as_ptr().addr()
+    }
+
     /// What it adds to the depth of brackets.
     pub fn nesting(&self) -> isize {
-        match self.kind {
-            Kind::Mark(b'(' | b'[' | b'{') => 1,
-            Kind::Mark(b')' | b']' | b'}') => -1,
-            _ => 0,
-        }
+        self.nesting.into()
     }
 
     fn can_end_a_line(&self) -> bool {
@@ -86,7 +89,12 @@ pub fn scan(source: &str) -> Tokens<'_> {
                 Kind::End
             }
         };
-        tokens.list.push(Token { kind, text });
+        let nesting = match kind {
+            Kind::Mark(b'(' | b'[' | b'{') => 1,
+            Kind::Mark(b')' | b']' | b'}') => -1,
+            _ => 0,
+        };
+        tokens.list.push(Token { kind, text, nesting });
     }
     tokens
 }

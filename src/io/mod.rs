@@ -18,6 +18,7 @@ pub mod process;
 mod process_group;
 pub mod progress;
 mod source;
+pub mod threads;
 pub mod vendor;
 pub mod web;
 pub mod write;

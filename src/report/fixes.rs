@@ -272,6 +272,9 @@ pub fn obstacle(it: &str, against: &Obstacle) -> String {
         Obstacle::Unavailable(failure) => format!("{it} could not be read ({})", failure.message),
         Obstacle::Undone(path) => format!("nothing imports {path}, so go mod tidy removes the line again"),
         Obstacle::Untried => format!("{it} was not tried"),
+        Obstacle::Breaks(user, error) => {
+            format!("{user} would not compile ({})", words::place_and_brief(error))
+        }
         Obstacle::Refused(why) => why.clone(),
     }
 }

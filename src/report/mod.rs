@@ -32,8 +32,7 @@ mod words;
 use std::path::Path;
 
 use crate::findings::Location;
-use crate::io::ci_log;
-use crate::io::files;
+use crate::io::{ci_log, files};
 
 pub fn json(value: &impl serde::Serialize) -> String {
     let json = serde_json::to_string_pretty(value).expect("reports have only string keys");

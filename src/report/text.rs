@@ -269,9 +269,7 @@ fn in_brief(out: &mut String, finding: &Finding, room: Room, has_advice: bool) {
             dimmed_cost(best)
         );
     }
-    if let Some(line) = finding.cut_short_line() {
-        let _ = writeln!(out, "{BOLD}tried{BOLD:#}: {}", printable(line));
-    }
+    cut_short(out, finding);
 }
 
 fn without_gutter(rendered: &str) -> String {
@@ -293,6 +291,11 @@ fn in_short(out: &mut String, finding: &Finding) {
     if let Some(best) = finding.fixes.first() {
         fix(out, "fix", best, false);
     }
+    cut_short(out, finding);
+}
+
+/// Says that the search for fixes stopped early, if it did.
+fn cut_short(out: &mut String, finding: &Finding) {
     if let Some(line) = finding.cut_short_line() {
         let _ = writeln!(out, "{BOLD}tried{BOLD:#}: {}", printable(line));
     }

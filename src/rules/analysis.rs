@@ -8,7 +8,7 @@ use super::version_skew::are_of_one_family;
 use super::{Analyzer, Diagnosis, Subject, not_checked};
 use crate::findings::CompileError;
 use crate::formats::{Module, Name};
-use crate::io::crash;
+use crate::io::threads::side_by_side;
 use crate::resolve::Outcome;
 use crate::resolve::pins::{self, Family, Lockstep};
 
@@ -118,12 +118,4 @@ impl Analysis {
     pub fn earliest(&self) -> &Outcome {
         self.before.as_ref().unwrap_or(&self.outcome)
     }
-}
-
-/// The first waits for the network, so it gets a thread of its own and not one of the pool.
-fn side_by_side<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
-    std::thread::scope(|threads| {
-        let (first, second) = (threads.spawn(first), second());
-        (crash::pass_on(first.join()), second)
-    })
 }

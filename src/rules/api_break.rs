@@ -188,17 +188,9 @@ impl Check<'_> {
     }
 
     /// Of these units, those that have errors or could not be checked.
-    fn failing_among(&self, mut units: Vec<UnitId>, told: &Told) -> Result<Vec<Failing>, String> {
-        let unaffected = self.unaffected(&units, told);
-        units.retain(|id| !unaffected.contains(id));
-        let verdicts = self.checker.verdicts(&self.build, &units)?;
-        let mut failing = Vec::new();
-        for (unit, verdict) in units.into_iter().zip(verdicts) {
-            if !verdict.errors.is_empty() || verdict.failure.is_some() {
-                failing.push(Failing { unit, verdict });
-            }
-        }
-        Ok(failing)
+    fn failing_among(&self, units: &[UnitId], told: &Told) -> Result<Vec<Failing>, String> {
+        let failing = self.checker.failing(&self.build, units, &self.effects(units, told))?;
+        Ok(failing.into_iter().map(|(unit, verdict)| Failing { unit, verdict }).collect())
     }
 
     /// The checker of this build for the release of Go that the baseline takes.

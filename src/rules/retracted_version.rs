@@ -12,7 +12,7 @@ use crate::resolve::{Manifest, Project, Scope};
 
 /// The paths whose versions `check` will list for the project as it is, if that may take a round trip. They are
 /// known from go.mod files, so the look-up can run while the packages are read.
-pub fn likely_look_ups(project: &Arc<Project>) -> Vec<Name> {
+pub fn likely_look_ups(project: &Project) -> Vec<Name> {
     let state = project.state();
     let mut tags = Vec::from_iter(state.manifests.iter().flat_map(Manifest::required));
     tags.retain(|module| module.version.is_incompatible());
@@ -21,7 +21,7 @@ pub fn likely_look_ups(project: &Arc<Project>) -> Vec<Name> {
     if tags.is_empty() || !may_look_up(project) || project.store.read_listings(&paths).len() < paths.len() {
         return Vec::new();
     }
-    let roots = Roots::of(&Scope::whole(project, &state), &state);
+    let roots = Roots::of(&Scope::whole(&Arc::new(project.clone()), &state), &state);
     tags.retain(|module| may_be_stray(&roots, *module) && roots.scope.replacement(*module).is_none());
     tags.into_iter().map(|module| module.path).collect()
 }

@@ -3,13 +3,15 @@
 mod judge;
 mod shared;
 mod source;
-mod unaffected;
+mod twins;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 pub use shared::Checkers;
 use shared::Shared;
+pub use twins::Effects;
+use twins::PartlyAffected;
 
 use super::build::Build;
 use super::linker::Linker;
@@ -23,7 +25,7 @@ use crate::formats::constraint::Platform;
 use crate::formats::text::count;
 use crate::formats::{Module, Name, Set, distinct};
 use crate::io::cache::shelves::{Key, Shelves};
-use crate::io::progress;
+use crate::io::{progress, threads};
 
 /// The type check for one platform.
 pub struct Checker {
@@ -55,20 +57,62 @@ impl Checker {
 
     /// One verdict for each of `units`. Fails if the helper cannot be built or stops.
     pub fn verdicts(&self, build: &Build, units: &[UnitId]) -> Result<Vec<Verdict>, String> {
+        self.first_verdicts(build, units, &PartlyAffected::default())
+    }
+
+    /// The units with errors or a failure, apart from those in which nothing that `effects` reach has an error.
+    pub fn failing(
+        &self,
+        build: &Build,
+        units: &[UnitId],
+        effects: &Effects,
+    ) -> Result<Vec<(UnitId, Verdict)>, String> {
+        let affected = Vec::from_iter(units.iter().copied().filter(|id| !effects.unaffected.contains(id)));
+        let verdicts = self.first_verdicts(build, &affected, &effects.partial)?;
+        let mut failing: Vec<(UnitId, Verdict)> = affected.into_iter().zip(verdicts).collect();
+        failing.retain(|(_, verdict)| !verdict.is_clean());
+
+        // A part only tells that something is wrong. The errors, with their places, are those of the whole unit.
+        let in_part = Vec::from_iter(failing.iter_mut().filter(|(id, _)| effects.partial.contains_key(id)));
+        let whole = self.verdicts(build, &Vec::from_iter(in_part.iter().map(|(id, _)| *id)))?;
+        for ((_, verdict), of_whole) in in_part.into_iter().zip(whole) {
+            *verdict = of_whole;
+        }
+        failing.retain(|(_, verdict)| !verdict.is_clean());
+        Ok(failing)
+    }
+
+    /// One verdict for each of `units`. For one in `partial`, it is on the affected part.
+    fn first_verdicts(
+        &self,
+        build: &Build,
+        units: &[UnitId],
+        partial: &PartlyAffected,
+    ) -> Result<Vec<Verdict>, String> {
         let mut verdicts = self.known_verdicts(build, units);
-        let open: Vec<usize> = (0..units.len()).filter(|position| verdicts[*position].is_none()).collect();
+        let is_open =
+            |position: &usize| verdicts[*position].is_none() || partial.contains_key(&units[*position]);
+        let open: Vec<usize> = (0..units.len()).filter(is_open).collect();
         if !open.is_empty() {
             let ids: Vec<UnitId> = open.iter().map(|position| units[*position]).collect();
             let activity = format!("type-checking {}", count(open.len(), "package"));
-            let judged = progress::during(activity, || self.judge(build, &ids))?;
+            let judged = progress::during(activity, || self.judge(build, &ids, partial))?;
             for (position, verdict) in open.into_iter().zip(judged) {
-                if verdict.failure.is_none() {
-                    self.by_imports.put(self.project, build.units[units[position]].key, &verdict);
-                }
+                self.keep(build, units[position], &verdict, partial);
                 verdicts[position] = Some(verdict);
             }
         }
         Ok(verdicts.into_iter().flatten().collect())
+    }
+
+    fn keep(&self, build: &Build, id: UnitId, verdict: &Verdict, partial: &PartlyAffected) {
+        if verdict.failure.is_some() {
+            return;
+        }
+        match partial.get(&id) {
+            Some(effect) => self.by_imports.put(self.project, effect.key, &verdict.is_clean()),
+            None => self.by_imports.put(self.project, build.units[id].key, verdict),
+        }
     }
 
     fn known_verdicts(&self, build: &Build, units: &[UnitId]) -> Vec<Option<Verdict>> {
@@ -82,8 +126,7 @@ impl Checker {
         if helper::is_built(&self.shared.go, &self.shared.store.cache) {
             return;
         }
-        std::thread::scope(|threads| {
-            threads.spawn(|| self.shared.helper());
+        self.while_helper_is_built(|| {
             let build = build();
             for id in build.ids().rev() {
                 self.outlines.read_ahead(&build, PackageId::Unit(id));
@@ -91,13 +134,17 @@ impl Checker {
         });
     }
 
+    /// A failure to build it is kept for whoever needs it.
+    fn while_helper_is_built<T>(&self, work: impl FnOnce() -> T) -> T {
+        threads::meanwhile(|| _ = self.shared.helper(), work)
+    }
+
     /// Reads the units and the standard packages that they import, and meanwhile gets the helper ready.
     fn read_outlines(&self, build: &Build, units: &[UnitId]) -> Vec<Read> {
         if units.is_empty() {
             return Vec::new();
         }
-        std::thread::scope(|threads| {
-            threads.spawn(|| self.shared.helper());
+        self.while_helper_is_built(|| {
             let unread = units.iter().filter_map(|id| self.outlines.download_for(build, *id));
             self.shared.store.fetch_files(&distinct(unread));
             let read: Vec<Read> =

@@ -9,6 +9,7 @@ use super::outline::Outline;
 use super::parsed::{Parsed, top_level_names};
 use super::source::{self, File};
 use super::{ErrorKind, Files, TypeError};
+use crate::error::Result;
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::{self, Declaration, Import};
 use crate::formats::tokens::{self, Kind, Token};
@@ -65,8 +66,8 @@ impl Excerpt {
     }
 
     /// A hash that is equal for two folders in which the excerpt is the same.
-    pub fn digest(self, folder: &Folder, platform: &Platform) -> Key {
-        let files = read(folder, platform);
+    pub fn digest(self, folder: &Folder, platform: &Platform) -> Result<Key> {
+        let files = source::built(folder, Files::Library, platform)?;
         let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
         let mut hasher = blake3::Hasher::new();
         // A package that is gone may be in another module now, with the name that it lacked.
@@ -74,7 +75,7 @@ impl Excerpt {
         for text in self.texts(&parsed) {
             hasher.update(text.as_bytes()).update(b"\0");
         }
-        key_of(&hasher)
+        Ok(key_of(&hasher))
     }
 
     fn texts(self, files: &[Parsed]) -> BTreeSet<String> {

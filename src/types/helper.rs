@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::verdict::{ErrorKind, Involved, Symbol};
 use crate::formats::Name;
@@ -27,18 +27,29 @@ const PIPE_SIZE: usize = 64 << 10;
 pub struct Api {
     path: Name,
     name: Name,
+    #[serde(rename = "fileCount", serialize_with = "as_length")]
     pub files: Vec<String>,
     pub imports: BTreeMap<Name, usize>,
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Task {
     pub path: String,
     pub language: String,
-    #[serde(skip)]
-    pub folder: Folder,
+    /// The files have only some of their declarations, and only some of those have their bodies.
+    pub is_part: bool,
     pub files: Vec<Name>,
+    #[serde(skip)]
+    pub texts: Texts,
     pub imports: BTreeMap<Name, usize>,
+}
+
+/// Where the files of a task come from.
+pub enum Texts {
+    In(Folder),
+    /// One text for each file.
+    Given(Vec<String>),
 }
 
 #[derive(Serialize)]
@@ -72,6 +83,10 @@ pub struct Checked {
     pub failure: String,
 }
 
+fn as_length<S: Serializer>(texts: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    texts.len().serialize(serializer)
+}
+
 impl Api {
     pub fn empty(path: Name, name: Name) -> Self {
         Self { path, name, files: Vec::new(), imports: BTreeMap::new() }
@@ -91,26 +106,40 @@ impl Batch {
         serde_json::from_slice(&output).map_err(|error| stopped(error.to_string()))
     }
 
-    /// One line of JSON, and then the files of each unit. They are read as the helper gets to them, so that
-    /// neither side has them all in memory. Each starts with a line that says whether it could be read, and
-    /// how many bytes of text or of error follow.
+    /// One line of JSON, and then the files of each import and of each unit. A unit's files are read as the helper
+    /// gets to them, so that neither side has them all in memory.
     fn write_to(self, input: &mut dyn Write) -> io::Result<()> {
         let mut input = BufWriter::with_capacity(PIPE_SIZE, input);
         serde_json::to_writer(&mut input, &self)?;
         writeln!(input)?;
-        drop(self.apis);
-        for unit in &self.units {
-            for name in &unit.files {
-                let (kind, bytes) = match unit.folder.bytes(name) {
-                    Ok(text) => ("text", text),
-                    Err(error) => ("error", error.to_string().into_bytes()),
-                };
-                writeln!(input, "{kind} {}", bytes.len())?;
-                input.write_all(&bytes)?;
-            }
+        for text in self.apis.into_iter().flat_map(|api| api.files) {
+            write_file(&mut input, "text", text.as_bytes())?;
+        }
+        for unit in self.units {
+            unit.write_texts_to(&mut input)?;
         }
         input.flush()
     }
+}
+
+impl Task {
+    fn write_texts_to(self, input: &mut impl Write) -> io::Result<()> {
+        match self.texts {
+            Texts::Given(texts) => {
+                texts.iter().try_for_each(|text| write_file(input, "text", text.as_bytes()))
+            }
+            Texts::In(folder) => self.files.iter().try_for_each(|name| match folder.bytes(name) {
+                Ok(text) => write_file(input, "text", &text),
+                Err(error) => write_file(input, "error", error.to_string().as_bytes()),
+            }),
+        }
+    }
+}
+
+/// A file starts with a line that says whether it could be read, and how many bytes of text or of error follow.
+fn write_file(input: &mut impl Write, kind: &str, bytes: &[u8]) -> io::Result<()> {
+    writeln!(input, "{kind} {}", bytes.len())?;
+    input.write_all(bytes)
 }
 
 /// An architecture whose types have the platform's sizes. That is all which `go/types` knows of a platform.

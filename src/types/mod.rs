@@ -25,7 +25,7 @@ mod units;
 mod verdict;
 
 pub use build::Build;
-pub use checker::{Checker, Checkers};
+pub use checker::{Checker, Checkers, Effects};
 pub use excerpt::{Declarations, Excerpt};
 pub use helper::{identity as toolchain_identity, sizes_of};
 pub use source::Files;

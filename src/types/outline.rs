@@ -5,11 +5,14 @@
 
 mod hidden_methods;
 mod make;
+mod part;
 mod references;
 
 use std::ops::Range;
 
 pub use hidden_methods::drop_hidden_methods;
+pub use make::content_of;
+pub use part::Part;
 use serde::{Deserialize, Serialize};
 
 use super::verdict::{Position, Pull, TypeError};

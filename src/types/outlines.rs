@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::build::Build;
-use super::outline::{self, Outline};
+use super::outline::{self, Outline, Part, Reference};
 use super::parsed::Parsed;
 use super::unit::{Link, Unit, UnitId};
 use super::{Files, directives, loading, source};
@@ -35,6 +35,11 @@ impl PackageId {
             Self::Unit(id) => build.units[id].name,
             Self::Standard(path) => usual_name(path),
         }
+    }
+
+    /// The name of a package that this one imports, or the usual one if that cannot be had.
+    fn name_of_import(self, build: &Build, path: Name) -> Name {
+        self.imported(build, path).map_or_else(|| usual_name(path), |imported| imported.name(build))
     }
 
     /// What an import of this package stands for. `None` if it cannot be had or built.
@@ -181,11 +186,19 @@ impl Outlines {
         Ok(outline)
     }
 
+    /// What can break in a unit if these names that it uses change. `None` if the files are not those of its outline.
+    pub fn part(&self, build: &Build, id: UnitId, changed: &[Reference]) -> Option<Part> {
+        let unit = &build.units[id];
+        let files = source::built(&unit.folder(), unit.files, &self.platform).ok()?;
+        let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        if outline::content_of(&parsed) != self.get(build, PackageId::Unit(id)).ok()?.content {
+            return None;
+        }
+        Some(Part::new(&parsed, &|path| PackageId::Unit(id).name_of_import(build, path), changed))
+    }
+
     fn read(&self, build: &Build, package: PackageId) -> Result<Outline, String> {
-        let name_of = |path| match package.imported(build, path) {
-            Some(imported) => imported.name(build),
-            None => usual_name(path),
-        };
+        let name_of = |path| package.name_of_import(build, path);
         match package {
             PackageId::Unit(id) => self.read_unit(&build.units[id], &name_of),
             PackageId::Standard(path) => self.read_standard(path, &name_of),

@@ -24,6 +24,21 @@ impl<'a> Parsed<'a> {
         Position::of(self.file.name, &self.file.text, part)
     }
 
+    /// The tokens of one of its declarations, with those of the body and the values.
+    pub fn tokens_of(&self, declaration: &Declaration) -> &[Token<'a>] {
+        let (text, tokens) = (&self.file.text, &self.tokens.list);
+        let span = declaration.span(text);
+        let start = tokens.partition_point(|token| token.offset(text) < span.start);
+        let end = tokens.partition_point(|token| token.offset(text) < span.end);
+        &tokens[start..end]
+    }
+
+    /// The text from the start of the file to the end of its package clause.
+    pub fn up_to_package_name(&self) -> &'a str {
+        let Some(name) = self.tokens.list.get(1) else { return "" };
+        &self.file.text[..name.offset(&self.file.text) + name.text.len()]
+    }
+
     /// `literal` is an import path with its quotes.
     pub fn has_import(&self, literal: &str) -> bool {
         self.imports.iter().any(|import| import.path.text == literal)

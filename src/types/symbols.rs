@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-pub use fingerprint::Fingerprint;
+pub use fingerprint::{Fingerprint, Imports};
 
 use super::build::Build;
 use super::outline::{Outline, Reference};

@@ -112,6 +112,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn is_clean(&self) -> bool {
+        self.errors.is_empty() && self.failure.is_none()
+    }
+
     /// Whether go cannot even tell what the package declares.
     pub fn is_unparsed(&self) -> bool {
         self.errors

@@ -507,6 +507,17 @@ fn a_push_that_changes_no_module_fills_the_cache_and_fails_for_no_old_error() {
 }
 
 #[test]
+fn an_upgrade_saves_the_cache_again_on_another_day() {
+    let fixture = Fixture::of("types/name-removed");
+    for (day, saved) in [("2027-01-04", 1), ("2027-01-04", 1), ("2027-01-11", 2)] {
+        fixture.program("date", &format!("echo {day}"));
+        fixture.push(&[("upgrade", "newest")]).log.exits(0);
+        assert_eq!(fixture.github.lock().unwrap().cache_keys.len(), saved);
+        fixture.world.sh("git checkout -q .").exits(0);
+    }
+}
+
+#[test]
 fn a_change_to_one_module_of_several_saves_the_cache() {
     let fixture = Fixture::of("types/name-removed");
     let copies = "mkdir a && mv *.go go.* a && cp -r a z && go -C z mod edit -module example.com/z";

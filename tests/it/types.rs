@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::support::apis::{self, RELEASES};
-use crate::support::random::{Dice, seeds};
-use crate::support::{World, findings, for_all, held, list, module, reshaped};
+use crate::support::random::{Dice, faults, seeds};
+use crate::support::{World, findings, for_all, held, list, module, relays, reshaped};
 
 #[test]
 fn the_verdict_is_that_of_go_build_with_any_cache() {
@@ -92,6 +92,59 @@ fn an_api_may_take_any_other_shape() {
     });
     eprintln!("{broken:?} of {} changes do not compile", seeds(40).len());
     assert!((1..seeds(40).len()).contains(&broken.into_inner()));
+}
+
+#[test]
+fn the_part_of_a_package_that_a_change_reaches_has_its_errors() {
+    let broken = AtomicUsize::new(0);
+    for_all(&seeds(40), |&seed| {
+        let mut world = World::new(&relays::universe(&mut Dice::new(seed)));
+        world.sh("go mod tidy && go build ./...").exits(0);
+        let go = world.sh_in(&world.copy(), "go get example.com/mid@v1.1.0 && go build ./...");
+        broken.fetch_add(usize::from(go.code != 0), Ordering::Relaxed);
+
+        let audit = world.set("MODCLASH_LOG", "debug").modclash("audit example.com/mid@v1.1.0 --no-fixes");
+        let upgrade = world.report("upgrade");
+        let mut found = Vec::new();
+        if audit.code != go.code || held(&upgrade).is_empty() != (go.code == 0) {
+            found.push(format!("{}\n{:?}\ngo says: {}", audit.stdout, held(&upgrade), go.stderr));
+        }
+        // A part with errors that the package does not have would cost a second round.
+        if go.code == 0 && audit.stderr.matches("compared symbols").count() > 1 {
+            found.push(audit.stderr);
+        }
+        faults(seed, &world, found)
+    });
+    eprintln!("{broken:?} of {} changes do not compile", seeds(40).len());
+    assert!((1..seeds(40).len()).contains(&broken.into_inner()));
+}
+
+#[test]
+fn the_same_text_can_break_by_what_is_around_it() {
+    let mid = "package mid\nimport (\n_ \"embed\"\n\"example.com/lib\"\n. \"example.com/lib/dotted\"\n)\n\
+               //go:embed data\nvar data string\nvar own = Dotted\nfunc Taken() { for range 3 { lib.F() } }";
+    let library = |release: &str, name: &str, more: &str| {
+        let (lib, dotted) =
+            (format!("package {name}\nfunc F() {{}}"), format!("package dotted\nconst Dotted = 1\n{more}"));
+        module(release, &[], &[("lib.go", &lib), ("dotted/dotted.go", &dotted)])
+    };
+    let more = [
+        library("lib@v1.0.0", "lib", ""),
+        library("lib@v1.1.0", "renamed", ""),
+        library("lib@v1.2.0", "lib", "const Taken = 2"),
+        module("mid@v1.0.0", &["lib@v1.0.0"], &[("mid.go", mid), ("data", "")]),
+        module("mid@v1.1.0", &["lib@v1.0.0"], &[("mid.go", mid)]),
+        module("mid@v1.2.0", &["lib@v1.0.0"], &[("mid.go", mid), ("data", "")]).replace("go 1.24", "go 1.21"),
+        module("mid@v1.3.0", &["lib@v1.1.0"], &[("mid.go", mid), ("data", "")]),
+        module("mid@v1.4.0", &["lib@v1.2.0"], &[("mid.go", mid), ("data", "")]),
+    ];
+    let world =
+        World::app(&["mid@v1.0.0"], &[("app.go", "package app\nimport _ \"example.com/mid\"")], &more);
+    for (minor, error) in [(1, "no matching files"), (2, "go1.22"), (3, "undefined: lib"), (4, "Taken")] {
+        let change = format!("example.com/mid@v1.{minor}.0");
+        world.sh_in(&world.copy(), &format!("go get {change}; go build ./...")).exits(1).says(error);
+        world.modclash(&format!("audit {change} --no-fixes -v")).exits(1).says(error);
+    }
 }
 
 #[test]

@@ -11,6 +11,7 @@ use super::{builds, security};
 use crate::advisories::Database;
 use crate::error::{Error, Result};
 use crate::findings::Rule;
+use crate::io::threads;
 use crate::resolve::project::member::Member;
 use crate::resolve::{Outcome, Project, pins};
 use crate::rules::{Analysis, Analyzer, Diagnosis, not_checked, retracted_version};
@@ -169,12 +170,7 @@ impl Repository {
 fn present_with_look_ups(project: &Project, analyzer: &Analyzer, types: TypeCheck) -> Result<Outcome> {
     let mut paths = Vec::new();
     if types == TypeCheck::Wanted && !analyzer.policy.is_off(Rule::RetractedVersion) {
-        paths = retracted_version::likely_look_ups(&Arc::new(project.clone()));
+        paths = retracted_version::likely_look_ups(project);
     }
-    std::thread::scope(|threads| {
-        if !paths.is_empty() {
-            threads.spawn(|| project.store.fetch_latest(&paths));
-        }
-        present(project.clone(), analyzer)
-    })
+    threads::meanwhile(|| project.store.fetch_latest(&paths), || present(project.clone(), analyzer))
 }

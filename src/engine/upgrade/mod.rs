@@ -26,7 +26,7 @@ use crate::findings::{
     Sections, Severity, Superseded,
 };
 use crate::formats::{Module, Name};
-use crate::io::{Miss, progress};
+use crate::io::{Miss, progress, threads};
 use crate::report::{dropped_lines, holds, misses};
 use crate::resolve::Outcome;
 use crate::resolve::scenario::repairs::Wanted;
@@ -115,9 +115,8 @@ impl<'a> Upgrade<'a> {
             _ => Vec::new(),
         };
         let unused_holds = hold_patterns::check(session, &repository, &present, flags)?;
-        let base = std::thread::scope(|threads| {
-            // The look-ups wait for the network, while the type check keeps the processors busy.
-            threads.spawn(|| session.store.fetch_latest(&targets));
+        let look_up = || session.store.fetch_latest(&targets);
+        let base = threads::meanwhile(look_up, || {
             progress::during("checking the project as it is", || {
                 Edits::default().analyse(&repository, present, Reach::All)
             })
@@ -175,8 +174,8 @@ impl<'a> Upgrade<'a> {
 
     fn take_newest(&self, rounds: &mut Rounds, indirect: Option<&[String]>) -> Vec<Hold> {
         let covered = self.covered();
-        std::thread::scope(|threads| {
-            threads.spawn(|| superseded::read_ahead(&self.session.store, &covered, &self.targets));
+        let look_up = || superseded::read_ahead(&self.session.store, &covered, &self.targets);
+        threads::meanwhile(look_up, || {
             let holds = search::take_newest(rounds, &self.targets, indirect);
             if holds.is_empty() || !rounds.start_repairs() {
                 return holds;

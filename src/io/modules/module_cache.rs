@@ -1,7 +1,7 @@
 //! Reads go's module cache, and the standard library. Only a recalled tree downloads, when it is asked something new.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{env, fs};
 
 use jiff::Timestamp;
@@ -11,7 +11,7 @@ use super::checksum;
 use super::proxy::{Answer, Proxy};
 use crate::formats::modfile::{self, Dialect, ModFile};
 use crate::formats::module::escape;
-use crate::formats::{GoVersion, Module, Name, Version};
+use crate::formats::{GoVersion, Map, Module, Name, Version, lock};
 use crate::io::cache::Cache;
 use crate::io::cache::bundle::{Bundle, Stamp};
 use crate::io::source::release::{self, Release};
@@ -86,6 +86,7 @@ pub struct ModuleCache {
     trees: Bundle<Module, [Stamp; 2], Release, Arc<Tree>>,
     /// By Go release and import path.
     standard: Bundle<(GoVersion, Name), (), bool>,
+    times: Mutex<Map<Module, Timestamp>>,
 }
 
 impl ModuleCache {
@@ -103,6 +104,7 @@ impl ModuleCache {
                 move |module| Stamp::of(&layout.download_file(module, "mod"))
             }),
             standard: Bundle::open(cache, format!("standard {folder:?} {toolchain:?}"), |_| Some(())),
+            times: Mutex::default(),
             layout,
             cache: cache.clone(),
         }
@@ -193,6 +195,15 @@ impl ModuleCache {
 
     /// The time of a release, if go has looked it up before.
     pub fn time(&self, module: Module) -> Option<Timestamp> {
+        if let Some(known) = lock(&self.times).get(&module) {
+            return Some(*known);
+        }
+        let time = self.read_time(module)?;
+        lock(&self.times).insert(module, time);
+        Some(time)
+    }
+
+    fn read_time(&self, module: Module) -> Option<Timestamp> {
         let info: serde_json::Value =
             serde_json::from_slice(&fs::read(self.layout.download_file(module, "info")).ok()?).ok()?;
         let time: Timestamp = info["Time"].as_str()?.parse().ok()?;

@@ -102,7 +102,8 @@ impl Proxy {
 
     fn load_graph(&self, activity: &str, version: &str, directives: &str) {
         let started = Instant::now();
-        let _ = progress::during(activity, || self.go(&["mod", "graph", version], directives, Route::AsSet));
+        let load = || self.go(&["mod", "graph", version], directives, Route::AsSet, SMALL_REQUESTS);
+        let _ = progress::during(activity, load);
         tracing::debug!(took = ?started.elapsed(), "{activity}");
     }
 
@@ -156,7 +157,7 @@ impl Proxy {
     }
 
     fn ask_once(&self, verb: &[&str], queries: &[&str], route: Route) -> Vec<Answer> {
-        let (go, output) = match self.go(&[verb, &["--"], queries].concat(), "", route) {
+        let (go, output) = match self.go(&[verb, &["--"], queries].concat(), "", route, REQUESTS) {
             Ok(done) => done,
             Err(failure) => return queries.iter().map(|_| Answer::failed(failure)).collect(),
         };
@@ -171,7 +172,13 @@ impl Proxy {
         queries.iter().map(answer).collect()
     }
 
-    fn go(&self, arguments: &[&str], directives: &str, route: Route) -> Fetched<(&Go, Output)> {
+    fn go(
+        &self,
+        arguments: &[&str],
+        directives: &str,
+        route: Route,
+        requests: usize,
+    ) -> Fetched<(&Go, Output)> {
         let go =
             self.go.as_ref().ok_or(Failure::new(Lack::Offline, "there is no go command to download it"))?;
         if go.offline {
@@ -192,7 +199,6 @@ impl Proxy {
                     .flatten()
                     .map(|list| ("GOPROXY", list)),
             );
-            let requests = if arguments.starts_with(&["mod", "graph"]) { SMALL_REQUESTS } else { REQUESTS };
             go.run(with_requests(&mut command, requests).args(arguments))
         });
         let stall =

@@ -23,13 +23,13 @@ impl Store {
 
     /// To be called before the source of `releases[position]` is read.
     pub fn read_sources_ahead(&self, releases: &[Module], position: usize) {
-        self.fetch_trees(batch(releases, position, LARGEST_SOURCE_BATCH));
+        self.fetch_trees(source_batch(releases, position));
     }
 }
 
 /// The batch that starts at this position, if one does.
-fn batch<T>(items: &[T], position: usize, largest: usize) -> &[T] {
-    let size = position.min(largest);
+fn source_batch<T>(items: &[T], position: usize) -> &[T] {
+    let size = position.min(LARGEST_SOURCE_BATCH);
     if size == 0 || position >= items.len() || !size.is_power_of_two() || !position.is_multiple_of(size) {
         return &[];
     }
@@ -41,7 +41,7 @@ mod tests {
     #[test]
     fn batches_double_and_leave_no_gap() {
         let items = Vec::from_iter(0..14);
-        let mut batches = Vec::from_iter((0..20).map(|position| super::batch(&items, position, 4)));
+        let mut batches = Vec::from_iter((0..20).map(|position| super::source_batch(&items, position)));
         batches.retain(|batch| !batch.is_empty());
         assert_eq!(batches, [&items[1..2], &items[2..4], &items[4..8], &items[8..12], &items[12..]]);
     }

@@ -8,11 +8,12 @@ use super::edits::EditedFiles;
 use super::folder::Folder;
 use super::release::{Extraction, Release, Scanned};
 use super::scan::{self, Package, has_go_files, is_go_file};
+use crate::error::Result;
 use crate::formats::{Map, Module, Name, Set, lock};
 use crate::io::cache::Cache;
 use crate::io::cache::shelves::{Key, key_of};
 use crate::io::files::relative;
-use crate::io::{Failure, Fetched};
+use crate::io::{Failure, Fetched, Lack};
 
 /// Gets the files of a release, which have to have this checksum.
 pub type Fetch = Box<dyn Fn(Name) -> Fetched<()> + Send + Sync>;
@@ -21,6 +22,12 @@ pub type Fetch = Box<dyn Fn(Name) -> Fetched<()> + Send + Sync>;
 struct Download {
     fetch: Fetch,
     result: OnceLock<Fetched<()>>,
+}
+
+struct Walk {
+    folders: Vec<String>,
+    /// Every folder could be read.
+    is_complete: bool,
 }
 
 pub struct Tree {
@@ -36,7 +43,7 @@ pub struct Tree {
     was_read: AtomicBool,
     /// Something may have looked at the files in this run.
     was_opened: AtomicBool,
-    /// The files were downloaded in this run.
+    /// The files were not on the disk before this run, so nobody can have edited them.
     is_new: bool,
 }
 
@@ -203,15 +210,21 @@ impl Tree {
     }
 
     /// A hash of some part of a folder, which is kept for later runs. `question` has all else that it depends on.
-    pub fn digest(&self, folder: &str, question: &str, hash: impl FnOnce(&Folder) -> Key) -> Key {
+    pub fn digest(
+        &self,
+        folder: &str,
+        question: &str,
+        hash: impl FnOnce(&Folder) -> Result<Key>,
+    ) -> Fetched<Key> {
         let key = key_of(blake3::Hasher::new().update(format!("{folder}\0{question}").as_bytes()));
         if let Some(known) = lock(&self.scanned).digests.get(&key) {
-            return *known;
+            return Ok(*known);
         }
-        let digest = hash(&self.folder(folder));
+        let digest =
+            hash(&self.folder(folder)).map_err(|error| Failure::new(Lack::Unreachable, &error.headline()))?;
         self.grown.store(true, Ordering::Relaxed);
         lock(&self.scanned).digests.insert(key, digest);
-        digest
+        Ok(digest)
     }
 
     /// The hash of a folder's files. Every build of every trial asks for it, so it is worked out once.
@@ -242,13 +255,13 @@ impl Tree {
         folders.any(|folder| self.root.join(folder).join("go.mod").is_file())
     }
 
-    /// Like `folders`, for all of them. For a release they are kept.
+    /// Like `folders`, for all of them. For a release they are kept, if all could be read.
     pub fn all_folders(&self, start: &str) -> Vec<String> {
         if let Some(known) = lock(&self.scanned).below.get(start) {
             return known.clone();
         }
-        let folders = self.folders(start, &|_| true);
-        if self.extraction.is_some() {
+        let Walk { folders, is_complete } = self.walk(start, &|_| true);
+        if self.extraction.is_some() && is_complete {
             self.grown.store(true, Ordering::Relaxed);
             lock(&self.scanned).below.insert(start.into(), folders.clone());
         }
@@ -257,9 +270,13 @@ impl Tree {
 
     /// The folders with Go files at or below `start`, sorted. A folder that cannot be read is listed.
     pub fn folders(&self, start: &str, enters: &dyn Fn(&str) -> bool) -> Vec<String> {
+        self.walk(start, enters).folders
+    }
+
+    fn walk(&self, start: &str, enters: &dyn Fn(&str) -> bool) -> Walk {
         let base = self.root().join(start);
         if !base.is_dir() || self.in_nested_module(start) {
-            return Vec::new();
+            return Walk { folders: Vec::new(), is_complete: base.try_exists().is_ok() };
         }
         let name =
             |folder: &Path| if folder == self.root { String::new() } else { relative(folder, &self.root) };
@@ -268,17 +285,36 @@ impl Tree {
             !is_inner_folder || (enters(&name(entry.path())) && !entry.path().join("go.mod").is_file())
         });
         let mut folders = Set::default();
+        let mut is_complete = true;
         for entry in walk {
             match entry {
                 Ok(entry) if is_go_file(entry.path(), entry.file_type().is_file()) => {
                     folders.extend(entry.path().parent().map(Path::to_owned));
                 }
                 Ok(_) => {}
-                Err(error) => folders.extend(error.path().map(Path::to_owned)),
+                Err(error) => {
+                    folders.extend(error.path().map(Path::to_owned));
+                    is_complete = false;
+                }
             }
         }
         let mut names: Vec<String> = folders.iter().map(|folder| name(folder)).collect();
         names.sort();
-        names
+        Walk { folders: names, is_complete }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_of_files_that_could_not_be_read_is_not_kept() {
+        let root = tempfile::tempdir().unwrap();
+        let tree = Tree::local(root.path().to_owned());
+        let digest = || tree.digest("", "", |folder| Ok([folder.bytes("a.go")?[0]; 16]));
+        assert!(digest().is_err_and(|failure| !failure.is_certain()));
+        std::fs::write(root.path().join("a.go"), [7]).unwrap();
+        assert_eq!(digest(), Ok([7; 16]));
     }
 }

@@ -103,7 +103,7 @@ fn run(check: &Check, told: &mut Told, compiling: &mut Compiling) -> Result<Vec<
     if check.finds_only_mismatches() {
         judged.retain(|id| !compiling.has(&build.units[*id]));
     }
-    let failing = check.failing_among(judged.clone(), told)?;
+    let failing = check.failing_among(&judged, told)?;
     if check.comparison.baseline.is_none() && check.subject.analyzer.builds.iter().any(BuildSpec::is_lenient)
     {
         compiling.add(build, &judged, &failing);

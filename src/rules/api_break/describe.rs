@@ -107,14 +107,7 @@ impl Check<'_> {
     }
 
     fn compile_error(&self, unit: &Unit, error: &TypeError) -> CompileError {
-        CompileError {
-            package: unit.path,
-            file: self.file_name(unit, error.file),
-            line: error.line,
-            column: error.column,
-            message: error.text.clone(),
-            involved: error.symbols().map(|symbol| [symbol.package, symbol.name, symbol.member]).collect(),
-        }
+        compile_error(unit, self.file_name(unit, error.file), error)
     }
 
     /// A file of the project is named from the analysed folder, and one of a dependency from its module.
@@ -127,5 +120,16 @@ impl Check<'_> {
 
     pub(super) fn name_in_project(&self, unit: &Unit, file: Name) -> String {
         self.subject.project().name_of(&unit.folder().path().join(file))
+    }
+}
+
+pub(super) fn compile_error(unit: &Unit, file: String, error: &TypeError) -> CompileError {
+    CompileError {
+        package: unit.path,
+        file,
+        line: error.line,
+        column: error.column,
+        message: error.text.clone(),
+        involved: error.symbols().map(|symbol| [symbol.package, symbol.name, symbol.member]).collect(),
     }
 }

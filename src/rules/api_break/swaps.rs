@@ -3,6 +3,8 @@
 //! That takes far less than a whole analysis, and is only a look-up where the declarations that the package
 //! uses have the same fingerprints as in a build that has been checked.
 
+use super::describe;
+use crate::findings::CompileError;
 use crate::formats::module::{join, relative_to};
 use crate::formats::{Module, Name};
 use crate::io::Origin;
@@ -51,7 +53,7 @@ pub fn has_error_with(
 
 /// A module that the user has named and that would miss a name with these older releases in the place of the
 /// selected ones, with its error. No other move of a dependency can mend that.
-pub fn named_module_broken_by(analysis: &Analysis, older: &[Module]) -> Option<(Module, String)> {
+pub fn named_module_broken_by(analysis: &Analysis, older: &[Module]) -> Option<(Module, CompileError)> {
     let Analysis { analyzer, outcome, named, .. } = analysis;
     let spec = analyzer.builds.first().filter(|spec| analyzer.checks_types && !spec.is_lenient())?;
     let checker = analyzer.checkers.get(&outcome.project, spec.target).ok()??;
@@ -76,7 +78,7 @@ pub fn named_module_broken_by(analysis: &Analysis, older: &[Module]) -> Option<(
         let now = Recheck::of(&checker, plain, unit.path, unit.files).ok()??;
         if now.verdict.errors.is_empty() {
             let file = join(relative_to(&unit.path, &unit.module.path)?, &error.file);
-            return Some((unit.module, format!("{file}:{}: {}", error.line, error.text)));
+            return Some((unit.module, describe::compile_error(unit, file.to_string(), error)));
         }
     }
     None

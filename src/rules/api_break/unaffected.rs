@@ -1,10 +1,10 @@
-//! Which released packages go unchecked, because the change from the baseline cannot affect them.
+//! Which released packages go unchecked in whole or in part, because the change from the baseline cannot affect them.
 
 use super::{Check, Reach, Told, builds, edited_in_vendor};
 use crate::formats::{GoVersion, Map, Module, Name, Set};
 use crate::resolve::Outcome;
 use crate::rules::Subject;
-use crate::types::{Build, Unit, UnitId, Units};
+use crate::types::{Build, Effects, Unit, UnitId, Units};
 
 /// The number of packages from which older errors are worth less than the seconds that it takes to find them all.
 const LARGE_BUILD: usize = 1000;
@@ -17,12 +17,12 @@ fn go_release(outcome: &Outcome) -> Option<GoVersion> {
 }
 
 impl Check<'_> {
-    pub(super) fn unaffected(&self, units: &[UnitId], told: &Told) -> Set<UnitId> {
+    pub(super) fn effects(&self, units: &[UnitId], told: &Told) -> Effects {
         // In a lenient build, an older error counts only if it is known.
         let reach = if self.spec.is_lenient() { Reach::Known } else { self.comparison.reach };
-        let Some(baseline) = self.comparison.baseline else { return Set::default() };
+        let Some(baseline) = self.comparison.baseline else { return Effects::default() };
         if reach == Reach::All || go_release(baseline) != go_release(self.subject.outcome) {
-            return Set::default();
+            return Effects::default();
         }
         let is_large = units.len() > LARGE_BUILD;
         let mut candidates = self.released_without_known_errors(units);
@@ -36,11 +36,11 @@ impl Check<'_> {
                 candidates.retain(|id| self.has_imports_as_required(&self.build.units[*id], &mut known));
             }
         }
-        let mut unaffected = self.checker.unaffected(&self.build, &candidates, &|| self.build_of(baseline));
+        let mut effects = self.checker.effects(&self.build, &candidates, &|| self.build_of(baseline));
         if reach == Reach::Mismatched && is_large {
-            self.checker.keep_those_that_miss_no_name(&self.build, &mut unaffected);
+            self.checker.keep_those_that_miss_no_name(&self.build, &mut effects.unaffected);
         }
-        unaffected
+        effects
     }
 
     fn released_without_known_errors(&self, units: &[UnitId]) -> Vec<UnitId> {

@@ -61,9 +61,12 @@ impl Catalog<'_> {
         if let Some(known) = self.observed.borrow().get(&(module, aspect, target)) {
             return Ok(*known);
         }
-        let read = || self.read_aspect(module, aspect, target);
-        // The second reading has the failure of the download.
-        let seen = self.store().unless_files_fail(read).unwrap_or_else(read)?;
+        let mut seen = self.read_aspect(module, aspect, target);
+        // A release whose download fails while it is read seems empty. A second reading has that failure.
+        if self.store().failed_recall(module).is_some() {
+            seen = self.read_aspect(module, aspect, target);
+        }
+        let seen = seen?;
         self.observed.borrow_mut().insert((module, aspect, target), seen);
         Ok(seen)
     }
@@ -87,11 +90,14 @@ impl Catalog<'_> {
                 let uses = found.iter().flat_map(|found| &found.uses).filter(|used| used.path == import);
                 format!("{:?}", uses.map(|used| (used.in_test, used.condition)).min())
             }
+            Aspect::Source { package, .. } if !store.tree(module)?.provides(folder_of(package, module)) => {
+                String::new()
+            }
             Aspect::Source { package, excerpt } => {
                 let (tree, platform) = (store.tree(module)?, self.platform(target));
                 let question = format!("{excerpt:?} {platform:?}");
                 let hash = |folder: &Folder| excerpt.digest(folder, &platform);
-                return Ok(tree.digest(folder_of(package, module), &question, hash));
+                return tree.digest(folder_of(package, module), &question, hash);
             }
         };
         Ok(key_of(blake3::Hasher::new().update(seen.as_bytes())))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Conflict;
-use crate::findings::Rule;
+use crate::findings::{CompileError, Rule};
 use crate::formats::{GoVersion, Module, Name, Version};
 use crate::io::Failure;
 use crate::solve::Direction;
@@ -49,6 +49,8 @@ pub enum Obstacle {
     Undone(Name),
     /// The budget ended before the version had its trial.
     Untried,
+    /// The module would have this error, which is known without a trial.
+    Breaks(Module, Box<CompileError>),
     /// What go, or the model of it, says against the commands.
     Refused(String),
 }

@@ -169,7 +169,7 @@ impl FindingSearch<'_> {
             && self.can_pin(&older)
             && let Some((user, error)) = api_break::named_module_broken_by(self.analysis(), &older)
         {
-            let why = Obstacle::Refused(format!("{user} would not compile ({error})"));
+            let why = Obstacle::Breaks(user, Box::new(error));
             return self.found.tried.push(Attempt::Directive(Action::Pin(older), why));
         }
         self.pin(older);

@@ -6,7 +6,7 @@ use super::refusal::{Refusal, check_commands};
 use crate::error;
 use crate::findings::{Headline, Notice, Overlap, Rule, Severity, Status};
 use crate::formats::Map;
-use crate::io::Lack;
+use crate::io::{Lack, threads};
 use crate::resolve::{Outcome, Stage, Trouble, View};
 use crate::rules::api_break::{self, Comparison, Reach};
 use crate::rules::{
@@ -105,11 +105,8 @@ impl<'a> Evaluator<'a> {
         }
         let changed = trial.parts.iter().zip(self.base).filter(|(part, base)| is_changed(part, base));
         let changed = Vec::from_iter(changed.map(|(part, _)| part.clone()));
-        let trial = std::thread::scope(|threads| {
-            // The look-ups wait for the network, while the type check keeps the processors busy.
-            threads.spawn(|| changed.iter().for_each(look_up_retractions));
-            self.with_findings(trial, compile_errors_of)
-        });
+        let look_up = || changed.iter().for_each(look_up_retractions);
+        let trial = threads::meanwhile(look_up, || self.with_findings(trial, compile_errors_of));
         Ok(if trial.has_passed() { self.with_findings(trial, retractions_of) } else { trial })
     }
 

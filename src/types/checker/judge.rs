@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::Checker;
+use super::twins::PartlyAffected;
 use crate::formats::distinct;
+use crate::io::cache::shelves::{Key, key_of};
 use crate::types::build::Build;
 use crate::types::helper::{Checked, Reported};
-use crate::types::outline::Outline;
+use crate::types::outline::{Outline, Part, Reference};
 use crate::types::outlines::Read;
 use crate::types::symbols::{Fingerprint, Symbols};
 use crate::types::unit::{Unit, UnitId};
@@ -16,22 +18,36 @@ use crate::types::verdict::{Doubt, ErrorKind, Symbol, TypeError, Verdict};
 use crate::types::{imports, loading};
 
 /// A unit on its way to a verdict.
-struct Case {
+struct Case<'a> {
     unit: UnitId,
     outline: Read,
     print: Fingerprint,
+    /// Only the part that leads to these names is checked. Without them, the whole unit is.
+    changed: Option<&'a [Reference]>,
     /// What the type check alone says, once that is known.
     verdict: Option<Verdict>,
 }
 
 impl Checker {
-    /// One verdict for each of `units`.
-    pub(super) fn judge(&self, build: &Build, units: &[UnitId]) -> Result<Vec<Verdict>, String> {
+    /// One verdict for each of `units`. For one in `partial`, it is on the affected part.
+    pub(super) fn judge(
+        &self,
+        build: &Build,
+        units: &[UnitId],
+        partial: &PartlyAffected,
+    ) -> Result<Vec<Verdict>, String> {
         let outlines = self.read_outlines(build, units);
         let mut symbols = Symbols::new(build, &self.outlines);
         let mut cases = Vec::with_capacity(units.len());
         for (&unit, outline) in units.iter().zip(outlines) {
-            cases.push(Case { unit, outline, print: symbols.fingerprint_of_unit(unit), verdict: None });
+            let changed = partial.get(&unit).map(|effect| &effect.changed[..]);
+            cases.push(Case {
+                unit,
+                outline,
+                print: symbols.fingerprint_of_unit(unit),
+                changed,
+                verdict: None,
+            });
         }
         cases.par_iter_mut().for_each(|case| case.verdict = self.look_up(build, case));
 
@@ -55,7 +71,11 @@ impl Checker {
 
     fn look_up(&self, build: &Build, case: &Case) -> Option<Verdict> {
         match &case.outline {
-            Ok(_) => self.shared.by_symbols.get(build.units[case.unit].module.path, case.print.key),
+            Ok(_) if case.changed.is_some_and(<[Reference]>::is_empty) => Some(Verdict::default()),
+            Ok(_) => {
+                let known = |key| self.shared.by_symbols.get(build.units[case.unit].module.path, key);
+                known(case.key()).or_else(|| known(case.print.key).filter(Verdict::is_clean))
+            }
             Err(why) => Some(Verdict { failure: Some(why.clone()), ..Verdict::default() }),
         }
     }
@@ -68,19 +88,28 @@ impl Checker {
     ) -> Result<(), String> {
         // The largest go first, so that no processor is left alone with one at the end.
         cases.sort_by_key(|case| Reverse(case.outline.as_ref().map_or(0, |outline| outline.size)));
-        let units: Vec<UnitId> = cases.iter().map(|case| case.unit).collect();
-        let absent = units.iter().filter_map(|id| build.units[*id].tree.absent_release());
+        let absent = cases.iter().filter_map(|case| build.units[case.unit].tree.absent_release());
         self.shared.store.fetch_files(&distinct(absent));
-        let answers = symbols.request(&units).send(self.shared.helper()?, &self.shared.go)?;
+        let units = cases.par_iter_mut().map(|case| (case.unit, self.part_of(build, case))).collect();
+        let answers = symbols.request(units).send(self.shared.helper()?, &self.shared.go)?;
         for (case, answer) in cases.into_iter().zip(answers) {
             let unit = &build.units[case.unit];
             let verdict = case.verdict_of(unit, symbols, answer);
             if verdict.failure.is_none() {
-                self.shared.by_symbols.put(unit.module.path, case.print.key, &verdict);
+                self.shared.by_symbols.put(unit.module.path, case.key(), &verdict);
             }
             case.verdict = Some(verdict);
         }
         Ok(())
+    }
+
+    /// A unit whose part cannot be made is checked whole, which tells what is wrong with its files.
+    fn part_of(&self, build: &Build, case: &mut Case) -> Option<Part> {
+        let part = self.outlines.part(build, case.unit, case.changed?);
+        if part.is_none() {
+            case.changed = None;
+        }
+        part
     }
 
     /// Adds what go refuses without a type error.
@@ -101,7 +130,18 @@ impl Checker {
     }
 }
 
-impl Case {
+impl Case<'_> {
+    /// What the helper's verdict is kept under.
+    fn key(&self) -> Key {
+        let Some(changed) = self.changed else { return self.print.key };
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&self.print.key);
+        for Reference { import, name } in changed {
+            hasher.update(&import.to_le_bytes()).update(name.unwrap_or_default().as_bytes()).update(b" ");
+        }
+        key_of(&hasher)
+    }
+
     /// Makes a verdict of the helper's answer.
     fn verdict_of(&self, unit: &Unit, symbols: &mut Symbols, answer: Checked) -> Verdict {
         let errors = answer.errors.into_iter().map(|reported| self.weigh(unit, symbols, reported)).collect();

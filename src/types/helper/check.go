@@ -44,13 +44,13 @@ func (r *request) config(imports imports, report func(error)) *types.Config {
 func (r *request) declarationsOf(a *api) *types.Package {
 	a.once.Do(func() {
 		positions := token.NewFileSet()
-		files := make([]*ast.File, len(a.Files))
-		for index, text := range a.Files {
+		files := make([]*ast.File, len(a.texts))
+		for index, text := range a.texts {
 			files[index], _ = parser.ParseFile(positions, "", text, parser.SkipObjectResolution)
 		}
 		config := r.config(a.Imports, func(error) {})
 		config.IgnoreFuncBodies = true
-		a.checked, a.Files = types.NewPackage(a.Path, a.Name), nil
+		a.checked, a.texts = types.NewPackage(a.Path, a.Name), nil
 		_ = types.NewChecker(config, positions, a.checked, nil).Files(files)
 		// go/types words its messages by all the packages that it can reach, which depends on the request.
 		a.checked.SetImports(nil)
@@ -80,7 +80,7 @@ func (r *request) check(u unit) verdict {
 	}
 	run := func(info *types.Info) (checked *types.Package, found []types.Error) {
 		config := r.config(u.Imports, func(err error) {
-			if typed := (types.Error{}); errors.As(err, &typed) && !isReportedElsewhere(typed.Msg) {
+			if typed := (types.Error{}); errors.As(err, &typed) && !u.passesOver(typed.Msg) {
 				found = append(found, typed)
 			}
 		})
@@ -112,6 +112,13 @@ func (r *request) check(u unit) verdict {
 	}
 	return result
 }
+
+func (u unit) passesOver(text string) bool {
+	return isReportedElsewhere(text) || (u.IsPart && comesOfCutting.MatchString(text))
+}
+
+// comesOfCutting matches the errors that any package gets when bodies are emptied.
+var comesOfCutting = regexp.MustCompile(`^missing return$|^"[^"]*" imported (as \S+ )?and not used$`)
 
 // isReportedElsewhere recognises what modclash judges by other means, and the second line of an error.
 func isReportedElsewhere(text string) bool {

@@ -25,10 +25,11 @@ func errorsOf(t *testing.T, language, code string) []compileError {
 	text := "package app\nimport \"x/lib\"\nvar _ = lib.New\n" + code
 	asked := request{
 		Arch:  "amd64",
-		APIs:  []*api{{Path: "x/lib", Name: "lib", Files: []string{library}}},
+		APIs:  []*api{{Path: "x/lib", Name: "lib", FileCount: 1}},
 		Units: []unit{{Path: "x/app", Language: language, Files: []string{"app.go"}, Imports: imports{"x/lib": 0}}},
 	}
-	verdicts, err := asked.answer(bufio.NewReader(strings.NewReader(fmt.Sprintf("text %d\n%s", len(text), text))))
+	files := fmt.Sprintf("text %d\n%stext %d\n%s", len(library), library, len(text), text)
+	verdicts, err := asked.answer(bufio.NewReader(strings.NewReader(files)))
 	if err != nil {
 		t.Fatal(err)
 	}

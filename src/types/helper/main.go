@@ -25,9 +25,11 @@ const readAhead = 8
 // An api is a package as its importers see it: source without function bodies.
 type api struct {
 	Path, Name string
-	Files      []string
-	Imports    imports
+	// FileCount says how many of the texts that follow the request are its own.
+	FileCount int
+	Imports   imports
 
+	texts   [][]byte
 	once    sync.Once
 	checked *types.Package
 }
@@ -35,9 +37,11 @@ type api struct {
 // imports gives the position of each import among the apis. One that cannot be had is absent.
 type imports map[string]int
 
-// A unit is a package to check in full.
+// A unit is a package to check, function bodies included.
 type unit struct {
 	Path, Language string
+	// IsPart says that some declarations are left out, and that others have empty bodies.
+	IsPart bool
 	// Files are names. Their texts follow the request.
 	Files   []string
 	Imports imports
@@ -79,27 +83,34 @@ func serve(input io.Reader, output io.Writer) error {
 	return json.NewEncoder(output).Encode(verdicts)
 }
 
-// readTexts reads each file of the unit: a line with its kind and its length, and that many bytes.
-func (u *unit) readTexts(input *bufio.Reader) error {
-	for range u.Files {
+// readTexts reads files: for each a line with its kind and its length, and that many bytes.
+// failure says why one of them could not be sent.
+func readTexts(input *bufio.Reader, count int) (texts [][]byte, failure string, err error) {
+	for len(texts) < count {
 		var kind string
 		var length int
 		if _, err := fmt.Fscanf(input, "%s %d\n", &kind, &length); err != nil {
-			return err
+			return nil, "", err
 		}
 		text := make([]byte, length)
 		if _, err := io.ReadFull(input, text); err != nil {
-			return err
+			return nil, "", err
 		}
 		if kind == "error" {
-			u.failure = string(text)
+			failure = string(text)
 		}
-		u.texts = append(u.texts, text)
+		texts = append(texts, text)
 	}
-	return nil
+	return texts, failure, nil
 }
 
 func (r *request) answer(input *bufio.Reader) ([]verdict, error) {
+	var err error
+	for _, a := range r.APIs {
+		if a.texts, _, err = readTexts(input, a.FileCount); err != nil {
+			return nil, err
+		}
+	}
 	verdicts := make([]verdict, len(r.Units))
 	pending := make(chan int, readAhead)
 	var workers sync.WaitGroup
@@ -115,7 +126,8 @@ func (r *request) answer(input *bufio.Reader) ([]verdict, error) {
 		}()
 	}
 	for index := range r.Units {
-		if err := r.Units[index].readTexts(input); err != nil {
+		u := &r.Units[index]
+		if u.texts, u.failure, err = readTexts(input, len(u.Files)); err != nil {
 			return nil, err
 		}
 		pending <- index

@@ -11,14 +11,14 @@ use crate::types::parsed::{Parsed, declares, is_exported, mentions, top_level_na
 
 /// What the imports of one file are called there. Each is a position in [`Outline::imports`].
 #[derive(Default)]
-struct Qualifiers<'a> {
+pub(super) struct Qualifiers<'a> {
     named: Map<&'a str, usize>,
     dotted: Vec<usize>,
     has_cgo: bool,
 }
 
 impl Qualifiers<'_> {
-    fn references(&self, tokens: &[Token]) -> Vec<Reference> {
+    pub fn references(&self, tokens: &[Token]) -> Vec<Reference> {
         let qualified =
             mentions(tokens).filter_map(|mention| Some((mention.selected?, *self.named.get(mention.word)?)));
         let mut references = Vec::new();
@@ -40,9 +40,7 @@ impl Outline {
     /// `name_of` gives the name of an imported package.
     pub fn new(files: &[Parsed], name_of: &dyn Fn(Name) -> Name) -> Self {
         let mut outline = Self::default();
-        let mut positions = Map::default();
-        let qualifiers: Vec<Qualifiers> =
-            files.iter().map(|file| outline.add_imports(file, &mut positions, name_of)).collect();
+        let qualifiers = outline.add_files(files, name_of);
         outline.content = content_of(files);
         outline.size = files.iter().map(|parsed| parsed.file.text.len()).sum();
         let uses =
@@ -53,6 +51,16 @@ impl Outline {
             files.iter().flat_map(|file| &file.declarations).any(|found| declares(found, "main"));
         outline.add_declarations(files, &qualifiers);
         outline
+    }
+
+    /// Lists the files and their imports, and returns what those are called in each.
+    pub(super) fn add_files<'a>(
+        &mut self,
+        files: &[Parsed<'a>],
+        name_of: &dyn Fn(Name) -> Name,
+    ) -> Vec<Qualifiers<'a>> {
+        let mut positions = Map::default();
+        files.iter().map(|file| self.add_imports(file, &mut positions, name_of)).collect()
     }
 
     /// `positions` has the position in `imports` of each path that an earlier file imports.
@@ -66,7 +74,7 @@ impl Outline {
         let mut lines = Vec::new();
         for import in &parsed.imports {
             let path = import.package();
-            let line = format!("import {} {}\n", import.name.unwrap_or_default(), import.path.text);
+            let line = import.line();
             if path == "C" || path == "unsafe" {
                 qualifiers.has_cgo |= path == "C";
                 lines.push((line, None));
@@ -91,10 +99,7 @@ impl Outline {
 
     /// Each cycle of references becomes one group. A group comes after those that it refers to.
     fn add_declarations(&mut self, files: &[Parsed], qualifiers: &[Qualifiers]) {
-        let mut all = Vec::new();
-        for (file, parsed) in files.iter().enumerate() {
-            all.extend(parsed.declarations.iter().map(|declaration| Declared { file, declaration }));
-        }
+        let all = references::declarations_of(files);
         let graph = references::graph(&all);
         let mut group_of = vec![usize::MAX; graph.node_count()];
         for mut nodes in kosaraju_scc(&graph) {
@@ -142,7 +147,8 @@ impl Outline {
     }
 }
 
-fn content_of(files: &[Parsed]) -> Key {
+/// A hash of the files, with their names.
+pub fn content_of(files: &[Parsed]) -> Key {
     let mut hasher = blake3::Hasher::new();
     for Parsed { file, .. } in files {
         hasher.update(file.name.as_bytes());

@@ -3,8 +3,9 @@
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::formats::declarations::{Declaration, Sort};
+use crate::formats::tokens::Token;
 use crate::formats::{Map, Set, distinct};
-use crate::types::parsed::{is_exported, mentions, top_level_names};
+use crate::types::parsed::{Parsed, is_exported, mentions, top_level_names};
 
 #[derive(Clone, Copy)]
 pub(super) struct Declared<'a> {
@@ -15,6 +16,55 @@ pub(super) struct Declared<'a> {
 
 /// For each name, the positions of its declarations in the list of all.
 type ByName<'a> = Map<&'a str, Vec<usize>>;
+
+pub(super) fn declarations_of<'a>(files: &'a [Parsed<'a>]) -> Vec<Declared<'a>> {
+    let mut all = Vec::new();
+    for (file, parsed) in files.iter().enumerate() {
+        all.extend(parsed.declarations.iter().map(|declaration| Declared { file, declaration }));
+    }
+    all
+}
+
+/// Finds the declarations that a name stands for. Each is a position in `all`.
+pub(super) struct Index<'a> {
+    all: &'a [Declared<'a>],
+    by_name: ByName<'a>,
+    rings: Vec<Vec<usize>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(all: &'a [Declared<'a>]) -> Self {
+        let by_name = by_name(all);
+        Self { all, rings: rings(all.len(), &by_name), by_name }
+    }
+
+    /// The first declaration of each name among these tokens of a declaration. Its own name is no mention.
+    pub fn named_in(&self, declaration: &Declaration, tokens: &[Token]) -> impl Iterator<Item = usize> {
+        let own_name = declaration.names[0].text.as_ptr();
+        mentions(tokens)
+            .filter(move |mention| mention.word.as_ptr() != own_name)
+            .filter_map(|mention| self.by_name.get(mention.word)?.first().copied())
+    }
+
+    /// The declarations that one leads to, without its body.
+    fn targets(&self, position: usize) -> Vec<usize> {
+        let declaration = self.all[position].declaration;
+        let named = self.named_in(declaration, &declaration.tokens);
+        distinct(named.chain(self.rings[position].iter().copied()))
+    }
+
+    /// The references among all declarations. A node's index is a position in `all`.
+    pub fn graph_of_all(&self) -> DiGraph<(), ()> {
+        let mut graph = DiGraph::new();
+        let nodes: Vec<NodeIndex> = self.all.iter().map(|_| graph.add_node(())).collect();
+        for &node in &nodes {
+            for target in self.targets(node.index()) {
+                graph.add_edge(node, nodes[target], ());
+            }
+        }
+        graph
+    }
+}
 
 struct Growing {
     graph: DiGraph<usize, ()>,
@@ -30,8 +80,7 @@ impl Growing {
 
 /// The references among the declarations that exported names lead to. A node's weight is a position in `all`.
 pub(super) fn graph(all: &[Declared]) -> DiGraph<usize, ()> {
-    let by_name = by_name(all);
-    let rings = rings(all.len(), &by_name);
+    let index = Index::new(all);
     let mut growing = Growing { graph: DiGraph::new(), nodes: vec![None; all.len()] };
     for (position, declared) in all.iter().enumerate() {
         if top_level_names(declared.declaration).any(is_exported) {
@@ -40,22 +89,13 @@ pub(super) fn graph(all: &[Declared]) -> DiGraph<usize, ()> {
     }
     let mut next = NodeIndex::new(0);
     while let Some(&position) = growing.graph.node_weight(next) {
-        let named = named_in(all[position].declaration, &by_name);
-        for target in distinct(named.chain(rings[position].iter().copied())) {
+        for target in index.targets(position) {
             let target = growing.reach(target);
             growing.graph.add_edge(next, target, ());
         }
         next = NodeIndex::new(next.index() + 1);
     }
     growing.graph
-}
-
-/// The first declaration of each name that this one mentions. The token that gives its own name is no mention.
-fn named_in(declaration: &Declaration, by_name: &ByName) -> impl Iterator<Item = usize> {
-    let own_name = declaration.names[0].text.as_ptr();
-    mentions(&declaration.tokens)
-        .filter(move |mention| mention.word.as_ptr() != own_name)
-        .filter_map(|mention| by_name.get(mention.word)?.first().copied())
 }
 
 /// A method counts as one more declaration of its type, so that whoever names the type gets it too.

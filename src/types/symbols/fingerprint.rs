@@ -1,9 +1,10 @@
 //! A hash for each declaration and each unit, which covers all the declarations that it reaches.
 
-use super::{Node, Open, Symbols};
+use super::{Node, Open, OpenId, Symbols};
 use crate::formats::Name;
 use crate::io::cache::shelves::{Key, key_of};
 use crate::types::helper;
+use crate::types::outline::Reference;
 use crate::types::outlines::PackageId;
 use crate::types::unit::UnitId;
 use crate::types::verdict::{Doubt, Involved};
@@ -13,6 +14,15 @@ pub struct Fingerprint {
     pub key: Key,
     /// What is unknown among all that it covers.
     pub doubt: Option<Doubt>,
+}
+
+/// All that the type check of a unit takes from other packages.
+#[derive(PartialEq, Eq)]
+pub struct Imports {
+    /// The name of each imported package that can be had.
+    pub names: Vec<Option<Name>>,
+    /// Each name that the unit uses, with its fingerprint if it is declared.
+    pub uses: Vec<(Reference, Option<Key>)>,
 }
 
 /// What is left to do for a node.
@@ -46,6 +56,26 @@ impl Symbols<'_> {
         self.absorb(&mut hasher, &nodes);
         // A name that the unit itself misses is an error of its own, and no reason to doubt the others.
         Fingerprint { key: key_of(&hasher), doubt: doubt.max(self.doubt_among(&nodes)) }
+    }
+
+    /// What a unit sees of its imports.
+    pub fn imports_of(&mut self, id: UnitId) -> Imports {
+        let from = self.open(PackageId::Unit(id));
+        let outline = self.outline_of(id);
+        let names = outline.imports.iter().map(|(path, _)| self.name_of_import(id, *path)).collect();
+        let uses = outline.uses.iter().map(|&used| (used, self.key_of_use(from, used))).collect();
+        Imports { names, uses }
+    }
+
+    fn key_of_use(&mut self, from: OpenId, used: Reference) -> Option<Key> {
+        let nodes = self.resolve(from, &[used]);
+        self.work_out(&nodes);
+        if let [only] = nodes[..] {
+            return Some(self.known(only?)?.key);
+        }
+        let mut hasher = blake3::Hasher::new();
+        self.absorb(&mut hasher, &nodes);
+        Some(key_of(&hasher))
     }
 
     /// What is unknown about the declarations that an error involves.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::{Import, Node, Open, Symbols};
 use crate::formats::Map;
 use crate::types::build::Build;
-use crate::types::helper::{Api, Batch, Task};
+use crate::types::helper::{Api, Batch, Task, Texts};
+use crate::types::outline::Part;
 use crate::types::outlines::PackageId;
 use crate::types::source::Files;
 use crate::types::unit::UnitId;
@@ -28,10 +29,16 @@ impl Apis {
 }
 
 impl Symbols<'_> {
-    pub fn request(&mut self, units: &[UnitId]) -> Batch {
+    /// A unit without a part is checked whole.
+    pub fn request(&mut self, units: Vec<(UnitId, Option<Part>)>) -> Batch {
         let mut start = Vec::new();
-        for &unit in units {
-            start.extend(self.used_by(unit).into_iter().flatten());
+        for (unit, part) in &units {
+            let from = self.open(PackageId::Unit(*unit));
+            let used = match part {
+                Some(part) => self.resolve(from, &part.uses),
+                None => self.used_by(*unit),
+            };
+            start.extend(used.into_iter().flatten());
         }
         let mut wanted = self.closure(start);
         wanted.sort_unstable();
@@ -40,7 +47,7 @@ impl Symbols<'_> {
         for nodes in wanted.chunk_by(|a, b| a.package == b.package) {
             self.add_api(nodes, &mut apis);
         }
-        let tasks = units.iter().map(|unit| self.task(*unit, &mut apis)).collect();
+        let tasks = units.into_iter().map(|(unit, part)| self.task(unit, part, &mut apis)).collect();
         Batch::new(&self.outlines.platform, apis.list, tasks)
     }
 
@@ -60,7 +67,7 @@ impl Symbols<'_> {
         api.files = outline.slice(package.name(self.build), nodes.iter().map(|node| node.group));
     }
 
-    fn task(&mut self, id: UnitId, apis: &mut Apis) -> Task {
+    fn task(&mut self, id: UnitId, part: Option<Part>, apis: &mut Apis) -> Task {
         let unit = &self.build.units[id];
         let outline = self.outline_of(id);
         let mut imports = BTreeMap::new();
@@ -72,11 +79,20 @@ impl Symbols<'_> {
             }
         }
         let suffix = if unit.files == Files::ExternalTests { "_test" } else { "" };
+        let is_part = part.is_some();
+        let (files, texts) = match part {
+            Some(part) => {
+                let (files, texts) = part.files.into_iter().unzip();
+                (files, Texts::Given(texts))
+            }
+            None => (outline.files.iter().map(|file| file.name).collect(), Texts::In(unit.folder())),
+        };
         Task {
             path: format!("{}{suffix}", unit.path),
             language: format!("go1.{}", unit.language),
-            folder: unit.folder(),
-            files: outline.files.iter().map(|file| file.name).collect(),
+            is_part,
+            files,
+            texts,
             imports,
         }
     }

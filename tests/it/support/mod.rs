@@ -10,6 +10,7 @@ pub mod random;
 pub mod refactored;
 pub mod refactorings;
 pub mod regressions;
+pub mod relays;
 pub mod reshaped;
 pub mod solvable;
 pub mod staged;

@@ -104,12 +104,18 @@ fn opens_a_type(token: &Token) -> bool {
 
 impl<'a> Declaration<'a> {
     fn new(keyword: &'a str, names: Vec<Token<'a>>, mut rest: &[Token<'a>]) -> Self {
-        let (mut tokens, mut is_counted) = (Vec::<Token>::new(), false);
+        let mut tokens = Vec::<Token>::new();
+        let mut depth = 0;
+        // The elements of `[...]T{}` give the array its length. This has the depth of each such `T` that is open.
+        let mut counted = Vec::new();
         while let Some(&token) = rest.first() {
             let before = tokens.last().copied().unwrap_or(token);
-            // The elements of `[...]T{}` give the array its length.
-            is_counted |= token.is(b']') && before.kind == Kind::Ellipsis;
-            let is_hidden = token.is(b'{') && !opens_a_type(&before) && !std::mem::take(&mut is_counted);
+            let opens_a_value = token.is(b'{') && !opens_a_type(&before);
+            let is_hidden = opens_a_value && counted.pop_if(|of_type| *of_type == depth).is_none();
+            depth += token.nesting();
+            if token.is(b']') && before.kind == Kind::Ellipsis {
+                counted.push(depth);
+            }
             tokens.push(token);
             rest = &rest[if is_hidden { (bracketed_length(rest) - 1).max(1) } else { 1 }..];
         }
@@ -120,6 +126,21 @@ impl<'a> Declaration<'a> {
             receiver: None,
             keyword,
             tokens,
+        }
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.sort, Sort::Function { .. })
+    }
+
+    /// Whether it is a function with type parameters, or a method of a type with some.
+    pub fn is_generic_function(&self) -> bool {
+        match &self.tokens[..] {
+            _ if !self.is_function() => false,
+            [_, receiver @ ..] if self.receiver.is_some() => {
+                receiver[..bracketed_length(receiver)].iter().any(|token| token.is(b'['))
+            }
+            tokens => tokens.get(2).is_some_and(|after_name| after_name.is(b'[')),
         }
     }
 
@@ -191,6 +212,12 @@ mod tests {
             "I: const I = 2",
         ];
         assert_eq!(outlines(source), expected);
+    }
+
+    #[test]
+    fn a_literal_in_the_type_of_a_counted_array_does_not_take_its_place() {
+        let source = "package p\nvar a = [...][len([1]int{7})]int{{1}, {2}}";
+        assert_eq!(outlines(source), ["a: var a = [...][len([1]int{})]int{{}, {}}"]);
     }
 
     #[test]

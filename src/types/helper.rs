@@ -15,6 +15,7 @@ use crate::io::{Folder, Go, GoEnv, progress};
 const SOURCES: SourceFiles = &[
     ("main.go", include_str!("helper/main.go")),
     ("check.go", include_str!("helper/check.go")),
+    ("prepare.go", include_str!("helper/prepare.go")),
     ("involved.go", include_str!("helper/involved.go")),
     ("sizes.go", include_str!("helper/sizes.go")),
     ("certain.go", include_str!("helper/certain.go")),

@@ -3,6 +3,7 @@
 //! An outline is read from the text alone, so it is valid in any build. A name that could be a reference is
 //! taken for one, which can only make a verdict depend on more than it has to.
 
+mod extents;
 mod hidden_methods;
 mod make;
 mod part;
@@ -37,6 +38,7 @@ pub struct Group {
     pub local: Vec<usize>,
     pub foreign: Vec<Reference>,
     pub uses_cgo: bool,
+    pub has_generic_function: bool,
 }
 
 /// One declaration.
@@ -70,6 +72,7 @@ pub struct Outline {
     /// All that the package uses of its imports, in function bodies too.
     pub uses: Vec<Reference>,
     pub uses_cgo: bool,
+    pub has_generic_function: bool,
     /// The package declares `func main`.
     pub has_main: bool,
     /// Errors that need no type check.

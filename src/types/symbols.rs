@@ -156,6 +156,14 @@ impl<'a> Symbols<'a> {
         self.outline_of(unit).uses_cgo
     }
 
+    /// Whether the unit declares or names a generic function, so that type arguments may be inferred in it.
+    pub fn may_infer_types(&mut self, unit: UnitId) -> bool {
+        let used = self.used_by(unit);
+        let is_generic =
+            |node: &Node| self.open[node.package].outline.groups[node.group].has_generic_function;
+        used.iter().flatten().any(is_generic) || self.outline_of(unit).has_generic_function
+    }
+
     pub fn misses_a_name(&mut self, unit: UnitId) -> bool {
         self.used_by(unit).contains(&None)
     }

@@ -98,7 +98,8 @@ fn an_api_may_take_any_other_shape() {
 fn the_part_of_a_package_that_a_change_reaches_has_its_errors() {
     let broken = AtomicUsize::new(0);
     for_all(&seeds(40), |&seed| {
-        let mut world = World::new(&relays::universe(&mut Dice::new(seed)));
+        let files = relays::universe(&mut Dice::new(seed));
+        let mut world = World::new(&files);
         world.sh("go mod tidy && go build ./...").exits(0);
         let go = world.sh_in(&world.copy(), "go get example.com/mid@v1.1.0 && go build ./...");
         broken.fetch_add(usize::from(go.code != 0), Ordering::Relaxed);
@@ -109,8 +110,9 @@ fn the_part_of_a_package_that_a_change_reaches_has_its_errors() {
         if audit.code != go.code || held(&upgrade).is_empty() != (go.code == 0) {
             found.push(format!("{}\n{:?}\ngo says: {}", audit.stdout, held(&upgrade), go.stderr));
         }
-        // A part with errors that the package does not have would cost a second round.
-        if go.code == 0 && audit.stderr.matches("compared symbols").count() > 1 {
+        // A part with errors that the package does not have costs a second round, as where a variable hides an import.
+        let hides_import = files.values().any(|text| text.contains("shadows"));
+        if go.code == 0 && !hides_import && audit.stderr.matches("compared symbols").count() > 1 {
             found.push(audit.stderr);
         }
         faults(seed, &world, found)
@@ -145,6 +147,106 @@ fn the_same_text_can_break_by_what_is_around_it() {
         world.sh_in(&world.copy(), &format!("go get {change}; go build ./...")).exits(1).says(error);
         world.modclash(&format!("audit {change} --no-fixes -v")).exits(1).says(error);
     }
+}
+
+/// A library before and after, the code of its user, and a part of what go then says. The user's text stays the same.
+const QUIET_BREAKS: [(&str, &str, &str, &str); 10] = [
+    (
+        "func New(string) {}",
+        "func New(int) {}",
+        "func ok() bool { return true }\nfunc f() { if ok() { lib.New(\"invalid operand\") } }",
+        "cannot use \"invalid operand\"",
+    ),
+    (
+        "func Errorf(string) {}",
+        "func Errorf(int) {}",
+        "func f() { lib.Errorf(\"invalid type %T\") }",
+        "use \"invalid type %T\"",
+    ),
+    (
+        "func Wrap[T any](t T) any { return t }",
+        "func Wrap[T any](t T) []T { return nil }",
+        "func done() bool { return true }\nfunc F[T any](t T) { if !done() { G(lib.Wrap(t)) } }\nfunc G[T any](t T) { F(t) }",
+        "instantiation cycle",
+    ),
+    (
+        "type Base struct{}\nfunc (Base) Name() string { return \"\" }",
+        "type Base struct{}",
+        "type inner struct{}\nfunc (inner) Name() string { return name() }\nfunc name() string { return Default }\n\
+         type wrap struct{ inner }\ntype T struct{ lib.Base; wrap }\nvar Default string = T{}.Name()",
+        "initialization cycle",
+    ),
+    (
+        "type M struct{ K int }",
+        "type M map[int]int",
+        "var K = f()\nfunc f() int { return g() }\nfunc g() int { _ = v; return 1 }\nvar v = lib.M{K: 1}",
+        "initialization cycle",
+    ),
+    (
+        "type M map[int]int",
+        "type M struct{ SeekEnd int }",
+        "import . \"io\"\nvar X = lib.M{SeekEnd: 1}",
+        "imported and not used",
+    ),
+    (
+        "type B[T any] struct{ p *T }",
+        "type B[T any] struct{ p T }",
+        "type Node struct{ Next lib.B[Node] }",
+        "invalid recursive type",
+    ),
+    (
+        "type K[T any] interface{ N() }\nfunc g[T any](K[T]) (t T) { return }\nvar V = g(K[int](nil))",
+        "type K[T any] interface{ N() }\nfunc g[T any](K[T]) (t T) { return }\nvar V = g(K[string](nil))",
+        "var _ int = lib.V",
+        "cannot use lib.V",
+    ),
+    (
+        "var A = [...][len([1]int{})]int{{1}}",
+        "var A = [...][len([1]int{})]int{{1}, {2}}",
+        "var _ [1][1]int = lib.A",
+        "cannot use lib.A",
+    ),
+    (
+        "type E [10]uint64",
+        "type E [1 << 20]uint64",
+        "var V *[999]lib.E\nfunc F() { _ = V[0][0] }",
+        "too large",
+    ),
+];
+
+#[test]
+fn errors_about_which_go_types_is_easily_quiet_are_found() {
+    for_all(&QUIET_BREAKS, |&(before, after, code, error)| {
+        let user = format!("package mid\nimport \"example.com/lib\"\n{code}");
+        let more = [
+            module("lib@v1.0.0", &[], &[("lib.go", &format!("package lib\n{before}"))]),
+            module("lib@v1.1.0", &[], &[("lib.go", &format!("package lib\n{after}"))]),
+            module("mid@v1.0.0", &["lib@v1.0.0"], &[("mid.go", &user)]),
+            module("mid@v1.1.0", &["lib@v1.1.0"], &[("mid.go", &user)]),
+        ];
+        let more = more.map(|release| release.replace("go 1.24", "go 1.20"));
+        let mut world =
+            World::app(&["mid@v1.0.0"], &[("app.go", "package app\nimport _ \"example.com/mid\"")], &more);
+        if error == "too large" {
+            world.set("GOARCH", "386");
+        }
+        world.sh("go build ./... && modclash check").exits(0);
+        world.modclash("audit example.com/mid@v1.1.0 --no-fixes -v").exits(1).says(error);
+        world.sh("go get example.com/mid@v1.1.0 && go build ./...").exits(1).says(error);
+        Vec::new()
+    });
+}
+
+#[test]
+fn the_same_text_can_break_under_the_inference_of_go_1_21() {
+    let code = "package mid\ntype Key[T any] interface{ Name() string }\nfunc Get[T any](Key[T]) (t T) { return }\n\
+                func F(k Key[int]) int { return Get(k) }";
+    let more = [("mid@v1.0.0", "go 1.20"), ("mid@v1.1.0", "go 1.21")]
+        .map(|(release, line)| module(release, &[], &[("mid.go", code)]).replace("go 1.24", line));
+    let world =
+        World::app(&["mid@v1.0.0"], &[("app.go", "package app\nimport _ \"example.com/mid\"")], &more);
+    world.modclash("audit example.com/mid@v1.1.0 --no-fixes").exits(1).says("cannot infer T");
+    world.sh("go get example.com/mid@v1.1.0 && go build ./...").exits(1).says("cannot infer T");
 }
 
 #[test]

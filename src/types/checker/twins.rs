@@ -8,11 +8,12 @@ use crate::io::cache::shelves::{Key, key_of};
 use crate::types::build::Build;
 use crate::types::outline::Reference;
 use crate::types::symbols::{Imports, Symbols};
-use crate::types::unit::{Unit, UnitId};
+use crate::types::unit::UnitId;
 
-/// From this release of Go on, a higher `go` line only allows more. Before, it could make a `//go:build` line lower
-/// the language version of a file.
-const FILE_VERSIONS_STAND_ALONE: u32 = 23;
+/// The language version in which type inference got other rules. Each other version only allows more than the last.
+const NEW_INFERENCE: u32 = 21;
+/// Before this release of Go, a `//go:build` line could lower a file's language version, from go1.21 on.
+const NO_FILE_DOWNGRADES: u32 = 23;
 
 /// A unit that is in neither of these has to be checked whole.
 #[derive(Default)]
@@ -85,11 +86,14 @@ impl Checker {
         let new_outlines = self.read_outlines(build, &Vec::from_iter(pairs.iter().map(|pair| pair.now)));
         let old_outlines =
             self.read_outlines(earlier, &Vec::from_iter(pairs.iter().map(|pair| pair.earlier)));
+        let mut symbols = Symbols::new(build, &self.outlines);
         let mut twins = Vec::new();
         for ((pair, new), old) in pairs.into_iter().zip(new_outlines).zip(old_outlines) {
             let (Ok(new), Ok(old)) = (new, old) else { continue };
+            let (language, old_language) =
+                (build.units[pair.now].language, earlier.units[pair.earlier].language);
             if new.content == old.content
-                && self.allows_as_much(&build.units[pair.now], &earlier.units[pair.earlier])
+                && self.allows_as_much(language, old_language, || symbols.may_infer_types(pair.now))
             {
                 twins.push(pair);
             } else {
@@ -99,11 +103,11 @@ impl Checker {
         twins
     }
 
-    fn allows_as_much(&self, new: &Unit, old: &Unit) -> bool {
-        if self.platform().go_minor < FILE_VERSIONS_STAND_ALONE {
-            return new.language == old.language;
+    fn allows_as_much(&self, new: u32, old: u32, may_infer_types: impl FnOnce() -> bool) -> bool {
+        if old < NEW_INFERENCE && new >= NEW_INFERENCE {
+            return self.platform().go_minor >= NO_FILE_DOWNGRADES && !may_infer_types();
         }
-        new.language >= old.language
+        new >= old
     }
 
     fn compare(&self, build: &Build, earlier: &Build, twins: Vec<Pair>, effects: &mut Effects) {

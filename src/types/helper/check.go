@@ -40,6 +40,8 @@ func (r *request) config(imports imports, report func(error)) *types.Config {
 	return &types.Config{Importer: importer{r, imports}, Sizes: sizes, FakeImportC: true, Error: report}
 }
 
+var aboutInference = regexp.MustCompile(`cannot infer|does not match`)
+
 // declarationsOf passes over errors, since they are reported where the package itself is checked.
 func (r *request) declarationsOf(a *api) *types.Package {
 	a.once.Do(func() {
@@ -47,11 +49,22 @@ func (r *request) declarationsOf(a *api) *types.Package {
 		files := make([]*ast.File, len(a.texts))
 		for index, text := range a.texts {
 			files[index], _ = parser.ParseFile(positions, "", text, parser.SkipObjectResolution)
+			disguiseStrings(files[index], text)
 		}
-		config := r.config(a.Imports, func(error) {})
+		a.texts = nil
+		failsToInfer := false
+		config := r.config(a.Imports, func(err error) { failsToInfer = failsToInfer || aboutInference.MatchString(err.Error()) })
 		config.IgnoreFuncBodies = true
-		a.checked, a.texts = types.NewPackage(a.Path, a.Name), nil
-		_ = types.NewChecker(config, positions, a.checked, nil).Files(files)
+		check := func() {
+			a.checked = types.NewPackage(a.Path, a.Name)
+			_ = types.NewChecker(config, positions, a.checked, nil).Files(files)
+		}
+		check()
+		// Fingerprints leave the language version out, and before Go 1.21 some other calls could be inferred.
+		if failsToInfer {
+			config.GoVersion = "go1.20"
+			check()
+		}
 		// go/types words its messages by all the packages that it can reach, which depends on the request.
 		a.checked.SetImports(nil)
 	})
@@ -74,13 +87,18 @@ func (r *request) check(u unit) verdict {
 			at := syntax[0].Pos
 			result.Errors = append(result.Errors, compileError{Kind: syntaxError, File: name,
 				Line: at.Line, Column: at.Column, Text: "syntax error: " + syntax[0].Msg, Involved: []symbol{}})
-		} else {
-			files = append(files, file)
+			continue
 		}
+		disguiseStrings(file, u.texts[index])
+		fillAbsentBodies(file)
+		if u.IsPart {
+			fillEmptiedBodies(file)
+		}
+		files = append(files, file)
 	}
 	run := func(info *types.Info) (checked *types.Package, found []types.Error) {
 		config := r.config(u.Imports, func(err error) {
-			if typed := (types.Error{}); errors.As(err, &typed) && !u.passesOver(typed.Msg) {
+			if typed := (types.Error{}); errors.As(err, &typed) && !isReportedElsewhere(typed.Msg) {
 				found = append(found, typed)
 			}
 		})
@@ -108,20 +126,13 @@ func (r *request) check(u unit) verdict {
 		at := positions.PositionFor(err.Pos, false)
 		described := compileError{File: at.Filename, Line: at.Line, Column: at.Column, Text: incidental.ReplaceAllString(err.Msg, "")}
 		described.explain(checked, info, pathTo(files, err.Pos))
+		described.Text = reveal.Replace(described.Text)
 		result.Errors = append(result.Errors, described)
 	}
 	return result
 }
 
-func (u unit) passesOver(text string) bool {
-	return isReportedElsewhere(text) || (u.IsPart && comesOfCutting.MatchString(text))
-}
-
-// comesOfCutting matches the errors that any package gets when bodies are emptied.
-var comesOfCutting = regexp.MustCompile(`^missing return$|^"[^"]*" imported (as \S+ )?and not used$`)
-
 // isReportedElsewhere recognises what modclash judges by other means, and the second line of an error.
 func isReportedElsewhere(text string) bool {
-	return strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "could not import") ||
-		strings.Contains(text, "missing function body") || strings.HasSuffix(text, "must have a body")
+	return strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "could not import")
 }

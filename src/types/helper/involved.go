@@ -46,6 +46,7 @@ const maxSources = 32
 
 var (
 	localError  = regexp.MustCompile(`and not used|^missing return|redeclared|already declared|^label `)
+	cycleError  = regexp.MustCompile(`^(invalid recursive type|invalid cycle|initialization cycle)`)
 	namedMember = regexp.MustCompile(`(?:missing method|wrong type for method|unknown field|has no field or method) (\w+)`)
 )
 
@@ -89,6 +90,10 @@ func (e *compileError) explain(own *types.Package, info *types.Info, path []ast.
 		e.Kind = q.undefined(own, path)
 	default:
 		q.surroundings(path)
+	}
+	// A cycle makes its own declarations invalid, and no unknown type can cause one.
+	if cycleError.MatchString(e.Text) {
+		e.Doubtful = false
 	}
 	e.Certain = e.isCertain(info, path)
 	q.traceSources(path)

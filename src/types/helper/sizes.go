@@ -18,13 +18,19 @@ func (r *request) mayHaveLargeArray(files []*ast.File) (found bool) {
 	for _, file := range files {
 		ast.Inspect(file, func(node ast.Node) bool {
 			if array, isArray := node.(*ast.ArrayType); isArray && array.Len != nil {
-				literal, isLiteral := array.Len.(*ast.BasicLit)
-				found = found || !isLiteral || len(literal.Value) > 3
+				found = found || !isSurelySmall(array)
 			}
 			return !found
 		})
 	}
 	return found
+}
+
+// isSurelySmall recognises the likes of [16]byte.
+func isSurelySmall(array *ast.ArrayType) bool {
+	length, isLiteral := array.Len.(*ast.BasicLit)
+	element, isName := array.Elt.(*ast.Ident)
+	return isLiteral && len(length.Value) <= 3 && isName && types.Universe.Lookup(element.Name) != nil
 }
 
 // largeArrays has an error for each array type that is too large, in code that is surely compiled.

@@ -4,6 +4,7 @@ use petgraph::algo::kosaraju_scc;
 
 use super::references::{self, Declared};
 use super::{Group, Outline, Piece, Reference, SourceFile};
+use crate::formats::declarations::Declaration;
 use crate::formats::tokens::Token;
 use crate::formats::{Map, Name, distinct};
 use crate::io::cache::shelves::{Key, key_of};
@@ -49,6 +50,8 @@ impl Outline {
         outline.uses_cgo = qualifiers.iter().any(|known| known.has_cgo);
         outline.has_main =
             files.iter().flat_map(|file| &file.declarations).any(|found| declares(found, "main"));
+        outline.has_generic_function =
+            files.iter().flat_map(|file| &file.declarations).any(Declaration::is_generic_function);
         outline.add_declarations(files, &qualifiers);
         outline
     }
@@ -143,6 +146,7 @@ impl Outline {
             local,
             foreign: distinct(foreign),
             uses_cgo,
+            has_generic_function: members.iter().any(|member| member.declaration.is_generic_function()),
         });
     }
 }

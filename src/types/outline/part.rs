@@ -1,123 +1,84 @@
 //! The part of a package that can break when some of the names that it imports change.
 
-use petgraph::Direction::{self, Incoming, Outgoing};
-use petgraph::graph::{DiGraph, NodeIndex};
-
+use super::extents::{self, Extent};
 use super::make::Qualifiers;
-use super::references::{self, Declared, Index};
+use super::references::{self, Declared};
 use super::{Outline, Reference};
 use crate::formats::tokens::Token;
 use crate::formats::{Name, Set, distinct};
-use crate::types::parsed::Parsed;
+use crate::types::parsed::{Parsed, mentions};
 
 /// Go source with each declaration that leads to a changed name, and the heads of those that they need.
 /// A head has empty braces for its body or its elements.
-#[derive(Default)]
 pub struct Part {
     pub files: Vec<(Name, String)>,
     /// All that the source uses of its imports.
     pub uses: Vec<Reference>,
 }
 
-/// How much of a declaration is in the part.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Extent {
-    Nothing,
-    Head,
-    Whole,
-}
-
-/// A package's declarations, of which each is a position in `all`.
-struct Package<'a> {
-    files: &'a [Parsed<'a>],
-    qualifiers: Vec<Qualifiers<'a>>,
-    all: &'a [Declared<'a>],
+/// What the part has of one file.
+#[derive(Clone, Default)]
+struct Kept<'a> {
+    declarations: String,
+    /// The words with a dot behind them.
+    qualifiers: Set<&'a str>,
 }
 
 impl Part {
     /// `name_of` gives the name of an imported package.
     pub fn new(files: &[Parsed], name_of: &dyn Fn(Name) -> Name, changed: &[Reference]) -> Self {
         let all = references::declarations_of(files);
-        let package = Package { files, qualifiers: Outline::default().add_files(files, name_of), all: &all };
-        let extents = package.extents(&Set::from_iter(changed.iter().copied()));
+        let qualifiers: Vec<Qualifiers> = Outline::default().add_files(files, name_of);
+        let changed = Set::from_iter(changed);
+        let uses_changed = |file: usize, tokens: &[Token]| {
+            qualifiers[file].references(tokens).iter().any(|reference| changed.contains(reference))
+        };
 
-        let mut texts = vec![String::new(); files.len()];
+        let mut kept = vec![Kept::default(); files.len()];
         let mut uses = Vec::new();
-        for (&Declared { file, declaration }, extent) in all.iter().zip(extents) {
-            if extent == Extent::Nothing {
-                continue;
-            }
-            if texts[file].is_empty() {
-                texts[file] = start_of(&files[file]);
-            }
-            if extent == Extent::Whole {
-                declaration.write_whole_to(&files[file].file.text, &mut texts[file]);
-                uses.extend(package.qualifiers[file].references(files[file].tokens_of(declaration)));
-            } else {
-                declaration.write_to(&mut texts[file]);
-                uses.extend(package.qualifiers[file].references(&declaration.tokens));
+        for (&Declared { file, declaration }, extent) in
+            all.iter().zip(extents::of(files, &all, &uses_changed))
+        {
+            let text = &mut kept[file].declarations;
+            let tokens = match extent {
+                Extent::Nothing => continue,
+                Extent::Head => {
+                    declaration.write_to(text);
+                    &declaration.tokens
+                }
+                Extent::Whole => {
+                    declaration.write_whole_to(&files[file].file.text, text);
+                    files[file].tokens_of(declaration)
+                }
+            };
+            uses.extend(qualifiers[file].references(tokens));
+            let selectors = mentions(tokens).filter(|mention| mention.selected.is_some());
+            kept[file].qualifiers.extend(selectors.map(|mention| mention.word));
+        }
+
+        let mut texts = Vec::new();
+        for (parsed, kept) in files.iter().zip(kept) {
+            if !kept.declarations.is_empty() {
+                texts.push((parsed.file.name, kept.text(parsed, name_of)));
             }
         }
-        let names = files.iter().map(|parsed| parsed.file.name);
-        Self { files: names.zip(texts).filter(|(_, text)| !text.is_empty()).collect(), uses: distinct(uses) }
+        Self { files: texts, uses: distinct(uses) }
     }
 }
 
-impl Package<'_> {
-    /// One entry for each declaration.
-    fn extents(&self, changed: &Set<Reference>) -> Vec<Extent> {
-        let index = Index::new(self.all);
-        let heads = index.graph_of_all();
-        let mut with_changed_heads = Vec::new();
-        for (position, Declared { file, declaration }) in self.all.iter().enumerate() {
-            if self.uses_any(*file, &declaration.tokens, changed) {
-                with_changed_heads.push(position);
+impl Kept<'_> {
+    /// An import that only seems to be used gives an error, which costs no more than a check of the whole package.
+    fn text(self, parsed: &Parsed, name_of: &dyn Fn(Name) -> Name) -> String {
+        // A `//go:build` line above the package clause can set the language version.
+        let mut text = format!("{}\n", parsed.up_to_package_name());
+        for import in &parsed.imports {
+            let name = import.name.unwrap_or_else(|| name_of(import.package()).as_str());
+            if name == "." || self.qualifiers.contains(name) {
+                text.push_str(&import.line());
             }
         }
-        // What a name means follows from its head, and from those that the head leads to.
-        let may_differ = reached(&heads, with_changed_heads, Incoming);
-
-        let mut extents = vec![Extent::Nothing; self.all.len()];
-        let mut needed = Vec::new();
-        for (position, &Declared { file, declaration }) in self.all.iter().enumerate() {
-            let tokens = self.files[file].tokens_of(declaration);
-            let mut named = vec![position];
-            named.extend(index.named_in(declaration, tokens));
-            if named.iter().any(|other| may_differ[*other]) || self.uses_any(file, tokens, changed) {
-                extents[position] = Extent::Whole;
-                needed.extend(named);
-            }
-        }
-        for (extent, is_needed) in extents.iter_mut().zip(reached(&heads, needed, Outgoing)) {
-            if is_needed && *extent == Extent::Nothing {
-                *extent = Extent::Head;
-            }
-        }
-        extents
+        text + &self.declarations
     }
-
-    fn uses_any(&self, file: usize, tokens: &[Token], changed: &Set<Reference>) -> bool {
-        self.qualifiers[file].references(tokens).iter().any(|reference| changed.contains(reference))
-    }
-}
-
-/// For each node, whether it is one of `open` or the edges lead there from one.
-fn reached(graph: &DiGraph<(), ()>, mut open: Vec<usize>, direction: Direction) -> Vec<bool> {
-    let mut is_reached = vec![false; graph.node_count()];
-    while let Some(position) = open.pop() {
-        if !is_reached[position] {
-            is_reached[position] = true;
-            open.extend(graph.neighbors_directed(NodeIndex::new(position), direction).map(NodeIndex::index));
-        }
-    }
-    is_reached
-}
-
-/// The package clause and the imports. What is above them stays, since a `//go:build` line sets the language version.
-fn start_of(parsed: &Parsed) -> String {
-    let mut text = format!("{}\n", parsed.up_to_package_name());
-    text.extend(parsed.imports.iter().map(|import| import.line()));
-    text
 }
 
 #[cfg(test)]
@@ -158,5 +119,15 @@ mod tests {
     fn a_method_changes_its_type_also_through_an_alias() {
         let code = "type T int\ntype a = T\nfunc (a) M() lib.New { panic(1) }\nfunc f(t T) { t.M().Close() }";
         assert_eq!(part_of(code), Vec::from_iter(code.lines()));
+    }
+
+    #[test]
+    fn what_could_close_a_cycle_keeps_its_body() {
+        let generic =
+            "func f[T any](t T) { g(lib.New(t)) }\nfunc g[T any](t T) { h(t) }\nfunc h[T any](t T) { f(t) }";
+        let at_start = "var v int = f()\nfunc f() int { return lib.New().m() }\ntype T int\nfunc (T) m() int { return v }";
+        for code in [generic, at_start] {
+            assert_eq!(part_of(code), Vec::from_iter(code.lines()));
+        }
     }
 }

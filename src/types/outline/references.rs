@@ -47,22 +47,10 @@ impl<'a> Index<'a> {
     }
 
     /// The declarations that one leads to, without its body.
-    fn targets(&self, position: usize) -> Vec<usize> {
+    pub fn targets(&self, position: usize) -> Vec<usize> {
         let declaration = self.all[position].declaration;
         let named = self.named_in(declaration, &declaration.tokens);
         distinct(named.chain(self.rings[position].iter().copied()))
-    }
-
-    /// The references among all declarations. A node's index is a position in `all`.
-    pub fn graph_of_all(&self) -> DiGraph<(), ()> {
-        let mut graph = DiGraph::new();
-        let nodes: Vec<NodeIndex> = self.all.iter().map(|_| graph.add_node(())).collect();
-        for &node in &nodes {
-            for target in self.targets(node.index()) {
-                graph.add_edge(node, nodes[target], ());
-            }
-        }
-        graph
     }
 }
 

@@ -98,7 +98,7 @@ fn function<'a>(statement: &[Token<'a>]) -> Option<Declaration<'a>> {
     })
 }
 
-fn opens_a_type(token: &Token) -> bool {
+pub(super) fn opens_a_type(token: &Token) -> bool {
     matches!(token.text, "struct" | "interface")
 }
 

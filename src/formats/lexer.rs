@@ -1,4 +1,4 @@
-//! Cuts Go source into lexemes, on demand. `header` reads the first few, and `tokens` all of them.
+//! Cuts Go source into lexemes, on demand. `header` reads the first few, `skim` some and `tokens` all of them.
 
 use memchr::{memchr, memmem};
 
@@ -38,6 +38,10 @@ impl<'a> Lexer<'a> {
     pub fn new(source: &'a [u8]) -> Self {
         let mark = "\u{feff}".as_bytes();
         Self { source, at: if source.starts_with(mark) { mark.len() } else { 0 } }
+    }
+
+    pub fn starting_at(source: &'a [u8], at: usize) -> Self {
+        Self { source, at }
     }
 
     /// Whether more source could have made the last lexeme another one.
@@ -87,7 +91,7 @@ const WORD_BYTES: [bool; 256] = {
     table
 };
 
-fn is_word_byte(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[usize::from(byte)]
 }
 

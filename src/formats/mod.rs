@@ -18,6 +18,7 @@ pub mod osv;
 pub mod pattern;
 pub mod saved_graph;
 pub mod saved_list;
+pub mod skim;
 pub mod startup;
 pub mod target;
 pub mod test_log;

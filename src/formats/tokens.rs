@@ -1,6 +1,6 @@
 //! The tokens of a Go file, as far as they are needed to tell its declarations apart.
 
-use super::lexer::{Class, Lexer};
+use super::lexer::{Class, Lexeme, Lexer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -64,10 +64,14 @@ impl Token<'_> {
     }
 }
 
-/// Any text gives tokens. Whether they make a program is for the type checker to say.
-pub fn scan(source: &str) -> Tokens<'_> {
-    let mut tokens = Tokens { list: Vec::with_capacity(source.len() / 8), directives: Vec::new() };
-    for lexeme in Lexer::new(source.as_bytes()) {
+impl<'a> Tokens<'a> {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        Self { list: Vec::with_capacity(capacity), directives: Vec::new() }
+    }
+
+    /// Adds the token or the directive that a lexeme is, if it is one. Inlined like `Lexer::next`.
+    #[inline(always)]
+    pub(super) fn add(&mut self, source: &'a str, lexeme: Lexeme) {
         let text = &source[lexeme.start..lexeme.end];
         let kind = match lexeme.class {
             Class::Word => Kind::Word,
@@ -77,14 +81,14 @@ pub fn scan(source: &str) -> Tokens<'_> {
             Class::Mark(mark) => Kind::Mark(mark),
             Class::LineComment => {
                 if text.starts_with("//go:") {
-                    tokens.directives.push(text.trim_end());
+                    self.directives.push(text.trim_end());
                 }
-                continue;
+                return;
             }
-            Class::BlockComment if !text.contains('\n') => continue,
+            Class::BlockComment if !text.contains('\n') => return,
             Class::BlockComment | Class::LineBreak => {
-                if !tokens.list.last().is_some_and(Token::can_end_a_line) {
-                    continue;
+                if !self.list.last().is_some_and(Token::can_end_a_line) {
+                    return;
                 }
                 Kind::End
             }
@@ -94,7 +98,15 @@ pub fn scan(source: &str) -> Tokens<'_> {
             Kind::Mark(b')' | b']' | b'}') => -1,
             _ => 0,
         };
-        tokens.list.push(Token { kind, text, nesting });
+        self.list.push(Token { kind, text, nesting });
+    }
+}
+
+/// Any text gives tokens. Whether they make a program is for the type checker to say.
+pub fn scan(source: &str) -> Tokens<'_> {
+    let mut tokens = Tokens::with_capacity(source.len() / 8);
+    for lexeme in Lexer::new(source.as_bytes()) {
+        tokens.add(source, lexeme);
     }
     tokens
 }

@@ -4,7 +4,7 @@
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
-use std::thread;
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -23,8 +23,15 @@ static STATUS: Mutex<Status> = Mutex::new(Status { activities: Vec::new(), gauge
 
 struct Status {
     /// What is running, the oldest first.
-    activities: Vec<String>,
+    activities: Vec<Activity>,
     gauge: Option<Gauge>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+struct Activity {
+    text: String,
+    /// One that starts later on the same thread is a part of it.
+    thread: ThreadId,
 }
 
 /// Tells how far a batch is.
@@ -37,12 +44,13 @@ impl Status {
     /// The first two activities say how far the run is, and the last one what it waits for.
     fn line(&self) -> Option<String> {
         let (latest, outer) = self.activities.split_last()?;
-        let mut line = String::new();
-        for activity in outer.iter().take(2) {
-            line += activity;
-            line += ": ";
+        let mut shown = Vec::from_iter(outer.iter().take(2).chain([latest]));
+        shown.dedup_by_key(|activity| activity.text.clone());
+        let mut line = shown[0].text.clone();
+        for pair in shown.windows(2) {
+            line += if pair[0].thread == pair[1].thread { ": " } else { ", and " };
+            line += &pair[1].text;
         }
-        line += latest;
         if let Some(Gauge { total, done }) = &self.gauge {
             line += &format!(" ({} of {total} downloaded)", done());
         }
@@ -95,7 +103,8 @@ pub fn during<T>(activity: impl Into<String>, work: impl FnOnce() -> T) -> T {
     if !IS_ENABLED.load(Ordering::Relaxed) {
         return work();
     }
-    let activity = printable(&activity.into()).replace('\n', " ");
+    let activity =
+        Activity { text: printable(&activity.into()).replace('\n', " "), thread: thread::current().id() };
     update(|status| status.activities.push(activity.clone()));
     let result = work();
     update(|status| {
@@ -141,8 +150,25 @@ fn update(change: impl FnOnce(&mut Status)) {
         return spinner.finish_and_clear();
     };
     if was_idle {
+        // The time is that of the whole run.
+        let elapsed = spinner.elapsed();
         spinner.reset();
+        spinner.set_elapsed(elapsed);
         spinner.enable_steady_tick(Duration::from_millis(120));
     }
     spinner.set_message(line);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_on_another_thread_is_no_part_of_the_activity_before_it() {
+        let (own, other) = (thread::current().id(), thread::spawn(|| {}).thread().id());
+        let running = [("trial 2", own), ("type-checking", own), ("looking up", other)];
+        let activities = running.map(|(text, thread)| Activity { text: text.into(), thread }).into();
+        let line = Status { activities, gauge: None }.line();
+        assert_eq!(line.unwrap(), "trial 2: type-checking, and looking up");
+    }
 }

@@ -8,7 +8,7 @@ use super::verdict::{ErrorKind, Pull, Symbol, TypeError};
 use crate::formats::constraint::Platform;
 use crate::formats::declarations::Sort;
 use crate::formats::module::looks_standard;
-use crate::formats::{Name, embed};
+use crate::formats::{Name, embed, tokens};
 use crate::io::Folder;
 
 pub const LINKNAME: &str = "//go:linkname ";
@@ -103,7 +103,7 @@ fn pull(files: &[Parsed], file: &Parsed, Linkname { local, target }: Linkname) -
         return None;
     }
     // The linker looks only at a name that the package refers to, apart from declaring it.
-    let tokens = files.iter().flat_map(|file| &file.tokens.list);
+    let tokens = files.iter().flat_map(|parsed| tokens::scan(&parsed.file.text).list);
     if tokens.filter(|token| token.text == local).count() < 2 {
         return None;
     }

@@ -209,7 +209,7 @@ impl Outlines {
         let folder = self.shared.standard_folder(path);
         let files =
             source::built(&folder, Files::Library, &self.without_cgo).map_err(|why| why.to_string())?;
-        let mut parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        let mut parsed: Vec<Parsed> = files.iter().map(Parsed::skimmed).collect();
         outline::drop_hidden_methods(&mut parsed);
         Ok(Outline::new(&parsed, name_of))
     }
@@ -217,7 +217,7 @@ impl Outlines {
     fn read_unit(&self, unit: &Unit, name_of: &dyn Fn(Name) -> Name) -> Result<Outline, String> {
         let folder = unit.folder();
         let files = source::built(&folder, unit.files, &self.platform).map_err(|why| why.to_string())?;
-        let parsed: Vec<Parsed> = files.iter().map(Parsed::new).collect();
+        let parsed: Vec<Parsed> = files.iter().map(Parsed::skimmed).collect();
         let mut outline = Outline::new(&parsed, name_of);
         unit.tree.mark_as_read();
         outline.pulls = directives::pulls(&parsed);

@@ -3,6 +3,7 @@
 use super::source::File;
 use super::verdict::Position;
 use crate::formats::declarations::{self, Declaration, Import};
+use crate::formats::skim;
 use crate::formats::tokens::{self, Kind, Token, Tokens};
 
 pub struct Parsed<'a> {
@@ -14,7 +15,15 @@ pub struct Parsed<'a> {
 
 impl<'a> Parsed<'a> {
     pub fn new(file: &'a File) -> Self {
-        let tokens = tokens::scan(&file.text);
+        Self::from_tokens(file, tokens::scan(&file.text))
+    }
+
+    /// Of function bodies and of the elements of literals, it has only the tokens of each `x.y`.
+    pub fn skimmed(file: &'a File) -> Self {
+        Self::from_tokens(file, skim::scan(&file.text))
+    }
+
+    fn from_tokens(file: &'a File, tokens: Tokens<'a>) -> Self {
         let (imports, declarations) = declarations::read(&tokens.list);
         Self { file, tokens, imports, declarations }
     }
@@ -82,4 +91,47 @@ pub fn top_level_names<'a>(declaration: &Declaration<'a>) -> impl Iterator<Item 
 /// Whether the declaration adds this name to its package.
 pub fn declares(declaration: &Declaration, name: &str) -> bool {
     top_level_names(declaration).any(|declared| declared == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::PathBuf;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::io::{Folder, Go};
+
+    /// What an outline takes from a file.
+    fn facts(parsed: &Parsed) -> (String, Vec<String>, Vec<String>) {
+        let mut heads = String::new();
+        parsed.declarations.iter().for_each(|declaration| declaration.write_to(&mut heads));
+        let selectors = mentions(&parsed.tokens.list)
+            .filter_map(|found| Some(format!("{}.{}", found.word, found.selected?)));
+        (heads, selectors.collect(), parsed.tokens.directives.iter().map(|line| line.to_string()).collect())
+    }
+
+    #[test]
+    fn skimming_loses_nothing_of_real_code() {
+        let project = std::env::var_os("MODCLASH_SCAN").map(PathBuf::from);
+        let pattern = if project.is_some() { "./..." } else { "net/http" };
+        let project = project.unwrap_or_else(std::env::temp_dir);
+        let go = Go::find(&project, false, Duration::from_secs(900)).unwrap();
+        let listed =
+            go.run(go.command(&project).args(["list", "-deps", "-f", "{{.Dir}}", pattern])).unwrap().text();
+        let mut count = 0;
+        for folder in listed.lines().map(|path| Folder::on_disk(path.into())) {
+            for name in folder.names().unwrap().iter().filter(|name| name.ends_with(".go")) {
+                let file =
+                    File { name: name.into(), text: folder.read(name).unwrap(), condition: String::new() };
+                assert!(
+                    facts(&Parsed::skimmed(&file)) == facts(&Parsed::new(&file)),
+                    "{:?} {name}",
+                    folder.path()
+                );
+                count += 1;
+            }
+        }
+        eprintln!("{count} files agree");
+        assert!(count > 1000);
+    }
 }

@@ -150,7 +150,13 @@ fn the_same_text_can_break_by_what_is_around_it() {
 }
 
 /// A library before and after, the code of its user, and a part of what go then says. The user's text stays the same.
-const QUIET_BREAKS: [(&str, &str, &str, &str); 10] = [
+const QUIET_BREAKS: [(&str, &str, &str, &str); 11] = [
+    (
+        "type E [10]byte",
+        "type E [100000]byte",
+        "func F() chan lib.E { return make(chan lib.E) }",
+        "channel element type too large",
+    ),
     (
         "func New(string) {}",
         "func New(int) {}",

@@ -155,12 +155,16 @@ impl Checker {
 }
 
 /// `None` if any word of the unit may mean something else now: an import has another name, or a dot import differs.
+/// Also if a name is gone, since the whole unit is then needed for the error.
 fn changed_uses(new: &Imports, old: &Imports) -> Option<Vec<Reference>> {
     if new.names != old.names {
         return None;
     }
     let mut changed = Vec::new();
     for (&(used, key), &(_, old_key)) in new.uses.iter().zip(&old.uses) {
+        if key.is_none() && old_key.is_some() {
+            return None;
+        }
         if key.is_none() || key != old_key {
             changed.push(used);
         }

@@ -106,10 +106,12 @@ func (r *request) check(u unit) verdict {
 		checked, _ = config.Check(u.Path, positions, files, info)
 		return checked, found[:min(len(found), maxErrors)]
 	}
-	// Recording types costs time, and only errors and the sizes of arrays need them.
+	// Recording types costs time, and only errors and the sizes of types need them.
 	checksSizes := r.mayHaveLargeArray(files)
 	if !checksSizes {
-		if _, found := run(nil); len(found) == 0 {
+		checked, found := run(nil)
+		checksSizes = len(found) == 0 && r.mayHaveLargeChannel(u, files, positions, checked)
+		if len(found) == 0 && !checksSizes {
 			return result
 		}
 	}
@@ -120,7 +122,7 @@ func (r *request) check(u unit) verdict {
 	checked, found := run(info)
 	// Like the compiler, this sizes only what has passed the type check.
 	if checksSizes && len(found) == 0 {
-		found = r.largeArrays(files, info)
+		found = r.largeTypes(files, info)
 	}
 	for _, err := range found {
 		at := positions.PositionFor(err.Pos, false)

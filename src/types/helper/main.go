@@ -111,6 +111,12 @@ func (r *request) answer(input *bufio.Reader) ([]verdict, error) {
 			return nil, err
 		}
 	}
+	// With few units, most of the time goes into their imports, which one worker would take in turn.
+	if len(r.Units) <= runtime.GOMAXPROCS(0) {
+		for _, a := range r.APIs {
+			go r.declarationsOf(a)
+		}
+	}
 	verdicts := make([]verdict, len(r.Units))
 	pending := make(chan int, readAhead)
 	var workers sync.WaitGroup

@@ -1,14 +1,50 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"math"
+	"slices"
 )
 
-// With 32-bit words, the compiler refuses a type of 2 GB, as in (*[1 << 30]uint64)(p). go/types lets it pass.
+// With 32-bit words, the compiler refuses a type of 2 GB, as in (*[1 << 30]uint64)(p). Anywhere, it refuses a channel
+// whose element has 64 kB. go/types lets both pass.
+
+const largeElement = 1 << 16
+
+var mayNameChannel = [][]byte{[]byte("chan "), []byte("chan<"), []byte("chan(")}
+
+// mayHaveLargeChannel tells whether it is worth recording the types, by evaluating the elements alone.
+func (r *request) mayHaveLargeChannel(u unit, files []*ast.File, positions *token.FileSet, checked *types.Package) (found bool) {
+	namesChannel := func(text []byte) bool {
+		return slices.ContainsFunc(mayNameChannel, func(start []byte) bool { return bytes.Contains(text, start) })
+	}
+	// With a syntax error, the files are fewer than their texts.
+	if len(files) != len(u.texts) {
+		return false
+	}
+	for index, file := range files {
+		if !namesChannel(u.texts[index]) {
+			continue
+		}
+		ast.Inspect(file, func(node ast.Node) bool {
+			if channel, isChannel := node.(*ast.ChanType); isChannel {
+				info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+				err := types.CheckExpr(positions, checked, channel.Pos(), channel.Value, info)
+				found = found || (err == nil && r.isLargeElement(info.TypeOf(channel.Value)))
+			}
+			return !found
+		})
+	}
+	return found
+}
+
+func (r *request) isLargeElement(t types.Type) bool {
+	return t != nil && hasKnownSize(t) && types.SizesFor("gc", r.Arch).Sizeof(t) >= largeElement
+}
 
 // mayHaveLargeArray tells from the syntax whether it is worth recording the types.
 func (r *request) mayHaveLargeArray(files []*ast.File) (found bool) {
@@ -33,16 +69,19 @@ func isSurelySmall(array *ast.ArrayType) bool {
 	return isLiteral && len(length.Value) <= 3 && isName && types.Universe.Lookup(element.Name) != nil
 }
 
-// largeArrays has an error for each array type that is too large, in code that is surely compiled.
-func (r *request) largeArrays(files []*ast.File, info *types.Info) (found []types.Error) {
+// largeTypes has an error for each array or channel type that is too large, in code that is surely compiled.
+func (r *request) largeTypes(files []*ast.File, info *types.Info) (found []types.Error) {
 	sizes := types.SizesFor("gc", r.Arch)
 	for _, file := range files {
 		ast.Inspect(file, func(node ast.Node) bool {
 			if mayBeLeftOut(node, info) {
 				return false
 			}
+			if channel, isChannel := node.(*ast.ChanType); isChannel && r.isLargeElement(info.TypeOf(channel.Value)) {
+				found = append(found, types.Error{Pos: channel.Value.Pos(), Msg: "channel element type too large (>64kB)"})
+			}
 			written, isArray := node.(*ast.ArrayType)
-			if !isArray {
+			if !isArray || r.Arch != "386" {
 				return true
 			}
 			array, isArray := info.TypeOf(written).(*types.Array)

@@ -1,9 +1,9 @@
 #![no_main]
 
 use modclash_fuzz::formats::declarations::{self, Declaration};
-use modclash_fuzz::formats::header;
 use modclash_fuzz::formats::startup::{GoFile, Startup, schema_url, sql_driver};
 use modclash_fuzz::formats::tokens::{self, Kind, Token};
+use modclash_fuzz::formats::{header, skim};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let tokens = tokens::scan(text);
@@ -13,6 +13,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     check_statements(&tokens.list);
     for declaration in declarations::read(&tokens.list).1 {
+        check_declaration(&declaration);
+    }
+    for declaration in declarations::read(&skim::scan(text).list).1 {
         check_declaration(&declaration);
     }
     check_imports(text, &tokens.list);

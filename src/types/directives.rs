@@ -85,9 +85,21 @@ fn empty_embeds(files: &[Parsed], folder: &Folder) -> Vec<TypeError> {
 
 /// The names that the package takes from the standard library with `//go:linkname`.
 pub fn pulls(files: &[Parsed]) -> Vec<Pull> {
+    // Skimmed files lack most words of their bodies.
+    let tokens = LazyCell::new(|| {
+        Vec::from_iter(files.iter().flat_map(|parsed| tokens::scan(&parsed.file.text).list))
+    });
     let mut pulls = Vec::new();
     for file in files {
-        pulls.extend(linknames(file).filter_map(|linkname| pull(files, file, linkname)));
+        for linkname in linknames(file) {
+            let local = linkname.local;
+            // The linker looks only at a name that the package refers to, apart from declaring it.
+            if let Some(pull) = pull(files, file, linkname)
+                && tokens.iter().filter(|token| token.text == local).count() >= 2
+            {
+                pulls.push(pull);
+            }
+        }
     }
     pulls
 }
@@ -100,11 +112,6 @@ fn pull(files: &[Parsed], file: &Parsed, Linkname { local, target }: Linkname) -
     let declared = files.iter().flat_map(|file| &file.declarations).find(|found| declares(found, local))?;
     // A function with a body is given to the other package, and not taken from it.
     if declared.sort == (Sort::Function { has_body: true }) {
-        return None;
-    }
-    // The linker looks only at a name that the package refers to, apart from declaring it.
-    let tokens = files.iter().flat_map(|parsed| tokens::scan(&parsed.file.text).list);
-    if tokens.filter(|token| token.text == local).count() < 2 {
         return None;
     }
     Some(Pull {

@@ -38,7 +38,7 @@ impl PackageId {
     }
 
     /// The name of a package that this one imports, or the usual one if that cannot be had.
-    fn name_of_import(self, build: &Build, path: Name) -> Name {
+    fn qualifier_of(self, build: &Build, path: Name) -> Name {
         self.imported(build, path).map_or_else(|| usual_name(path), |imported| imported.name(build))
     }
 
@@ -194,11 +194,11 @@ impl Outlines {
         if outline::content_of(&parsed) != self.get(build, PackageId::Unit(id)).ok()?.content {
             return None;
         }
-        Some(Part::new(&parsed, &|path| PackageId::Unit(id).name_of_import(build, path), changed))
+        Some(Part::new(&parsed, &|path| PackageId::Unit(id).qualifier_of(build, path), changed))
     }
 
     fn read(&self, build: &Build, package: PackageId) -> Result<Outline, String> {
-        let name_of = |path| package.name_of_import(build, path);
+        let name_of = |path| package.qualifier_of(build, path);
         match package {
             PackageId::Unit(id) => self.read_unit(&build.units[id], &name_of),
             PackageId::Standard(path) => self.read_standard(path, &name_of),

@@ -172,5 +172,8 @@ fn present_with_look_ups(project: &Project, analyzer: &Analyzer, types: TypeChec
     if types == TypeCheck::Wanted && !analyzer.policy.is_off(Rule::RetractedVersion) {
         paths = retracted_version::likely_look_ups(project);
     }
+    if paths.is_empty() {
+        return present(project.clone(), analyzer);
+    }
     threads::meanwhile(|| project.store.fetch_latest(&paths), || present(project.clone(), analyzer))
 }

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant, SystemTime};
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
+use super::retry::retried;
 use crate::error::{Error, Result};
 use crate::io::process::uninterrupted;
 use crate::io::{files, progress};
@@ -172,7 +173,7 @@ impl Journal {
             if let Entry::Stage(name) = entry
                 && let Some(stage) = self.stage(name)
             {
-                fs::remove_dir_all(&stage).map_err(Error::io("remove", &stage))?;
+                retried(|| fs::remove_dir_all(&stage)).map_err(Error::io("remove", &stage))?;
             }
         }
         Ok((!entries.is_empty()).then_some(recovery))
@@ -222,7 +223,7 @@ impl Journal {
     }
 
     pub fn remove(&self) -> Result<()> {
-        fs::remove_file(self.path()).map_err(Error::io("remove", &self.path()))
+        retried(|| fs::remove_file(self.path())).map_err(Error::io("remove", &self.path()))
     }
 }
 
@@ -279,7 +280,7 @@ impl Exchange {
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).map_err(Error::io("replace", to))
+    retried(|| fs::rename(from, to)).map_err(Error::io("replace", to))
 }
 
 /// A hash of a file, or of all the files in a folder.

@@ -4,4 +4,5 @@
 //! the next run clears up after a crash.
 
 pub mod journal;
+mod retry;
 pub mod transaction;

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::findings::{Report, Why};
 use crate::formats::text::listing;
 use crate::io::{ci_log, files, graphviz};
+use crate::report::links::Links;
 use crate::report::picture::{Picture, dot, mermaid};
 use crate::report::{self, github, markdown, sarif, text};
 
@@ -98,7 +99,7 @@ impl Outputs {
     }
 
     pub fn write_picture(&self, session: &Session, options: &Options, picture: &Picture) -> Result<()> {
-        let source = |picture| dot::render(picture, &|module| !session.store.is_private(module.path));
+        let source = |picture| dot::render(picture, &|module| !session.store.is_confidential(module.path));
         // dot is for other programs, so it keeps what nobody could read.
         let readable = &picture.readable();
         self.write(options, |format| match format {
@@ -113,7 +114,7 @@ impl Outputs {
         let root = session.repository_root();
         let render = |format| match format {
             Format::Json => report::json(report),
-            Format::Markdown => markdown::render(report),
+            Format::Markdown => markdown::render(report, &Links::look_up(&session.store, report)),
             Format::Sarif => {
                 let fallback = files::relative(&session.folder.join("go.mod"), root);
                 sarif::render(report, root, &fallback, options.no_types || session.settings.is_saved())

@@ -9,7 +9,7 @@ use crate::apply::prove::{Proved, prove};
 use crate::apply::vendor;
 use crate::apply::write::{self, Remarks, Written};
 use crate::error::{Error, Result};
-use crate::findings::{Draft, FixPlan, Notice, PlanEnd};
+use crate::findings::{Draft, FixPlan, GoCheck, Notice, PlanEnd};
 use crate::io::write::journal::{self, Recovery};
 use crate::io::{files, progress};
 use crate::report::{go_line, test_runs};
@@ -133,9 +133,16 @@ impl<'a> Work<'a> {
         let changes: Vec<_> = self.parts.iter().map(|part| (part.earliest(), &part.outcome)).collect();
         notices.extend(go_line::new_meaning(&changes).map(Notice::Text));
         if !written.paths.is_empty() && session.settings.test.is_none() {
-            notices.push(Notice::Text(test_runs::NOT_ASKED_FOR.to_owned()));
+            notices.push(Notice::Tests(test_runs::NOT_ASKED_FOR.to_owned()));
         }
         let sources = outcomes.first().map(|outcome| outcome.scenario.sources.clone()).unwrap_or_default();
+        let go_check = if proofs.is_empty() {
+            GoCheck::None
+        } else if session.settings.build {
+            GoCheck::Compiled
+        } else {
+            GoCheck::Loaded
+        };
         let plan = FixPlan {
             complete: true,
             steps: Vec::new(),
@@ -144,6 +151,7 @@ impl<'a> Work<'a> {
             written: names(session, &written.paths),
             pins: moved_pins::of(&outcomes),
             dropped,
+            go_check,
         };
         Ok(Done { plan, notices })
     }

@@ -28,6 +28,11 @@ impl Command {
         matches!(self, Self::Audit | Self::Diff | Self::Upgrade | Self::Migrate)
     }
 
+    /// Whether the versions among its changes are those of a search, and not the user's.
+    pub fn chooses_versions(self) -> bool {
+        matches!(self, Self::Upgrade | Self::Migrate)
+    }
+
     /// Whether it looks at the project as it is, and proposes no change of its own.
     pub fn only_inspects(self) -> bool {
         matches!(self, Self::Check | Self::Diff)

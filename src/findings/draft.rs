@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::{
-    Advice, AdvisoryRow, Answer, Assumed, Build, Certainty, Change, Command, Finding, FixPlan, HandEdit,
-    Held, Mention, Moved, Notice, Repair, Superseded, TestRuns, Verification,
+    Advice, AdvisoryBalance, AdvisoryRow, Answer, Assumed, Build, Certainty, Change, Command, Finding,
+    FixPlan, HandEdit, Held, Mention, Moved, Mover, Note, Notice, Repair, Superseded, TestRuns, Verification,
 };
 use crate::formats::Module;
 
@@ -45,6 +45,7 @@ pub struct Sections {
     pub held: Option<Vec<Held>>,
     pub superseded: Option<Vec<Superseded>>,
     pub advisories: Option<Vec<AdvisoryRow>>,
+    pub advisory_balance: Option<AdvisoryBalance>,
     pub moves: Option<Vec<Moved>>,
     pub repairs: Option<Vec<Repair>>,
     pub repair_diff: String,
@@ -62,6 +63,19 @@ impl Draft {
             sections: Sections::default(),
             certainty: Certainty::Sure,
             answer: Answer::ByFindings,
+        }
+    }
+
+    /// To a rule, the `go get` of a search looks like one of the user's. Only the command knows which it is.
+    pub(super) fn tell_plan_from_request(&mut self) {
+        let Survey { changes, findings, .. } = &mut self.survey;
+        let takes_versions = !self.command.chooses_versions();
+        for note in findings.iter_mut().flat_map(|finding| &mut finding.notes) {
+            let Note::Moved { module, mover: mover @ Mover::User, .. } = note else { continue };
+            let is_it = |change: &Change| change.path == module.path && change.to == Some(module.version);
+            if !takes_versions || !changes.iter().any(|change| change.requested && is_it(change)) {
+                *mover = Mover::Unknown;
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 mod build;
 mod change;
 mod command;
+mod counts;
 mod draft;
 mod finding;
 mod fix;
@@ -23,6 +24,7 @@ mod why;
 pub use build::Build;
 pub use change::Change;
 pub use command::Command;
+pub use counts::{ChangedModule, Counts, Effect};
 pub use draft::{Draft, Sections, Survey};
 pub use finding::{
     ChangedDeclaration, CompileError, Culprit, Finding, ImportLink, Location, Overlap, Requirer, Severity,
@@ -36,9 +38,11 @@ pub use note::{Binary, Consequence, Failing, Hint, Mover, Need, Note, RequirerNa
 pub use notice::{Notice, PlanEnd};
 pub use pins::{MovedPin, MovedPins};
 pub use repair::{Confidence, HandEdit, Repair};
-pub use report::{Advice, Assumed, DroppedLine, FixPlan, Report, SCHEMA, Verification};
+pub use report::{Advice, Assumed, DroppedLine, FixPlan, GoCheck, Report, SCHEMA, Verification};
 pub use rule::Rule;
 pub use test_runs::{FailedTests, Suspects, SuspectsOfPackage, Test, TestRuns, Trigger};
-pub use upgrade::{AdvisoryRow, AdvisoryStatus, Held, HoldReason, Superseded};
+pub use upgrade::{
+    AdvisoryBalance, AdvisoryRow, AdvisoryStatus, Held, HoldCause, HoldReason, KnownAdvisory, Superseded,
+};
 pub use verdict::{Answer, Certainty, Verdict};
 pub use why::{Chain, Why, WorkspaceMember};

@@ -71,7 +71,11 @@ pub enum Notice {
     OnlyRequirements,
     OnlyList,
 
-    /// What `report` has put together.
+    /// What has come of the tests, in words.
+    Tests(String),
+    /// A fact that asks for no decision, in words.
+    Aside(String),
+    /// What else `report` has put together.
     Text(String),
 }
 

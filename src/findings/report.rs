@@ -2,8 +2,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    AdvisoryRow, Build, Change, Command, Draft, Finding, Fix, HandEdit, Held, Mention, Moved, MovedPins,
-    Notice, PlanEnd, Repair, Severity, Status, Superseded, TestRuns, Verdict,
+    AdvisoryBalance, AdvisoryRow, Build, Change, Command, Counts, Draft, Finding, Fix, HandEdit, Held,
+    Mention, Moved, MovedPins, Notice, PlanEnd, Repair, Severity, Status, Superseded, TestRuns, Verdict,
 };
 use crate::formats::{Module, Name};
 
@@ -49,6 +49,18 @@ pub struct FixPlan {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
     pub dropped: Vec<DroppedLine>,
+    #[serde(skip)]
+    pub go_check: GoCheck,
+}
+
+/// How far the real go has followed a plan.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum GoCheck {
+    #[default]
+    None,
+    /// It has tidied the result, and loaded that in each build.
+    Loaded,
+    Compiled,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -137,6 +149,9 @@ pub struct Report {
     pub verification: Option<Verification>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<FixPlan>,
+    /// For `upgrade`: the numbers of its headline and its tables.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Counts>,
     /// For `upgrade`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held: Option<Vec<Held>>,
@@ -146,6 +161,9 @@ pub struct Report {
     /// For `upgrade --security`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub advisories: Option<Vec<AdvisoryRow>>,
+    /// For `upgrade` to the newest versions, with a database.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advisory_balance: Option<AdvisoryBalance>,
     /// For `migrate`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moves: Option<Vec<Moved>>,
@@ -173,6 +191,7 @@ impl Report {
     /// Sorts the findings, counts them and decides the verdict. Nothing changes a report after this.
     pub fn new(mut draft: Draft) -> Self {
         draft.survey.sort_findings();
+        draft.tell_plan_from_request();
         let summary = Summary::of(&draft.survey.findings);
         let verdict = Verdict::of(&draft, &summary);
         let Draft { command, survey, sections, .. } = draft;
@@ -184,6 +203,7 @@ impl Report {
             summary,
             advice: sections.advice,
             modules: survey.modules,
+            counts: (command == Command::Upgrade).then(|| Counts::of(&survey.changes)),
             changes: survey.changes,
             findings: survey.findings,
             assumed_imports: survey.assumed_imports,
@@ -198,6 +218,7 @@ impl Report {
             held: sections.held,
             superseded: sections.superseded,
             advisories: sections.advisories,
+            advisory_balance: sections.advisory_balance,
             moves: sections.moves,
             repairs: sections.repairs,
             repair_diff: sections.repair_diff,

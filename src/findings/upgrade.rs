@@ -1,8 +1,10 @@
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Build, FailedTests};
-use crate::formats::{Module, Name, Version};
+use crate::formats::{GoVersion, Module, Name, Version};
 
 /// Why the next release of a module cannot be had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -29,6 +31,13 @@ pub enum HoldReason {
     Budget,
 }
 
+/// The name that JSON has.
+impl fmt::Display for HoldReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// A module that `upgrade` leaves below its newest release, or below its floor.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Held {
@@ -48,6 +57,40 @@ pub struct Held {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<FailedTests>,
     pub message: String,
+    #[serde(skip)]
+    pub cause: HoldCause,
+    /// The advisory that the message names.
+    #[serde(skip)]
+    pub advisory: Option<KnownAdvisory>,
+}
+
+/// What a hold may have in common with others, which a report then tells as one.
+#[derive(Debug, Clone)]
+pub enum HoldCause {
+    /// With `lacks_go`, the Go in use is older than that and does not switch.
+    GoLine {
+        needed: GoVersion,
+        lacks_go: bool,
+    },
+    /// With words that are true of all the modules that have it.
+    Common(String),
+    /// One obstacle, known by `key`. Without `is_direct`, the module only requires another that has it.
+    Same {
+        key: String,
+        is_direct: bool,
+    },
+    Own,
+}
+
+impl HoldCause {
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::GoLine { .. }, Self::GoLine { .. }) => true,
+            (Self::Common(ours), Self::Common(theirs)) => ours == theirs,
+            (Self::Same { key: ours, .. }, Self::Same { key: theirs, .. }) => ours == theirs,
+            _ => false,
+        }
+    }
 }
 
 /// A module that is deprecated or has a newer major.
@@ -88,4 +131,20 @@ pub struct AdvisoryRow {
     /// The modules that block it.
     pub by: Vec<Module>,
     pub message: String,
+}
+
+/// The advisories whose packages the project builds, by what an upgrade does to them.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct AdvisoryBalance {
+    pub cleared: Vec<KnownAdvisory>,
+    /// Those that apply after it, or may, and are not suppressed.
+    pub left: Vec<KnownAdvisory>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct KnownAdvisory {
+    #[schemars(with = "String")]
+    pub path: Name,
+    pub id: String,
+    pub aliases: Vec<String>,
 }

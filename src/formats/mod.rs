@@ -16,6 +16,7 @@ pub mod module;
 pub mod name;
 pub mod osv;
 pub mod pattern;
+pub mod repository;
 pub mod saved_graph;
 pub mod saved_list;
 pub mod skim;

@@ -106,7 +106,7 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `a`, `a and b`, `a, b and 19 more`.
 pub fn listing<T: ToString>(items: impl IntoIterator<Item = T>, shown: usize) -> String {
     let mut words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    if words.len() > shown + 1 {
+    if words.len() > shown.saturating_add(1) {
         let hidden = words.len() - shown;
         words.truncate(shown);
         words.push(format!("{hidden} more"));

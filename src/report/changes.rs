@@ -8,19 +8,12 @@ use crate::formats::text::{count, listing};
 const SHOWN_UNBUILT: usize = 5;
 /// The rows that are left when the findings need the room.
 const FEW_ROWS: usize = 5;
-/// A longer table of an upgrade is cut to half of this, to leave room for what is held back.
-const UPGRADE_ROWS: usize = 20;
 
 /// Whether a change is always listed without `-v`.
-pub fn stands_out(command: Command, change: &Change) -> bool {
-    // An upgrade lists a pinned module under what is held back.
-    let is_listed_elsewhere = command == Command::Upgrade && change.is_pinned();
+pub fn stands_out(change: &Change) -> bool {
     let has_other_replace =
         change.replaced_by != change.replaced_before && change.from.is_some() && change.to.is_some();
-    (change.direct && !is_listed_elsewhere)
-        || change.requested
-        || (change.is_downgrade() && !change.only_in_graph)
-        || has_other_replace
+    change.direct || change.requested || (change.is_downgrade() && !change.only_in_graph) || has_other_replace
 }
 
 /// Whether a change has no effect, or takes something away that the user did not ask to lose.
@@ -32,8 +25,8 @@ pub fn is_surprise(change: &Change) -> bool {
 /// The changes that get a row without `-v`, and those that are only counted.
 pub fn listed_and_counted(command: Command, changes: &[Change]) -> (Vec<&Change>, Vec<&Change>) {
     let unbuilt = changes.iter().filter(|change| change.is_downgrade() && change.only_in_graph).count();
-    let lists_unbuilt = unbuilt <= SHOWN_UNBUILT && !matches!(command, Command::Upgrade | Command::Migrate);
-    changes.iter().partition(|change| stands_out(command, change) || (lists_unbuilt && change.is_downgrade()))
+    let lists_unbuilt = unbuilt <= SHOWN_UNBUILT && command != Command::Migrate;
+    changes.iter().partition(|change| stands_out(change) || (lists_unbuilt && change.is_downgrade()))
 }
 
 /// Cuts a table of more than a few rows down to surprises and requested changes.
@@ -47,33 +40,19 @@ pub fn cut_to_few(rows: &mut Vec<&Change>) {
     rows.truncate(kept);
 }
 
-/// Cuts the long table of an upgrade, and keeps all its surprises.
-pub fn cut_upgrade(rows: &mut Vec<&Change>) {
-    if rows.len() <= UPGRADE_ROWS {
-        return;
-    }
-    rows.sort_by_key(|change| !is_surprise(change));
-    let surprises = rows.iter().filter(|change| is_surprise(change)).count();
-    rows.truncate(surprises.max(UPGRADE_ROWS / 2));
-}
-
 /// The cells of a row in the table of changes: module, from, to, remark.
-pub fn row(change: &Change) -> [String; 4] {
+pub fn row(command: Command, change: &Change) -> [String; 4] {
     let unasked = if change.requested { "" } else { ", not asked for" };
     let event = match (change.from, change.to) {
         (None, _) => Some("added".to_owned()),
         (_, None) if change.direct && !change.requested => Some(format!("REMOVED{unasked}")),
         (_, None) => Some("removed".to_owned()),
-        _ if change.is_pinned() => change.replaced_by.as_ref().map(|new| {
-            format!(
-                "NO EFFECT: a replace holds it at {}",
-                new.trim_start_matches(&format!("{} ", change.path))
-            )
-        }),
+        _ if change.is_pinned() => change
+            .replaced_by
+            .map(|new| format!("NO EFFECT: a replace holds it at {}", new.name_for(change.path))),
         _ if change.replaced_by != change.replaced_before => Some(
             change
                 .replaced_by
-                .as_ref()
                 .map_or("no longer replaced".to_owned(), |new| format!("now replaced by {new}")),
         ),
         _ if change.is_downgrade() => {
@@ -84,7 +63,7 @@ pub fn row(change: &Change) -> [String; 4] {
     let cause = match (change.cause, change.to > change.from) {
         (Some(cause), true) => Some(format!("required by {cause}")),
         (Some(cause), false) => Some(format!("because of {}", cause.path)),
-        (None, _) => change.requested.then(|| "as asked".to_owned()),
+        (None, _) => (change.requested && !command.chooses_versions()).then(|| "as asked".to_owned()),
     };
     let version = |version: Option<_>| version.map_or("-".to_owned(), |version: Version| version.to_string());
     let folder = super::words::within(&change.members);

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::findings::{DroppedLine, FixPlan};
+use crate::findings::{DroppedLine, FixPlan, Notice};
 use crate::formats::text::listing;
 
 /// The pins that go are in the line of their family.
-pub fn notice(plan: &FixPlan) -> Option<String> {
+pub fn notices(plan: &FixPlan) -> Vec<Notice> {
     let is_told = |line: &DroppedLine| {
         let mut pins =
             plan.pins.iter().filter(|family| family.file == line.file).flat_map(|family| &family.lines);
@@ -25,8 +25,13 @@ pub fn notice(plan: &FixPlan) -> Option<String> {
     for (line, files) in others {
         clauses.push(format!("`{line}` from {}", listing(files, 2)));
     }
-    if !required.is_empty() {
-        clauses.push(format!("the require of {}", listing(&required, required.len())));
+    let mut notices = Vec::new();
+    if !clauses.is_empty() {
+        notices.push(Notice::Text(format!("The plan drops {}.", clauses.join("; and "))));
     }
-    (!clauses.is_empty()).then(|| format!("The plan drops {}.", clauses.join("; and ")))
+    if !required.is_empty() {
+        let paths = listing(&required, required.len());
+        notices.push(Notice::Aside(format!("The plan drops the require of {paths}.")));
+    }
+    notices
 }

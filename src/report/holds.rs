@@ -1,7 +1,7 @@
 //! Why a module is held back or an advisory stays, and what would free it.
 
-use super::{builds, fixes, test_runs, words};
-use crate::findings::{CompileError, Finding, Held, HoldReason, Rule};
+use super::{builds, fixes, hold_causes, test_runs, words};
+use crate::findings::{CompileError, Finding, Headline, Held, HoldReason, KnownAdvisory, Rule};
 use crate::formats::modfile::{Replaced, Source};
 use crate::formats::module::split_major;
 use crate::formats::text::{count, excerpt, listing};
@@ -14,6 +14,7 @@ use crate::solve::upgrade::newest::Hold;
 use crate::solve::{Conflict, Limit, Obstacle, Role};
 
 const MOVE_PINS: &str = "--move-pins lets that move";
+pub const WITH_THAT_GO: &str = ", with that Go or GOTOOLCHAIN=auto";
 
 /// `projects` are as they are before the plan.
 pub fn row(hold: &Hold, projects: &[&Outcome]) -> Held {
@@ -48,7 +49,26 @@ pub fn without_command(hold: &Hold, projects: &[&Outcome]) -> Held {
         Obstacle::Conflict(conflict) => (conflict.finding.builds.clone(), conflict.finding.failure.clone()),
         _ => (Vec::new(), None),
     };
-    Held { path: module.path, version: module.version, latest: *latest, reason, by, builds, failure, message }
+    let cause = hold_causes::of(hold, reason, projects);
+    let Module { path, version } = *module;
+    Held {
+        path,
+        version,
+        latest: *latest,
+        reason,
+        by,
+        builds,
+        failure,
+        message,
+        cause,
+        advisory: advisory(obstacle),
+    }
+}
+
+fn advisory(obstacle: &Obstacle) -> Option<KnownAdvisory> {
+    let Obstacle::Conflict(conflict) = obstacle.root() else { return None };
+    let Headline::Vulnerable { module, advisory } = &conflict.finding.message else { return None };
+    Some(KnownAdvisory { path: module.path, id: advisory.to_string(), aliases: Vec::new() })
 }
 
 /// Many a test fails only for a changed error text, so the user may want the release after all.
@@ -142,11 +162,14 @@ fn explain(
     (reason, by, said)
 }
 
+/// Whether the Go in use is too old for such a `go` line, and does not switch to a newer one.
+pub fn lacks_go(needed: GoVersion, projects: &[&Outcome]) -> bool {
+    let mut in_use = projects.iter().filter_map(|outcome| outcome.project.go.as_ref());
+    in_use.any(|go| go.version < needed && !go.settings.switches)
+}
+
 fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
-    let lacks_it = |outcome: &&Outcome| {
-        outcome.project.go.as_ref().is_some_and(|go| go.version < needed && !go.settings.switches)
-    };
-    let with = if projects.iter().any(lacks_it) { ", with that Go or GOTOOLCHAIN=auto" } else { "" };
+    let with = if lacks_go(needed, projects) { WITH_THAT_GO } else { "" };
     format!("--go 1.{} allows that{with}", needed.minor())
 }
 
@@ -237,7 +260,7 @@ fn replacing<'a>(path: Name, projects: &[&'a Outcome]) -> Option<(&'a Project, &
 }
 
 /// The same words for every module of a family, so that a report can fold them into one line.
-fn pin(path: Name, projects: &[&Outcome]) -> Option<String> {
+pub fn pin(path: Name, projects: &[&Outcome]) -> Option<String> {
     let (.., new) = replacing(path, projects)?;
     if new.pin_of(path).is_none() {
         return Some(format!("a replace takes its code from {new}"));
@@ -263,25 +286,6 @@ pub fn superseded(path: Name, deprecation: Option<&str>, successor: Option<Modul
     let notice = deprecation.map(|notice| format!("deprecated: {}", excerpt(notice).trim_end_matches('.')));
     let command = successor.map(|new| format!("`modclash migrate {path} {}`", new.argument()));
     notice.into_iter().chain(command).collect::<Vec<_>>().join("; ")
-}
-
-/// What a higher `go` line would gain.
-pub fn higher_go_line(holds: &[Hold]) -> Option<String> {
-    let needed = || {
-        holds.iter().filter_map(|hold| {
-            if let Obstacle::NeedsGo(go) = hold.obstacle.root() { Some(go.minor()) } else { None }
-        })
-    };
-    let freed =
-        |minor: u32| format!("{} with --go 1.{minor}", needed().filter(|other| *other <= minor).count());
-    let steps = needed().collect::<std::collections::BTreeSet<_>>().into_iter().map(freed);
-    needed().next().map(|_| {
-        format!(
-            "A higher go line would lift the hold on {}: {}.",
-            count(needed().count(), "module"),
-            listing(steps, 4)
-        )
-    })
 }
 
 /// One sentence for the `go-version` findings of all members.

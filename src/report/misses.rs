@@ -28,7 +28,7 @@ pub fn in_a_search(misses: &[Miss]) -> Vec<Notice> {
     let unknown = names(unknown).zip(why).map(|(names, why)| {
         format!("There may be a better answer, since {names} could not be looked up: {why}.")
     });
-    refused.into_iter().chain(unknown).map(Notice::Text).collect()
+    refused.map(Notice::Aside).into_iter().chain(unknown.map(Notice::Text)).collect()
 }
 
 /// The finding for servers that still failed after several tries.

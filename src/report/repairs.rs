@@ -1,6 +1,5 @@
 //! The words for repairs, and for the edits that are left to a person.
 
-use super::sections::Section;
 use super::{builds, words};
 use crate::findings::{Confidence, HandEdit, Held, Repair, Report};
 use crate::formats::text::{count, excerpt, listing};
@@ -21,17 +20,10 @@ pub enum Mending {
 }
 
 /// One line for each cause.
-pub fn sections(report: &Report) -> Vec<Section> {
-    let repairs = report.repairs.as_deref().unwrap_or_default();
-    let section = |title: &str, confidence| {
-        let alike = Vec::from_iter(repairs.iter().filter(|repair| repair.confidence == confidence));
-        let causes = alike.chunk_by(|a, b| (a.path, &a.declaration) == (b.path, &b.declaration));
-        Section { title: title.to_owned(), lines: causes.map(cause).collect(), is_minor: false }
-    };
-    vec![
-        section("Likely repairs, to be read", Confidence::Likely),
-        section("Certain repairs", Confidence::Certain),
-    ]
+pub fn lines(report: &Report, confidence: Confidence) -> Vec<(String, String)> {
+    let alike =
+        Vec::from_iter(report.repairs.iter().flatten().filter(|repair| repair.confidence == confidence));
+    alike.chunk_by(|a, b| (a.path, &a.declaration) == (b.path, &b.declaration)).map(cause).collect()
 }
 
 fn cause(repairs: &[&Repair]) -> (String, String) {
@@ -50,7 +42,7 @@ pub fn tally(report: &Report) -> String {
     format!(", with {}", extent(repairs))
 }
 
-fn extent(repairs: &[Repair]) -> String {
+pub fn extent(repairs: &[Repair]) -> String {
     let files = distinct(repairs.iter().map(|repair| &repair.file)).len();
     format!("{} in {}", count(repairs.len(), "repair"), count(files, "file"))
 }

@@ -1,8 +1,8 @@
 //! The lists that `upgrade` and `migrate` add to a report, for text and Markdown alike.
 
-use super::pins;
 use super::repairs::{self, hand_edit};
-use crate::findings::{AdvisoryRow, AdvisoryStatus, Command, Held, HoldReason, Report};
+use super::{hold_causes, pins};
+use crate::findings::{AdvisoryRow, AdvisoryStatus, Command, Confidence, Counts, Report};
 use crate::formats::text::{count, listing};
 
 const SHOWN_MENTIONS: usize = 12;
@@ -10,95 +10,109 @@ const SHOWN_OPTIONAL_EDITS: usize = 5;
 /// More lines of cleared advisories than this would bury those that are left.
 const SHOWN_CLEARED: usize = 10;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    Imports,
+    Pins,
+    Repairs(Confidence),
+    HandEdits,
+    Mentions,
+    MoreMentions,
+    Advisories(AdvisoryStatus),
+    Held,
+    Superseded,
+}
+
 /// Each line is a subject and what is said about it.
 pub struct Section {
-    pub title: String,
+    pub topic: Topic,
     pub lines: Vec<(String, String)>,
     /// It needs no attention, so it is shown only on request.
     pub is_minor: bool,
 }
 
-pub fn of(report: &Report) -> Vec<Section> {
-    let section = |title: &str, lines, is_minor| Section { title: title.to_owned(), lines, is_minor };
-    let with =
-        |status| advisories(report.advisories.iter().flatten().filter(move |row| row.status == status));
-    let superseded =
-        report.superseded.iter().flatten().map(|row| (row.path.to_string(), row.message.clone()));
-    let moves = report.moves.iter().flatten().map(|row| {
-        let files = if row.to.is_some() { count(row.files.len(), "file") } else { listing(&row.files, 3) };
-        (
-            format!(
-                "{} → {}",
-                row.from,
-                row.to.map_or(if row.is_dissolved { "several" } else { "?" }, |to| to.as_str())
-            ),
-            format!("{} ({files})", row.evidence),
-        )
-    });
-    let mentions = report
-        .mentions
-        .iter()
-        .flatten()
-        .map(|mention| (format!("{}:{}", mention.file, mention.line), mention.text.clone()));
-    let cleared = with(AdvisoryStatus::Fixed);
-    let are_many = cleared.len() > SHOWN_CLEARED;
-    let edits: Vec<_> = report.hand_edits.iter().flatten().map(hand_edit).collect();
+impl Topic {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Imports => "Imports",
+            Self::Pins => "Pins that move",
+            Self::Repairs(Confidence::Likely) => "Likely repairs, to be read",
+            Self::Repairs(Confidence::Certain) => "Certain repairs",
+            Self::HandEdits => "Edits to make by hand",
+            Self::Mentions => "The old path also stands in",
+            Self::MoreMentions => "More places with the old path",
+            Self::Advisories(AdvisoryStatus::Blocked) => "Blocked",
+            Self::Advisories(AdvisoryStatus::NoFix) => "Without a fix",
+            Self::Advisories(AdvisoryStatus::Unknown) => "Unknown",
+            Self::Advisories(AdvisoryStatus::Fixed) => "Cleared",
+            Self::Advisories(AdvisoryStatus::Suppressed) => "Suppressed",
+            Self::Advisories(AdvisoryStatus::NotImported) => "Not imported",
+            Self::Held => "Held back",
+            Self::Superseded => "Deprecated, or with a newer major",
+        }
+    }
+}
+
+/// A line of advisories names up to `shown_ids` of them.
+pub fn of(report: &Report, shown_ids: usize) -> Vec<Section> {
+    let major = |topic, lines| Section { topic, lines, is_minor: false };
+    let minor = |section| Section { is_minor: true, ..section };
+    let repaired = |confidence| major(Topic::Repairs(confidence), repairs::lines(report, confidence));
+    let with = |status| major(Topic::Advisories(status), advisories(report, status, shown_ids));
+
+    let mentions = report.mentions.iter().flatten();
+    let mentions =
+        mentions.map(|mention| (format!("{}:{}", mention.file, mention.line), mention.text.clone()));
+    let mut cleared = with(AdvisoryStatus::Fixed);
+    cleared.is_minor = cleared.lines.len() > SHOWN_CLEARED;
+    let mut edits = major(Topic::HandEdits, report.hand_edits.iter().flatten().map(hand_edit).collect());
     // An upgrade works without them, and each hold names its first.
-    let are_optional = report.command == Command::Upgrade && edits.len() > SHOWN_OPTIONAL_EDITS;
+    edits.is_minor = report.command == Command::Upgrade && edits.lines.len() > SHOWN_OPTIONAL_EDITS;
+    let held = hold_causes::grouped(report.held.as_deref().unwrap_or_default());
+    let superseded = report.superseded.iter().flatten();
+
     let mut sections = vec![
-        section("Imports", moves.collect(), false),
-        section("Pins that move", pins::lines(report), false),
+        major(Topic::Imports, moves(report)),
+        major(Topic::Pins, pins::lines(report)),
+        repaired(Confidence::Likely),
+        repaired(Confidence::Certain),
+        edits,
+        major(Topic::Mentions, mentions.clone().take(SHOWN_MENTIONS).collect()),
+        minor(major(Topic::MoreMentions, mentions.skip(SHOWN_MENTIONS).collect())),
+        with(AdvisoryStatus::Blocked),
+        with(AdvisoryStatus::NoFix),
+        with(AdvisoryStatus::Unknown),
+        cleared,
+        minor(with(AdvisoryStatus::Suppressed)),
+        minor(with(AdvisoryStatus::NotImported)),
+        major(Topic::Held, held.iter().map(|group| hold_causes::entry(group)).collect()),
+        major(Topic::Superseded, superseded.map(|row| (row.path.to_string(), row.message.clone())).collect()),
     ];
-    sections.extend(repairs::sections(report));
-    sections.extend([
-        section("Edits to make by hand", edits, are_optional),
-        section("The old path also stands in", mentions.clone().take(SHOWN_MENTIONS).collect(), false),
-        section("More places with the old path", mentions.skip(SHOWN_MENTIONS).collect(), true),
-        section("Blocked", with(AdvisoryStatus::Blocked), false),
-        section("Without a fix", with(AdvisoryStatus::NoFix), false),
-        section("Unknown", with(AdvisoryStatus::Unknown), false),
-        section("Cleared", cleared, are_many),
-        section("Suppressed", with(AdvisoryStatus::Suppressed), true),
-        section("Not imported", with(AdvisoryStatus::NotImported), true),
-        section("Held back", held(report.held.as_deref().unwrap_or_default()), false),
-        section("Deprecated, or with a newer major", superseded.collect(), false),
-    ]);
     sections.retain(|section| !section.lines.is_empty());
     sections
 }
 
-/// A family that the same `replace` lines pin is one line.
-fn held(rows: &[Held]) -> Vec<(String, String)> {
-    let mut rows: Vec<&Held> = rows.iter().collect();
-    rows.sort_by_key(|row| {
-        (row.reason, (row.reason == HoldReason::Replace).then_some(&row.message), row.path)
-    });
-    let line = |family: &[&Held]| {
-        let latest = family
-            .iter()
-            .filter_map(|row| row.latest)
-            .min()
-            .map_or(String::new(), |latest| format!(" (newest {latest})"));
-        (
-            format!("{} {}{latest}", listing(family.iter().map(|row| row.path), 1), family[0].version),
-            family[0].message.clone(),
-        )
-    };
-    rows.chunk_by(|a, b| {
-        a.reason == HoldReason::Replace && (a.version, &a.message) == (b.version, &b.message)
-    })
-    .map(line)
-    .collect()
+fn moves(report: &Report) -> Vec<(String, String)> {
+    let mut lines = Vec::new();
+    for row in report.moves.iter().flatten() {
+        let files = if row.to.is_some() { count(row.files.len(), "file") } else { listing(&row.files, 3) };
+        let to = row.to.map_or(if row.is_dissolved { "several" } else { "?" }, |to| to.as_str());
+        lines.push((format!("{} → {to}", row.from), format!("{} ({files})", row.evidence)));
+    }
+    lines
 }
 
 /// Advisories of one module with the same fate are one line.
-fn advisories<'a>(rows: impl Iterator<Item = &'a AdvisoryRow>) -> Vec<(String, String)> {
-    let mut rows: Vec<&AdvisoryRow> = rows.collect();
+fn advisories(report: &Report, status: AdvisoryStatus, shown_ids: usize) -> Vec<(String, String)> {
+    let mut rows = Vec::from_iter(report.advisories.iter().flatten().filter(|row| row.status == status));
     rows.sort_by_key(|row| (row.path, row.version, &row.message, &row.id));
     let line = |same: &[&AdvisoryRow]| {
         let ids =
             same.iter().map(|row| if row.called { format!("{} (called)", row.id) } else { row.id.clone() });
-        (format!("{} {}, {}", same[0].path, same[0].version, listing(ids, 3)), same[0].message.clone())
+        (
+            format!("{} {}, {}", same[0].path, same[0].version, listing(ids, shown_ids)),
+            same[0].message.clone(),
+        )
     };
     rows.chunk_by(|a, b| (a.path, a.version, &a.message) == (b.path, b.version, &b.message))
         .map(line)
@@ -108,10 +122,7 @@ fn advisories<'a>(rows: impl Iterator<Item = &'a AdvisoryRow>) -> Vec<(String, S
 /// The first line of an `upgrade`.
 pub fn verdict(report: &Report) -> String {
     let is_written = report.plan.as_ref().is_some_and(|plan| !plan.written.is_empty());
-    let moved = report.changes.iter().filter(|change| {
-        !change.only_in_graph && change.from.is_some() && change.to.is_some() && !change.is_pinned()
-    });
-    let (moved, direct) = (moved.clone().count(), moved.filter(|change| change.direct).count());
+    let Counts { upgraded: moved, direct, .. } = report.counts.unwrap_or_default();
     let moves = match (moved, is_written) {
         (0, _) => "No module moves".to_owned(),
         (_, true) => format!("Upgraded {} ({direct} direct)", count(moved, "module")),

@@ -1,30 +1,99 @@
-//! Commands as they are pasted into a POSIX shell.
+//! Commands in a spelling that bash and PowerShell both read, which rules out a continued line.
+
+/// An edit with this many flags is told one flag at a time.
+const MANY_FLAGS: usize = 6;
+/// PowerShell ends a quoted text at any of these.
+const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
 pub fn line(command: &[String]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "@%+=:,./_-".contains(c))
+    let words = Vec::from_iter(command.iter().map(String::as_str));
+    // The shells have no common way to set a variable. `fix` writes the vendor/ of a workspace's member too.
+    let words = match words[..] {
+        ["env", "GOWORK=off", "go", ref folder @ .., "mod", "vendor"] => {
+            [&["modclash", "fix"], folder, &["--write"]].concat()
+        }
+        _ => words,
     };
-    let word = |word: &String| {
-        if is_plain(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
-    };
-    command.iter().map(word).collect::<Vec<_>>().join(" ")
+    Vec::from_iter(words.into_iter().map(quoted)).join(" ")
 }
 
-/// Commands to paste. A long list of flags gets a line for each.
+/// One line for each command, or for each flag of a long `go mod edit`.
 pub fn lines(commands: &[Vec<String>]) -> Vec<String> {
-    const LONG: usize = 6;
-    let of_command = |command: &Vec<String>| -> Vec<String> {
-        let Some(first) = command
-            .iter()
-            .position(|word| word.contains(['=', '@']))
-            .filter(|first| command.len() - first >= LONG)
-        else {
-            return vec![line(command)];
-        };
-        let rest = command[first..].chunks(1).map(|word| format!("  {}", line(word)));
-        let mut lines: Vec<String> = [line(&command[..first])].into_iter().chain(rest).collect();
-        lines.iter_mut().rev().skip(1).for_each(|text| text.push_str(" \\"));
-        lines
-    };
-    commands.iter().flat_map(of_command).collect()
+    let mut lines = Vec::new();
+    for command in commands {
+        let verb = command.windows(2).position(|words| words == ["mod", "edit"] || words == ["work", "edit"]);
+        let (start, flags) = command.split_at(verb.map_or(command.len(), |position| position + 2));
+        if flags.len() < MANY_FLAGS {
+            lines.push(line(command));
+            continue;
+        }
+        lines.extend(flags.chunks(1).map(|flag| line(&[start, flag].concat())));
+    }
+    lines
+}
+
+fn quoted(word: &str) -> String {
+    if is_plain(word) {
+        return word.to_owned();
+    }
+    if !word.contains(SINGLE_QUOTES) {
+        return format!("'{word}'");
+    }
+    if !word.contains(['"', '“', '”', '„', '$', '`', '\\', '!']) {
+        return format!("\"{word}\"");
+    }
+    // PowerShell joins quoted parts as bash does, if the word starts with one that is not quoted.
+    let rest = word.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+    let mut joined = format!("{}'", &word[..word.len() - rest.len()]);
+    for c in rest.chars() {
+        if SINGLE_QUOTES.contains(&c) {
+            joined.push_str(&format!("'\"{c}\"'"));
+        } else {
+            joined.push(c);
+        }
+    }
+    joined + "'"
+}
+
+fn is_plain(word: &str) -> bool {
+    // PowerShell cuts `-go=1.21` in two at its dot, and takes `@name` for a variable.
+    let is_cut = word.starts_with('-') && !word.starts_with("--") && word.contains(['.', ':']);
+    let has_plain_characters = word.chars().all(|c| c.is_ascii_alphanumeric() || "@+=:./_-".contains(c));
+    !word.is_empty() && !word.starts_with('@') && !is_cut && has_plain_characters
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<String> {
+        line.split(' ').map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn a_word_is_quoted_where_either_shell_needs_it() {
+        for (word, expected) in [
+            ("a.example/b@v1.0.0+incompatible", "a.example/b@v1.0.0+incompatible"),
+            ("./...", "./..."),
+            ("-u", "-u"),
+            ("-go=1.21", "'-go=1.21'"),
+            ("-tags=a,b", "'-tags=a,b'"),
+            ("@latest", "'@latest'"),
+            ("^TestA$", "'^TestA$'"),
+            ("it's", "\"it's\""),
+            ("it’s $HOME", "it''\"’\"'s $HOME'"),
+        ] {
+            assert_eq!(quoted(word), expected);
+            assert_eq!(shlex::split(expected).unwrap(), [word]);
+        }
+    }
+
+    #[test]
+    fn no_line_is_continued_or_sets_a_variable() {
+        let edit = words(&format!("go -C a mod edit{}", " -droprequire=b.example".repeat(MANY_FLAGS)));
+        assert_eq!(lines(&[edit]), ["go -C a mod edit '-droprequire=b.example'"; MANY_FLAGS]);
+        let get = format!("go get{}", " b.example@v1.0.0".repeat(MANY_FLAGS));
+        assert_eq!(lines(&[words(&get)]), [get]);
+        assert_eq!(line(&words("env GOWORK=off go -C a mod vendor")), "modclash fix -C a --write");
+    }
 }

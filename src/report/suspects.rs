@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::text::Detail;
 use super::{changes, shell};
-use crate::findings::{Rule, Suspects, SuspectsOfPackage};
+use crate::findings::{Command, Rule, Suspects, SuspectsOfPackage};
 use crate::formats::text::{count, listing, printable};
 
 const SHOWN_PACKAGES: usize = 5;
@@ -62,7 +62,7 @@ fn of_package(out: &mut String, suspects: &SuspectsOfPackage, base: &str, detail
     let _ = writeln!(out, "\n{subject} imports these suspects, which have changed since {base}:");
     let shown = if detail == Detail::Verbose { changes.len() } else { SHOWN_MODULES };
     for change in changes.iter().take(shown) {
-        let [path, from, to, _] = changes::row(change);
+        let [path, from, to, _] = changes::row(Command::Diff, change);
         let way = if change.direct { "" } else { " (through a dependency)" };
         let _ = writeln!(out, "  {path} {from} → {to}{way}");
     }

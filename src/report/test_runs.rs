@@ -89,7 +89,11 @@ fn gist(output: &str) -> Option<String> {
 
 /// What the first of the tests printed, and how to see it again.
 pub fn output(failed: &FailedTests) -> Vec<String> {
-    let mut lines = vec![format!("$ {}", shell::line(&failed.command))];
+    let command = match failed.tests.first() {
+        Some(Test::Command(line)) => line.to_string(),
+        _ => shell::line(&failed.command),
+    };
+    let mut lines = vec![format!("$ {command}")];
     lines.extend(failed.output.lines().map(|line| line.replace('\t', "    ")));
     lines
 }

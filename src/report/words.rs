@@ -56,7 +56,7 @@ pub fn notices(report: &Report) -> Vec<Notice> {
         });
     let mut notices: Vec<Notice> = assumed.map(Notice::Text).collect();
     notices.extend_from_slice(&report.notices);
-    notices.extend(report.held.as_deref().and_then(builds::leaving_out).map(Notice::Text));
+    notices.extend(report.held.as_deref().and_then(builds::leaving_out).map(Notice::Aside));
     notices.extend(verified.map(Notice::Text));
     notices
 }

@@ -26,7 +26,7 @@ pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> V
         needed.flatten().map(|module| module.path).collect()
     });
     let replacement = |outcome: &Outcome, module: Option<Module>| {
-        outcome.view().scope().replacement(module?).map(|(_, source)| source.to_string())
+        outcome.view().scope().replacement(module?).map(|(_, source)| source)
     };
     let paths = distinct(new.build_list().into_iter().chain(old.build_list()).map(|module| module.path));
     let change = |path: Name| {
@@ -50,6 +50,7 @@ pub fn between(before: &Outcome, old: &Graph, after: &Outcome, new: &Graph) -> V
             replaced_by,
             folder: None,
             members: Vec::new(),
+            family: None,
             only_in_graph: !is_needed.contains(&path)
                 && (!was_needed.contains(&path) || (to.is_some() && !direct.contains(&path))),
         })

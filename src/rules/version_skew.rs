@@ -25,6 +25,13 @@ pub fn are_of_one_family(policy: &Policy, a: Name, b: Name) -> bool {
     policy.families.iter().cloned().chain(built_in()).any(|family| family.has(a) && family.has(b))
 }
 
+/// The name of the family of each path that has one.
+pub fn family_names(policy: &Policy, paths: &[Name]) -> Vec<Option<Name>> {
+    let families = Vec::from_iter(policy.families.iter().cloned().chain(built_in()));
+    let name = |path: &Name| Some(Name::from(&families.iter().find(|family| family.has(*path))?.name));
+    paths.iter().map(name).collect()
+}
+
 pub fn check(subject: Subject) -> Vec<Diagnosis> {
     let (now, earlier) = (in_the_build(subject.outcome), subject.before.map(in_the_build));
     let mut diagnoses = Vec::new();

@@ -25,6 +25,7 @@ mod pictures;
 mod pinned_worlds;
 mod pins;
 mod properties;
+mod pull_request;
 mod refusals;
 mod repair;
 mod repaired_behaviour;

@@ -60,7 +60,7 @@ fn the_report_groups_by_cause_and_puts_the_likely_first() {
     insta::assert_snapshot!("report", shown);
     world
         .modclash("upgrade --repair --format markdown")
-        .says("#### Certain repairs")
+        .says("<summary>Certain repairs")
         .says("```diff\n--- a/app.go");
     let first = &world.report("upgrade --repair")["repairs"][0];
     let fields = ["file", "path", "confidence", "before", "after"].map(|field| text(&first[field]));

@@ -29,11 +29,7 @@ fn patterns_and_flags_choose_what_moves() {
 #[test]
 fn the_configuration_holds_with_a_reason_and_the_flags_win() {
     let world = World::case("upgrade/go-line-kept");
-    world
-        .modclash("upgrade")
-        .exits(0)
-        .says("needs Go 1.")
-        .says("A higher go line would lift the hold on 1 module");
+    world.modclash("upgrade").exits(0).says("needs Go 1.").says("allows that");
     world.write("modclash.toml", "[upgrade]\ngo = \"local\"\n");
     assert_eq!(outcome(&world, "")[0], "tool v1.2.0");
     assert_eq!(outcome(&world, "--go 1.21")[0], "tool v1.1.0");
@@ -137,7 +133,9 @@ fn the_reports_fit_the_schema_and_a_pull_request() {
     jsonschema::validate(&serde_json::from_str(&schema).unwrap(), &world.report("upgrade")).unwrap();
     insta::assert_snapshot!("text", world.modclash("upgrade").stdout.split_once('\n').unwrap().1);
     let markdown = world.modclash("upgrade --format markdown").says("| example.com/spec | v0.1.0 | v0.2.0 |");
-    markdown.says("#### Held back").says("modclash migrate example.com/store example.com/store/v2@v2.0.0");
+    markdown
+        .says("#### 1 module held back")
+        .says(": `modclash migrate example.com/store example.com/store/v2@v2.0.0`");
 }
 
 /// The error names only `lib`, whose method the user misses. It is `relay` that has started to hand out lib's type.

@@ -18,7 +18,7 @@ mod sources;
 mod standard_library;
 mod status;
 
-pub(super) use ledger::Ledger;
+pub(super) use ledger::{Ledger, balance};
 pub use sources::Sources;
 pub(super) use sources::{configured, database_gap, heed_members};
 

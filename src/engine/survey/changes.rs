@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use crate::engine::repository::Part;
 use crate::findings::{Change, Command};
+use crate::formats::repository::Home;
 use crate::formats::{Module, Name, Version};
 use crate::resolve::{Graph, Outcome};
-use crate::rules::changes;
+use crate::rules::{Analysis, changes, version_skew};
 
 /// Which changes the user asked for.
 #[derive(Clone, Copy)]
@@ -73,6 +74,18 @@ fn add_member(rows: &mut Vec<Change>, before: &Outcome, after: &Outcome, index: 
 /// A module that is new to a member may have been in the workspace before, at any version.
 fn covers(row: &Change, path: Name, from: Option<Version>, to: Option<Version>) -> bool {
     row.path == path && row.to == to && (from.is_none() || row.from == from)
+}
+
+/// A module's family is the one that its pin follows, the one that it is released with, or else its repository.
+pub fn name_families(rows: &mut [Change], analysis: &Analysis) {
+    let paths = Vec::from_iter(rows.iter().map(|row| row.path));
+    let released_with = version_skew::family_names(&analysis.analyzer.policy, &paths);
+    for (row, released_with) in rows.iter_mut().zip(released_with) {
+        let mut pinned = analysis.families().iter();
+        let followed = pinned.find(|family| family.pins.iter().any(|pin| pin.old.path == row.path));
+        let repository = Home::of_path(&row.path).map(|home| Name::from(&home.repository));
+        row.family = followed.map(|family| family.parent.path).or(released_with).or(repository);
+    }
 }
 
 /// Adds the changes of one part to the rows of its repository.

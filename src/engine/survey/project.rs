@@ -21,10 +21,13 @@ pub fn of_project(analysis: &Analysis, command: Command) -> Survey {
     // The graph is the tidied one after an edit, and otherwise the one that is written.
     let graph =
         if outcome.scenario.steps.is_empty() { outcome.written_graph() } else { outcome.graph().clone() };
-    let changes = match before {
+    let mut changes = match before {
         Some(before) => changes::of_project(before, outcome, &graph),
         None => Vec::new(),
     };
+    if command == Command::Upgrade {
+        changes::name_families(&mut changes, analysis);
+    }
     let packages = &outcome.view().packages.list;
     let mut survey = Survey {
         subject: subject(outcome),

@@ -134,7 +134,7 @@ impl Tested {
             _ => {}
         }
         notices.extend(test_runs::excused(&runs));
-        survey.notices.splice(0..0, notices.into_iter().map(Notice::Text));
+        survey.notices.splice(0..0, notices.into_iter().map(Notice::Tests));
         if self.tester.is_out_of_runs {
             survey.findings.push(test_runs::out_of_runs(session.settings.budget));
         }

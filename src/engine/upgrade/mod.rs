@@ -22,8 +22,8 @@ use super::survey::{self, Requested};
 use super::testing;
 use crate::error::Result;
 use crate::findings::{
-    Answer, Certainty, Command, Draft, Finding, FixPlan, HandEdit, Held, HoldReason, Notice, PlanEnd, Rule,
-    Sections, Severity, Superseded,
+    AdvisoryBalance, Answer, Certainty, Command, Draft, Finding, FixPlan, HandEdit, Held, HoldReason, Notice,
+    PlanEnd, Rule, Sections, Severity, Superseded,
 };
 use crate::formats::{Module, Name};
 use crate::io::{Miss, progress, threads};
@@ -63,6 +63,9 @@ struct Found<'a> {
     searched: Vec<Analysis>,
     holds: Vec<Hold>,
     ledger: Option<Ledger<'a>>,
+    /// These two take the place of the ledger, where the aim is the newest versions and there is a database.
+    advisory_balance: Option<AdvisoryBalance>,
+    unread_advisories: Option<Finding>,
     superseded: Option<Vec<Superseded>>,
     /// The look-ups that failed during the search.
     misses: Vec<Miss>,
@@ -100,6 +103,8 @@ impl<'a> Upgrade<'a> {
             for part in &mut repository.parts {
                 part.config.policy.severities.remove(&Rule::VulnerableVersion);
             }
+        } else if matches!(aim, Aim::Newest { .. }) {
+            repository.advisories = security::configured(session, &repository)?;
         }
         let present = repository.resolve(session, TypeCheck::Wanted)?;
         repository.check_not_empty()?;
@@ -153,10 +158,12 @@ impl<'a> Upgrade<'a> {
         }
         rounds.replace_deprecated();
         let misses = store.misses();
-        let superseded = match self.aim {
-            Aim::Newest { .. } => Some(superseded::find(store, &self.covered(), &self.targets)),
-            _ => None,
-        };
+        let (mut superseded, mut advisory_balance, mut unread_advisories) = (None, None, None);
+        if matches!(self.aim, Aim::Newest { .. }) {
+            superseded = Some(superseded::find(store, &self.covered(), &self.targets));
+            advisory_balance = security::balance(&self.repository, &self.base, &rounds.current);
+            unread_advisories = security::database_gap(&self.repository)?;
+        }
         // Of the look-ups for successors, only an outage casts doubt on the plan.
         let is_unsure = self.repository.has_fatal_gap(&self.base)
             || misses.iter().any(|miss| !miss.failure.is_certain())
@@ -166,6 +173,8 @@ impl<'a> Upgrade<'a> {
             searched: rounds.current,
             holds,
             ledger,
+            advisory_balance,
+            unread_advisories,
             superseded,
             misses,
             is_unsure,
@@ -212,9 +221,12 @@ impl<'a> Upgrade<'a> {
         done: Done,
         end: PlanEnd,
     ) -> Draft {
-        let Found { parts, holds, ledger, superseded, misses, is_unsure, .. } = found;
+        let Found {
+            parts, ledger, advisory_balance, unread_advisories, superseded, misses, is_unsure, ..
+        } = found;
         let mut survey =
             survey::of_repository(self.session, &self.repository, &parts, Command::Upgrade, self.requested());
+        survey.findings.extend(unread_advisories);
         let risen: Vec<Finding> =
             survey.findings.extract_if(.., |finding| is_allowed_rise(finding)).collect();
         survey.notices.extend(holds::risen_go_line(&risen).map(Notice::Text));
@@ -234,16 +246,22 @@ impl<'a> Upgrade<'a> {
             advisories = Some(account.rows);
         }
 
-        survey.notices.extend(dropped_lines::notice(&done.plan).map(Notice::Text));
+        survey.notices.extend(dropped_lines::notices(&done.plan));
         survey.notices.extend(done.notices);
         survey.notices.extend_from_slice(&self.unused_holds);
-        survey.notices.extend(holds::higher_go_line(&holds).map(Notice::Text));
         survey.notices.extend(misses::in_a_search(&misses));
         survey.notices.push(Notice::PlanEnd(end));
         let plan = Some(FixPlan { complete: !is_unsure, ..done.plan });
         let hand_edits = is_repairing.then_some(hand_edits);
-        let mut sections =
-            Sections { plan, held: Some(held), superseded, advisories, hand_edits, ..Sections::default() };
+        let mut sections = Sections {
+            plan,
+            held: Some(held),
+            superseded,
+            advisories,
+            advisory_balance,
+            hand_edits,
+            ..Sections::default()
+        };
         repairs::add_to(self.session, &parts, &mut survey, &mut sections);
         let certainty = if is_unsure {
             Certainty::Unsure

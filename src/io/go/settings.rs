@@ -28,6 +28,10 @@ pub struct GoEnv {
     pub experiments: String,
     /// The patterns of GOPRIVATE and GONOPROXY.
     pub private: String,
+    /// The patterns of GONOSUMDB.
+    pub unchecked: String,
+    /// GOSUMDB names the public checksum database.
+    pub has_public_checksums: bool,
     pub proxy_is_off: bool,
     /// GONOPROXY, which GOPRIVATE stands in for, has a pattern.
     pub bypasses_proxy: bool,
@@ -60,12 +64,14 @@ struct Variables {
     goproxy: String,
     goprivate: String,
     gonoproxy: String,
+    gonosumdb: String,
+    gosumdb: String,
     goexperiment: String,
     gotoolchain: Option<String>,
 }
 
 const VARIABLES: &str = "GOROOT GOVERSION GOMODCACHE GOHOSTOS GOHOSTARCH GOFLAGS GOPROXY GOPRIVATE GONOPROXY \
-                         GOEXPERIMENT GOTOOLCHAIN";
+                         GONOSUMDB GOSUMDB GOEXPERIMENT GOTOOLCHAIN";
 
 struct Inputs {
     /// The go on PATH, with links resolved.
@@ -140,6 +146,8 @@ impl GoEnv {
             host: (given.gohostos, given.gohostarch),
             experiments: given.goexperiment,
             private: format!("{},{}", given.goprivate, given.gonoproxy),
+            unchecked: given.gonosumdb,
+            has_public_checksums: given.gosumdb.starts_with("sum.golang."),
             proxy_is_off: proxies.first() == Some(&"off"),
             bypasses_proxy: !["", "none"].contains(&given.gonoproxy.as_str()),
             remote_proxy: given.goproxy.starts_with("https://").then(|| hash(&given.goproxy)),

@@ -11,6 +11,7 @@ use super::checksum;
 use super::proxy::{Answer, Proxy};
 use crate::formats::modfile::{self, Dialect, ModFile};
 use crate::formats::module::escape;
+use crate::formats::repository::RecordedOrigin;
 use crate::formats::{GoVersion, Map, Module, Name, Version, lock};
 use crate::io::cache::Cache;
 use crate::io::cache::bundle::{Bundle, Stamp};
@@ -203,10 +204,16 @@ impl ModuleCache {
         Some(time)
     }
 
+    fn read_info(&self, module: Module) -> Option<serde_json::Value> {
+        serde_json::from_slice(&fs::read(self.layout.download_file(module, "info")).ok()?).ok()
+    }
+
+    pub fn recorded_origin(&self, module: Module) -> Option<RecordedOrigin> {
+        serde_json::from_value(self.read_info(module)?.get_mut("Origin")?.take()).ok()
+    }
+
     fn read_time(&self, module: Module) -> Option<Timestamp> {
-        let info: serde_json::Value =
-            serde_json::from_slice(&fs::read(self.layout.download_file(module, "info")).ok()?).ok()?;
-        let time: Timestamp = info["Time"].as_str()?.parse().ok()?;
+        let time: Timestamp = self.read_info(module)?["Time"].as_str()?.parse().ok()?;
         // Where a proxy gives no time, go notes the year 1.
         (time > Timestamp::UNIX_EPOCH).then_some(time)
     }

@@ -17,6 +17,7 @@ use super::module_cache::{ModuleCache, parse_dependency};
 use super::proxy::{Answer, Proxy, Route};
 use crate::formats::modfile::ModFile;
 use crate::formats::module::{is_fetchable, major_fits};
+use crate::formats::repository::RecordedOrigin;
 use crate::formats::{GoVersion, Map, Module, Name, Version, lock};
 use crate::io::cache::Cache;
 use crate::io::{Failure, Fetched, Go, Lack, Tree, files};
@@ -120,12 +121,20 @@ impl Store {
     pub fn is_private(&self, path: Name) -> bool {
         let settings = self.go.as_ref().map(|go| go.settings.private.clone());
         let patterns = settings.or_else(|| env::var("GOPRIVATE").ok()).unwrap_or_default();
-        let covers = |pattern: &str| {
-            let pattern = glob::Pattern::new(pattern.trim_end_matches('/'));
-            let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-            pattern.is_ok_and(|pattern| path.prefixes().any(|prefix| pattern.matches_with(&prefix, options)))
-        };
-        !is_fetchable(&path) || patterns.split(',').any(covers)
+        !is_fetchable(&path) || patterns.split(',').any(|pattern| covers(pattern, path))
+    }
+
+    /// Whether the module's name is to be kept from public sites. A `*` in GONOSUMDB says nothing about a module,
+    /// since it only switches the checksum database off.
+    pub fn is_confidential(&self, path: Name) -> bool {
+        let unchecked = self.go.as_ref().map_or("", |go| &go.settings.unchecked);
+        self.is_private(path) || unchecked.split(',').any(|pattern| pattern != "*" && covers(pattern, path))
+    }
+
+    /// Whether go checks each module that is not confidential against the public checksum database.
+    pub fn uses_public_checksums(&self) -> bool {
+        let Some(go) = &self.go else { return false };
+        go.settings.has_public_checksums && go.settings.unchecked.split(',').all(|pattern| pattern != "*")
     }
 
     /// Has downloads checked against these go.sum lines.
@@ -323,6 +332,11 @@ impl Store {
         Ok(self.module_cache.time(module).or_else(|| module.version.commit_time()))
     }
 
+    /// Where a release comes from. It is at hand after `fetch_times`, if the proxy says so at all.
+    pub fn recorded_origin(&self, module: Module) -> Option<RecordedOrigin> {
+        self.module_cache.recorded_origin(module)
+    }
+
     /// The version that a commit, a branch or a tag stands for.
     pub fn revision(&self, path: Name, revision: &str) -> Fetched<Version> {
         Version::parse(&self.query(path, revision)?.0).ok_or(Failure::new(Lack::Absent, "unknown revision"))
@@ -350,6 +364,13 @@ impl Store {
     pub(in crate::io) fn insert_local_tree(&self, tree: Arc<Tree>) {
         lock(&self.local_trees).insert(tree.root().to_owned(), tree);
     }
+}
+
+/// Whether a pattern, as GOPRIVATE has them, matches the path or a start of it.
+fn covers(pattern: &str, path: Name) -> bool {
+    let pattern = glob::Pattern::new(pattern.trim_end_matches('/'));
+    let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    pattern.is_ok_and(|pattern| path.prefixes().any(|prefix| pattern.matches_with(&prefix, options)))
 }
 
 fn arguments(modules: &[Module]) -> Vec<String> {

@@ -127,7 +127,7 @@ impl Display for Notice {
             }
             Self::RepairsFailed(why) => write!(f, "No repairs could be worked out, because {why}."),
             Self::OnlyList => write!(f, "A saved list does not say who requires what; pass --graph too."),
-            Self::Text(text) => f.write_str(text),
+            Self::Tests(text) | Self::Aside(text) | Self::Text(text) => f.write_str(text),
         }
     }
 }

@@ -132,6 +132,11 @@ pub(super) fn pattern(names: impl IntoIterator<Item = Name>) -> String {
 fn quoted(text: &str) -> String {
     let mut quoted = String::new();
     for c in text.chars() {
+        // No spelling of a quote means the same to every shell.
+        if matches!(c, '\'' | '"') {
+            quoted.push_str(&format!("\\x{:x}", u32::from(c)));
+            continue;
+        }
         if r"\.+*?()|[]{}^$".contains(c) {
             quoted.push('\\');
         }

@@ -1,6 +1,9 @@
 //! The account of a run: each advisory that goes in, and the row or the gap in which it comes out.
 
+mod balance;
 mod sightings;
+
+pub use balance::balance;
 
 use std::collections::{BTreeMap, BTreeSet};
 

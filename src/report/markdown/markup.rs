@@ -8,10 +8,81 @@ const ZERO_WIDTH_SPACE: &str = "\u{200b}";
 /// It does the same, and is not copied with a command.
 const EMPTY_COMMENT: &str = "<!-- -->";
 
+/// A part of a sentence.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    Text(&'a str),
+    /// Without its backticks.
+    Code(&'a str),
+    /// A word, and its address.
+    Link(&'a str, &'a str),
+}
+
+/// Finds what stands between backticks, and the words for which `address_of` has a page.
+pub fn pieces<'a>(sentence: &'a str, address_of: impl Fn(&str) -> Option<&'a str>) -> Vec<Piece<'a>> {
+    let (mut pieces, mut start, mut at) = (Vec::new(), 0, 0);
+    while let Some(next) = sentence[at..].chars().next() {
+        let (before, rest) = sentence.split_at(at);
+        let word = leading(rest, |c| c.is_ascii_alphanumeric() || "-_:".contains(c)).trim_end_matches(':');
+        let (piece, length) = if !starts_a_word(before) {
+            (None, next.len_utf8())
+        } else if let Some(code) = leading_code(rest) {
+            (Some(Piece::Code(code)), code.len() + 2)
+        } else if let Some(address) = address_of(word) {
+            (Some(Piece::Link(word, address)), word.len())
+        } else {
+            (None, next.len_utf8())
+        };
+        if let Some(piece) = piece {
+            pieces.extend([Piece::Text(&sentence[start..at]), piece]);
+            start = at + length;
+        }
+        at += length;
+    }
+    pieces.push(Piece::Text(&sentence[start..]));
+    pieces
+}
+
+fn starts_a_word(before: &str) -> bool {
+    before.is_empty() || before.ends_with([' ', '('])
+}
+
+/// The code that opens a text. It may have backticks of its own in pairs, as a struct's tags do.
+fn leading_code(text: &str) -> Option<&str> {
+    let inside = text.strip_prefix('`').filter(|inside| !inside.starts_with(['`', ' ']))?;
+    let mut depth = 0;
+    for (at, _) in inside.match_indices('`') {
+        if starts_a_word(&inside[..at]) {
+            depth += 1;
+        } else if depth > 0 {
+            depth -= 1;
+        } else {
+            return Some(&inside[..at]);
+        }
+    }
+    None
+}
+
+/// Code within a line. It must not stand in a table, where a `|` would end it.
+pub fn code(text: &str) -> String {
+    let text = printable(text).replace(['\n', '\t'], " ");
+    let fence = "`".repeat(longest_backticks(&text) + 1);
+    let gap = if text.contains('`') { " " } else { "" };
+    format!("{fence}{gap}{text}{gap}{fence}")
+}
+
+/// `address` has to be one that modclash has put together from plain names.
+pub fn link(label: &str, address: &str) -> String {
+    format!("[{}]({address})", escape(label).replace(ZERO_WIDTH_SPACE, ""))
+}
+
+fn longest_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
 /// The fence is longer than any run of backticks inside.
 pub fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = "`".repeat(longest_backticks(text).max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}\n", printable(text.trim_end()))
 }
 
@@ -94,6 +165,23 @@ mod tests {
     fn foreign_text_is_no_markup() {
         assert_eq!(escape("<b>[a](b)\n|`"), "&lt;b&gt;\\[a\\](b) \\|\\`");
         assert!(fenced("text", "```\n# out").starts_with("````text\n"));
+    }
+
+    #[test]
+    fn a_command_is_found_whatever_backticks_come_before_it() {
+        for (sentence, expected) in [
+            ("run `go get a@v1.0.0`, or (`make`)", vec!["go get a@v1.0.0", "make"]),
+            ("it wants `x…; `modclash fix` takes it", vec!["modclash fix"]),
+            ("`struct{A int `json:\"a\"`}` is now `int`", vec!["struct{A int `json:\"a\"`}", "int"]),
+            ("it`s ``` no code ``", vec![]),
+        ] {
+            let found = pieces(sentence, |_| None).into_iter().filter_map(|piece| match piece {
+                Piece::Code(code) => Some(code),
+                _ => None,
+            });
+            assert_eq!(Vec::from_iter(found), expected, "{sentence}");
+        }
+        assert_eq!(code("a `b`\n<c>"), "`` a `b` <c> ``");
     }
 
     #[test]

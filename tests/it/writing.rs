@@ -1,6 +1,6 @@
 //! What a write keeps: comments, owners, the files of others, the other modules of a repository, and holds.
 
-use crate::support::{World, folder_of_module, held, module};
+use crate::support::{MODCLASH, World, folder_of_module, held, module, repository, snapshot};
 
 const USES_LIB: &str = "package app\n\nimport \"example.com/lib\"\n\nvar _ = lib.A";
 
@@ -121,4 +121,55 @@ fn a_hold_that_matches_nothing_is_refused_or_named() {
     world.modclash("upgrade --write --hold example.com/lbi").exits(2).says("the project has example.com/lib");
     world.write("modclash.toml", "[[upgrade.hold]]\nmodule = \"example.com/lbi\"\nreason = \"no\"\n");
     world.modclash("upgrade").exits(0).says("modclash.toml: the hold of example.com/lbi matches no module");
+}
+
+/// A library that makes each rename onto go.sum fail as it does for a file that a scanner has open, `BUSY` times.
+const BUSY_RENAME: &str = r#"
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int rename(const char *from, const char *to) {
+    static int failures;
+    if (strstr(to, "project/go.sum") && failures++ < atoi(getenv("BUSY"))) {
+        fputs("busy\n", stderr);
+        errno = EBUSY;
+        return -1;
+    }
+    return ((int (*)(const char *, const char *))dlsym(RTLD_NEXT, "rename"))(from, to);
+}
+"#;
+
+#[test]
+fn a_file_that_is_busy_is_waited_for_and_one_that_stays_so_loses_nothing() {
+    let world = project(&[]);
+    world.write("../busy.c", BUSY_RENAME);
+    world.sh("gcc -shared -fPIC -o ../busy.so ../busy.c -ldl").exits(0);
+    let upgrade =
+        |times: usize| world.sh(&format!("BUSY={times} LD_PRELOAD=$PWD/../busy.so modclash upgrade --write"));
+    let before = snapshot(&world.project);
+    upgrade(1_000_000).exits(2).says("cannot replace").says("go.sum");
+    assert!(before == snapshot(&world.project));
+    assert_eq!(upgrade(5).exits(0).stderr.matches("busy").count(), 5);
+    world.sh("go mod tidy -diff && go list -m all").exits(0).says("lib v1.1.0");
+}
+
+#[test]
+fn the_script_for_other_systems_passes_on_this_one() {
+    let script = repository("scripts/smoke");
+    project(&[]).sh(&format!("{} {}", script.display(), *MODCLASH)).exits(0).says("ok: modclash migrate");
+}
+
+#[test]
+fn the_printed_commands_need_no_variable_for_the_vendor_folder_of_a_member() {
+    let world = project(&[folder_of_module("project/other", "other", &[], &[("other.go", "package other")])]);
+    world.sh("go mod vendor && go work init . other").exits(0);
+    let printed = world.modclash("upgrade -v").exits(0).never_says("GOWORK").stdout;
+    let commands =
+        printed.lines().filter(|line| line.starts_with("  go ") || line.starts_with("  modclash "));
+    world.sh(&Vec::from_iter(commands).join(" && ")).exits(0);
+    world.sh("GOWORK=off go build ./... && cat vendor/modules.txt").exits(0).says("lib v1.1.0");
 }

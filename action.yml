@@ -26,6 +26,12 @@ inputs:
   upgrade:
     description: Write an upgrade in place of reviewing a change (newest or security)
     default: ""
+  test:
+    description: Whether to run the project's tests (true or false), or a command that runs them. The job must have no token that can write.
+    default: "false"
+  repair:
+    description: Whether an upgrade may edit the project's own code (true, false or certain)
+    default: "false"
   cache:
     description: Whether to keep modclash's cache between runs
     default: "true"
@@ -61,6 +67,9 @@ outputs:
   changed:
     description: Whether the upgrade has changed files (true or false)
     value: ${{ steps.analyse.outputs.changed }}
+  patch:
+    description: The path of a patch with those changes, or empty if there are none
+    value: ${{ steps.analyse.outputs.patch }}
 
 runs:
   using: composite
@@ -76,7 +85,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action/download.sh"
     - id: binary
       if: steps.download.outputs.found != 'true'
-      uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.download.outputs.folder }}
         key: ${{ steps.download.outputs.key }}
@@ -87,7 +96,7 @@ runs:
         BINARY_FOLDER: ${{ steps.download.outputs.folder }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action/build.sh"
     - if: steps.build.outputs.built == 'true' && steps.binary.outputs.cache-hit != 'true'
-      uses: actions/cache/save@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.download.outputs.folder }}
         key: ${{ steps.download.outputs.key }}
@@ -98,15 +107,36 @@ runs:
         INPUT_FOLDER: ${{ inputs.folder }}
         INPUT_RECURSIVE: ${{ inputs.recursive }}
         INPUT_UPGRADE: ${{ inputs.upgrade }}
+        INPUT_TEST: ${{ inputs.test }}
+        INPUT_REPAIR: ${{ inputs.repair }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action/prepare.sh"
+    - if: steps.prepare.outputs.runs-tests == 'true'
+      shell: bash
+      env:
+        INPUT_FOLDER: ${{ inputs.folder }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        JOB_TOKEN: ${{ github.token }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action/guard.sh"
+    - id: base
+      if: inputs.upgrade == ''
+      shell: bash
+      env:
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
+        INPUT_FOLDER: ${{ inputs.folder }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_TOKEN: ${{ inputs.token }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action/base.sh"
     - id: cache
       if: inputs.cache == 'true'
-      uses: actions/cache/restore@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.prepare.outputs.cache }}
         key: ${{ steps.prepare.outputs.key }}
         restore-keys: ${{ steps.prepare.outputs.prefix }}
+    # This step may run the tests, so it gets no token.
     - id: analyse
       shell: bash
       env:
@@ -114,23 +144,29 @@ runs:
         NEWER_GO: ${{ steps.prepare.outputs.go }}
         MODCLASH_CACHE: ${{ steps.prepare.outputs.cache }}
         CACHE_HIT: ${{ steps.cache.outputs.cache-hit }}
-        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
-        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
-        PULL_NUMBER: ${{ github.event.pull_request.number }}
+        BASE_COMMIT: ${{ steps.base.outputs.commit }}
         INPUT_FOLDER: ${{ inputs.folder }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_RECURSIVE: ${{ inputs.recursive }}
         INPUT_CACHE: ${{ inputs.cache }}
-        INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_UPGRADE: ${{ inputs.upgrade }}
+        INPUT_TEST: ${{ inputs.test }}
+        INPUT_REPAIR: ${{ inputs.repair }}
         INPUT_ARGS: ${{ inputs.args }}
-        INPUT_TOKEN: ${{ inputs.token }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action/analyse.sh"
+    - if: always() && inputs.comment == 'true' && steps.analyse.outputs.reports != ''
+      shell: bash
+      env:
+        REPORTS: ${{ steps.analyse.outputs.reports }}
+        PULL_NUMBER: ${{ github.event.pull_request.number }}
+        INPUT_FOLDER: ${{ inputs.folder }}
+        INPUT_TOKEN: ${{ inputs.token }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action/comment.sh"
     # An entry is never replaced, so a run without a type check must not take the key.
     - if: always() && inputs.cache == 'true' && steps.analyse.outputs.type-checked == 'true' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@5a3ec84eff668545956fd18022155c47e93e2684 # v4.2.3
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.prepare.outputs.cache }}
         key: ${{ steps.prepare.outputs.key }}

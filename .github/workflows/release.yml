@@ -20,14 +20,14 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu, asset: modclash-Linux-X64 }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, asset: modclash-Linux-ARM64 }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl, asset: modclash-Linux-X64 }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, asset: modclash-Linux-ARM64 }
           - { runner: macos-latest, target: x86_64-apple-darwin, asset: modclash-macOS-X64 }
           - { runner: macos-latest, target: aarch64-apple-darwin, asset: modclash-macOS-ARM64 }
           - { runner: windows-latest, target: x86_64-pc-windows-msvc, asset: modclash-Windows-X64.exe }
     runs-on: ${{ matrix.runner }}
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
       - env:
           TARGET: ${{ matrix.target }}
           ASSET: ${{ matrix.asset }}

@@ -4,28 +4,16 @@ set -euo pipefail
 scripts=$GITHUB_ACTION_PATH/scripts/action
 # shellcheck source=scripts/action/lib.sh
 . "$scripts/lib.sh"
+# shellcheck source=scripts/action/patch.sh
+. "$scripts/patch.sh"
+folder=${INPUT_FOLDER:-.}
 reports=$(mktemp -d "$RUNNER_TEMP/modclash-report.XXXXXX")
-
-# Shows text that others can influence, such as a branch name, without letting it act as a command.
-show() {
-  local token
-  token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
-  printf '::stop-commands::%s\n%s\n::%s::\n' "$token" "$(cat "$1")" "$token"
-}
-
-fail_with() {
-  show "$1"
-  fail "modclash could not do its job. The log says why."
-}
 
 # Containers often lack jq. The reports have one value on a line, and a list that is not empty opens at its end.
 has_any() { if grep -qs "^ *\"$1\": \[\$" "${@:2}"; then echo true; else echo false; fi; }
 
 case $INPUT_UPGRADE in
-  '')
-    base=$(bash "$scripts/base.sh" 2>"$reports/errors") || fail_with "$reports/errors"
-    if [ -n "$base" ]; then arguments=(diff --base "$base"); else arguments=(check); fi
-    ;;
+  '') if [ -n "$BASE_COMMIT" ]; then arguments=(diff --base "$BASE_COMMIT"); else arguments=(check); fi ;;
   newest) arguments=(upgrade --write) ;;
   security) arguments=(upgrade --security --write) ;;
   *) fail "The input 'upgrade' has to be newest or security, or empty." ;;
@@ -34,7 +22,23 @@ esac
 if [ -n "$INPUT_UPGRADE" ] && [ -n "$INPUT_SARIF_FILE$INPUT_BASE" ]; then
   fail "The input 'upgrade' does not go with 'sarif-file' or 'base'."
 fi
-scope=(-C "${INPUT_FOLDER:-.}")
+case $INPUT_REPAIR in
+  '' | false) ;;
+  true) arguments+=(--repair) ;;
+  certain) arguments+=(--repair=certain) ;;
+  *) fail "The input 'repair' has to be true, false or certain." ;;
+esac
+if [ -z "$INPUT_UPGRADE" ] && [ "${INPUT_REPAIR:-false}" != false ]; then fail "The input 'repair' needs the input 'upgrade'."; fi
+if [ "${INPUT_TEST:-false}" != false ]; then
+  if [ "${arguments[0]}" = check ]; then
+    echo "::warning title=modclash::No tests are run, since this event has no base to compare with."
+  elif [ "$INPUT_TEST" = true ]; then
+    arguments+=(--test)
+  else
+    arguments+=("--test=$INPUT_TEST")
+  fi
+fi
+scope=(-C "$folder")
 if [ "$INPUT_RECURSIVE" = true ]; then scope+=(--recursive); fi
 arguments+=(--fail-on "$INPUT_FAIL_ON" --format github)
 arguments+=(--also "json=$reports/report.json" --also "markdown=$reports/report.md")
@@ -45,7 +49,11 @@ if [ -n "$NEWER_GO" ]; then
   unset GOROOT
 fi
 
-modclash() { env -u INPUT_TOKEN "$BINARY_FOLDER/modclash" "$@" "${scope[@]}" ${more[@]+"${more[@]}"}; }
+# A test of the project's own workflows must not write to this job's files by accident.
+modclash() {
+  env -u GITHUB_ENV -u GITHUB_PATH -u GITHUB_OUTPUT -u GITHUB_STATE -u GITHUB_STEP_SUMMARY \
+    "$BINARY_FOLDER/modclash" "$@" "${scope[@]}" ${more[@]+"${more[@]}"}
+}
 
 # Most pushes need no type check, but pull requests start from the cache that a push saves. This run has no say in
 # the result, and comes first so that the real one overwrites any file that `args` names.
@@ -55,6 +63,8 @@ if [ "$INPUT_CACHE" = true ] && [ "$CACHE_HIT" != true ] && [ "$GITHUB_EVENT_NAM
   modclash "${fill[@]}" >/dev/null 2>&1 || true
 fi
 
+before=
+if [ -n "$INPUT_UPGRADE" ] && is_checkout "$folder"; then before=$(snapshot "$folder"); fi
 status=0
 modclash "${arguments[@]}" 2>"$reports/errors" || status=$?
 if [ ! -s "$reports/report.md" ] || { [ "$status" -gt 1 ] && [ -s "$reports/errors" ]; }; then fail_with "$reports/errors"; fi
@@ -66,12 +76,17 @@ for name in errors warnings notes; do
 done
 output report "$reports/report.json"
 output markdown "$reports/report.md"
-output changed "$(has_any written "$reports/report.json")"
+output reports "$reports"
+changed=$(has_any written "$reports/report.json")
+if [ "$changed" = true ] && [ -n "$before" ]; then
+  write_patch "$folder" "$before" "$reports/upgrade.patch"
+  output patch "$reports/upgrade.patch"
+fi
+output changed "$changed"
 output type-checked "$(has_any type_checked "$reports"/*.json)"
 if [ -n "$INPUT_SARIF_FILE" ] && grep -q '^ *"executionSuccessful": true' -- "$INPUT_SARIF_FILE"; then
   output sarif "$INPUT_SARIF_FILE"
 fi
-if [ "$INPUT_COMMENT" = true ]; then bash "$scripts/comment.sh" "$reports"; fi
 # An upgrade that falls short has status 1 whatever --fail-on says.
 if [ "$INPUT_FAIL_ON" = never ] && [ "$status" = 1 ]; then exit 0; fi
 exit "$status"

@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
-# Prints the commit to compare with, after fetching enough history to reach the merge base.
-# Prints nothing if the event has no base.
+# Finds the commit to compare with, if the event has one, and fetches enough history to reach the merge base.
 set -euo pipefail
+# shellcheck source=scripts/action/lib.sh
+. "$GITHUB_ACTION_PATH/scripts/action/lib.sh"
+
+# git's messages can hold the name of a branch.
+errors=$(mktemp "$RUNNER_TEMP/modclash-errors.XXXXXX")
+exec 2>"$errors"
+trap '[ $? = 0 ] || fail_with "$errors"' EXIT
 
 base=$INPUT_BASE
 case $GITHUB_EVENT_NAME in
@@ -29,7 +35,7 @@ if [ -n "$INPUT_TOKEN" ] && ! git config --get-regexp '^http\..*extraheader$' >/
   index=${GIT_CONFIG_COUNT:-0}
   export GIT_CONFIG_COUNT=$((index + 1))
   export "GIT_CONFIG_KEY_$index=http.$GITHUB_SERVER_URL/.extraheader"
-  export "GIT_CONFIG_VALUE_$index=AUTHORIZATION: basic $(printf 'x-access-token:%s' "$INPUT_TOKEN" | base64 | tr -d '\n')"
+  export "GIT_CONFIG_VALUE_$index=$(basic_authorization "$INPUT_TOKEN")"
 fi
 
 fetch() { git fetch --quiet --no-tags --no-recurse-submodules "$@" >&2; }
@@ -51,4 +57,4 @@ for deepen in --deepen=2 --deepen=100 --unshallow; do
   if git merge-base "$commit" HEAD >/dev/null || ! is_shallow; then break; fi
   fetch "$deepen" origin "$commit" "$(git rev-parse HEAD)"
 done
-echo "$commit"
+output commit "$commit"

@@ -52,6 +52,6 @@ if [ "$(sha256 <"$folder/download$suffix")" != "$(cut -d' ' -f1 "$folder/checksu
   fail "The release binary $asset does not match its checksum."
 fi
 chmod +x "$folder/download$suffix"
-if ! runs "$folder/download$suffix"; then without_release "The release binary $asset does not run here (on Linux it needs glibc 2.35 or later)"; fi
+if ! runs "$folder/download$suffix"; then without_release "The release binary $asset does not run here"; fi
 mv "$folder/download$suffix" "$folder/modclash$suffix"
 output found true

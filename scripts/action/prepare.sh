@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes git accept the checkout, finds a Go that modclash can use, and names the cache.
+# Makes git accept the checkout, finds a Go that modclash can use, says whether tests will run, and names the cache.
 set -euo pipefail
 # shellcheck source=scripts/action/lib.sh
 . "$GITHUB_ACTION_PATH/scripts/action/lib.sh"
@@ -29,8 +29,12 @@ if [ "$(minor_of "$release")" -lt 21 ]; then
 fi
 output go "$newer"
 
+runs_tests=false
+if [ "${INPUT_TEST:-false}" != false ] || [[ $INPUT_ARGS =~ (^|[[:space:]])--test ]]; then runs_tests=true; fi
+output runs-tests "$runs_tests"
+
 # Jobs that check different things have different entries, and each change of a module file makes a new one.
-job=$(printf '%s\n' "$ACTION_SOURCE" "$release" "$folder" "$INPUT_RECURSIVE" "$INPUT_UPGRADE" "$INPUT_ARGS" | sha256)
+job=$(printf '%s\n' "$ACTION_SOURCE" "$release" "$folder" "$INPUT_RECURSIVE" "$INPUT_UPGRADE" "$INPUT_TEST" "$INPUT_REPAIR" "$INPUT_ARGS" | sha256)
 modules=$({ git -C "$folder" ls-files --stage -- '*go.mod' '*go.sum' '*go.work' 2>/dev/null || true; } | sha256)
 prefix=modclash-cache-$RUNNER_OS-$RUNNER_ARCH-${job:0:16}-
 output prefix "$prefix"

@@ -6,8 +6,7 @@ if ! grep -q "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml; then
   echo "the tag $GITHUB_REF_NAME is not the version in Cargo.toml" >&2
   exit 1
 fi
-rustup target add "$TARGET"
-cargo build --release --locked --target "$TARGET"
+scripts/build-release "$TARGET"
 suffix=
 if [[ $ASSET == *.exe ]]; then suffix=.exe; fi
 cp "target/$TARGET/release/modclash$suffix" "$ASSET"

@@ -24,8 +24,15 @@ pub fn serve(answer: impl Fn(&Request) -> (u16, Vec<u8>) + Send + Sync + 'static
                 if status == 0 {
                     return;
                 }
+                // git goes by the type to tell a server that takes a push from a folder of files.
+                let is_for_push = request.path.ends_with("?service=git-receive-pack");
+                let kind = if is_for_push {
+                    "Content-Type: application/x-git-receive-pack-advertisement\r\n"
+                } else {
+                    ""
+                };
                 let head = format!(
-                    "HTTP/1.1 {status} Status\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                    "HTTP/1.1 {status} Status\r\n{kind}Content-Length: {}\r\nConnection: close\r\n\r\n",
                     body.len()
                 );
                 let _ = stream.write_all(&[head.into_bytes(), body].concat());

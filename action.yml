@@ -159,7 +159,7 @@ runs:
     - if: always() && inputs.comment == 'true' && steps.analyse.outputs.reports != ''
       shell: bash
       env:
-        REPORTS: ${{ steps.analyse.outputs.reports }}
+        REPORT_FOLDER: ${{ steps.analyse.outputs.reports }}
         PULL_NUMBER: ${{ github.event.pull_request.number }}
         INPUT_FOLDER: ${{ inputs.folder }}
         INPUT_TOKEN: ${{ inputs.token }}

@@ -4,8 +4,6 @@ set -euo pipefail
 scripts=$GITHUB_ACTION_PATH/scripts/action
 # shellcheck source=scripts/action/lib.sh
 . "$scripts/lib.sh"
-# shellcheck source=scripts/action/patch.sh
-. "$scripts/patch.sh"
 folder=${INPUT_FOLDER:-.}
 reports=$(mktemp -d "$RUNNER_TEMP/modclash-report.XXXXXX")
 
@@ -63,8 +61,6 @@ if [ "$INPUT_CACHE" = true ] && [ "$CACHE_HIT" != true ] && [ "$GITHUB_EVENT_NAM
   modclash "${fill[@]}" >/dev/null 2>&1 || true
 fi
 
-before=
-if [ -n "$INPUT_UPGRADE" ] && is_checkout "$folder"; then before=$(snapshot "$folder"); fi
 status=0
 modclash "${arguments[@]}" 2>"$reports/errors" || status=$?
 if [ ! -s "$reports/report.md" ] || { [ "$status" -gt 1 ] && [ -s "$reports/errors" ]; }; then fail_with "$reports/errors"; fi
@@ -78,9 +74,13 @@ output report "$reports/report.json"
 output markdown "$reports/report.md"
 output reports "$reports"
 changed=$(has_any written "$reports/report.json")
-if [ "$changed" = true ] && [ -n "$before" ]; then
-  write_patch "$folder" "$before" "$reports/upgrade.patch"
-  output patch "$reports/upgrade.patch"
+if [ "$changed" = true ]; then
+  patch=$reports/upgrade.patch
+  if bash "$scripts/patch.sh" "$folder" "$reports/report.json" >"$patch" 2>/dev/null && [ -s "$patch" ]; then
+    output patch "$patch"
+  else
+    echo "::warning title=modclash::There is no patch, since the upgrade has written to a submodule, or to files that git does not track."
+  fi
 fi
 output changed "$changed"
 output type-checked "$(has_any type_checked "$reports"/*.json)"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Keeps one comment on the pull request up to date. Failing to do so is only a warning.
 set -euo pipefail
-reports=$REPORTS
+reports=$REPORT_FOLDER
 
 give_up() {
   echo "::warning title=modclash::The comment was not written ($1). The job summary has the report."

@@ -322,6 +322,9 @@ impl GraphArgs {
 
 #[derive(Args)]
 pub struct Options {
+    /// The whole command line.
+    #[arg(skip)]
+    pub arguments: Vec<std::ffi::OsString>,
     /// Run in this folder
     #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Input")]
     pub folder: Option<PathBuf>,

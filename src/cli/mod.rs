@@ -2,6 +2,7 @@
 
 mod args;
 mod help;
+mod invocation;
 mod output;
 mod reference;
 
@@ -36,14 +37,16 @@ enum Exit {
 }
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let matches = help::command().try_get_matches_from(arguments.into_iter().map(as_long_flag));
-    let Cli { command, options } = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+    let arguments: Vec<OsString> = arguments.into_iter().map(as_long_flag).collect();
+    let matches = help::command().try_get_matches_from(&arguments);
+    let Cli { command, mut options } = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
             return ExitCode::from(if error.use_stderr() { Exit::NotDone } else { Exit::Passed } as u8);
         }
     };
+    options.arguments = arguments;
     process::clean_up_on_signal();
     start_tracing();
     if !options.quiet {
@@ -133,7 +136,7 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
     let outputs = Outputs::choose(options, allowed)?;
     let session =
         &Session::start(Settings { wants_picture: outputs.has(Format::Markdown), ..options.settings() })?;
-    let draft = match command {
+    let mut draft = match command {
         Command::Graph(args) => return graph(session, args, options, &outputs),
         Command::Why { target } => {
             outputs.write_why(options, &engine::why::run(session, target)?)?;
@@ -172,6 +175,7 @@ fn analyse(command: &Command, options: &Options) -> Result<Exit> {
         Command::Audit(change) => engine::check::audit(session, &change.edits())?,
         _ => engine::check::check(session, &[])?,
     };
+    draft.sections.invocation = invocation::of(options, &session.folder);
     let report = session.report(draft);
     outputs.write_report(session, options, &report)?;
     Ok(status(&report, options))

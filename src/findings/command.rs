@@ -11,6 +11,15 @@ pub enum Command {
     Migrate,
 }
 
+/// How modclash was started, for the commands that a report prints.
+#[derive(Debug, Default)]
+pub struct Invocation {
+    /// The value of `-C`, unless that is the current folder.
+    pub folder: Option<String>,
+    /// The same command line with `--write`, to be run in the analysed folder.
+    pub with_write: Vec<String>,
+}
+
 impl Command {
     pub fn name(self) -> &'static str {
         match self {

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Change;
-use crate::formats::{Map, Name};
+use super::{Change, Held};
+use crate::formats::{Map, Name, distinct};
 
 /// What a change does to the code that is built.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +37,8 @@ pub struct Counts {
     pub removed: usize,
     /// They change only in the module graph, or a `replace` keeps their code.
     pub without_effect: usize,
+    /// The modules in `held`, which may have been upgraded too.
+    pub held: usize,
 }
 
 impl<'a> ChangedModule<'a> {
@@ -63,8 +65,8 @@ impl<'a> ChangedModule<'a> {
 }
 
 impl Counts {
-    pub fn of(changes: &[Change]) -> Self {
-        let mut counts = Self::default();
+    pub fn of(changes: &[Change], held: &[Held]) -> Self {
+        let mut counts = Self { held: distinct(held.iter().map(|row| row.path)).len(), ..Self::default() };
         for module in ChangedModule::all(changes) {
             match module.effect {
                 Effect::Upgraded => {

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::{
     Advice, AdvisoryBalance, AdvisoryRow, Answer, Assumed, Build, Certainty, Change, Command, Finding,
-    FixPlan, HandEdit, Held, Mention, Moved, Mover, Note, Notice, Repair, Superseded, TestRuns, Verification,
+    FixPlan, HandEdit, Held, Invocation, Mention, Moved, Mover, Note, Notice, Repair, Superseded, TestRuns,
+    Verification,
 };
 use crate::formats::Module;
 
@@ -40,6 +41,7 @@ pub struct Survey {
 /// The parts of a report that only some commands have.
 #[derive(Default)]
 pub struct Sections {
+    pub invocation: Invocation,
     pub advice: Option<Advice>,
     pub plan: Option<FixPlan>,
     pub held: Option<Vec<Held>>,

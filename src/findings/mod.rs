@@ -23,7 +23,7 @@ mod why;
 
 pub use build::Build;
 pub use change::Change;
-pub use command::Command;
+pub use command::{Command, Invocation};
 pub use counts::{ChangedModule, Counts, Effect};
 pub use draft::{Draft, Sections, Survey};
 pub use finding::{

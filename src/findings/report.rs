@@ -3,7 +3,8 @@ use serde::Serialize;
 
 use super::{
     AdvisoryBalance, AdvisoryRow, Build, Change, Command, Counts, Draft, Finding, Fix, HandEdit, Held,
-    Mention, Moved, MovedPins, Notice, PlanEnd, Repair, Severity, Status, Superseded, TestRuns, Verdict,
+    Invocation, Mention, Moved, MovedPins, Notice, PlanEnd, Repair, Severity, Status, Superseded, TestRuns,
+    Verdict,
 };
 use crate::formats::{Module, Name};
 
@@ -185,6 +186,8 @@ pub struct Report {
     /// The conflicts in Mermaid, for Markdown.
     #[serde(skip)]
     pub picture: Option<String>,
+    #[serde(skip)]
+    pub invocation: Invocation,
 }
 
 impl Report {
@@ -203,7 +206,8 @@ impl Report {
             summary,
             advice: sections.advice,
             modules: survey.modules,
-            counts: (command == Command::Upgrade).then(|| Counts::of(&survey.changes)),
+            counts: (command == Command::Upgrade)
+                .then(|| Counts::of(&survey.changes, sections.held.as_deref().unwrap_or_default())),
             changes: survey.changes,
             findings: survey.findings,
             assumed_imports: survey.assumed_imports,
@@ -226,6 +230,7 @@ impl Report {
             mentions: sections.mentions,
             tests: sections.tests,
             picture: survey.picture,
+            invocation: sections.invocation,
         }
     }
 

@@ -49,7 +49,7 @@ pub fn without_command(hold: &Hold, projects: &[&Outcome]) -> Held {
         Obstacle::Conflict(conflict) => (conflict.finding.builds.clone(), conflict.finding.failure.clone()),
         _ => (Vec::new(), None),
     };
-    let cause = hold_causes::of(hold, reason, projects);
+    let cause = hold_causes::of(hold, reason, &by, projects);
     let Module { path, version } = *module;
     Held {
         path,
@@ -174,7 +174,7 @@ fn go_flag(needed: GoVersion, projects: &[&Outcome]) -> String {
 }
 
 /// The kind of reason, what goes wrong, and what stands in the way of mending that.
-fn of_conflict(
+pub fn of_conflict(
     path: Name,
     next: Option<Version>,
     conflict: &Conflict,

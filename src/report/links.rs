@@ -52,13 +52,13 @@ impl Links {
 
     /// The comparison and the page of the new release, as far as they are known.
     pub fn of_change(&self, old: Option<Module>, new: Module) -> Vec<Link> {
-        let Some(origin) = self.origins.get(&new).map(Option::as_ref) else { return Vec::new() };
-        let Some(home) = origin.map_or_else(|| Home::of_path(&new.path), Home::recorded) else {
+        let Some((home, revision)) = self.place_of(new) else {
             return Vec::from_iter(self.documentation(new));
         };
-        let revision = home.revision(new, origin);
         let mut links = Vec::new();
-        if let Some(earlier) = old.and_then(|old| self.revision_beside(old, new.path, &home)) {
+        if let Some((old_home, earlier)) = old.and_then(|old| self.place_of(old))
+            && old_home.is_in_repository_of(&home)
+        {
             links.push(Link { label: "compare", address: home.comparison(&earlier, &revision) });
         }
         let label = if matches!(revision, Revision::Tag(_)) { "release" } else { "commit" };
@@ -66,17 +66,18 @@ impl Links {
         links
     }
 
-    /// The revision of `old` in the repository that the module `path` has now, unless it came from another.
-    fn revision_beside(&self, old: Module, path: Name, home: &Home) -> Option<Revision> {
-        let origin = self.origins.get(&old).filter(|_| old.path == path)?;
-        let Some(origin) = origin else { return Some(home.revision(old, None)) };
-        let earlier = Home::recorded(origin).filter(|earlier| earlier.is_in_repository_of(home))?;
-        Some(earlier.revision(old, Some(origin)))
+    /// The home of a public release, with its revision there.
+    fn place_of(&self, release: Module) -> Option<(Home, Revision)> {
+        let origin = self.origins.get(&release)?.as_ref();
+        let home = origin.map_or_else(|| Home::of_path(&release.path), Home::recorded)?;
+        let revision = home.revision(release, origin);
+        Some((home, revision))
     }
 
     fn documentation(&self, release: Module) -> Option<Link> {
         let address = format!("https://pkg.go.dev/{}", release.argument());
-        self.are_listed.then_some(Link { label: "pkg.go.dev", address })
+        (self.are_listed && self.origins.contains_key(&release))
+            .then_some(Link { label: "pkg.go.dev", address })
     }
 }
 

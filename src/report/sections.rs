@@ -122,14 +122,14 @@ fn advisories(report: &Report, status: AdvisoryStatus, shown_ids: usize) -> Vec<
 /// The first line of an `upgrade`.
 pub fn verdict(report: &Report) -> String {
     let is_written = report.plan.as_ref().is_some_and(|plan| !plan.written.is_empty());
-    let Counts { upgraded: moved, direct, .. } = report.counts.unwrap_or_default();
+    let Counts { upgraded: moved, direct, held, .. } = report.counts.unwrap_or_default();
     let moves = match (moved, is_written) {
         (0, _) => "No module moves".to_owned(),
         (_, true) => format!("Upgraded {} ({direct} direct)", count(moved, "module")),
         (_, false) => format!("{} can be upgraded ({direct} direct)", count(moved, "module")),
     };
     let moves = moves + &repairs::tally(report);
-    let line = match (&report.advisories, report.held.as_ref().map_or(0, Vec::len)) {
+    let line = match (&report.advisories, held) {
         (Some(rows), _) => {
             let with = |status| rows.iter().filter(|row| row.status == status).count();
             let unknown = Some(with(AdvisoryStatus::Unknown))

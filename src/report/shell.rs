@@ -1,20 +1,31 @@
 //! Commands in a spelling that bash and PowerShell both read, which rules out a continued line.
 
+use crate::findings::{FixPlan, Invocation};
+
 /// An edit with this many flags is told one flag at a time.
 const MANY_FLAGS: usize = 6;
 /// PowerShell ends a quoted text at any of these.
 const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
 pub fn line(command: &[String]) -> String {
-    let words = Vec::from_iter(command.iter().map(String::as_str));
-    // The shells have no common way to set a variable. `fix` writes the vendor/ of a workspace's member too.
-    let words = match words[..] {
-        ["env", "GOWORK=off", "go", ref folder @ .., "mod", "vendor"] => {
-            [&["modclash", "fix"], folder, &["--write"]].concat()
-        }
-        _ => words,
-    };
-    Vec::from_iter(words.into_iter().map(quoted)).join(" ")
+    match command {
+        [env, variable, rest @ ..] if env == "env" && cfg!(windows) => without_env(variable, rest),
+        _ => Vec::from_iter(command.iter().map(|word| quoted(word))).join(" "),
+    }
+}
+
+/// The two shells have no common way to set a variable, and on Windows only one of them has `env`.
+fn without_env(variable: &str, command: &[String]) -> String {
+    let script = format!("Set-Item env:{}; {}", variable.replacen('=', " ", 1), line(command));
+    format!("powershell -NoProfile -Command {}", quoted(&script))
+}
+
+/// The lines of a plan. One that sets a variable is told as the command that writes it, which works on any system.
+pub fn of_plan(plan: &FixPlan, invocation: &Invocation) -> Vec<String> {
+    if plan.commands.iter().any(|command| command[0] == "env") {
+        return vec![line(&invocation.with_write)];
+    }
+    lines(&plan.commands)
 }
 
 /// One line for each command, or for each flag of a long `go mod edit`.
@@ -89,11 +100,14 @@ mod tests {
     }
 
     #[test]
-    fn no_line_is_continued_or_sets_a_variable() {
+    fn no_line_is_continued_or_needs_env_on_windows() {
         let edit = words(&format!("go -C a mod edit{}", " -droprequire=b.example".repeat(MANY_FLAGS)));
         assert_eq!(lines(&[edit]), ["go -C a mod edit '-droprequire=b.example'"; MANY_FLAGS]);
         let get = format!("go get{}", " b.example@v1.0.0".repeat(MANY_FLAGS));
         assert_eq!(lines(&[words(&get)]), [get]);
-        assert_eq!(line(&words("env GOWORK=off go -C a mod vendor")), "modclash fix -C a --write");
+        assert_eq!(
+            without_env("GOWORK=off", &words("go -C a mod vendor")),
+            "powershell -NoProfile -Command 'Set-Item env:GOWORK off; go -C a mod vendor'"
+        );
     }
 }

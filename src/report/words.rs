@@ -58,7 +58,15 @@ pub fn notices(report: &Report) -> Vec<Notice> {
     notices.extend_from_slice(&report.notices);
     notices.extend(report.held.as_deref().and_then(builds::leaving_out).map(Notice::Aside));
     notices.extend(verified.map(Notice::Text));
+    if let Some(folder) = report.invocation.folder.as_ref().filter(|_| has_commands(report)) {
+        notices.push(Notice::Aside(format!("Run any command of this report in {folder}.")));
+    }
     notices
+}
+
+fn has_commands(report: &Report) -> bool {
+    let mut fixes = report.findings.iter().flat_map(|finding| &finding.fixes);
+    report.advice.is_some() || report.plan.is_some() || fixes.any(|fix| !fix.commands.is_empty())
 }
 
 /// `in a and b`, for members of a repository other than the analysed folder alone.

@@ -88,7 +88,8 @@ fn links_name_the_tags_and_commits_that_go_took_the_releases_from() {
 
 #[test]
 fn a_vanity_path_is_linked_only_by_its_origin_and_a_private_module_never() {
-    let vanity = ["go.example/sub", "go.example/unknown", "go.example/moved", "go.example/inside"];
+    let vanity =
+        ["go.example/sub", "go.example/late", "go.example/unknown", "go.example/moved", "go.example/inside"];
     let private = ["github.com/corp/a", "github.com/team/b", "go.corp.example/c"];
     let mut world = importing(&[&vanity[..], &private].concat(), "");
     world
@@ -97,7 +98,14 @@ fn a_vanity_path_is_linked_only_by_its_origin_and_a_private_module_never() {
         .set("GONOSUMDB", "github.com/team");
     let at = |url: &str| json!({ "VCS": "git", "URL": url });
     let in_folder = json!({ "VCS": "git", "URL": "https://github.com/o/mono", "Subdir": "go/sub", "Ref": "refs/tags/go/sub/v1.1.0" });
+    record_origin(
+        &world,
+        "go.example/sub",
+        "v1.0.0",
+        json!({ "URL": "https://github.com/o/mono", "Subdir": "sub" }),
+    );
     record_origin(&world, "go.example/sub", "v1.1.0", in_folder);
+    record_origin(&world, "go.example/late", "v1.1.0", at("https://github.com/o/late"));
     record_origin(&world, "go.example/moved", "v1.0.0", at("https://gitlab.com/o/before"));
     record_origin(&world, "go.example/moved", "v1.1.0", at("https://github.com/o/after"));
     record_origin(&world, "go.example/inside", "v1.1.0", at("https://me:secret@git.inside.example/o/r"));
@@ -108,12 +116,13 @@ fn a_vanity_path_is_linked_only_by_its_origin_and_a_private_module_never() {
 
     let body = body(&world, "--db ../db");
     let expected = [
-        "mono/compare/go/sub/v1.0.0...go/sub/v1.1.0",
+        "mono/compare/sub/v1.0.0...go/sub/v1.1.0",
+        "late/releases/tag/v1.1.0",
         "mono/releases/tag/go/sub/v1.1.0",
         "after/releases/tag/v1.1.0",
     ];
     assert_eq!(links(&body), BTreeSet::from(expected.map(|page| format!("github.com/o/{page}"))));
-    assert!(body.contains("7 direct upgrades") && body.contains("This clears 1 (GO-2099-0001)"), "{body}");
+    assert!(body.contains("8 direct upgrades") && body.contains("This clears 1 (GO-2099-0001)"), "{body}");
 }
 
 #[test]
@@ -182,8 +191,7 @@ fn the_body_starts_with_the_proof_and_its_counts_are_those_of_the_json() {
     insta::assert_snapshot!("body", Vec::from_iter(times).join("\n"));
 
     let report: Value = serde_json::from_str(&world.read("../report.json")).unwrap();
-    let expected =
-        json!({ "upgraded": 5, "direct": 4, "lowered": 0, "added": 1, "removed": 1, "without_effect": 1 });
+    let expected = json!({ "upgraded": 5, "direct": 4, "lowered": 0, "added": 1, "removed": 1, "without_effect": 1, "held": 5 });
     assert_eq!(report["counts"], expected);
     let changes = list(&report["changes"]);
     assert_eq!(
@@ -207,6 +215,43 @@ fn a_module_that_two_members_have_at_different_versions_counts_once() {
     let body = body(&world, "--recursive");
     assert!(body.contains("1 module can be upgraded (1 direct)"), "{body}");
     assert!(body.contains("| example.com/lib | v1.0.0 and v1.1.0 | v1.2.0 | in a and b |"), "{body}");
+}
+
+#[test]
+fn an_entry_has_only_the_holds_of_which_it_is_true() {
+    let mut releases = Vec::new();
+    for name in ["a", "b", "c", "d"] {
+        releases.push(module(
+            &format!("{name}@v1.0.0"),
+            &[],
+            &[("p.go", &format!("package {name}\nfunc F() {{}}"))],
+        ));
+        releases.push(module(&format!("{name}@v1.1.0"), &[], &[("p.go", &format!("package {name}"))]));
+    }
+    let uses = |one: &str, other: &str| {
+        format!(
+            "package p\nimport \"example.com/{one}\"\nimport \"example.com/{other}\"\nvar _ = {one}.F\nvar _ = {other}.F"
+        )
+    };
+    releases.push(module("user@v1.0.0", &["c@v1.0.0", "d@v1.0.0"], &[("p.go", &uses("c", "d"))]));
+    let others =
+        "package p\nimport _ \"example.com/user\"\nimport _ \"example.com/c\"\nimport _ \"example.com/d\"";
+    let world = World::app(
+        &["a@v1.0.0", "b@v1.0.0", "user@v1.0.0"],
+        &[("own.go", &uses("a", "b")), ("more.go", others)],
+        &releases,
+    );
+    let body = body(&world, "");
+    let entries = Vec::from_iter(body.lines().filter(|line| line.starts_with("- **example.com/")));
+    assert_eq!(entries.len(), 3, "{body}");
+    assert!(entries[0].contains("undefined: a.F") && entries[1].contains("undefined: b.F"), "{body}");
+    assert!(
+        entries[2].contains("c and example.com/d**: held by example.com/user")
+            && !entries[2].contains("undefined"),
+        "{body}"
+    );
+    let elsewhere = world.sh_in(&world.root, "modclash -C project upgrade -v");
+    elsewhere.says("undefined: d.F").says("Run any command of this report in project.");
 }
 
 #[test]

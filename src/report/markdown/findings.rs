@@ -78,10 +78,6 @@ fn fix(page: &mut Page, lead: &str, fix: &Fix) {
         page.excerpt("diff", diff);
         page.room.rows = rows;
     } else {
-        commands(page, &fix.commands);
+        page.commands(&shell::lines(&fix.commands));
     }
-}
-
-pub fn commands(page: &mut Page, commands: &[Vec<String>]) {
-    page.push(&format!("\n{}", fenced("sh", &shell::lines(commands).join("\n"))));
 }

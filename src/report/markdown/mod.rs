@@ -20,24 +20,11 @@ use crate::io::ci_log;
 /// A body or a comment holds 65,536 characters, and a workflow adds a marker or a line of its own.
 const MAX_SIZE: usize = 64_000;
 
-/// Each is tried in turn, until the result fits. What is folded gives way first.
-const ROOMS: [Room; 9] = [
-    Room { findings: 100, fixes: 8, rows: 1000, folded_rows: 1000, picture: true },
-    Room { findings: 100, fixes: 8, rows: 1000, folded_rows: 100, picture: true },
-    Room { findings: 30, fixes: 3, rows: 1000, folded_rows: 20, picture: true },
-    Room { findings: 30, fixes: 3, rows: 200, folded_rows: 20, picture: true },
-    Room { findings: 30, fixes: 3, rows: 100, folded_rows: 20, picture: true },
-    Room { findings: 15, fixes: 1, rows: 50, folded_rows: 10, picture: false },
-    Room { findings: 15, fixes: 1, rows: 20, folded_rows: 10, picture: false },
-    Room { findings: 3, fixes: 1, rows: 5, folded_rows: 0, picture: false },
-    Room { findings: 0, fixes: 0, rows: 0, folded_rows: 0, picture: false },
-];
-
 const THE_REST: &str =
     "\nNot everything fits here. The JSON report has all of it, and `-v` prints it in a terminal.\n";
 
 pub fn render(report: &Report, links: &Links) -> String {
-    for room in ROOMS {
+    for room in rooms() {
         let mut page = Page::new(links, room);
         page.push(&heading(report));
         if report.command == Command::Upgrade {
@@ -53,6 +40,23 @@ pub fn render(report: &Report, links: &Links) -> String {
         }
     }
     heading(report) + THE_REST
+}
+
+/// From the largest to the smallest. What is folded gives way first, and the rest by a tenth at a time.
+fn rooms() -> Vec<Room> {
+    let mut room = Room { findings: 100, fixes: 8, rows: 1000, folded_rows: 1000, picture: true };
+    let mut rooms = vec![room, Room { folded_rows: 100, ..room }];
+    room = Room { findings: 30, fixes: 3, folded_rows: 20, ..room };
+    while room.rows > 20 {
+        rooms.push(room);
+        room.rows -= room.rows / 10;
+    }
+    rooms.extend([
+        Room { findings: 15, fixes: 1, rows: 20, folded_rows: 10, picture: false },
+        Room { findings: 3, fixes: 1, rows: 5, folded_rows: 0, picture: false },
+        Room { findings: 0, fixes: 0, rows: 0, folded_rows: 0, picture: false },
+    ]);
+    rooms
 }
 
 fn heading(report: &Report) -> String {

@@ -119,7 +119,12 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// Foreign text as it is. Commands do not go here, since a part of them would do harm.
+    /// They are never cut, since a part of them would do harm.
+    pub fn commands(&mut self, lines: &[String]) {
+        self.push(&format!("\n{}", fenced("sh", &lines.join("\n"))));
+    }
+
+    /// Foreign text as it is.
     pub fn excerpt(&mut self, language: &str, text: &str) {
         let lines = Vec::from_iter(text.lines());
         let shown = self.fitting(&lines);

@@ -86,7 +86,13 @@ fn repaired(report: &Report) -> String {
 fn advisories(report: &Report) -> String {
     if let Some(rows) = &report.advisories {
         let cleared = Vec::from_iter(rows.iter().filter(|row| row.status == AdvisoryStatus::Fixed));
-        return this_clears(cleared.iter().map(|row| row.id.as_str()), cleared.len());
+        let mut text = this_clears(cleared.iter().map(|row| row.id.as_str()), cleared.len());
+        let left = Vec::from_iter(rows.iter().filter(|row| row.status < AdvisoryStatus::Fixed));
+        if !left.is_empty() {
+            let ids = listing(distinct(left.iter().map(|row| &row.id)), SHOWN_ADVISORIES);
+            text += &format!(" It leaves {} ({ids}), for the reasons below.", left.len());
+        }
+        return text;
     }
     let Some(AdvisoryBalance { cleared, left }) = &report.advisory_balance else {
         // `--at-least` reads no database.

@@ -150,7 +150,7 @@ fn links_of_module(links: &Links, changes: &[&Change]) -> Vec<String> {
 
 fn held(page: &mut Page, report: &Report, causes: &Section) {
     let rows = report.held.as_deref().unwrap_or_default();
-    page.title(&format!("{} held back", count(rows.len(), "module")));
+    page.title(&format!("{} held back", count(report.counts.unwrap_or_default().held, "module")));
     page.lines_of(causes);
     if causes.lines.len() < rows.len() {
         let cells = |row: &Held| {

@@ -5,14 +5,14 @@ use super::markup::{escape, fenced};
 use super::page::Page;
 use crate::findings::{Advice, Change, Finding, FixPlan, Report, Status};
 use crate::formats::text::count;
-use crate::report::{causes, changes, sections, words};
+use crate::report::{causes, changes, sections, shell, words};
 
 pub fn write(page: &mut Page, report: &Report) {
     if let Some(Advice { summary, commands }) = &report.advice
         && page.room.fixes > 0
     {
         page.push(&format!("\n**Fix:** {}\n", page.prose(summary)));
-        findings::commands(page, commands);
+        page.commands(&shell::lines(commands));
     }
     let all = causes::joined(report);
     let (main, minor): (Vec<&Finding>, Vec<&Finding>) =
@@ -22,7 +22,7 @@ pub fn write(page: &mut Page, report: &Report) {
         page.section(&section);
     }
     if let Some(plan) = report.plan.as_ref().filter(|plan| !plan.commands.is_empty()) {
-        self::plan(page, plan, &report.repair_diff);
+        self::plan(page, report, plan);
     }
     if let Some(picture) = &report.picture
         && page.room.picture
@@ -43,9 +43,10 @@ pub fn write(page: &mut Page, report: &Report) {
     page.footer(&footer);
 }
 
-fn plan(page: &mut Page, plan: &FixPlan, repair_diff: &str) {
+fn plan(page: &mut Page, report: &Report, plan: &FixPlan) {
+    let (commands, repair_diff) = (shell::of_plan(plan, &report.invocation), &report.repair_diff);
     if page.room.fixes >= 2 {
-        findings::commands(page, &plan.commands);
+        page.commands(&commands);
         page.excerpt("diff", &plan.diff);
         return;
     }
@@ -56,7 +57,7 @@ fn plan(page: &mut Page, plan: &FixPlan, repair_diff: &str) {
     if !repair_diff.is_empty() {
         page.folded("Diff of the repairs", |page| page.excerpt("diff", repair_diff));
     }
-    page.folded("Commands", |page| findings::commands(page, &plan.commands));
+    page.folded("Commands", |page| page.commands(&commands));
 }
 
 fn change_table(page: &mut Page, report: &Report) {

@@ -14,7 +14,7 @@ pub use findings::in_full;
 pub use tables::table;
 
 use super::{pins, shell, test_runs, verdict, words};
-use crate::findings::{Advice, Command, FixPlan, Notice, Report};
+use crate::findings::{Advice, Command, FixPlan, Invocation, Notice, Report};
 use crate::formats::text::printable;
 
 pub const BOLD: Style = Style::new().bold();
@@ -103,7 +103,7 @@ fn within(report: &Report, detail: Detail, room: Room) -> Rendered {
     if let Some(plan) = &report.plan
         && (!is_upgrade || detail == Detail::Verbose)
     {
-        self::plan(&mut out, plan);
+        self::plan(&mut out, plan, &report.invocation);
     } else if detail == Detail::Normal && !report.repair_diff.is_empty() {
         if room == Room::Full {
             out.push('\n');
@@ -141,7 +141,7 @@ fn head(report: &Report, detail: Detail) -> String {
     out
 }
 
-fn plan(out: &mut String, plan: &FixPlan) {
+fn plan(out: &mut String, plan: &FixPlan, invocation: &Invocation) {
     if plan.commands.is_empty() {
         return;
     }
@@ -152,7 +152,9 @@ fn plan(out: &mut String, plan: &FixPlan) {
         let _ = writeln!(out, "  - {}{cost}", printable(&step.summary.to_string()));
     }
     out.push_str(if plan.steps.is_empty() { "" } else { "\n" });
-    shell::lines(&plan.commands).iter().for_each(|line| out.push_str(&format!("  {}\n", printable(line))));
+    shell::of_plan(plan, invocation)
+        .iter()
+        .for_each(|line| out.push_str(&format!("  {}\n", printable(line))));
     out.push_str(if plan.diff.is_empty() { "" } else { "\n" });
     diff(out, &plan.diff, "");
 }

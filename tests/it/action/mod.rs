@@ -154,13 +154,14 @@ fn look_up(context: &Value, name: &str) -> String {
     }
 }
 
-/// A plain value, or one expression such as `${{ a.b || c.d }}`.
+/// A plain value, which may end with one expression such as `${{ a.b || c.d }}`.
 fn expand(context: &Value, value: &Yaml) -> String {
     let value = value.as_str().unwrap();
-    let Some(names) = value.strip_prefix("${{ ").and_then(|rest| rest.strip_suffix(" }}")) else {
+    let Some((start, names)) = value.strip_suffix(" }}").and_then(|rest| rest.split_once("${{ ")) else {
         return value.to_owned();
     };
-    names.split(" || ").map(|name| look_up(context, name)).find(|text| !text.is_empty()).unwrap_or_default()
+    let found = names.split(" || ").map(|name| look_up(context, name)).find(|text| !text.is_empty());
+    start.to_owned() + &found.unwrap_or_default()
 }
 
 impl Fixture {
@@ -294,6 +295,7 @@ impl Fixture {
                 ("GITHUB_SERVER_URL", &self.server),
                 ("GITHUB_API_URL", &self.server),
                 ("GITHUB_REPOSITORY", "owner/app"),
+                ("GITHUB_REF_NAME", self.branch),
                 ("GITHUB_RUN_ID", "1"),
                 ("RUNNER_OS", "Linux"),
                 ("RUNNER_ARCH", "X64"),

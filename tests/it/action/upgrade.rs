@@ -71,7 +71,7 @@ fn weekly(fixture: &Fixture) -> Option<Run> {
          mv ../artifact ../runner/upgrade && git clone -q --depth 1 --branch pr file://$PWD ../runner/checkout"
     );
     fixture.world.sh(&next_runner).exits(0);
-    let context = json!({ "github": { "token": "writer" } });
+    let context = json!({ "github": { "token": "writer", "ref_name": "pr" } });
     Some(fixture.script_step(step_with(propose, "run", ""), &context, "schedule"))
 }
 
@@ -97,15 +97,15 @@ fn the_weekly_workflow_keeps_one_pull_request_that_can_be_merged() {
             assert!(body.contains(words), "no {words} in\n{body}");
         }
     }
-    let commit = fixture.world.sh("git show --name-only --format='%an <%ae>, %cn <%ce>' modclash/upgrade");
+    let commit = fixture.world.sh("git show --name-only --format='%an <%ae>, %cn <%ce>' modclash/upgrade-pr");
     commit.says(&format!("{BOT}, {BOT}")).says("app.go").says("lib/build/build.go").never_says("stray.txt");
 
     // A commit of a person's on the branch is not overwritten.
-    fixture.world.sh("git switch -q modclash/upgrade && git -c user.name=test commit -q --allow-empty -m mine && git switch -q pr").exits(0);
+    fixture.world.sh("git switch -q modclash/upgrade-pr && git -c user.name=test commit -q --allow-empty -m mine && git switch -q pr").exits(0);
     weekly(&fixture).unwrap().exits(0).says("::warning").never_says("gh edit");
     fixture
         .world
-        .sh("git merge -q modclash/upgrade && git log --format=%s && go test ./...")
+        .sh("git merge -q modclash/upgrade-pr && git log --format=%s && go test ./...")
         .exits(0)
         .says("mine");
     assert!(weekly(&fixture).is_none());
@@ -152,6 +152,33 @@ fn the_inputs_ask_for_tests_and_repairs() {
     fixture.commit("go get example.com/lib@v1.2.0 && go mod tidy && go mod vendor && git add -f vendor");
     fixture.push(&[("test", "true")]).log.exits(1).says("test-failure");
     fixture.job("schedule", &json!({}), &[("test", "true")]).log.exits(0).says("No tests are run");
+}
+
+#[test]
+fn the_patch_has_only_the_written_files_and_fits_the_commit_whatever_earlier_steps_did() {
+    let mut fixture = project();
+    fixture.commit("git rm -rq vendor && echo 'example.com/idle v1.0.0/go.mod h1:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=' >> go.sum");
+    fixture.earlier_step = "go mod tidy && go mod vendor".into();
+    let job = scheduled(&fixture, &[("args", "--also text=left-behind.txt")]);
+    let applied = fixture
+        .world
+        .sh(&format!("git apply --index {} && git diff --cached --name-only", job.outputs["patch"]));
+    assert_eq!(applied.exits(0).stdout, "go.mod\ngo.sum\n");
+    fixture.world.sh("go mod tidy -diff").exits(0);
+}
+
+#[test]
+fn a_change_in_a_submodule_gets_no_patch() {
+    let mut fixture = project();
+    fixture.earlier_step =
+        "git -c protocol.file.allow=always submodule add -q $(git remote get-url origin) inner &&
+                            go -C inner mod edit -module example.com/inner && git commit -qm inner"
+            .into();
+    for inputs in [("folder", "inner"), ("recursive", "true")] {
+        let job = scheduled(&fixture, &[inputs]);
+        job.log.exits(0).says("There is no patch");
+        assert_eq!((&*job.outputs["changed"], &*job.outputs["patch"]), ("true", ""));
+    }
 }
 
 #[test]
@@ -207,17 +234,28 @@ fn no_test_runs_beside_a_token_that_can_write() {
         fixture.earlier_step = persisted;
         refuses(&fixture, &[], "persist-credentials: false");
     }
-    fixture.earlier_step = format!("git config --global {header}");
     let settings = fixture.file("gitconfig");
     fixture.world.set("GIT_CONFIG_GLOBAL", settings.display());
-    refuses(&fixture, &[], "no credentials that can push");
+    let login = fixture.server.replace("://", "://x:writer@");
+    for global in [header, format!("url.{login}/.insteadOf git@git.example:")] {
+        fixture.earlier_step = format!("git config --global {global}");
+        refuses(&fixture, &[], "no credentials that can push");
+    }
     fixture.earlier_step.clear();
+    fixture.program("gh", "echo writer");
+    refuses(&fixture, &[], "no credentials that can push");
+    fixture.program("gh", "exit 1");
 
     for (name, value) in [("GH_TOKEN", "x".to_owned()), ("DEPLOY", format!("ghp_{}", "a".repeat(36)))] {
         fixture.world.set(name, value);
         refuses(&fixture, &[], &format!("{name} holds one"));
         fixture.world.env.remove(name);
     }
+    fixture.earlier_step = format!(
+        "git config branch.fix-git-credentials.remote origin && git config credential.helper '' &&
+         git config submodule.a.url https://org@git.example/a && git config --global url.{}/.insteadOf git@git.example:",
+        fixture.server.replace("://", "://x:reader@")
+    );
     scheduled(&fixture, &[("test", "mark")]).log.exits(0);
     assert!(mark.exists());
 }

@@ -22,7 +22,7 @@ fn without_env(variable: &str, command: &[String]) -> String {
 
 /// The lines of a plan. One that sets a variable is told as the command that writes it, which works on any system.
 pub fn of_plan(plan: &FixPlan, invocation: &Invocation) -> Vec<String> {
-    if plan.commands.iter().any(|command| command[0] == "env") {
+    if plan.commands.iter().any(|command| matches!(&command[..], [program, ..] if program == "env")) {
         return vec![line(&invocation.with_write)];
     }
     lines(&plan.commands)

@@ -6,11 +6,15 @@ use crate::findings::{Counts, Effect, Report};
 use crate::formats::text::{count, listing};
 use crate::report::moved_modules::{self, Row, Tables};
 
+/// A table of up to this many rows is shown whole. A longer one is cut to half, since it needs `-v` in any case.
+const WHOLE: usize = 20;
+
 pub(super) fn write(out: &mut String, report: &Report, room: Room) {
+    let (all, _) = lines(report, usize::MAX);
     let rows = match room {
-        Room::Full => 20,
-        Room::Brief => 10,
-        Room::Headlines => 5,
+        Room::Full if all.len() <= WHOLE => WHOLE,
+        Room::Full | Room::Brief => WHOLE / 2,
+        Room::Headlines => WHOLE / 4,
     };
     let (lines, rest) = lines(report, rows);
     if lines.is_empty() && rest.is_none() {

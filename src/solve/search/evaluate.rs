@@ -13,6 +13,7 @@ use crate::rules::{
     Analysis, Cause, Diagnosis, Subject, compile_errors, retracted_version, severities, vulnerable_version,
 };
 use crate::solve::OwnErrors;
+use crate::solve::repairs::is_about_own_code;
 
 /// The warnings that a strict evaluation does not let a proposal bring in.
 const STRICT: [Rule; 3] = [Rule::AmbiguousPackage, Rule::VersionSkew, Rule::VulnerableVersion];
@@ -123,25 +124,42 @@ impl<'a> Evaluator<'a> {
 
     /// Judges projects that are resolved already, apart from their repairs.
     pub fn judge_outcomes(&self, outcomes: Vec<Outcome>) -> Option<Trial> {
-        self.judge_without(outcomes, None)
+        Some(self.judge_without(self.repaired(outcomes).ok()?, None))
     }
 
     /// The same for projects that are wanted only for a run of the tests. So nothing is against them but what
     /// would stop that.
     pub fn fitness_to_run(&self, outcomes: Vec<Outcome>) -> Option<Trial> {
-        self.judge_without(outcomes, Some(Rule::BannedModule))
+        if let Some(trial) = self.with_broken_dependencies(&outcomes) {
+            return Some(trial);
+        }
+        Some(self.judge_without(self.repaired(outcomes).ok()?, Some(Rule::BannedModule)))
     }
 
-    fn judge_without(&self, outcomes: Vec<Outcome>, ignored: Option<Rule>) -> Option<Trial> {
+    /// The projects before their repairs, if a dependency does not compile. Most halves of a large change are such,
+    /// and repairs would take most of their time.
+    fn with_broken_dependencies(&self, outcomes: &[Outcome]) -> Option<Trial> {
+        if outcomes.iter().all(|outcome| outcome.scenario.repairs.is_none()) {
+            return None;
+        }
+        let mut trial = self.judge_without(outcomes.to_vec(), Some(Rule::BannedModule));
+        let mut failures = trial.failures.clone();
+        failures.retain(|failure| {
+            failure.cause.rule == Rule::ApiBreak && !is_about_own_code(&trial.diagnosis(*failure).finding)
+        });
+        trial.failures = failures;
+        (!trial.has_passed()).then_some(trial)
+    }
+
+    fn judge_without(&self, outcomes: Vec<Outcome>, ignored: Option<Rule>) -> Trial {
         let judged = |parts: Vec<Analysis>| {
             let mut trial = self.judged(&Proposal::default(), parts);
             trial.failures.retain(|failure| Some(failure.cause.rule) != ignored);
             trial
         };
-        let outcomes = self.repaired(outcomes).ok()?;
         let mut trial = judged(PartId::each(outcomes).map(|(part, new)| self.analyse(part, new)).collect());
         if !trial.has_passed() {
-            return Some(trial);
+            return trial;
         }
         for (part, base) in trial.parts.iter_mut().zip(self.base) {
             if part.outcome.scenario != base.outcome.scenario {
@@ -149,7 +167,7 @@ impl<'a> Evaluator<'a> {
                 part.diagnoses.extend(found);
             }
         }
-        Some(judged(trial.parts))
+        judged(trial.parts)
     }
 
     /// The outcomes with the repairs that their scenarios ask for.

@@ -77,7 +77,10 @@ fn gist(output: &str) -> Option<String> {
         output.lines().map(str::trim).filter(|line| !line.starts_with("Error Trace:")).collect();
     let crash =
         lines.iter().position(|line| line.starts_with("panic: ") || line.starts_with("(still running"));
-    let message = lines.iter().position(|line| line.contains(".go:") || *line == "got:");
+    // testify's trace has a line with only a place for each caller.
+    let is_message = |line: &&str| line.contains(".go:") && (line.contains(": ") || line.ends_with(':'));
+    let message =
+        lines.iter().position(|line| is_message(line) || *line == "got:" || line.starts_with("Error: "));
     let first = crash.or(message).or(lines.len().checked_sub(1))?;
     // testify and examples put their message on the lines that follow.
     let end = if lines[first].ends_with(':') { lines.len() } else { first + 1 };
@@ -208,9 +211,12 @@ pub fn passed(command: &TestCommand, Passed { tests, packages, has_run }: Passed
 pub fn excused(TestRuns { failed_before, flaky, .. }: &TestRuns) -> Vec<String> {
     let mut sentences = Vec::new();
     for (lead, tests) in [("they fail without the change too", failed_before), ("they are flaky", flaky)] {
-        if !tests.is_empty() {
-            let names = listing(tests.iter().copied().map(name), SHOWN_TESTS);
-            sentences.push(format!("These do not count, since {lead}: {names}."));
+        let names = tests.iter().copied().map(name);
+        if tests.len() > SHOWN_TESTS {
+            // Of a long list, the number is the news.
+            sentences.push(format!("{} do not count, since {lead}: {}.", tests.len(), listing(names, 2)));
+        } else if !tests.is_empty() {
+            sentences.push(format!("These do not count, since {lead}: {}.", listing(names, SHOWN_TESTS)));
         }
     }
     sentences
@@ -227,6 +233,10 @@ mod tests {
             (
                 "    a_test.go:4:\n\tError Trace:\ta_test.go:4\n\tError:  \tNot equal",
                 "a_test.go:4: Error: Not equal",
+            ),
+            (
+                "\ta.go:33\n\ta_test.go:4\n\tError:  \tNot equal:\n\texpected: 1",
+                "Error: Not equal: expected: 1",
             ),
             ("got:\n2\nwant:\n1", "got: 2 want: 1"),
             ("a_test.go:4: waiting\n(still running after 5 s)", "still running after 5 s"),

@@ -58,6 +58,8 @@ pub struct Analyzer {
     pub aligns_members: bool,
     /// Whether the pins that are decisions may move too.
     pub moves_pins: bool,
+    /// Whether a plan may bring in an advisory, unless the configuration makes that an error.
+    pub allows_advisories: bool,
     /// What `families` are found from, besides the go.mod files.
     pub unlisted_providers: Vec<(usize, Module)>,
     /// Only a search needs them, so [`Analysis::families`] finds them when it is first asked.

@@ -255,15 +255,17 @@ fn an_entry_has_only_the_holds_of_which_it_is_true() {
 }
 
 #[test]
-fn with_a_database_an_upgrade_brings_in_no_advisory_and_fails_before_it_writes() {
+fn with_a_database_an_upgrade_warns_of_a_new_advisory_and_fails_before_it_writes() {
     let world = importing(&["example.com/a", "example.com/b"], "");
     world.write("../db/a.json", entry("GO-2099-0001", "a", &["1.1.0"]).to_string());
-    assert_eq!(held(&world.report("upgrade --db ../db")), ["a conflict"]);
-    assert!(links(&body(&world, "--db ../db")).contains("pkg.go.dev/vuln/GO-2099-0001"));
-    world.modclash("upgrade --write --db ../absent").exits(2);
-    world.write("modclash.toml", "[rules]\nvulnerable-version = \"off\"\n");
     let report = world.report("upgrade --db ../db");
     assert_eq!((held(&report).len(), list(&report["advisory_balance"]["left"]).len()), (0, 1));
+    assert!(body(&world, "--db ../db").contains("#### warning `vulnerable-version`"));
+    world.modclash("upgrade --write --db ../absent").exits(2);
+
+    world.write("modclash.toml", "[rules]\nvulnerable-version = \"error\"\n");
+    assert_eq!(held(&world.report("upgrade --db ../db")), ["a conflict"]);
+    assert!(links(&body(&world, "--db ../db")).contains("pkg.go.dev/vuln/GO-2099-0001"));
 }
 
 #[test]

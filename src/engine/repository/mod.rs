@@ -69,6 +69,8 @@ pub struct Repository {
     /// The pins that are decisions may move too.
     pub moves_pins: bool,
     pub advisories: Option<Arc<Database>>,
+    /// A plan may bring in an advisory, with a warning.
+    pub allows_advisories: bool,
 }
 
 /// Marks the members that the configuration skips. The one that the user is in is analysed whatever it says.
@@ -161,6 +163,7 @@ impl Repository {
         analyzer.aligns_members = self.is_whole;
         analyzer.moves_pins = self.moves_pins;
         analyzer.unlisted_providers = pins::unlisted_providers(outcome);
+        analyzer.allows_advisories = self.allows_advisories;
         analyzer.advisories = self.advisories.clone();
         Ok(Arc::new(analyzer))
     }

@@ -105,6 +105,8 @@ impl<'a> Upgrade<'a> {
             }
         } else if matches!(aim, Aim::Newest { .. }) {
             repository.advisories = security::configured(session, &repository)?;
+            // A hold for one new advisory would often keep many old ones.
+            repository.allows_advisories = true;
         }
         let present = repository.resolve(session, TypeCheck::Wanted)?;
         repository.check_not_empty()?;

@@ -329,6 +329,9 @@ impl<'a> Evaluator<'a> {
         if matches!(finding.rule, Rule::ApiBreak | Rule::MissingPackage | Rule::StartupConflict) {
             return true;
         }
+        if finding.rule == Rule::VulnerableVersion && self.base[0].analyzer.allows_advisories {
+            return found.is_error();
+        }
         let is_retracted = matches!(finding.message, Headline::Retracted(_));
         let is_strict = is_retracted || self.strict_rules.contains(&finding.rule);
         found.is_error()

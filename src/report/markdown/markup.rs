@@ -23,13 +23,13 @@ pub fn pieces<'a>(sentence: &'a str, address_of: impl Fn(&str) -> Option<&'a str
     let (mut pieces, mut start, mut at) = (Vec::new(), 0, 0);
     while let Some(next) = sentence[at..].chars().next() {
         let (before, rest) = sentence.split_at(at);
-        let word = leading(rest, |c| c.is_ascii_alphanumeric() || "-_:".contains(c)).trim_end_matches(':');
         let (piece, length) = if !starts_a_word(before) {
             (None, next.len_utf8())
         } else if let Some(code) = leading_code(rest) {
             (Some(Piece::Code(code)), code.len() + 2)
-        } else if let Some(address) = address_of(word) {
-            (Some(Piece::Link(word, address)), word.len())
+        } else if let Some(address) = address_of(leading_id(rest)) {
+            let id = leading_id(rest);
+            (Some(Piece::Link(id, address)), id.len())
         } else {
             (None, next.len_utf8())
         };
@@ -41,6 +41,10 @@ pub fn pieces<'a>(sentence: &'a str, address_of: impl Fn(&str) -> Option<&'a str
     }
     pieces.push(Piece::Text(&sentence[start..]));
     pieces
+}
+
+fn leading_id(text: &str) -> &str {
+    leading(text, |c| c.is_ascii_alphanumeric() || "-_:".contains(c)).trim_end_matches(':')
 }
 
 fn starts_a_word(before: &str) -> bool {

@@ -22,23 +22,36 @@ impl<'a> Blender<'a> {
 
     /// `start` with these suspects as `end` has them, and with as much more of `end` as it takes to compile.
     pub fn blend(&self, start: &Lines, suspects: &[Suspect], end: &Lines) -> Option<State> {
-        let mut taken = suspects.to_vec();
-        if start.differs(end, Suspect::Imports) && !taken.contains(&Suspect::Imports) {
-            // The old imports need the old module, which tidy would bring back at its latest release.
-            taken.retain(|suspect| match *suspect {
-                Suspect::Module(path) => !start.is_direct(path) || end.version(path).is_some(),
-                Suspect::GoLine | Suspect::Imports => true,
-            });
-        }
-        self.build(start.with(&taken, end), end, None)
+        self.build(with_suspects(start, suspects, end), end, None)
+    }
+
+    /// The same, unless it takes all that `end` moves. Around a module such as Kubernetes most halves do, so
+    /// that is seen before the type check and the repairs.
+    pub fn blend_short_of(&self, start: &Lines, suspects: &[Suspect], end: &Lines) -> Option<State> {
+        let is_short = |outcomes: &[Outcome]| !Lines::of(outcomes, self.evaluator.base).moves(end).is_empty();
+        self.build_while(with_suspects(start, suspects, end), end, None, is_short)
     }
 
     /// The state with these lines, tidied. While it does not compile, the modules that have a part in that are
     /// taken from `end`, except for `kept`.
-    pub fn build(&self, mut lines: Lines, end: &Lines, kept: Option<Suspect>) -> Option<State> {
+    pub fn build(&self, lines: Lines, end: &Lines, kept: Option<Suspect>) -> Option<State> {
+        self.build_while(lines, end, kept, |_| true)
+    }
+
+    fn build_while(
+        &self,
+        mut lines: Lines,
+        end: &Lines,
+        kept: Option<Suspect>,
+        is_wanted: impl Fn(&[Outcome]) -> bool,
+    ) -> Option<State> {
         loop {
             lines = with_new_imports(&lines, end);
-            let trial = self.evaluate(&lines)?;
+            let outcomes = self.resolve(&lines)?;
+            if !is_wanted(&outcomes) {
+                return None;
+            }
+            let trial = self.evaluator.fitness_to_run(outcomes)?;
             if trial.has_passed() {
                 return Some(State::of(&trial.parts));
             }
@@ -52,11 +65,10 @@ impl<'a> Blender<'a> {
         }
     }
 
-    fn evaluate(&self, lines: &Lines) -> Option<Trial> {
+    fn resolve(&self, lines: &Lines) -> Option<Vec<Outcome>> {
         let base = self.evaluator.base;
         let earlier: Vec<&Outcome> = base.iter().map(|part| &part.outcome).collect();
-        let outcomes = repository::resolve(&earlier, &lines.scenarios(base)).ok()?;
-        self.evaluator.fitness_to_run(outcomes)
+        repository::resolve(&earlier, &lines.scenarios(base)).ok()
     }
 
     /// The parties to the errors, or else their bystanders, or else what is no module.
@@ -73,6 +85,18 @@ impl<'a> Blender<'a> {
         }
         open.into_iter().filter(|suspect| !matches!(suspect, Suspect::Module(_))).take(1).collect()
     }
+}
+
+fn with_suspects(start: &Lines, suspects: &[Suspect], end: &Lines) -> Lines {
+    let mut taken = suspects.to_vec();
+    if start.differs(end, Suspect::Imports) && !taken.contains(&Suspect::Imports) {
+        // The old imports need the old module, which tidy would bring back at its latest release.
+        taken.retain(|suspect| match *suspect {
+            Suspect::Module(path) => !start.is_direct(path) || end.version(path).is_some(),
+            Suspect::GoLine | Suspect::Imports => true,
+        });
+    }
+    start.with(&taken, end)
 }
 
 /// Source that imports a new module needs its line too. Tidy would take the latest release.

@@ -52,7 +52,7 @@ pub enum Suspect {
 
 impl State {
     pub fn of(parts: &[Analysis]) -> Self {
-        let lines = parts.iter().map(ProjectLines::of).collect();
+        let lines = parts.iter().map(|part| ProjectLines::of(&part.outcome, part)).collect();
         Self { parts: parts.into(), lines: Lines(lines) }
     }
 
@@ -80,6 +80,11 @@ impl State {
 }
 
 impl Lines {
+    /// The lines that the projects have in outcomes that are not analysed yet.
+    fn of(outcomes: &[Outcome], parts: &[Analysis]) -> Self {
+        Self(outcomes.iter().zip(parts).map(|(outcome, part)| ProjectLines::of(outcome, part)).collect())
+    }
+
     /// The lines that the projects had before their change. One of another revision may have had other members.
     pub fn before(parts: &[Analysis]) -> Self {
         Self(parts.iter().map(ProjectLines::before).collect())
@@ -243,8 +248,8 @@ impl Lines {
 }
 
 impl ProjectLines {
-    fn of(part: &Analysis) -> Self {
-        let outcome = &part.outcome;
+    /// `part` is any analysis of the same project.
+    fn of(outcome: &Outcome, part: &Analysis) -> Self {
         let members = (0..outcome.project.members.len()).map(|member| whole_manifest(outcome, member));
         Self {
             members: members.collect(),

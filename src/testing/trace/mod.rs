@@ -79,7 +79,7 @@ impl Tracer<'_, '_> {
             let mut group = needed_first_order(&self.without, &self.with);
             group.retain(|suspect| moves.contains(suspect));
             group.reverse();
-            let alone = self.blender.blend(&start.lines, &group, &self.with.lines);
+            let alone = self.blender.blend_short_of(&start.lines, &group, &self.with.lines);
             groups.push(group);
             let Some(alone) = alone.filter(|alone| self.is_between(&start, alone)) else { return Ok(groups) };
             self.judge.purpose = "1 suspect left, by itself".to_owned();
@@ -99,7 +99,8 @@ impl Tracer<'_, '_> {
             let left = self.without.lines.moves(&self.with.lines).len();
             self.judge.purpose = format!("{} left", count(left, "suspect"));
             for cut in self.odds.cuts(&self.without, &self.with) {
-                let Some(state) = self.blender.blend(&self.without.lines, &cut, &self.with.lines) else {
+                let Some(state) = self.blender.blend_short_of(&self.without.lines, &cut, &self.with.lines)
+                else {
                     continue;
                 };
                 if !self.is_between(&self.without, &state) || tried.iter().any(|old| old.is_like(&state)) {

@@ -75,7 +75,7 @@ fn named(session: &Session, outcome: &Outcome, config: &Config) -> Vec<(Target, 
 
 /// Asks go what it sets for the target.
 fn specify(go: &Go, target: Target, reason: Reason) -> Result<BuildSpec> {
-    let platform = if target == Target::default() { go.own_platform.clone() } else { go.platform(&target)? };
+    let platform = go.platform(&target)?;
     Ok(BuildSpec { target: target.or_tags(&go.settings.tags), platform, reason })
 }
 

@@ -62,7 +62,7 @@ impl Go {
         let offline = offline || (settings.proxy_is_off && !settings.bypasses_proxy);
         let (own_platform, addresses) = Default::default();
         let go = Self { settings, version, offline, own_platform, timeout, addresses };
-        Ok(Self { own_platform: go.platform(&Target::default())?, ..go })
+        Ok(Self { own_platform: go.ask_platform(&Target::default())?, ..go })
     }
 
     /// The release to which go switches for a `go` line that this one is too old for.
@@ -162,6 +162,15 @@ impl Go {
 
     /// The tags that go sets for a target. Given tags replace those of GOFLAGS, as in go.
     pub fn platform(&self, target: &Target) -> Result<Platform> {
+        let own = &self.own_platform;
+        let own_system = (own.os.as_str().into(), own.arch.as_str().into());
+        if *target == Target::default() || *target == Target::of(Some(own_system)) {
+            return Ok(own.clone());
+        }
+        self.ask_platform(target)
+    }
+
+    fn ask_platform(&self, target: &Target) -> Result<Platform> {
         const FORMAT: &str = "{{with context}}{{.GOOS}} {{.GOARCH}} {{.CgoEnabled}} {{join .BuildTags \" \"}} \
                               {{join .ToolTags \" \"}}{{end}}";
         let answer = self.consult("", &format!("{target:?}"), |list| {

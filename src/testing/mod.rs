@@ -18,7 +18,7 @@ use std::time::Duration;
 
 pub use bench::copy::{OldFile, Revision};
 pub use reach::modules_imported_by;
-pub use state::blend::without_triggers;
+pub use state::searched::without_triggers;
 pub use tester::{Ceilings, Passed, Search, Standing, Tester, Traced, Unblamed, Untraced};
 
 use crate::error::Error;

@@ -16,6 +16,7 @@ mod faults;
 mod formats;
 mod get;
 mod harm;
+mod heavy_modules;
 mod inputs;
 mod members;
 mod migrate;

@@ -91,6 +91,10 @@ impl Obstacle {
         matches!(self, Self::Conflict(conflict) if conflict.cause.rule == Rule::VersionSkew)
     }
 
+    pub fn is_test_failure(&self) -> bool {
+        matches!(self, Self::Conflict(conflict) if conflict.cause.rule == Rule::TestFailure)
+    }
+
     /// The last link of a chain of requirements.
     pub fn root(&self) -> &Self {
         match self {

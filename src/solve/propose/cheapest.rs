@@ -63,6 +63,8 @@ struct Search<'a> {
     met: Set<(*const Conflict, Vec<Option<Version>>)>,
     /// The first thing against a step, other than that the rest of a family has to follow.
     past_skew: Option<Obstacle>,
+    /// The first failure of tests that is against the raises which end another conflict.
+    failing_tests: Option<Obstacle>,
     ruled_out: Vec<RuledOut>,
     is_cut_short: bool,
 }
@@ -81,6 +83,7 @@ pub fn cheapest(
         seen: Set::default(),
         met: Set::default(),
         past_skew: None,
+        failing_tests: None,
         ruled_out: Vec::new(),
         is_cut_short: false,
     };
@@ -103,8 +106,11 @@ pub fn cheapest(
         }
     }
     tracing::trace!(steps = search.steps, is_cut_short = search.is_cut_short, "found no selection");
-    let obstacle = match search.past_skew {
-        Some(further) if blocker.obstacle.is_skew() => further,
+    // Modules that compile only in step would each be held for the other, and nobody would hear of the tests.
+    let is_hold = knowledge.options.goal.asked_about.is_some();
+    let obstacle = match (search.failing_tests, search.past_skew) {
+        (Some(tests), _) if is_hold && !blocker.obstacle.is_test_failure() => tests,
+        (_, Some(further)) if blocker.obstacle.is_skew() => further,
         _ => knowledge.restated(&start, &blocker.obstacle),
     };
     Err(DeadEnd { obstacle, ruled_out: search.ruled_out, is_cut_short: search.is_cut_short })
@@ -129,6 +135,7 @@ impl Search<'_> {
         let Some(blocker) = self.knowledge.blocker(&selection, tolerated) else { return Some(selection) };
         self.note(&branch, version, &blocker.obstacle);
         self.note_past_skew(&selection, &branch, &blocker.obstacle);
+        self.note_failing_tests(&selection, &branch, &blocker.obstacle);
         let can_wait =
             leap::has_done_its_part(self.knowledge, &selection, branch.party.module.path, &blocker);
         if self.seen.insert((selection.named.clone(), selection.chosen.clone())) {
@@ -355,6 +362,13 @@ impl Search<'_> {
         {
             self.past_skew =
                 Some(Obstacle::Requires(branch.party.module.at(version), Box::new(obstacle.clone())));
+        }
+    }
+
+    fn note_failing_tests(&mut self, selection: &Selection, branch: &Branch, obstacle: &Obstacle) {
+        let is_way_out = branch.direction == Direction::Up && branch.party.role.is_party();
+        if is_way_out && obstacle.is_test_failure() && self.failing_tests.is_none() {
+            self.failing_tests = Some(self.knowledge.restated(selection, obstacle));
         }
     }
 

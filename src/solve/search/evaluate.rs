@@ -145,7 +145,8 @@ impl<'a> Evaluator<'a> {
         let mut trial = self.judge_without(outcomes.to_vec(), Some(Rule::BannedModule));
         let mut failures = trial.failures.clone();
         failures.retain(|failure| {
-            failure.cause.rule == Rule::ApiBreak && !is_about_own_code(&trial.diagnosis(*failure).finding)
+            matches!(failure.cause.rule, Rule::ApiBreak | Rule::MissingPackage)
+                && !is_about_own_code(&trial.diagnosis(*failure).finding)
         });
         trial.failures = failures;
         (!trial.has_passed()).then_some(trial)

@@ -3,6 +3,7 @@
 pub mod blend;
 mod families;
 mod manifests;
+pub mod searched;
 
 use families::Families;
 use manifests::{edits, has_moved, has_same_directives, sorted, take, whole_manifest};
@@ -12,7 +13,7 @@ use std::rc::Rc;
 
 use crate::findings::Rule;
 use crate::formats::modfile::Source;
-use crate::formats::{GoVersion, Module, Name, Version};
+use crate::formats::{GoVersion, Map, Module, Name, Version};
 use crate::io::{SourceEdits, files};
 use crate::resolve::scenario::edit::Assumption;
 use crate::resolve::{Edit, Manifest, Outcome, Scenario, Step};
@@ -106,6 +107,11 @@ impl Lines {
         modules
     }
 
+    /// The same as the limits of a search.
+    pub fn ceilings(&self) -> Map<Name, Version> {
+        self.modules().into_iter().map(|module| (module.path, module.version)).collect()
+    }
+
     pub fn version(&self, path: Name) -> Option<Version> {
         self.files().filter_map(|file| file.required_version(path)).max()
     }
@@ -134,7 +140,7 @@ impl Lines {
     }
 
     /// The modules whose pins follow a parent from one state to the other. None do if it stays.
-    fn followers(&self, other: &Self, parent: Name) -> Vec<Name> {
+    pub fn followers(&self, other: &Self, parent: Name) -> Vec<Name> {
         let mut releases = Vec::new();
         for (ours, theirs) in self.files().zip(other.files()) {
             if let (Some(ours), Some(theirs)) = (ours.release_of(parent), theirs.release_of(parent))

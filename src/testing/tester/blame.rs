@@ -1,6 +1,6 @@
 //! From tests that fail in a plan to a known failure, or to the reason why no module is blamed.
 
-use super::{Tester, Traced, Unblamed, Untraced, ceilings_at};
+use super::{Tester, Traced, Unblamed, Untraced};
 use crate::error::Result;
 use crate::findings::{FailedTests, Test};
 use crate::formats::{Name, Set};
@@ -188,7 +188,7 @@ fn paths(suspects: Vec<Suspect>) -> Vec<Name> {
 impl Untraced {
     fn between(failed: FailedTests, passing: &State, failing: &State) -> Self {
         let suspects = paths(passing.lines.moves(&failing.lines));
-        let all = ceilings_at(passing);
+        let all = passing.lines.ceilings();
         let mut of_suspects = all.clone();
         of_suspects.retain(|path, _| suspects.contains(path));
         Self { failed, suspects, fallbacks: vec![of_suspects, all] }

@@ -174,7 +174,7 @@ impl Tester {
             self.judge.reserved = 0;
             let tests = self.judge.failures(state, &std::mem::take(&mut self.unexplained))?;
             if tests.is_empty() {
-                self.last_passed = Some(ceilings_at(state));
+                self.last_passed = Some(state.lines.ceilings());
                 return Ok(true);
             }
             for traced in &mut self.traced {
@@ -232,8 +232,4 @@ impl Tester {
             flaky: Vec::from_iter(flaky.clone()),
         }
     }
-}
-
-fn ceilings_at(state: &State) -> Ceilings {
-    state.lines.modules().into_iter().map(|module| (module.path, module.version)).collect()
 }

@@ -5,7 +5,7 @@
 
 use crate::findings::FailedTests;
 use crate::formats::module::{escape, relative_to};
-use crate::formats::{Map, Module, Name, Set, test_log};
+use crate::formats::{Map, Module, Name, Set, distinct, test_log};
 use crate::io::Folder;
 use crate::resolve::project::needed_first;
 use crate::resolve::{Graph, View};
@@ -27,7 +27,9 @@ pub struct Odds {
     /// The modules that the failing packages import, each with whether the project's own code does.
     imported: Map<Name, bool>,
     output: String,
-    with_same_code: Set<Suspect>,
+    /// The pins that follow each parent. They are no suspects themselves, and often have the code that is run.
+    followers: Map<Name, Vec<Name>>,
+    with_same_code: Set<Name>,
     seen_to_pass: Set<Suspect>,
 }
 
@@ -59,40 +61,57 @@ impl Odds {
             let all = modules.iter().map(|module| Suspect::Module(module.path)).chain([Suspect::GoLine]);
             seen_to_pass.extend(all.filter(|suspect| !passed.lines.differs(&state.lines, *suspect)));
         }
-        let mut with_same_code = Set::from_iter(start.lines.moves(&state.lines));
-        with_same_code
-            .retain(|suspect| matches!(*suspect, Suspect::Module(path) if has_same_code(start, state, path)));
-        Self { imported, output: failed.output.clone(), with_same_code, seen_to_pass }
+        let (mut followers, mut with_same_code) = (Map::default(), Set::default());
+        for suspect in start.lines.moves(&state.lines) {
+            let Suspect::Module(path) = suspect else { continue };
+            let pins = distinct(start.lines.followers(&state.lines, path));
+            let family = pins.iter().copied().chain([path]);
+            with_same_code.extend(family.filter(|member| has_same_code(start, state, *member)));
+            followers.insert(path, pins);
+        }
+        Self { imported, output: failed.output.clone(), followers, with_same_code, seen_to_pass }
     }
 
     fn of(&self, suspect: Suspect) -> f64 {
-        let mut weight = match suspect {
+        let weight = match suspect {
             Suspect::GoLine | Suspect::Imports => IMPORTED_BY_THE_PROJECT,
-            Suspect::Module(path) => match self.imported.get(&path) {
-                Some(true) => IMPORTED_BY_THE_PROJECT,
-                Some(false) => IMPORTED_BY_A_DEPENDENCY,
-                None => NOT_IMPORTED,
-            },
+            Suspect::Module(path) => {
+                let pins = self.followers.get(&path).into_iter().flatten();
+                pins.chain([&path]).map(|member| self.of_module(*member)).sum()
+            }
         };
-        if let Suspect::Module(path) = suspect
-            && self.output.contains(&format!("{}@", escape(&path)))
-        {
+        if self.seen_to_pass.contains(&suspect) { weight * SEEN_TO_PASS } else { weight }
+    }
+
+    fn of_module(&self, path: Name) -> f64 {
+        let mut weight = match self.imported.get(&path) {
+            Some(true) => IMPORTED_BY_THE_PROJECT,
+            Some(false) => IMPORTED_BY_A_DEPENDENCY,
+            None => NOT_IMPORTED,
+        };
+        if self.output.contains(&format!("{}@", escape(&path))) {
             weight *= NAMED;
         }
-        if self.with_same_code.contains(&suspect) {
+        if self.with_same_code.contains(&path) {
             weight *= SAME_CODE;
         }
-        if self.seen_to_pass.contains(&suspect) {
-            weight *= SEEN_TO_PASS;
-        }
         weight
+    }
+
+    pub fn of_all(&self, suspects: impl IntoIterator<Item = Suspect>) -> f64 {
+        suspects.into_iter().map(|suspect| self.of(suspect)).sum()
+    }
+
+    pub fn likeliest_module(&self, suspects: &[Suspect]) -> Option<Suspect> {
+        let modules = suspects.iter().copied().filter(|suspect| matches!(suspect, Suspect::Module(_)));
+        modules.max_by(|a, b| self.of(*a).total_cmp(&self.of(*b)))
     }
 
     /// The parts of a change that are worth a run, the best first.
     pub fn cuts(&self, start: &State, end: &State) -> Vec<Vec<Suspect>> {
         let (order, moves) = (needed_first_order(start, end), start.lines.moves(&end.lines));
-        let weight = |suspects: &[Suspect]| -> f64 {
-            suspects.iter().filter(|suspect| moves.contains(suspect)).map(|suspect| self.of(*suspect)).sum()
+        let weight = |suspects: &[Suspect]| {
+            self.of_all(suspects.iter().copied().filter(|suspect| moves.contains(suspect)))
         };
         let places: Vec<usize> = (0..order.len()).filter(|place| moves.contains(&order[*place])).collect();
         let places = places.get(1..).unwrap_or_default();

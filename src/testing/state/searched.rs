@@ -1,0 +1,69 @@
+//! The states that take a search, since some of their modules are at neither end of the change.
+
+use std::collections::BTreeMap;
+
+use crate::findings::Trigger;
+use crate::formats::{Module, Name};
+use crate::rules::Analysis;
+use crate::solve::upgrade::newest;
+use crate::solve::{Budget, Evaluator, Goal, Solver, Trust};
+use crate::testing::state::blend::Blender;
+use crate::testing::state::{Lines, State, Suspect};
+
+/// The trials for one release. If they are not enough, another release serves the halving as well.
+const TRIALS_FOR_A_RELEASE: usize = 12;
+
+/// `start` with this release, and with the least raises that make it compile. None goes beyond `end`.
+pub fn with_release(start: &State, release: Module, end: &Lines, limits: &Goal) -> Option<State> {
+    let mut ceilings = end.ceilings();
+    ceilings.insert(release.path, release.version);
+    let goal = Goal {
+        floors: BTreeMap::from([(release.path, release.version)]),
+        ceilings: Some(&ceilings),
+        trust: Trust::Everything,
+        budget: Budget { trials: TRIALS_FOR_A_RELEASE, ..limits.budget },
+        ..limits.clone()
+    };
+    let evaluator = Evaluator::new(&start.parts, []);
+    let solution = Solver::new(&evaluator).solve(&goal).ok()?;
+    Some(State::of(&solution.trial.parts))
+}
+
+/// The changed projects with the triggers put back as they were, and with them whatever requires those. That is
+/// for a `go` line or a `replace`, which no search for versions takes back. The modules that went back with them
+/// then rise again as far as they can.
+pub fn without_triggers(changed: &[Analysis], triggers: &[Trigger], limits: &Goal) -> Option<Vec<Analysis>> {
+    let (state, before) = (State::of(changed), Lines::before(changed));
+    let mut suspects: Vec<Suspect> =
+        triggers.iter().map(|trigger| trigger.path().map_or(Suspect::GoLine, Suspect::Module)).collect();
+    for part in changed {
+        let graph = part.outcome.graph();
+        let has_trigger = |module: &Module| {
+            triggers.iter().any(|trigger| match *trigger {
+                Trigger::From(first) => module.path == first.path && module.version >= first.version,
+                Trigger::GoLine(first) => graph.demand_of(*module) >= Some(first),
+                Trigger::UpTo(_) | Trigger::Replace(..) => false,
+            })
+        };
+        let leading = graph.routes_to(graph.modules().filter(has_trigger));
+        suspects.extend(leading.into_keys().map(|module| Suspect::Module(module.path)));
+    }
+    let evaluator = Evaluator::new(changed, []);
+    let blender = Blender::new(&evaluator);
+    let put_back = blender.blend(&state.lines, &suspects, &before)?;
+    // Built anew, it is one edit of go.mod and no series of them.
+    let risen = risen_again(&put_back, &state, limits).and_then(|lines| blender.build(lines, &before, None));
+    Some(risen.unwrap_or(put_back).parts.to_vec())
+}
+
+/// No module goes beyond where `changed` has it.
+fn risen_again(put_back: &State, changed: &State, limits: &Goal) -> Option<Lines> {
+    let mut lowered = changed.lines.modules();
+    let ceilings = changed.lines.ceilings();
+    lowered.retain(|module| put_back.lines.version(module.path).is_some_and(|now| now < module.version));
+    let paths: Vec<Name> = lowered.iter().map(|module| module.path).collect();
+    let evaluator = Evaluator::new(&put_back.parts, []).strict();
+    let limits = Goal { ceilings: Some(&ceilings), ..limits.clone() };
+    let trial = newest::upgrade(&mut Solver::new(&evaluator), &paths, &limits).trial?;
+    Some(State::of(&trial.parts).lines)
+}

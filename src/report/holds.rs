@@ -72,24 +72,16 @@ fn advisory(obstacle: &Obstacle) -> Option<KnownAdvisory> {
 }
 
 /// Many a test fails only for a changed error text, so the user may want the release after all.
+/// A plain `go get` would move neither a pin nor a module that has to follow for the build's sake.
 fn all_the_same(release: Module, projects: &[&Outcome]) -> String {
-    let is_one_module =
-        matches!(projects, [only] if only.project.members.len() == 1 && only.project.vendor.is_none());
+    let recursive = if projects.len() > 1 { " --recursive" } else { "" };
     let is_repairing = projects.iter().any(|outcome| outcome.scenario.repairs.is_some());
+    let repair = if is_repairing { " --repair" } else { "" };
     let documents = projects.iter().flat_map(|outcome| outcome.project.documents());
-    let pins =
-        Vec::from_iter(documents.flat_map(|document| document.file.replacements()).filter_map(Pin::of));
-    // `go get` moves no pin, be it the module's own or one that follows it.
-    let command = if is_one_module && !is_repairing && pins.is_empty() {
-        format!("go get {}", release.argument())
-    } else {
-        let recursive = if projects.len() > 1 { " --recursive" } else { "" };
-        let repair = if is_repairing { " --repair" } else { "" };
-        let is_pinned = pins.iter().any(|pin| pin.old == Replaced::all_versions(release.path));
-        let pin = if is_pinned { format!("--replace {}=", release.path) } else { String::new() };
-        format!("modclash fix --write{repair}{recursive} {pin}{}", release.argument())
-    };
-    format!("; `{command}` takes it all the same")
+    let mut pins = documents.flat_map(|document| document.file.replacements()).filter_map(Pin::of);
+    let is_pinned = pins.any(|pin| pin.old == Replaced::all_versions(release.path));
+    let pin = if is_pinned { format!("--replace {}=", release.path) } else { String::new() };
+    format!("; `modclash fix --write{repair}{recursive} {pin}{}` takes it all the same", release.argument())
 }
 
 /// The kind of reason, the other modules that have a part in it, and the words.
@@ -118,7 +110,8 @@ fn explain(
             by.extend(parties.filter(|module| module.path != path));
             said = test_runs::hold(path, next, &conflict.finding);
             if let Some(next) = next {
-                said += &all_the_same(Module::new(path, next), projects);
+                let first = test_runs::first_to_fail(path, &conflict.finding).unwrap_or(next);
+                said += &all_the_same(Module::new(path, first.max(next)), projects);
             }
             HoldReason::Test
         }

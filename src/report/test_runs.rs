@@ -57,18 +57,26 @@ pub fn hold(path: Name, next: Option<Version>, finding: &Finding) -> String {
     };
     let is_own = |trigger: &Trigger| trigger.path() == Some(path);
     let others = listing(triggers.iter().filter(|trigger| !is_own(trigger)).copied().map(trigger), 3);
-    let text = match triggers.iter().find(|trigger| is_own(trigger)) {
-        None => format!("{next} leads to {others}, with which {}", fail(tests)),
-        Some(own) => {
-            let first = if let Trigger::From(first) = own { first.version } else { next };
-            let beside = if others.is_empty() { others } else { format!(" beside {others}") };
-            format!("{} with {first}{beside}", fail(tests))
-        }
+    let text = if triggers.iter().any(is_own) {
+        let first = first_to_fail(path, finding).unwrap_or(next);
+        let beside = if others.is_empty() { others } else { format!(" beside {others}") };
+        format!("{} with {first}{beside}", fail(tests))
+    } else {
+        format!("{next} leads to {others}, with which {}", fail(tests))
     };
     match finding.failure.as_ref().and_then(|failed| gist(&failed.output)) {
         Some(gist) => format!("{text} ({gist})"),
         None => text,
     }
+}
+
+/// The release from which on a module is a culprit of the finding.
+pub fn first_to_fail(path: Name, finding: &Finding) -> Option<Version> {
+    let Headline::TestsFail { triggers, .. } = &finding.message else { return None };
+    triggers.iter().find_map(|trigger| match trigger {
+        Trigger::From(first) if first.path == path => Some(first.version),
+        _ => None,
+    })
 }
 
 /// The line that most likely says what went wrong: that of a crash, or else the first from a file of tests.

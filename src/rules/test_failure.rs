@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Analysis, Diagnosis, Problem, Subject};
 use crate::findings::{FailedTests, Finding, Headline, Rule, Severity, Trigger};
-use crate::formats::{GoVersion, Module, Name, Set, Version, lock};
+use crate::formats::{GoVersion, Map, Module, Name, Set, Version, lock};
 use crate::resolve::Outcome;
 
 #[derive(Clone)]
@@ -20,6 +20,8 @@ pub struct TestFailure {
     pub menders: Vec<Module>,
     /// The projects that it is about, by their folders.
     pub projects: Set<PathBuf>,
+    /// The versions of the plan in which it was seen, which compiled.
+    pub planned: Map<Name, Version>,
 }
 
 /// The failures of one run, which all its projects share.
@@ -33,6 +35,11 @@ impl KnownFailures {
 
     fn all(&self) -> Vec<Arc<TestFailure>> {
         lock(&self.0).clone()
+    }
+
+    /// Whether a plan with this release, or a later one, has been given up for its tests.
+    pub fn have_stopped(&self, release: Module) -> bool {
+        lock(&self.0).iter().any(|failure| failure.planned.get(&release.path) >= Some(&release.version))
     }
 
     /// The failure that a `go` line of this height brings about by itself, if there is one.

@@ -1,6 +1,8 @@
 //! `upgrade --test` around a module that, like Kubernetes, brings most of a change along.
 
-use crate::support::{World, for_all, held, module};
+use serde_json::Value;
+
+use crate::support::{World, findings, for_all, held, list, module, text};
 
 const FIRST: usize = 30;
 const LAST: usize = 38;
@@ -8,6 +10,11 @@ const LIBRARIES: usize = 24;
 /// The first release with which the test fails.
 const FIRST_BAD: usize = 34;
 const MOST_RUNS: u64 = 14;
+
+#[track_caller]
+fn written(world: &World) -> Value {
+    world.sh("modclash upgrade --test --write --format json").exits(0).json()
+}
 
 fn library(number: usize) -> String {
     format!("lib{number:02}")
@@ -96,6 +103,62 @@ fn two_modules_that_compile_only_in_step_are_held_for_the_test() {
     let test = "package app\nimport (\"testing\"; \"example.com/base\"; _ \"example.com/user\")\n\
                 func TestIt(t *testing.T) { if base.Release >= 2 { t.Fail() } }";
     let world = World::app(&["base@v1.0.0", "user@v1.0.0"], &[("app_test.go", test)], &more);
-    assert_eq!(held(&world.report("upgrade --test --write")), ["base test", "user test"]);
+    assert_eq!(held(&written(&world)), ["base test", "user test"]);
     world.sh("go test ./... && go list -m all").exits(0).says("base v1.1.0").says("user v1.1.0");
+}
+
+/// `heavy` compiles only with its own releases of three libraries, and with that of `wide` or the next.
+/// The project imports `heavy` and `wide`. Its test fails on the given condition.
+fn tied(fails: &str) -> World {
+    let mut more = Vec::new();
+    for release in 0..5 {
+        for name in ["a", "b", "c", "wide"] {
+            let mut source = format!("package {name}\nconst Release, For{release} = {release}, 0\n");
+            // There is no such release of heavy for the last of each library.
+            if release > 0 && (name == "wide" || release == 4) {
+                source += &format!("const For{} = 0", release - 1);
+            }
+            more.push(module(&format!("{name}@v1.{release}.0"), &[], &[("p.go", &source)]));
+        }
+    }
+    for release in 0..4 {
+        let required = ["a", "b", "c", "wide"].map(|name| format!("{name}@v1.{release}.0"));
+        let source = format!(
+            "package heavy\nimport (\"example.com/a\"; \"example.com/b\"; \"example.com/c\"; \"example.com/wide\")\n\
+             const _ = a.For{release} + b.For{release} + c.For{release} + wide.For{release}\n\
+             const Release, OfC = {release}, c.Release"
+        );
+        let required = required.each_ref().map(String::as_str);
+        more.push(module(&format!("heavy@v1.{release}.0"), &required, &[("p.go", &source)]));
+    }
+    let test = format!(
+        "package app\nimport (\"testing\"; \"example.com/heavy\"; _ \"example.com/wide\")\n\
+         func TestIt(t *testing.T) {{ if {fails} {{ t.Fail() }} }}"
+    );
+    World::app(&["heavy@v1.0.0", "wide@v1.0.0"], &[("app_test.go", &test)], &more)
+}
+
+#[test]
+fn a_module_that_can_move_without_the_culprit_is_not_held_with_it() {
+    let world = tied("heavy.Release >= 3");
+    let report = written(&world);
+    world.sh("go test ./... && go list -m all").exits(0).says("heavy v1.2.0").says("wide v1.3.0");
+    for hold in list(&report["held"]) {
+        let command = text(&hold["message"]).rsplit('`').nth(1).unwrap();
+        world.sh_in(&world.copy(), &format!("{command} && go vet ./...")).exits(0);
+    }
+}
+
+#[test]
+fn a_later_release_of_a_companion_mends_the_group() {
+    let world = tied("heavy.OfC == 3");
+    assert!(held(&written(&world)).is_empty());
+    world.sh("go test ./... && go list -m all").exits(0).says("heavy v1.3.0").says("c v1.4.0");
+}
+
+#[test]
+fn an_audit_names_the_release_after_the_last_that_passes() {
+    let report = tied("heavy.Release >= 2").report("audit example.com/heavy@v1.3.0 --test");
+    let [failure] = findings(&report, "test-failure")[..] else { panic!("{report:#}") };
+    assert!(text(&failure["message"]).ends_with("fails with example.com/heavy v1.2.0"), "{failure:#}");
 }

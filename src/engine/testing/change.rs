@@ -1,6 +1,6 @@
 //! The tests of a change that the user has made or named, and the fixes that keep the rest of it.
 
-use super::{TestEnd, Tested, compiles, default_limits, finding, other_findings};
+use super::{TestEnd, Tested, compiles, default_limits, finding_in, other_findings};
 use crate::engine::session::Session;
 use crate::error::Result;
 use crate::findings::{Fix, FixKind, FixSummary, Proof, Trigger};
@@ -82,7 +82,7 @@ pub fn judge(session: &Session, mut tester: Tester, changed: &[Analysis]) -> Res
         if !changed.iter().any(|part| traced.failure.is_in(&part.outcome)) {
             continue;
         }
-        let mut finding = finding(traced);
+        let mut finding = finding_in(traced, changed);
         if !traced.failure.menders.is_empty() {
             finding.fixes.extend(raise.clone());
         }

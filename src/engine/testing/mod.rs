@@ -58,9 +58,14 @@ pub fn compiles(parts: &[Analysis]) -> bool {
 
 /// The finding for a failure, with its culprits as the plan had them.
 pub fn finding(traced: &Traced) -> Finding {
+    finding_in(traced, &traced.seen_in)
+}
+
+/// The same with the culprits as these projects have them.
+fn finding_in(traced: &Traced, parts: &[Analysis]) -> Finding {
     let mut finding = test_runs::traced(traced);
     let failure = &traced.failure;
-    let Some(part) = traced.seen_in.iter().find(|part| failure.is_in(&part.outcome)) else { return finding };
+    let Some(part) = parts.iter().find(|part| failure.is_in(&part.outcome)) else { return finding };
     let (subject, graph) = (part.subject(), part.outcome.graph());
     let paths: Vec<Name> = distinct(failure.triggers.iter().copied().filter_map(Trigger::path));
     for module in paths.into_iter().filter_map(|path| graph.selection(path)) {

@@ -24,6 +24,7 @@ use crate::io::cache::shelves::Key;
 use crate::io::{Failure, Lack, Store};
 use crate::resolve::pins::Family;
 use crate::resolve::{Manifest, Outcome, View};
+use crate::rules::test_failure::KnownFailures;
 use crate::rules::{Analysis, Analyzer};
 
 /// What decides the code of a module. The later ones win, where members differ.
@@ -94,6 +95,10 @@ impl<'a> Catalog<'a> {
             catalog.note_read(outcome);
         }
         catalog
+    }
+
+    pub fn test_failures(&self) -> &KnownFailures {
+        &self.analyzer.test_failures
     }
 
     pub fn store(&self) -> &'a Store {

@@ -106,14 +106,23 @@ pub fn cheapest(
         }
     }
     tracing::trace!(steps = search.steps, is_cut_short = search.is_cut_short, "found no selection");
-    // Modules that compile only in step would each be held for the other, and nobody would hear of the tests.
-    let is_hold = knowledge.options.goal.asked_about.is_some();
     let obstacle = match (search.failing_tests, search.past_skew) {
-        (Some(tests), _) if is_hold && !blocker.obstacle.is_test_failure() => tests,
+        (Some(tests), _) if is_held_by_tests(knowledge.options) && !blocker.obstacle.is_test_failure() => {
+            tests
+        }
         (_, Some(further)) if blocker.obstacle.is_skew() => further,
         _ => knowledge.restated(&start, &blocker.obstacle),
     };
     Err(DeadEnd { obstacle, ruled_out: search.ruled_out, is_cut_short: search.is_cut_short })
+}
+
+/// Whether the goal asks about a release that would be in the plan but for the tests. Modules that compile only in
+/// step would else be held each for the other.
+fn is_held_by_tests(Options { catalog, goal, .. }: Options) -> bool {
+    let Some((&path, &version)) = goal.asked_about.and_then(|path| goal.floors.get_key_value(&path)) else {
+        return false;
+    };
+    catalog.test_failures().have_stopped(Module::new(path, version))
 }
 
 impl Search<'_> {

@@ -51,6 +51,17 @@ pub enum Suspect {
     Imports,
 }
 
+/// The modules among some suspects.
+pub fn paths(suspects: impl IntoIterator<Item = Suspect>) -> Vec<Name> {
+    let mut paths = Vec::new();
+    for suspect in suspects {
+        if let Suspect::Module(path) = suspect {
+            paths.push(path);
+        }
+    }
+    paths
+}
+
 impl State {
     pub fn of(parts: &[Analysis]) -> Self {
         let lines = parts.iter().map(|part| ProjectLines::of(&part.outcome, part)).collect();
@@ -68,6 +79,15 @@ impl State {
             }
         }
         outcomes
+    }
+
+    /// The projects for a search that may also move the modules which the user has named.
+    pub fn with_nothing_named(&self) -> Vec<Analysis> {
+        let mut parts = self.parts.to_vec();
+        for part in &mut parts {
+            part.named.clear();
+        }
+        parts
     }
 
     /// Whether a run of the tests would find the same files with both.

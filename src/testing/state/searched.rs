@@ -13,8 +13,19 @@ use crate::testing::state::{Lines, State, Suspect};
 /// The trials for one release. If they are not enough, another release serves the halving as well.
 const TRIALS_FOR_A_RELEASE: usize = 12;
 
-/// `start` with this release, and with the least raises that make it compile. None goes beyond `end`.
-pub fn with_release(start: &State, release: Module, end: &Lines, limits: &Goal) -> Option<State> {
+/// `start` with a later release of one module, and with the least raises that make it compile. None goes beyond `end`.
+pub fn least_with(
+    blender: &Blender,
+    start: &Lines,
+    release: Module,
+    end: &Lines,
+    limits: &Goal,
+) -> Option<State> {
+    let kept = Some(Suspect::Module(release.path));
+    let lowest = blender.build(start.clone(), end, kept)?;
+    if lowest.lines.version(release.path)? >= release.version {
+        return None;
+    }
     let mut ceilings = end.ceilings();
     ceilings.insert(release.path, release.version);
     let goal = Goal {
@@ -24,9 +35,11 @@ pub fn with_release(start: &State, release: Module, end: &Lines, limits: &Goal) 
         budget: Budget { trials: TRIALS_FOR_A_RELEASE, ..limits.budget },
         ..limits.clone()
     };
-    let evaluator = Evaluator::new(&start.parts, []);
+    let parts = lowest.with_nothing_named();
+    let evaluator = Evaluator::new(&parts, []);
     let solution = Solver::new(&evaluator).solve(&goal).ok()?;
-    Some(State::of(&solution.trial.parts))
+    let least = blender.build(State::of(&solution.trial.parts).lines, end, kept)?;
+    (least.lines.version(release.path) == Some(release.version)).then_some(least)
 }
 
 /// The changed projects with the triggers put back as they were, and with them whatever requires those. That is

@@ -12,7 +12,7 @@ use crate::testing::bench::Ground;
 use crate::testing::bench::results::Answer;
 use crate::testing::judge::{all_pass, failing};
 use crate::testing::state::blend::Blender;
-use crate::testing::state::{State, Suspect};
+use crate::testing::state::{State, paths};
 use crate::testing::trace::raise;
 use crate::testing::trace::suspects::Odds;
 use crate::testing::trace::triggers;
@@ -61,6 +61,7 @@ impl Tester {
             triggers: trace.triggers,
             menders: Vec::new(),
             projects: Set::default(),
+            planned: state.lines.ceilings(),
         };
         failure.projects = projects_with(&failure, &start, state);
         if failure.projects.is_empty() {
@@ -72,6 +73,7 @@ impl Tester {
             failure: Arc::new(failure),
             seen_in: state.parts.to_vec(),
             passing: trace.neighbours,
+            companions: trace.companions,
             in_vain: Vec::new(),
             is_in_doubt: false,
         };
@@ -138,7 +140,7 @@ impl Tester {
         state: &State,
         limits: &Goal,
     ) -> Result<bool, Stop> {
-        let raise = raise::find(&mut self.judge, limits, state, &traced.failure);
+        let raise = raise::find(&mut self.judge, limits, state, &traced.failure, &traced.companions);
         if let Ok(raise) = &raise {
             let mended =
                 TestFailure { menders: raise.menders.clone(), ..TestFailure::clone(&traced.failure) };
@@ -173,16 +175,6 @@ fn projects_with(failure: &TestFailure, start: &State, state: &State) -> Set<Pat
         }
     }
     if failure.triggers.is_empty() { Set::default() } else { projects }
-}
-
-fn paths(suspects: Vec<Suspect>) -> Vec<Name> {
-    let mut paths = Vec::new();
-    for suspect in suspects {
-        if let Suspect::Module(path) = suspect {
-            paths.push(path);
-        }
-    }
-    paths
 }
 
 impl Untraced {

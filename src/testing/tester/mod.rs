@@ -38,6 +38,8 @@ pub struct Traced {
     pub seen_in: Vec<Analysis>,
     /// The nearest release of each culprit with which the tests have passed.
     pub passing: Vec<Module>,
+    /// The modules that a culprit has brought along. The fault may be theirs.
+    companions: Vec<Name>,
     /// The later releases that have been tried, and do not help.
     pub in_vain: Vec<Module>,
     /// Its tests have failed again without its triggers, so the plan may never have had this failure.

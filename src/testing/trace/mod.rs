@@ -11,14 +11,16 @@ pub mod suspects;
 pub mod triggers;
 
 use crate::findings::{Test, Trigger};
-use crate::formats::Module;
+use crate::formats::{Module, Name};
 use crate::solve::Goal;
 use crate::testing::Stop;
 use crate::testing::bench::Ground;
 use crate::testing::bench::results::Answer;
 use crate::testing::judge::{Judge, QUICK_RUN, failing};
-use crate::testing::state::State;
 use crate::testing::state::blend::Blender;
+use crate::testing::state::{State, paths};
+use crate::testing::trace::modules::Group;
+use crate::testing::trace::releases::Following;
 use crate::testing::trace::suspects::Odds;
 
 /// A flaky test gives some culprit too. These many further runs may show that.
@@ -47,22 +49,38 @@ pub struct Tracer<'t, 'a> {
     pub with: State,
 }
 
+#[derive(Default)]
 pub struct Trace {
     pub triggers: Vec<Trigger>,
     /// For each trigger with a release, the nearest one that has been seen without what is sought.
     pub neighbours: Vec<Module>,
+    /// The modules that move with a trigger from that release to its own, and that have not been parted from it.
+    pub companions: Vec<Name>,
 }
 
 impl Tracer<'_, '_> {
     pub fn trace(&mut self) -> Result<Trace, Stop> {
         let start = self.without.clone();
-        let mut trace = Trace { triggers: Vec::new(), neighbours: Vec::new() };
+        let mut trace = Trace::default();
         let mut culprits = Vec::new();
-        for group in self.fewest()? {
-            for position in 0..group.named {
-                trace.neighbours.extend(self.first_release(&start, &group.suspects[position..])?);
+        for Group { suspects, has_leader } in self.fewest()? {
+            if has_leader {
+                trace.neighbours.extend(self.first_release(&start, &suspects, Following::Least)?);
+                let moves = self.without.lines.moves(&self.with.lines);
+                trace
+                    .companions
+                    .extend(paths(suspects[1..].iter().copied().filter(|other| moves.contains(other))));
+                culprits.push(suspects[0]);
+                continue;
             }
-            culprits.extend(&group.suspects[..group.named]);
+            for position in 0..suspects.len() {
+                trace.neighbours.extend(self.first_release(
+                    &start,
+                    &suspects[position..],
+                    Following::Anyhow,
+                )?);
+            }
+            culprits.extend(suspects);
         }
         for culprit in culprits {
             trace.triggers.extend(triggers::of(culprit, &start, &self.with, &self.tests));

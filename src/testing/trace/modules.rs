@@ -4,11 +4,12 @@
 //! it requires most of the rest. Such a module is tried by itself, and then left out.
 
 use super::Tracer;
-use super::suspects::needed_first_order;
+use super::suspects::{needed_first_order, required_above};
 use crate::formats::text::count;
+use crate::formats::{Module, Name, distinct};
 use crate::testing::Stop;
 use crate::testing::state::blend::Unbuilt;
-use crate::testing::state::{Lines, State, Suspect};
+use crate::testing::state::{Lines, State, Suspect, paths, searched};
 
 /// Up to this many suspects that move only together are all named, each with its own first release.
 const SMALL_GROUP: usize = 3;
@@ -16,14 +17,17 @@ const SMALL_GROUP: usize = 3;
 /// Suspects that have not been parted. A module comes before those that it needs.
 pub struct Group {
     pub suspects: Vec<Suspect>,
-    /// How many of the first are culprits. The rest only come along with those.
-    pub named: usize,
+    /// The first brings all the others along, and is named for them.
+    pub has_leader: bool,
 }
 
-enum Half {
-    State(State),
-    /// This module brings all the other suspects along.
-    Leader(Suspect),
+/// What the runs around a heavy module have shown.
+enum Heavy {
+    /// It brings all the suspects along that are left.
+    Leads(Suspect),
+    /// Fewer suspects are left.
+    Narrowed,
+    Unknown,
 }
 
 impl Tracer<'_, '_> {
@@ -53,7 +57,7 @@ impl Tracer<'_, '_> {
         // No requirement moves a pin, so the users of a family are tried only once it is in its place.
         let has_pins = |suspect: Suspect| matches!(suspect, Suspect::Module(path) if !start.followers(end, path).is_empty());
         suspects.sort_by_key(|suspect| (Some(*suspect) != leader, !has_pins(*suspect)));
-        Group { named: if leader.is_some() { 1 } else { suspects.len() }, suspects }
+        Group { suspects, has_leader: leader.is_some() }
     }
 
     /// Returns the leader of what is left, if that is a large group.
@@ -63,63 +67,85 @@ impl Tracer<'_, '_> {
             let left = self.without.lines.moves(&self.with.lines);
             tracing::debug!(?left, "halving");
             self.judge.purpose = format!("{} left", count(left.len(), "suspect"));
+            let mut may_have_heavy_module = left.len() > SMALL_GROUP;
             for cut in self.odds.cuts(&self.without, &self.with) {
-                match self.half_for(&cut, &tried) {
-                    Some(Half::State(state)) => {
-                        tried.push(state.clone());
-                        if self.judge_state(state)?.is_some() {
-                            continue 'halving;
-                        }
+                let even = self.even_half(&cut);
+                if even.is_err() && std::mem::take(&mut may_have_heavy_module) {
+                    match self.try_heavy_module()? {
+                        Heavy::Leads(leader) => return Ok(Some(leader)),
+                        Heavy::Narrowed => continue 'halving,
+                        Heavy::Unknown => {}
                     }
-                    Some(Half::Leader(leader)) if self.has_it_without(leader)? => continue 'halving,
-                    Some(Half::Leader(leader)) => return Ok(Some(leader)),
-                    None => {}
+                }
+                let is_new = |state: &State| {
+                    self.is_between(&self.without, &state.lines)
+                        && !tried.iter().any(|old| old.is_like(state))
+                };
+                let half = match even {
+                    Ok(state) => Some(state).filter(is_new),
+                    Err(Unbuilt { helpers, .. }) => {
+                        // After one run, what the cut needs is either under suspicion or out of the way.
+                        let light = self.leave_out(if helpers.is_empty() { &cut } else { &helpers });
+                        light
+                            .filter(is_new)
+                            .or_else(|| self.blend_between(&self.without, &cut).filter(is_new))
+                    }
+                };
+                let Some(half) = half else { continue };
+                tried.push(half.clone());
+                if self.judge_state(half)?.is_some() {
+                    continue 'halving;
                 }
             }
             return Ok(None);
         }
     }
 
-    fn has_it_without(&mut self, leader: Suspect) -> Result<bool, Stop> {
-        let Some(others) = self.leave_out(&[leader]) else { return Ok(false) };
-        Ok(self.judge_state(others)? == Some(true))
-    }
-
-    /// The cut itself if it stays about even, and else the next best thing.
-    fn half_for(&self, cut: &[Suspect], tried: &[State]) -> Option<Half> {
+    /// The cut with whatever it needs, unless that is more than half of the rest.
+    fn even_half(&self, cut: &[Suspect]) -> Result<State, Unbuilt> {
         let (start, end) = (&self.without.lines, &self.with.lines);
-        let is_new = |state: &State| {
-            self.is_between(&self.without, &state.lines) && !tried.iter().any(|old| old.is_like(state))
-        };
         let mut rest = start.moves(end);
         rest.retain(|suspect| !cut.contains(suspect));
         let least_left = self.odds.of_all(rest) / 2.0;
-        let leaves_enough = |lines: &Lines| self.odds.of_all(lines.moves(end)) >= least_left;
-        let helpers = match self.blender.blend_while(start, cut, end, leaves_enough) {
-            Ok(state) => return is_new(&state).then_some(Half::State(state)),
-            Err(Unbuilt { helpers, .. }) => helpers,
-        };
-        match self.heavy_module() {
-            Some(Half::State(state)) if !is_new(&state) => {}
-            Some(half) => return Some(half),
-            None => {}
-        }
-        let light = self.leave_out(if helpers.is_empty() { cut } else { &helpers }).filter(is_new);
-        light.or_else(|| self.blend_between(&self.without, cut).filter(is_new)).map(Half::State)
+        self.blender.blend_while(start, cut, end, |lines| self.odds.of_all(lines.moves(end)) >= least_left)
     }
 
-    /// The likeliest of many suspects, if it brings most of the others along.
-    fn heavy_module(&self) -> Option<Half> {
+    fn try_heavy_module(&mut self) -> Result<Heavy, Stop> {
+        let Some((heavy, alone)) = self.heavy_module() else { return Ok(Heavy::Unknown) };
+        if !alone.lines.moves(&self.with.lines).is_empty() {
+            match self.judge_state(alone)? {
+                Some(true) => {}
+                Some(false) => return Ok(Heavy::Narrowed),
+                None => return Ok(Heavy::Unknown),
+            }
+        }
+        if let Some(others) = self.leave_out(&[heavy])
+            && self.judge_state(others)? == Some(true)
+        {
+            return Ok(Heavy::Narrowed);
+        }
+        let is_large = self.without.lines.moves(&self.with.lines).len() > SMALL_GROUP;
+        Ok(if is_large { Heavy::Leads(heavy) } else { Heavy::Narrowed })
+    }
+
+    /// The likeliest of the modules that require many suspects, if it brings most of them along, and the least
+    /// state that has it.
+    fn heavy_module(&self) -> Option<(Suspect, State)> {
         let (start, end) = (&self.without.lines, &self.with.lines);
         let left = start.moves(end);
-        if left.len() <= SMALL_GROUP {
+        // A library that only its user's errors tie to the rest may be free of them again in a later release.
+        let requires_many = |path: &Name| {
+            let required = distinct(required_above(&self.with, *path, start));
+            required.iter().filter(|other| left.contains(&Suspect::Module(**other))).count() >= SMALL_GROUP
+        };
+        let path = self.odds.likeliest(paths(left.iter().copied()).into_iter().filter(requires_many))?;
+        let is_light = |lines: &Lines| lines.moves(end).len() >= left.len() / 2;
+        let blended = self.blender.blend_while(start, &[Suspect::Module(path)], end, is_light);
+        if !blended.is_err_and(|unbuilt| unbuilt.is_unwanted) {
             return None;
         }
-        let likeliest = self.odds.likeliest_module(&left)?;
-        match self.blender.blend_while(start, &[likeliest], end, |lines| !lines.moves(end).is_empty()) {
-            Ok(alone) => (alone.lines.moves(end).len() < left.len() / 2).then_some(Half::State(alone)),
-            Err(Unbuilt { is_unwanted, .. }) => is_unwanted.then_some(Half::Leader(likeliest)),
-        }
+        let release = Module::new(path, end.version(path)?);
+        Some((Suspect::Module(path), searched::least_with(self.blender, start, release, end, self.limits)?))
     }
 
     fn is_between(&self, start: &State, lines: &Lines) -> bool {

@@ -4,7 +4,7 @@
 //! go to their newest for one run. Only if that passes is it halved, like a failure.
 
 use crate::findings::Trigger;
-use crate::formats::{Module, Name};
+use crate::formats::{Module, Name, distinct};
 use crate::rules::test_failure::TestFailure;
 use crate::rules::version_skew::are_of_one_family;
 use crate::solve::upgrade::newest;
@@ -29,13 +29,16 @@ pub struct Raise {
 }
 
 /// `state` has the failure, which no search knows of just now.
-pub fn find(judge: &mut Judge, limits: &Goal, state: &State, failure: &TestFailure) -> Result<Raise, Stop> {
-    let mut parts = state.parts.to_vec();
-    for part in &mut parts {
-        part.named.clear();
-    }
+pub fn find(
+    judge: &mut Judge,
+    limits: &Goal,
+    state: &State,
+    failure: &TestFailure,
+    companions: &[Name],
+) -> Result<Raise, Stop> {
+    let parts = state.with_nothing_named();
     let evaluator = Evaluator::new(&parts, []).strict();
-    let kin = kin(state, &failure.triggers);
+    let kin = distinct(kin(state, &failure.triggers).into_iter().chain(companions.iter().copied()));
     let Some(trial) = newest::upgrade(&mut Solver::new(&evaluator), &kin, limits).trial else {
         return Ok(Raise::default());
     };

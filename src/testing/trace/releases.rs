@@ -6,6 +6,15 @@ use crate::formats::{GoVersion, Module, Name};
 use crate::testing::Stop;
 use crate::testing::state::{Lines, State, Suspect, searched};
 
+/// How the other suspects of a group follow one of them, where that does not compile by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Following {
+    /// No further than they have to, since the one is named for them all.
+    Least,
+    /// Also all the way, which takes no search.
+    Anyhow,
+}
+
 impl Tracer<'_, '_> {
     /// Takes the first of `suspects` as far back towards `start` as it can go, while the others may follow.
     /// Returns the release that is one too far.
@@ -13,6 +22,7 @@ impl Tracer<'_, '_> {
         &mut self,
         start: &State,
         suspects: &[Suspect],
+        following: Following,
     ) -> Result<Option<Module>, Stop> {
         let (suspect, end) = (suspects[0], self.with.lines.clone());
         let put_back = end.with(suspects, &start.lines);
@@ -25,7 +35,7 @@ impl Tracer<'_, '_> {
         while !steps.is_empty() {
             self.judge.purpose = format!("{} left of one suspect", count(steps.len() + 1, "release"));
             let middle = steps.len() / 2;
-            let has_it = match self.state_for_step(&steps[middle], suspect, &put_back, &end) {
+            let has_it = match self.state_for_step(&steps[middle], suspect, &put_back, &end, following) {
                 Some(state) => self.judge_state(state)?,
                 None => None,
             };
@@ -42,23 +52,25 @@ impl Tracer<'_, '_> {
     }
 
     /// A state that has the suspect as `step` does. `put_back` is `end` without the suspect and those that may follow.
-    fn state_for_step(&self, step: &Lines, suspect: Suspect, put_back: &Lines, end: &Lines) -> Option<State> {
+    fn state_for_step(
+        &self,
+        step: &Lines,
+        suspect: Suspect,
+        put_back: &Lines,
+        end: &Lines,
+        following: Following,
+    ) -> Option<State> {
         if !self.blender.is_allowed(step, suspect) {
             return None;
         }
-        let is_in_place = |state: &State| !state.lines.differs(step, suspect);
-        let built = self.blender.build(step.clone(), end, Some(suspect));
-        if let Some(state) = built.filter(is_in_place) {
+        let helpers_from = if following == Following::Anyhow { end } else { step };
+        let built = self.blender.build(step.clone(), helpers_from, Some(suspect));
+        if let Some(state) = built.filter(|state| !state.lines.differs(step, suspect)) {
             return Some(state);
         }
         // A user of the module may compile with this release at neither end of the change.
         let Suspect::Module(path) = suspect else { return None };
-        let release = Module::new(path, step.version(path)?);
-        if Some(release.version) <= put_back.version(path) || !self.blender.is_allowed(put_back, suspect) {
-            return None;
-        }
-        let lowest = self.blender.build(put_back.clone(), end, Some(suspect))?;
-        searched::with_release(&lowest, release, end, self.limits).filter(is_in_place)
+        searched::least_with(self.blender, put_back, Module::new(path, step.version(path)?), end, self.limits)
     }
 
     fn release_in(&self, state: &State, suspect: Suspect) -> Option<Module> {

@@ -10,7 +10,7 @@ use crate::io::Folder;
 use crate::resolve::project::needed_first;
 use crate::resolve::{Graph, View};
 use crate::testing::reach;
-use crate::testing::state::{Lines, State, Suspect};
+use crate::testing::state::{Lines, State, Suspect, paths};
 
 const IMPORTED_BY_THE_PROJECT: f64 = 3.0;
 const IMPORTED_BY_A_DEPENDENCY: f64 = 1.0;
@@ -102,9 +102,8 @@ impl Odds {
         suspects.into_iter().map(|suspect| self.of(suspect)).sum()
     }
 
-    pub fn likeliest_module(&self, suspects: &[Suspect]) -> Option<Suspect> {
-        let modules = suspects.iter().copied().filter(|suspect| matches!(suspect, Suspect::Module(_)));
-        modules.max_by(|a, b| self.of(*a).total_cmp(&self.of(*b)))
+    pub fn likeliest(&self, modules: impl Iterator<Item = Name>) -> Option<Name> {
+        modules.max_by(|a, b| self.of(Suspect::Module(*a)).total_cmp(&self.of(Suspect::Module(*b))))
     }
 
     /// The parts of a change that are worth a run, the best first.
@@ -162,12 +161,7 @@ fn has_same_files(old: &Folder, new: &Folder) -> bool {
 /// The differences of two states, each after those that go.mod's requirements do not allow it without.
 pub fn needed_first_order(start: &State, end: &State) -> Vec<Suspect> {
     let differences = start.lines.differences(&end.lines);
-    let mut paths: Vec<Name> = Vec::new();
-    for suspect in &differences {
-        if let Suspect::Module(path) = suspect {
-            paths.push(*path);
-        }
-    }
+    let paths = paths(differences.iter().copied());
     let places: Map<Name, usize> = paths.iter().enumerate().map(|(place, path)| (*path, place)).collect();
     let mut needs = vec![Vec::new(); paths.len()];
     for (place, &path) in paths.iter().enumerate() {
@@ -196,7 +190,7 @@ pub fn needed_first_order(start: &State, end: &State) -> Vec<Suspect> {
 }
 
 /// The modules of which a state's release of `path` requires more than `other` has.
-fn required_above(state: &State, path: Name, other: &Lines) -> Vec<Name> {
+pub fn required_above(state: &State, path: Name, other: &Lines) -> Vec<Name> {
     let graphs = state.parts.iter().map(|part| &**part.outcome.graph());
     let required = graphs.flat_map(|graph| requirements(graph, path));
     required

@@ -20,8 +20,12 @@ import (
 	"runtime"
 )
 
-// heapLimit is the size at which what earlier requests have read is let go.
-const heapLimit = 300 << 20
+// What earlier requests have read is let go at a size of the heap. That grows with the builds, which take turns
+// and share no types, so that each would else drive out the others.
+const (
+	heapPerBuild = 250 << 20
+	largestHeap  = 1000 << 20
+)
 
 // A request is about one build of one project.
 type request struct {
@@ -98,6 +102,7 @@ func main() {
 func serve(input io.Reader, output io.Writer) error {
 	modclash := &host{json.NewDecoder(bufio.NewReaderSize(input, 64<<10)), json.NewEncoder(output)}
 	known := newLibrary()
+	builds := map[string]bool{}
 	for {
 		var asked request
 		if err := modclash.input.Decode(&asked); errors.Is(err, io.EOF) {
@@ -106,17 +111,18 @@ func serve(input io.Reader, output io.Writer) error {
 			return err
 		}
 		modclash.say("Done", newRun(modclash, known, asked).repair())
-		if liveHeap() > heapLimit {
+		builds[asked.Build] = true
+		if hasLiveHeapAbove(uint64(min(len(builds)*heapPerBuild, largestHeap))) {
 			known = newLibrary()
 		}
 	}
 }
 
-func liveHeap() uint64 {
+func hasLiveHeapAbove(limit uint64) bool {
 	var memory runtime.MemStats
-	if runtime.ReadMemStats(&memory); memory.HeapAlloc > heapLimit {
+	if runtime.ReadMemStats(&memory); memory.HeapAlloc > limit {
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
 	}
-	return memory.HeapAlloc
+	return memory.HeapAlloc > limit
 }

@@ -140,7 +140,7 @@ pub fn traced(Traced { failure, passing, in_vain, .. }: &Traced) -> Finding {
         if let Trigger::From(first) | Trigger::UpTo(first) = trigger
             && let Some(Module { version, .. }) = passing.iter().find(|module| module.path == first.path)
         {
-            notes.push(format!("{first} is the first release that fails, and {version} passes"));
+            notes.push(format!("{first} is the first release that was seen to fail, and {version} passes"));
         }
     }
     if !failure.menders.is_empty() {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::support::widths::COMMIT;
 use crate::support::{World, findings, for_all, held, list, module, text};
 
 const FIRST: usize = 30;
@@ -89,6 +90,17 @@ fn a_culprit_is_found_in_few_runs_wherever_it_stands() {
         let runs = report["tests"]["runs"].as_u64().unwrap();
         Vec::from_iter((runs > MOST_RUNS).then(|| format!("{runs} runs for {culprit}:\n{}", done.stderr)))
     });
+}
+
+#[test]
+fn diff_follows_pins_that_have_moved_on_the_disk() {
+    let world = project("api");
+    world.sh(&format!("{COMMIT} && modclash upgrade --write")).exits(0);
+    let report = world.report("diff --base main --test");
+    let [failure] = findings(&report, "test-failure")[..] else { panic!("{report:#}") };
+    assert!(text(&failure["message"]).ends_with("fails with example.com/kube v1.34.0"), "{failure:#}");
+    let held = world.apply(&report["advice"]).unwrap();
+    world.sh_in(&held, "go test ./... && go list -m all").exits(0).says("kube v1.33.0").says("apart v1.38.0");
 }
 
 #[test]

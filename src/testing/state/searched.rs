@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::findings::Trigger;
 use crate::formats::{Module, Name};
+use crate::resolve::Edit;
 use crate::rules::Analysis;
+use crate::solve::search::pins;
 use crate::solve::upgrade::newest;
 use crate::solve::{Budget, Evaluator, Goal, Solver, Trust};
 use crate::testing::state::blend::Blender;
@@ -35,11 +37,32 @@ pub fn least_with(
         budget: Budget { trials: TRIALS_FOR_A_RELEASE, ..limits.budget },
         ..limits.clone()
     };
-    let parts = lowest.with_nothing_named();
+    let mut parts = lowest.with_nothing_named();
+    parts.iter_mut().for_each(mark_moved_pins);
     let evaluator = Evaluator::new(&parts, []);
     let solution = Solver::new(&evaluator).solve(&goal).ok()?;
     let least = blender.build(State::of(&solution.trial.parts).lines, end, kept)?;
     (least.lines.version(release.path) == Some(release.version)).then_some(least)
+}
+
+/// A blend sets pins by plain edits, which would undo those with which a search has them follow their parent.
+fn mark_moved_pins(part: &mut Analysis) {
+    for family in part.families().to_vec() {
+        let release = pins::parent_in(&part.outcome, &family);
+        let Some(release) = release.filter(|release| *release != family.parent.version) else { continue };
+        for step in part.outcome.scenario.steps.iter_mut().filter(|step| step.member == family.member) {
+            let path = match &step.edit {
+                Edit::Replace(line) => line.old.path,
+                Edit::DropReplace(old) => old.path,
+                Edit::Require(module) => module.path,
+                _ => continue,
+            };
+            if family.has(path) {
+                step.edit =
+                    Edit::MovePins { parent: family.parent.at(release), edits: vec![step.edit.clone()] };
+            }
+        }
+    }
 }
 
 /// The changed projects with the triggers put back as they were, and with them whatever requires those. That is

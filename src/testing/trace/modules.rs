@@ -66,7 +66,6 @@ impl Tracer<'_, '_> {
         'halving: loop {
             let left = self.without.lines.moves(&self.with.lines);
             tracing::debug!(?left, "halving");
-            self.judge.purpose = format!("{} left", count(left.len(), "suspect"));
             let mut may_have_heavy_module = left.len() > SMALL_GROUP;
             for cut in self.odds.cuts(&self.without, &self.with) {
                 let even = self.even_half(&cut);
@@ -77,28 +76,23 @@ impl Tracer<'_, '_> {
                         Heavy::Unknown => {}
                     }
                 }
-                let is_new = |state: &State| {
-                    self.is_between(&self.without, &state.lines)
-                        && !tried.iter().any(|old| old.is_like(state))
-                };
                 let half = match even {
-                    Ok(state) => Some(state).filter(is_new),
-                    Err(Unbuilt { helpers, .. }) => {
-                        // After one run, what the cut needs is either under suspicion or out of the way.
-                        let light = self.leave_out(if helpers.is_empty() { &cut } else { &helpers });
-                        light
-                            .filter(is_new)
-                            .or_else(|| self.blend_between(&self.without, &cut).filter(is_new))
-                    }
+                    Ok(state) => Some(state).filter(|state| self.is_new(state, &tried)),
+                    Err(Unbuilt { helpers, .. }) => self.uneven_half(&cut, &helpers, &tried),
                 };
                 let Some(half) = half else { continue };
                 tried.push(half.clone());
+                self.judge.purpose = self.suspects_left();
                 if self.judge_state(half)?.is_some() {
                     continue 'halving;
                 }
             }
             return Ok(None);
         }
+    }
+
+    fn suspects_left(&self) -> String {
+        format!("{} left", count(self.without.lines.moves(&self.with.lines).len(), "suspect"))
     }
 
     /// The cut with whatever it needs, unless that is more than half of the rest.
@@ -110,8 +104,18 @@ impl Tracer<'_, '_> {
         self.blender.blend_while(start, cut, end, |lines| self.odds.of_all(lines.moves(end)) >= least_left)
     }
 
+    /// After one run without them, the helpers that a cut needs are either under suspicion or out of the way.
+    fn uneven_half(&self, cut: &[Suspect], helpers: &[Suspect], tried: &[State]) -> Option<State> {
+        let light = self.leave_out(if helpers.is_empty() { cut } else { helpers });
+        if let Some(light) = light.filter(|state| self.is_new(state, tried)) {
+            return Some(light);
+        }
+        self.blend_between(&self.without, cut).filter(|state| self.is_new(state, tried))
+    }
+
     fn try_heavy_module(&mut self) -> Result<Heavy, Stop> {
         let Some((heavy, alone)) = self.heavy_module() else { return Ok(Heavy::Unknown) };
+        self.judge.purpose = format!("{}, one with what it brings along", self.suspects_left());
         if !alone.lines.moves(&self.with.lines).is_empty() {
             match self.judge_state(alone)? {
                 Some(true) => {}
@@ -119,6 +123,7 @@ impl Tracer<'_, '_> {
                 None => return Ok(Heavy::Unknown),
             }
         }
+        self.judge.purpose = format!("{}, all but that one", self.suspects_left());
         if let Some(others) = self.leave_out(&[heavy])
             && self.judge_state(others)? == Some(true)
         {
@@ -146,6 +151,10 @@ impl Tracer<'_, '_> {
         }
         let release = Module::new(path, end.version(path)?);
         Some((Suspect::Module(path), searched::least_with(self.blender, start, release, end, self.limits)?))
+    }
+
+    fn is_new(&self, state: &State, tried: &[State]) -> bool {
+        self.is_between(&self.without, &state.lines) && !tried.iter().any(|old| old.is_like(state))
     }
 
     fn is_between(&self, start: &State, lines: &Lines) -> bool {

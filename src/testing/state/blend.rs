@@ -164,16 +164,9 @@ fn likely_to_help(parties: &Parties, open: Vec<Suspect>) -> Vec<Suspect> {
 
 /// The modules of `end` that would raise one of the suspects above where `start` has it.
 fn requirers(start: &Lines, suspects: &[Suspect], end: &State) -> Vec<Suspect> {
-    let is_raised = |module: &Module| {
-        suspects.contains(&Suspect::Module(module.path)) && start.version(module.path) < Some(module.version)
-    };
-    let mut found = Vec::new();
-    for part in end.parts.iter() {
-        let graph = part.outcome.graph();
-        let leading = graph.routes_to(graph.modules().filter(is_raised));
-        found.extend(leading.into_keys().map(|module| Suspect::Module(module.path)));
-    }
-    found
+    end.leading_to(|_, Module { path, version }| {
+        suspects.contains(&Suspect::Module(path)) && start.version(path) < Some(version)
+    })
 }
 
 fn with_suspects(start: &Lines, suspects: &[Suspect], end: &Lines) -> Lines {

@@ -16,7 +16,7 @@ use crate::formats::modfile::Source;
 use crate::formats::{GoVersion, Map, Module, Name, Version};
 use crate::io::{SourceEdits, files};
 use crate::resolve::scenario::edit::Assumption;
-use crate::resolve::{Edit, Manifest, Outcome, Scenario, Step};
+use crate::resolve::{Edit, Graph, Manifest, Outcome, Scenario, Step};
 use crate::rules::Analysis;
 
 #[derive(Clone)]
@@ -88,6 +88,17 @@ impl State {
             part.named.clear();
         }
         parts
+    }
+
+    /// The modules whose requirements lead to a target in a project's graph, with the targets themselves.
+    fn leading_to(&self, is_target: impl Fn(&Graph, Module) -> bool) -> Vec<Suspect> {
+        let mut found = Vec::new();
+        for part in self.parts.iter() {
+            let graph = part.outcome.graph();
+            let leading = graph.routes_to(graph.modules().filter(|module| is_target(graph, *module)));
+            found.extend(leading.into_keys().map(|module| Suspect::Module(module.path)));
+        }
+        found
     }
 
     /// Whether a run of the tests would find the same files with both.

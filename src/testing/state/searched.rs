@@ -72,18 +72,13 @@ pub fn without_triggers(changed: &[Analysis], triggers: &[Trigger], limits: &Goa
     let (state, before) = (State::of(changed), Lines::before(changed));
     let mut suspects: Vec<Suspect> =
         triggers.iter().map(|trigger| trigger.path().map_or(Suspect::GoLine, Suspect::Module)).collect();
-    for part in changed {
-        let graph = part.outcome.graph();
-        let has_trigger = |module: &Module| {
-            triggers.iter().any(|trigger| match *trigger {
-                Trigger::From(first) => module.path == first.path && module.version >= first.version,
-                Trigger::GoLine(first) => graph.demand_of(*module) >= Some(first),
-                Trigger::UpTo(_) | Trigger::Replace(..) => false,
-            })
-        };
-        let leading = graph.routes_to(graph.modules().filter(has_trigger));
-        suspects.extend(leading.into_keys().map(|module| Suspect::Module(module.path)));
-    }
+    suspects.extend(state.leading_to(|graph, module| {
+        triggers.iter().any(|trigger| match *trigger {
+            Trigger::From(first) => module.path == first.path && module.version >= first.version,
+            Trigger::GoLine(first) => graph.demand_of(module) >= Some(first),
+            Trigger::UpTo(_) | Trigger::Replace(..) => false,
+        })
+    }));
     let evaluator = Evaluator::new(changed, []);
     let blender = Blender::new(&evaluator);
     let put_back = blender.blend(&state.lines, &suspects, &before)?;

@@ -62,8 +62,7 @@ impl Odds {
             seen_to_pass.extend(all.filter(|suspect| !passed.lines.differs(&state.lines, *suspect)));
         }
         let (mut followers, mut with_same_code) = (Map::default(), Set::default());
-        for suspect in start.lines.moves(&state.lines) {
-            let Suspect::Module(path) = suspect else { continue };
+        for path in paths(start.lines.moves(&state.lines)) {
             let pins = distinct(start.lines.followers(&state.lines, path));
             let family = pins.iter().copied().chain([path]);
             with_same_code.extend(family.filter(|member| has_same_code(start, state, *member)));
